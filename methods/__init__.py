@@ -1,0 +1,1 @@
+"""Pure computation, with no input or output."""

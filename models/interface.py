@@ -1,0 +1,113 @@
+"""What passes between the stages and a provider. Importing this loads no provider."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Span = tuple[int, int]
+Vectors = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Field:
+    """One part of a reply.
+
+    `line` is one line of text, `sentences` is prose, `list` is up to `high` short items,
+    and `score` is a whole number from `low` to `high`.
+    """
+
+    name: str
+    label: str
+    kind: Literal["line", "sentences", "list", "score"]
+    low: int = 0
+    high: int = 0
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """None leaves a setting to the provider. `sentences` and `field_tokens` bound each field of an `hf` reply."""
+
+    temperature: float | None = None
+    top_p: float | None = None
+    max_tokens: int | None = None
+    sentences: int | None = None
+    field_tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    """One call. `prompt` is the user message; `draw` tells apart calls that are otherwise the same."""
+
+    prompt: str
+    fields: tuple[Field, ...]
+    sampling: Sampling
+    draw: tuple[str | int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What a model said, unparsed.
+
+    `format` is the form of `text`:
+    - `json`: free text that should hold a JSON object.
+    - `fields`: one line per field, `Label: value`, with list items parted by commas. `token_ids` decode to it.
+    - `probabilities`: a JSON object of score field name to {score: probability}, not renormalised.
+    """
+
+    text: str
+    format: Literal["json", "fields", "probabilities"]
+    finish: Literal["stop", "length", "refusal"]
+    input_tokens: int
+    output_tokens: int
+    token_ids: tuple[int, ...] | None = None
+    reasoning: str | None = None
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A call that gave no reply. It is not kept, so the next run tries again."""
+
+    status: Literal["unavailable", "rejected", "prompt_too_long"]
+    detail: str
+
+
+@dataclass(frozen=True)
+class Response:
+    """A reply to attribute. `token_ids` are the scorer's own, where known."""
+
+    text: str
+    token_ids: tuple[int, ...] | None = None
+
+
+@dataclass(frozen=True)
+class TokenScores:
+    """`spans` are character offsets into the response; `jsd` is [ablations, tokens], in nats."""
+
+    token_ids: tuple[int, ...]
+    spans: tuple[Span, ...]
+    jsd: NDArray[np.float32]
+    dtype: str
+    input_tokens: int
+
+
+class Writer(Protocol):
+    def answer(self, requests: Mapping[str, Request], keep: Callable[[str, Reply | Failure], None]) -> None:
+        """Call `keep(key, result)` once per request, as soon as it ends. A key is hexadecimal and seeds its call."""
+        ...
+
+
+class Embedder(Protocol):
+    def embed(self, texts: Sequence[str], keep: Callable[[Sequence[int], Vectors, int], None]) -> None:
+        """Call `keep(indices, unit vectors, tokens read)` for each batch, as soon as it ends."""
+        ...
+
+
+class Scorer(Protocol):
+    def attribute(
+        self, prompt: str, ablated_prompts: Sequence[str], responses: Sequence[Response]
+    ) -> list[TokenScores] | Failure:
+        """Leave-one-out divergences for the responses of one group. Prompts are user messages."""
+        ...

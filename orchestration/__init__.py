@@ -1,0 +1,1 @@
+"""The ways in: Dagster definitions and the command line."""

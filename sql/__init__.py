@@ -1,0 +1,1 @@
+"""SQL models: one SELECT per file, described in its header."""

@@ -1,0 +1,1 @@
+"""Each stage's workflow, as plain functions."""

@@ -1,0 +1,1 @@
+"""The study file's schema, its templates and the starter corpus."""

@@ -1,0 +1,18 @@
+"""The one exception that users see as a message rather than a traceback."""
+
+from collections.abc import Iterable
+
+from rapidfuzz import fuzz, process
+
+
+class IdeatraceError(Exception):
+    """Says what was wrong, where, and what to do."""
+
+
+def unknown(word: str, valid: Iterable[str]) -> str:
+    """Words for a mistaken name: the nearest valid spelling, or all of them when none is near."""
+    choices = list(valid)
+    nearest = process.extractOne(word, choices, scorer=fuzz.ratio, processor=str.lower, score_cutoff=55)
+    if nearest:
+        return f'unknown "{word}"; did you mean "{nearest[0]}"?'
+    return f'unknown "{word}"; choose from {", ".join(choices)}' if choices else f'unknown "{word}"'

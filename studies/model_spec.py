@@ -1,0 +1,141 @@
+"""A model as a study names it: `provider/name`, or a mapping with `model` and settings."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, ValidationInfo, field_validator, model_validator
+
+from .errors import unknown
+from .section import Count, Section, Text, beside_study, one_of
+
+_OWN_SETTINGS = {
+    "hf": {"dtype", "device"},
+    "openai": {
+        "base_url",
+        "api_key_env",
+        "concurrency",
+        "timeout",
+        "retries",
+        "json_schema",
+        "token_limit_field",
+        "extra_body",
+        "dimensions",
+        "weights",
+    },
+}
+
+# These change how a call travels or is billed, never its result.
+TRANSPORT_SETTINGS = frozenset({"api_key_env", "concurrency", "timeout", "retries", "batch_size", "device", "price"})
+
+
+class Price(Section):
+    """Money per million tokens, in any one currency."""
+
+    input: float = Field(default=0, ge=0)
+    output: float = Field(default=0, ge=0)
+
+    def of(self, input_tokens: int, output_tokens: int) -> float:
+        return (input_tokens * self.input + output_tokens * self.output) / 1e6
+
+
+class ModelSpec(Section):
+    model: str
+    label: Text | None = None
+    revision: Text | None = None
+    temperature: float | None = Field(default=None, ge=0, le=2)
+    top_p: float | None = Field(default=None, gt=0, le=1)
+    max_tokens: Count | None = None
+    context_length: Count | None = None
+    batch_size: Count | None = None
+    price: Price | None = None
+
+    dtype: Annotated[Literal["float32", "bfloat16", "float16"], one_of("float32", "bfloat16", "float16")] | None = None
+    device: Text | None = None
+
+    base_url: str | None = None
+    api_key_env: str = Field(default="OPENAI_API_KEY", pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    concurrency: Count = Field(default=8, le=1024)
+    timeout: float = Field(default=600, gt=0)
+    retries: int = Field(default=5, ge=0, le=20)
+    json_schema: bool | None = None
+    token_limit_field: (
+        Annotated[Literal["max_tokens", "max_completion_tokens"], one_of("max_tokens", "max_completion_tokens")] | None
+    ) = None
+    extra_body: dict[str, JsonValue] | None = None
+    dimensions: Count | None = None
+    weights: "OpenModel | None" = None
+
+    # Set from `model` when that names a folder.
+    _folder: Path | None = None
+
+    @property
+    def provider(self) -> str:
+        return self.model.partition("/")[0]
+
+    @property
+    def name(self) -> str:
+        """The name that the provider knows."""
+        return self.model.partition("/")[2]
+
+    @property
+    def title(self) -> str:
+        """What the tables call this model."""
+        return self.label or self.model
+
+    @property
+    def folder(self) -> Path | None:
+        """Where an `hf` model's files are, unless it comes from the hub."""
+        return self._folder
+
+    @field_validator("model")
+    @classmethod
+    def _has_provider(cls, model: str) -> str:
+        provider, _, name = model.partition("/")
+        if not name:
+            raise ValueError(f'"{model}" must be provider/name, such as "openai/{provider or "my-model"}"')
+        if provider == "vllm":
+            raise ValueError("start `vllm serve` and name the model as openai/NAME with a base_url")
+        if provider not in _OWN_SETTINGS:
+            raise ValueError(f"provider: {unknown(provider, _OWN_SETTINGS)}")
+        return model
+
+    @field_validator("base_url")
+    @classmethod
+    def _plain_url(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise ValueError("must be a URL that starts with http:// or https://")
+        if parts.username or parts.password or parts.query:
+            raise ValueError("must hold no password or query; put the key in the variable that api_key_env names")
+        return url.rstrip("/")
+
+    @model_validator(mode="after")
+    def _fits_provider(self, info: ValidationInfo) -> Self:
+        for provider, settings in _OWN_SETTINGS.items():
+            if provider != self.provider and (foreign := sorted(settings & self.model_fields_set)):
+                raise ValueError(f"{foreign[0]} is a setting of {provider} models, not of {self.model}")
+        if self.provider == "hf" and self._folder is None:
+            folder = beside_study(Path(self.name), info)
+            if folder.is_dir():
+                self._folder = folder
+            elif self.name.startswith((".", "/", "~")):
+                raise ValueError(f"there is no folder {folder}")
+        return self
+
+
+def _spelled_out(value: Any) -> Any:
+    return {"model": value} if isinstance(value, str) else value
+
+
+def _open(spec: ModelSpec) -> ModelSpec:
+    if spec.provider != "hf":
+        raise ValueError(f'needs open weights: name an hf/ model, not "{spec.model}"')
+    return spec
+
+
+Model = Annotated[ModelSpec, BeforeValidator(_spelled_out)]
+OpenModel = Annotated[Model, AfterValidator(_open)]
+ModelSpec.model_rebuild()

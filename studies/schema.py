@@ -1,0 +1,160 @@
+"""The study file. Omitted numbers are the retrieval paper's."""
+
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from .errors import unknown
+from .model_spec import Model, ModelSpec, OpenModel
+from .section import Count, File, Section, Text, distinct, one_of
+
+Strategy = Literal["none", "semantic", "most_cited", "entity_cocitation", "core_references", "chain"]
+STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
+Metric = Literal["quality", "local_novelty"]
+METRICS: tuple[Metric, ...] = get_args(Metric)
+
+COMPONENTS = ("motivation", "core_idea", "approach", "validation")
+IDEA_FIELDS = ("title", *COMPONENTS)
+MOST_IDEAS = 2_000_000
+
+
+def _distinct_models(models: tuple[ModelSpec, ...]) -> tuple[ModelSpec, ...]:
+    try:
+        distinct(tuple(model.title for model in models))
+    except ValueError as error:
+        raise ValueError(f"{error}; give each a different `label`") from None
+    return models
+
+
+Models = Annotated[tuple[Model, ...], AfterValidator(_distinct_models)]
+Topics = Annotated[tuple[Annotated[Text, Field(max_length=500)], ...], AfterValidator(distinct)]
+KnownMetric = Annotated[Metric, one_of(*METRICS)]
+
+
+class Source(Section):
+    """A file of papers, with an optional file of citations; or the starter corpus."""
+
+    file: File | None = None
+    citations: File | None = None
+    starter: bool = False
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if self.starter == (self.file is not None) or (self.starter and self.citations):
+            raise ValueError("give either `file` (and optionally `citations`) or `starter: true`")
+        return self
+
+
+class Corpus(Section):
+    sources: tuple[Source, ...] = Field(min_length=1)
+
+
+class Retrieval(Section):
+    strategies: Annotated[tuple[Annotated[Strategy, one_of(*STRATEGIES)], ...], AfterValidator(distinct)] = Field(
+        default=STRATEGIES, min_length=1
+    )
+    sets: Count = Field(default=10, le=1000)
+    papers: Count = Field(default=8, le=100)
+    limit_to_pools: bool = False
+
+    # None is the paper's count, shrunk on a small corpus; a given count is used as it is.
+    pool: Count | None = None
+    candidates: Count | None = None
+    clusters: Count | None = None
+    anchors: Annotated[Count, Field(ge=2)] | None = None
+    entity_matches: Count | None = None
+
+    # None takes statistical keyphrases.
+    entities: Annotated[Model | None, BeforeValidator(lambda value: None if value == "keyphrases" else value)] = None
+    topic_entities: Count = 5
+    paper_entities: Count = 12
+    nearest: Count = 5
+    entity_expansion: int = Field(default=10, ge=0)
+    entity_cooccurrence: Count = 7
+    shared_citers: Count = 2
+    cluster_similarity: float = Field(default=0.8, gt=0, le=1)
+
+    @property
+    def with_literature(self) -> tuple[Strategy, ...]:
+        return tuple(strategy for strategy in self.strategies if strategy != "none")
+
+    @model_validator(mode="after")
+    def _room_for_two_chains(self) -> Self:
+        if "chain" in self.strategies and self.papers < 2:
+            raise ValueError("the chain strategy needs `papers` of 2 or more")
+        return self
+
+
+class Ideas(Section):
+    per_set: Count = Field(default=5, le=1000)
+    temperature: float = Field(default=1.0, ge=0, le=2)
+    top_p: float | None = Field(default=None, gt=0, le=1)
+    max_tokens: Count = 3600
+    sentences: Count = 3
+    field_tokens: Count = 200
+    attempts: Count = Field(default=3, le=10)
+
+
+class Attribution(Section):
+    topics: Count | Topics | None = None
+    per_set: Annotated[Count, Field(le=1000)] | None = None
+    proxy: OpenModel | None = None
+
+
+class Judging(Section):
+    judges: Models = Field(min_length=1)
+    metrics: Annotated[tuple[KnownMetric, ...], AfterValidator(distinct)] = Field(default=METRICS, min_length=1)
+    per_cell: dict[KnownMetric, Count] = {}
+    max_tokens: Count = 3600
+    attempts: Count = Field(default=3, le=10)
+
+
+class Prompts(Section):
+    """Template files that replace the packaged ones."""
+
+    idea: File | None = None
+    entities: File | None = None
+    quality: File | None = None
+    local_novelty: File | None = None
+
+
+class Study(Section):
+    name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=80)
+    seed: int = Field(default=0, ge=0, lt=2**63, strict=True)
+    corpus: Corpus | None = None
+    topics: Topics = ()
+    embedder: Model = ModelSpec(model="hf/sentence-transformers/all-MiniLM-L6-v2")
+    generators: Models = ()
+    retrieval: Retrieval = Retrieval()
+    ideas: Ideas = Ideas()
+    attribution: Attribution | None = None
+    judging: Judging | None = None
+    prompts: Prompts = Prompts()
+
+    @property
+    def draws_literature(self) -> bool:
+        return bool(self.topics and self.retrieval.with_literature)
+
+    @field_validator("retrieval", "ideas", "attribution", "judging", "prompts", mode="before")
+    @classmethod
+    def _bare_heading_is_a_section(cls, value: Any) -> Any:
+        return {} if value is None else value
+
+    @model_validator(mode="after")
+    def _sections_agree(self) -> Self:
+        if self.draws_literature and self.corpus is None:
+            raise ValueError("corpus: needed to retrieve literature; add one, or set retrieval.strategies to [none]")
+        if self.generators and not self.topics:
+            raise ValueError("topics: the generators need at least one topic")
+        for section in ("attribution", "judging"):
+            if getattr(self, section) is not None and not self.generators:
+                raise ValueError(f"generators: {section} needs ideas; add a generator or leave the section out")
+        if self.attribution and isinstance(self.attribution.topics, tuple):
+            for topic in self.attribution.topics:
+                if topic not in self.topics:
+                    raise ValueError(f"attribution.topics: {unknown(topic, self.topics)}")
+        per_set = max(self.ideas.per_set, (self.attribution and self.attribution.per_set) or 0)
+        cells = len(self.generators) * len(self.topics) * len(self.retrieval.strategies)
+        if (ideas := cells * self.retrieval.sets * per_set) > MOST_IDEAS:
+            raise ValueError(f"the study asks for up to {ideas:,} ideas and the limit is {MOST_IDEAS:,}; split it")
+        return self

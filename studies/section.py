@@ -1,0 +1,57 @@
+"""What every section of a study file has in common."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
+from pydantic_core import PydanticCustomError
+
+from .errors import unknown
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_settings(cls, value: Any) -> Any:
+        for key in value if isinstance(value, dict) else ():
+            if key not in cls.model_fields:
+                raise PydanticCustomError(
+                    "unknown_setting", "{advice}", {"advice": unknown(str(key), cls.model_fields), "key": str(key)}
+                )
+        return value
+
+
+def one_of(*choices: str) -> BeforeValidator:
+    def check(value: Any) -> Any:
+        if value not in choices:
+            raise ValueError(unknown(str(value), choices))
+        return value
+
+    return BeforeValidator(check)
+
+
+def distinct(items: tuple[Any, ...]) -> tuple[Any, ...]:
+    for index, item in enumerate(items):
+        if item in items[:index]:
+            raise ValueError(f'"{item}" is listed twice')
+    return items
+
+
+def beside_study(path: Path, info: ValidationInfo) -> Path:
+    """A path as the study file means it: relative to that file's folder."""
+    return ((info.context or {}).get("folder", Path.cwd()) / path.expanduser()).resolve()
+
+
+def _existing_file(path: Path, info: ValidationInfo) -> Path:
+    resolved = beside_study(path, info)
+    if not resolved.is_file():
+        raise ValueError(f"there is no file {resolved}")
+    return resolved
+
+
+File = Annotated[Path, AfterValidator(_existing_file)]
+Text = Annotated[str, Field(min_length=1)]
+# Strict, because YAML reads `yes` as true, which would otherwise count as 1.
+Count = Annotated[int, Field(ge=1, strict=True)]

@@ -1,0 +1,1 @@
+"""Table declarations, the call ledger, the records and publishing."""

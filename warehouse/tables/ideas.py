@@ -1,0 +1,115 @@
+"""The tables of ideas and of what models say about them."""
+
+from ..declaration import Check, Column, Table, known
+
+_DETAIL = Column("detail", "VARCHAR", "What went wrong, where the status is not `ok`.", nullable=True)
+
+IDEAS = Table(
+    "ideas",
+    "One row per idea asked for, usable or not.",
+    (
+        *known("idea_id", "generator", "topic", "strategy", "set_id"),
+        Column("sample", "INTEGER", "The idea's number in its group, from 1."),
+        Column("top_up", "BOOLEAN", "True for an idea added only for attribution; it is not in `diversity`."),
+        Column(
+            "status",
+            "VARCHAR",
+            "`ok`; a final `truncated`, `refused` or `malformed`; "
+            "or `unavailable`, `rejected` or `prompt_too_long`, which the next run tries again.",
+        ),
+        Column("title", "VARCHAR", "The title. All five fields are null unless the status is `ok`.", nullable=True),
+        Column("motivation", "VARCHAR", "The problem and why it matters.", nullable=True),
+        Column("core_idea", "VARCHAR", "The central contribution.", nullable=True),
+        Column("approach", "VARCHAR", "How it would be carried out.", nullable=True),
+        Column("validation", "VARCHAR", "How it would be evaluated.", nullable=True),
+        Column("format", "VARCHAR", "How the generator writes: `json`, or `fields` for field by field."),
+        Column("attempts", "INTEGER", "The replies that it took."),
+        _DETAIL,
+        Column("reply", "VARCHAR", "The last reply, unparsed.", nullable=True),
+        Column("call_key", "VARCHAR", "That reply's key in the ledger.", nullable=True),
+    ),
+    key=("idea_id",),
+    rules=(
+        Check(
+            "usable_ideas_are_whole",
+            "An idea has all five fields exactly when its status is `ok`.",
+            """from ideas where (status = 'ok')
+               <> coalesce(title <> '' and motivation <> '' and core_idea <> '' and approach <> ''
+                           and validation <> '', false)""",
+        ),
+        Check(
+            "one_idea_per_draw",
+            "No generator has two ideas for one set and sample.",
+            "select generator, set_id, sample from ideas group by all having count(*) > 1",
+        ),
+    ),
+)
+
+ATTRIBUTED_IDEAS = Table(
+    "attributed_ideas",
+    "One row per usable idea chosen for attribution, scored or not.",
+    (
+        *known("idea_id"),
+        Column("scorer", "VARCHAR", "The model that scored; null where there is none.", nullable=True),
+        *known("proxy"),
+        Column("dtype", "VARCHAR", "The precision of the scorer's weights.", nullable=True),
+        Column(
+            "status",
+            "VARCHAR",
+            "`ok`; `closed_weights` for a generator with neither `weights` nor a proxy; or why the scorer failed.",
+        ),
+        _DETAIL,
+        Column("call_key", "VARCHAR", "The key of its scores in the ledger.", nullable=True),
+    ),
+    key=("idea_id",),
+)
+
+TOKEN_ATTRIBUTIONS = Table(
+    "token_attributions",
+    "One row per attributed idea and token of its reply: how far removing each paper moves the prediction.",
+    (
+        *known("idea_id", "scorer", "proxy"),
+        Column("token_index", "INTEGER", "The token's place in the reply, from 0."),
+        Column("token_id", "INTEGER", "Its id in the scorer's vocabulary."),
+        Column("span_start", "INTEGER", "Its first character in `ideas.reply`, from 0."),
+        Column("span_end", "INTEGER", "The character after its last."),
+        Column("text", "VARCHAR", "The characters of that span."),
+        Column("component", "VARCHAR", "Its component; null for the title, labels, syntax and prose.", nullable=True),
+        Column("jsd", "FLOAT[]", "Jensen-Shannon divergence in nats, one per paper, in order of position."),
+    ),
+    key=("idea_id", "scorer", "token_index"),
+    rules=(
+        Check(
+            "divergences_are_in_range",
+            "Every divergence lies between 0 and ln 2.",
+            "from token_attributions where not (list_min(jsd) >= 0 and list_max(jsd) <= ln(2) + 1e-6)",
+        ),
+    ),
+)
+
+JUDGE_SCORES = Table(
+    "judge_scores",
+    "One row per judged idea, judge and metric, scored or not.",
+    (
+        *known("idea_id", "judge", "metric"),
+        Column(
+            "score",
+            "DOUBLE",
+            "1 to 10 for quality and its dimensions, 1 to 5 for novelty; null if unscored.",
+            nullable=True,
+        ),
+        Column("status", "VARCHAR", "`ok`, or why it is unscored, in the words of `ideas.status`."),
+        Column("rationale", "VARCHAR", "The judge's reason, or an `hf` judge's probabilities.", nullable=True),
+        Column("format", "VARCHAR", "`json` for a written verdict, `probabilities` for an expected score."),
+        _DETAIL,
+    ),
+    key=("idea_id", "judge", "metric"),
+    rules=(
+        Check(
+            "scores_are_on_their_scale",
+            "A row has a score exactly when its status is `ok`, and the score is on its metric's scale.",
+            """from judge_scores where (status = 'ok')
+               <> coalesce(score between 1 and if(metric = 'local_novelty', 5, 10), false)""",
+        ),
+    ),
+)

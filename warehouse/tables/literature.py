@@ -1,0 +1,52 @@
+"""The literature stage's tables."""
+
+from ..declaration import Check, Column, Table, known
+
+TOPIC_POOLS = Table(
+    "topic_pools",
+    "One row per topic and paper in its pool: the papers most similar to the topic.",
+    (
+        *known("topic", "paper_id"),
+        Column("rank", "INTEGER", "The paper's place by similarity, from 1."),
+        Column("similarity", "DOUBLE", "Cosine similarity of the topic's name to the title and abstract."),
+    ),
+    key=("topic", "paper_id"),
+)
+
+ENTITIES = Table(
+    "entities",
+    "One row per paper or topic: the entities that the `entity_cocitation` strategy matches on.",
+    (
+        Column("kind", "VARCHAR", "`paper` or `topic`."),
+        Column("subject", "VARCHAR", "The paper's id, or the topic."),
+        Column("extractor", "VARCHAR", "`keyphrases`, or the model that named them."),
+        Column("status", "VARCHAR", "`ok`, or why the extractor gave none."),
+        Column("entities", "VARCHAR[]", "The entities, normalised."),
+    ),
+    key=("kind", "subject"),
+)
+
+LITERATURE_SETS = Table(
+    "literature_sets",
+    "One row per literature set and paper in it. The `none` strategy has no papers, so no rows.",
+    (
+        *known("topic", "strategy", "set_id"),
+        Column("generator", "VARCHAR", "Null where all generators share the set.", nullable=True),
+        *known("position", "paper_id"),
+        Column("reason", "VARCHAR", "Why the paper was chosen; `filler` where the strategy ran dry."),
+    ),
+    key=("set_id", "position"),
+    rules=(
+        Check(
+            "sets_hold_distinct_papers",
+            "A set's papers differ, and its positions run from 1 without a gap.",
+            """select set_id from literature_sets group by set_id
+               having count(distinct paper_id) <> count(*) or min(position) <> 1 or max(position) <> count(*)""",
+        ),
+        Check(
+            "papers_are_in_the_corpus",
+            "Every paper of a set is in `papers`.",
+            "from literature_sets anti join papers using (paper_id)",
+        ),
+    ),
+)
