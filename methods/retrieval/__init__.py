@@ -1,0 +1,1 @@
+"""The five ways of choosing a topic's literature sets."""

@@ -1,0 +1,52 @@
+"""`chain`: two anchors, each grown along citations."""
+
+from collections.abc import Iterator
+from random import Random
+
+import numpy as np
+
+from .drawing import Choice, filled
+from .network import Network, columns_of
+from .ranking import Ranking
+
+
+def chain_sets(network: Network, ranking: Ranking, anchors: int, size: int, random: Random) -> Iterator[Choice]:
+    years = np.nan_to_num(network.years, nan=np.inf)
+    while True:
+        first, second = draw_anchors(ranking, anchors, random)
+        merged = grow(network, ranking, first, second, size - size // 2)
+        for paper, reason in grow(network, ranking, second, first, size // 2).items():
+            merged.setdefault(paper, reason)
+        choice = filled(merged, ranking, size)
+        yield {paper: choice[paper] for paper in sorted(choice, key=lambda paper: (years[paper], paper))}
+
+
+def draw_anchors(ranking: Ranking, count: int, random: Random) -> tuple[int, int]:
+    """Two of the `count` most similar papers, in proportion to positive similarity; evenly if none is left."""
+    candidates: list[int] = ranking.order[:count].tolist()
+
+    def take() -> int:
+        weights = np.maximum(ranking.similarity[candidates], 0)
+        bounds = np.cumsum(weights if weights.any() else np.ones(len(candidates)))
+        return candidates.pop(int(np.searchsorted(bounds, random.random() * bounds[-1], side="right")))
+
+    return take(), take()
+
+
+def grow(network: Network, ranking: Ranking, anchor: int, other_anchor: int, length: int) -> Choice:
+    """Adds the more similar of the backward end's best reference and the forward end's best citing paper."""
+    chain = {anchor: "anchor"}
+    links = {"reference": network.references, "citing": network.citers}
+    ends = dict.fromkeys(links, anchor)
+    while len(chain) < length:
+        steps: list[tuple[int, str]] = []
+        for direction, end in ends.items():
+            # At most the chain and the other anchor can stand before the best eligible neighbour.
+            nearest = ranking.best_first(columns_of(links[direction], end))[: len(chain) + 2]
+            steps += [(paper, direction) for paper in nearest if paper not in chain and paper != other_anchor]
+        if not steps:
+            break
+        paper, direction = min(steps, key=lambda step: ranking.place[step[0]])
+        chain[paper] = direction
+        ends[direction] = paper
+    return chain

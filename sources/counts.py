@@ -1,0 +1,22 @@
+"""Citation counts, with or without thousands separators."""
+
+import polars as pl
+
+from .sheet import Sheet
+
+# A count is whole, so a separator before three digits groups thousands, and a decimal part can only be zeros.
+_COUNT = r"^\+?([0-9]{1,12}|[1-9][0-9]{0,2}(?:[,. '’][0-9]{3}){1,3})(?:[.,]00?)?$"
+
+
+def read_counts(sheet: Sheet, column: str) -> pl.Series:
+    written = sheet.text(column)
+    round_thousands = written.str.contains(r"^\d{1,3}[.,]000$")
+    if round_thousands.all():
+        sheet.refuse(written, round_thousands, "may be thousands or have three decimals; write counts as plain digits")
+    counts = written.str.extract(_COUNT, 1).str.replace_all(r"\D", "").cast(pl.Int64)
+    sheet.refuse(
+        written,
+        written.is_not_null() & counts.is_null(),
+        "is not a citation count; write a whole number of 0 or more, or leave the cell empty if it is unknown",
+    )
+    return counts

@@ -1,0 +1,42 @@
+"""Opens a file with the reader that its extension names."""
+
+from pathlib import Path
+
+from ..studies.errors import IdeatraceError
+from .delimited import read_delimited
+from .json_lines import read_json_lines
+from .parquet import read_parquet
+from .sheet import Layout, Sheet
+
+MOST_BYTES = 20 * 10**9
+_PARQUET = (".parquet", ".pq")
+_TEXT_READERS = {
+    **dict.fromkeys((".csv", ".tsv", ".tab", ".txt"), read_delimited),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), read_json_lines),
+}
+
+
+def read_sheet(path: Path, layout: Layout) -> Sheet:
+    extension = path.suffix.lower()
+    if extension not in _PARQUET and extension not in _TEXT_READERS:
+        raise IdeatraceError(
+            f"{path}: the extension names no format that can be read; save the {layout.kind} as "
+            "Parquet (.parquet), CSV (.csv, .tsv) or JSON Lines (.jsonl)"
+        )
+    try:
+        if (size := path.stat().st_size) > MOST_BYTES:
+            raise IdeatraceError(
+                f"{path}: is {size / 1e9:,.1f} GB and the limit is {MOST_BYTES / 1e9:g} GB; keep fewer rows or columns"
+            )
+        if extension in _PARQUET:
+            return read_parquet(path, layout)
+        with path.open(encoding="utf-8-sig", newline="") as text:
+            return _TEXT_READERS[extension](path, text, layout)
+    except UnicodeError:
+        raise IdeatraceError(
+            f'{path}: is not UTF-8 text; save it again as UTF-8 (in a spreadsheet, "CSV UTF-8")'
+        ) from None
+    except OSError as error:
+        raise IdeatraceError(
+            f"{path}: cannot be read ({error.strerror or error}); check the path and its permissions"
+        ) from None

@@ -1,0 +1,53 @@
+"""arXiv ids and DOIs, in one spelling each."""
+
+import polars as pl
+
+from .sheet import Sheet
+
+_MONTH = r"(?:0[1-9]|1[0-2])"
+# The number after the dot has four digits up to 2014 and five since.
+_NEW = rf"(?:0[7-9]|1[0-4]){_MONTH}\.\d{{4}}|(?:1[5-9]|[2-9]\d){_MONTH}\.\d{{5}}"
+_OLD = rf"[a-z]+(?:-[a-z]+)?(?:\.[a-z]{{2}})?/\d\d{_MONTH}\d{{3}}"
+_RESOLVER = r"(?:doi:? ?|(?:https?://)?(?:dx\.|www\.)?doi\.org/)?"
+_PREFIX = (
+    r"(?:arxiv: ?|oai:arxiv\.org:|abs/|(?:https?://)?(?:[a-z]+\.)?arxiv\.org/(?:abs|pdf|html)/"
+    rf"|{_RESOLVER}10\.48550/arxiv\.)?"
+)
+_ARXIV = rf"^{_PREFIX}({_NEW}|{_OLD})(?:v(\d{{1,3}}))?(?:\.pdf)?/?(?: ?\[[\w.-]+\]|[?#].*)?$"
+# What a spreadsheet leaves of an id that it took for a number: lost zeros, separators, an exponent.
+_DAMAGED = rf"^(?:(?:0?[7-9]|[1-9][,. ]?\d){_MONTH}[.,]\d{{1,9}}|\d[.,]\d+[eE]\+\d+)$"
+
+
+def unprotected(ids: pl.Expr) -> pl.Expr:
+    """Without the apostrophe or the ="..." that keeps a spreadsheet from reading an id as a number."""
+    return ids.str.replace(r'^(?:\'|="(.*)"$)', "${1}")
+
+
+def arxiv_id(ids: pl.Expr) -> pl.Expr:
+    """Without prefix, version or an old id's subject class; null where the text is no arXiv id."""
+    return ids.str.to_lowercase().str.extract(_ARXIV, 1).str.replace(r"\.[a-z]{2}/", "/")
+
+
+def arxiv_version(ids: pl.Expr) -> pl.Expr:
+    return ids.str.to_lowercase().str.extract(_ARXIV, 2).cast(pl.Int32)
+
+
+def doi(ids: pl.Expr) -> pl.Expr:
+    """In lower case and without a resolver; null where the text is no DOI."""
+    return ids.str.to_lowercase().str.replace_all("%2f", "/").str.extract(rf"^{_RESOLVER}(10\.\d{{4,9}}/\S+)$", 1)
+
+
+def canonical(ids: pl.Expr) -> pl.Expr:
+    return pl.coalesce(arxiv_id(ids), doi(ids), ids)
+
+
+def read_ids(sheet: Sheet, column: str) -> pl.Series:
+    """A column of ids as they are written, once none is found to be damaged."""
+    ids = sheet.text(column).to_frame().select(unprotected(pl.col(column))).to_series()
+    sheet.refuse(
+        ids,
+        ids.str.contains(_DAMAGED) & ~ids.str.contains(rf"^(?:{_NEW})$"),
+        "looks like an id that was stored as a number and changed, as 1706.10000 becomes 1706.1; "
+        "export the ids again with the column formatted as text",
+    )
+    return ids

@@ -1,0 +1,189 @@
+"""The literature stage: each topic's pool, the entities, and the sets that generators are shown."""
+
+from collections.abc import Sequence
+from math import comb
+
+import polars as pl
+
+from ..methods.entities.keyphrases import keyphrases
+from ..methods.entities.named import normalised
+from ..methods.retrieval.drawing import FILLER
+from ..methods.retrieval.entity_index import EntityIndex
+from ..methods.retrieval.network import Network
+from ..methods.retrieval.ranking import Ranking, as_matrix
+from ..methods.retrieval.sizes import sizes_for
+from ..methods.retrieval.strategies import Retriever, Topic
+from ..studies.errors import IdeatraceError
+from ..studies.schema import Retrieval
+from ..warehouse.tables.literature import ENTITIES, LITERATURE_SETS, TOPIC_POOLS
+
+_HAS_ABSTRACT = pl.col("abstract").is_not_null()
+
+
+def set_id(topic: str, strategy: str, number: int) -> str:
+    return f"{topic}/{strategy}/{number}"
+
+
+def paper_texts(papers: pl.DataFrame) -> pl.DataFrame:
+    """The papers that may join sets, with the `text` to embed."""
+    return papers.filter(_HAS_ABSTRACT).select("paper_id", text=pl.concat_str("title", "abstract", separator="\n\n"))
+
+
+def require_servable(retrieval: Retrieval, papers: pl.DataFrame, citations: pl.DataFrame) -> None:
+    """Refuses what no embedding could make possible, so that nothing is spent on it."""
+    if not retrieval.with_literature:
+        return
+    usable = papers.filter(_HAS_ABSTRACT).select("paper_id", "citation_count")
+    _require_room(retrieval, usable.height, papers.height)
+    cited = citations.join(usable, left_on="cited_id", right_on="paper_id", how="semi")
+    linked = cited.join(usable, left_on="citing_id", right_on="paper_id", how="semi")
+    if linked.is_empty() and (asked := [name for name in ("core_references", "chain") if name in retrieval.strategies]):
+        among = "" if citations.is_empty() else " between papers with an abstract"
+        raise IdeatraceError(
+            f"retrieval.strategies: the corpus has no citations{among}, so it cannot serve {' or '.join(asked)}; "
+            f"give a source a `citations` file, or leave out {' and '.join(asked)}"
+        )
+    if "most_cited" in retrieval.strategies and cited.is_empty() and usable["citation_count"].is_null().all():
+        raise IdeatraceError(
+            "retrieval.strategies: the corpus has neither citation counts nor citations, so it cannot serve "
+            "most_cited; add a citation_count column or a `citations` file, or leave out most_cited"
+        )
+
+
+def _require_room(retrieval: Retrieval, usable: int, total: int) -> None:
+    sets, size = retrieval.sets, retrieval.papers
+    wanted = f"{sets} distinct {'set' if sets == 1 else 'sets'} of {size} {'paper' if size == 1 else 'papers'}"
+    if comb(usable, size) < sets or ("core_references" in retrieval.strategies and usable < sets):
+        raise IdeatraceError(
+            f"corpus: {usable:,} of its {total:,} papers have an abstract, too few for {wanted}; "
+            "add papers with abstracts, or lower retrieval.sets or retrieval.papers"
+        )
+    sizes = sizes_for(retrieval, usable)
+    for strategy, setting, available, drawn in (
+        ("semantic", "candidates", sizes.semantic, size),
+        ("most_cited", "candidates", sizes.most_cited, size),
+        ("entity_cocitation", "clusters", sizes.clusters, size),
+        ("chain", "anchors", sizes.anchors, 2),
+    ):
+        # A cluster may hold many papers, so a few clusters can still give many sets.
+        enough = 1 if strategy == "entity_cocitation" else sets
+        # Either anchor may lead, which matters where the two chains differ in length.
+        orders = 2 if strategy == "chain" and size % 2 else 1
+        if strategy in retrieval.strategies and orders * comb(available, drawn) < enough:
+            limit = "pool" if available == retrieval.pool and setting != "clusters" else setting
+            raise IdeatraceError(
+                f"retrieval.{limit}: {strategy} cannot draw {wanted} from {available:,} {setting}; "
+                f"raise retrieval.{limit}, add papers, or lower retrieval.sets"
+            )
+
+
+def topic_pools(retrieval: Retrieval, paper_embeddings: pl.DataFrame, topic_embeddings: pl.DataFrame) -> pl.DataFrame:
+    pools = [pl.DataFrame(schema=TOPIC_POOLS.schema)]
+    if paper_embeddings.is_empty() or topic_embeddings.is_empty():
+        return pools[0]
+    papers = paper_embeddings.sort("paper_id")
+    vectors = as_matrix(papers["embedding"])
+    size = sizes_for(retrieval, papers.height).pool
+    for topic, vector in zip(topic_embeddings["topic"], as_matrix(topic_embeddings["embedding"]), strict=True):
+        ranking = Ranking.of(vectors, vector)
+        pool = ranking.order[:size]
+        columns = [[topic] * size, papers["paper_id"].gather(pool), range(1, size + 1), ranking.similarity[pool]]
+        pools.append(pl.DataFrame(dict(zip(TOPIC_POOLS.schema, columns, strict=True)), schema=TOPIC_POOLS.schema))
+    return pl.concat(pools)
+
+
+def retrieval_corpus(retrieval: Retrieval, papers: pl.DataFrame, topic_pools: pl.DataFrame) -> pl.DataFrame:
+    """The papers within which every strategy works."""
+    usable = papers.filter(_HAS_ABSTRACT)
+    if not retrieval.limit_to_pools:
+        return usable
+    return usable.filter(pl.col("paper_id").is_in(topic_pools["paper_id"].implode()))
+
+
+def keyphrase_entities(retrieval: Retrieval, topics: Sequence[str], papers: pl.DataFrame) -> pl.DataFrame:
+    of_topics, of_papers = keyphrases(topics, papers, retrieval.topic_entities, retrieval.paper_entities)
+    subjects = pl.DataFrame(
+        {
+            "kind": pl.Series(["topic"] * len(topics) + ["paper"] * papers.height, dtype=pl.String),
+            "subject": pl.concat([pl.Series(topics, dtype=pl.String), papers["paper_id"]]),
+            "entities": pl.concat([of_topics, of_papers]),
+        }
+    )
+    return subjects.with_columns(extractor=pl.lit("keyphrases"), status=pl.lit("ok")).select(ENTITIES.schema.names())
+
+
+def named_entities(retrieval: Retrieval, extractor: str, subjects: pl.DataFrame) -> pl.DataFrame:
+    """A model's raw `entities` for each `kind`, `subject`, `text` and `status`, normalised and then capped."""
+    cap = pl.when(pl.col("kind") == "topic").then(retrieval.topic_entities).otherwise(retrieval.paper_entities)
+    subjects = subjects.cast({"kind": pl.String, "subject": pl.String, "status": pl.String})
+    return (
+        subjects.with_columns(extractor=pl.lit(extractor), entities=normalised(subjects))
+        .with_columns(pl.col("entities").list.head(cap))
+        .select(ENTITIES.schema.names())
+    )
+
+
+def draw_sets(
+    retrieval: Retrieval,
+    seed: int,
+    papers: pl.DataFrame,
+    citations: pl.DataFrame,
+    paper_embeddings: pl.DataFrame,
+    topic_embeddings: pl.DataFrame,
+    entities: pl.DataFrame,
+    notes: list[str],
+) -> pl.DataFrame:
+    if topic_embeddings.is_empty() or not retrieval.with_literature:
+        return pl.DataFrame(schema=LITERATURE_SETS.schema)
+    require_servable(retrieval, papers, citations)
+    corpus = retrieval_corpus(retrieval, papers, topic_pools(retrieval, paper_embeddings, topic_embeddings))
+    if corpus.height < retrieval.papers:
+        raise IdeatraceError(
+            f"retrieval.pool: the pools hold {corpus.height} papers in all, and a set needs {retrieval.papers}; "
+            "raise retrieval.pool or turn off retrieval.limit_to_pools"
+        )
+    network = Network.of(corpus, citations, paper_embeddings)
+    sizes = sizes_for(retrieval, papers["abstract"].count())
+    retriever = Retriever(retrieval, sizes, network, EntityIndex.of(network.ids, entities.filter(kind="paper")))
+    topic_entities = dict(entities.filter(kind="topic").select("subject", "entities").iter_rows())
+    rows = []
+    for name, vector in zip(topic_embeddings["topic"], as_matrix(topic_embeddings["embedding"]), strict=True):
+        topic = Topic(name, Ranking.of(network.vectors, vector), topic_entities.get(name, ()))
+        rows += [
+            (name, strategy, set_id(name, strategy, number), None, position, network.ids[paper], reason)
+            for strategy in retrieval.with_literature
+            for number, choice in enumerate(retriever.sets(topic, strategy, seed), 1)
+            for position, (paper, reason) in enumerate(choice.items(), 1)
+        ]
+    sets = pl.DataFrame(rows, schema=LITERATURE_SETS.schema, orient="row")
+    if retrieval.pool is None and sizes.pool < 2000:
+        notes.append(f"The corpus is small, so each topic's pool holds {sizes.pool:,} papers rather than 2,000.")
+    notes += _gaps(retrieval, corpus, citations, entities) + _filler_shares(sets)
+    return sets
+
+
+def _gaps(retrieval: Retrieval, corpus: pl.DataFrame, citations: pl.DataFrame, entities: pl.DataFrame) -> list[str]:
+    """Where a strategy worked with less than its definition calls for."""
+    notes = []
+    if "most_cited" in retrieval.strategies and (uncounted := corpus["citation_count"].null_count()):
+        notes.append(
+            "The corpus has no citation counts, so most_cited ranks papers by their citations within it."
+            if uncounted == corpus.height
+            else f"The citation count is unknown for {uncounted:,} of {corpus.height:,} papers; most_cited ranks "
+            "those after the others, by their citations within the corpus."
+        )
+    if "entity_cocitation" in retrieval.strategies:
+        if citations.is_empty():
+            notes.append("The corpus has no citations, so entity_cocitation adds no co-cited papers.")
+        if failed := entities.filter(pl.col("status") != "ok").height:
+            notes.append(f"The extractor named no entities for {failed:,} of {entities.height:,} papers and topics.")
+    return notes
+
+
+def _filler_shares(sets: pl.DataFrame) -> list[str]:
+    counts = sets.group_by("strategy", maintain_order=True).agg((pl.col("reason") == FILLER).sum(), pl.len())
+    return [
+        f"Fillers take {fillers:,} of the {places:,} places ({fillers / places:.1%}) in the {strategy} sets."
+        for strategy, fillers, places in counts.iter_rows()
+        if fillers
+    ]
