@@ -1,0 +1,250 @@
+"""Synthetic studies with planted structure, and the analysis run over them without Dagster or a model."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cache
+from itertools import product
+
+import duckdb
+import numpy as np
+import polars as pl
+
+from ideatrace.sql.catalogue import load_models
+from ideatrace.stages import analysis
+from ideatrace.studies.schema import COMPONENTS, IDEA_FIELDS, STRATEGIES
+from ideatrace.warehouse.declaration import Table
+from ideatrace.warehouse.rows import Rows
+from ideatrace.warehouse.tables import analysis as derived
+from ideatrace.warehouse.tables import corpus, embeddings, ideas, literature
+
+VIEWS = ("full", "title_core", *IDEA_FIELDS)
+DIMENSIONS = ("validity", "feasibility", "significance", "clarity")
+DECLARED = {
+    table.name: table
+    for module in (corpus, embeddings, literature, ideas, derived)
+    for table in vars(module).values()
+    if isinstance(table, Table)
+}
+WORDS = """sparse attention retrieval curriculum alignment decoder benchmark distillation latent graph contrastive
+robust multilingual adapter memory calibration tokenizer we propose a the of for with and that improves evaluate
+on under""".split()  # noqa: SIM905
+
+# How each Python-built table is made from a reader of frames and the vectors.
+_BUILDERS = {
+    "pair_distances": lambda read, vectors: list(analysis.measure_pairs(read("ideas"), vectors)),
+    "cell_distances": lambda read, vectors: [analysis.measure_cells(read("ideas"), vectors)],
+    "idea_map": lambda read, vectors: [analysis.map_topics(read("ideas"), vectors)],
+    "diversity_effects": lambda read, _: [
+        analysis.estimate_effects(read("diversity_contrasts"), derived.DIVERSITY_EFFECTS)
+    ],
+    "score_effects": lambda read, _: [analysis.estimate_effects(read("score_contrasts"), derived.SCORE_EFFECTS)],
+    "variation_correlations": lambda read, _: [analysis.correlate_variation(read("source_variation"))],
+}
+_BEFORE_SQL = ("pair_distances", "cell_distances", "idea_map")
+
+
+@cache
+def models():
+    return {model.table.name: model for model in load_models(DECLARED.values())}
+
+
+def all_tables():
+    return DECLARED | {name: model.table for name, model in models().items()}
+
+
+def frame(table, rows):
+    """Rows given as dicts; a column that is left out is null."""
+    schema = all_tables()[table].schema
+    return pl.DataFrame([{name: row.get(name) for name in schema} for row in rows], schema=schema)
+
+
+def idea(idea_id, set_id="t/semantic/1", sample=1, generator="g", status="ok", **more):
+    topic, strategy, _ = set_id.rsplit("/", 2)
+    texts = dict.fromkeys(IDEA_FIELDS, "Text.") if status == "ok" else {}
+    draw = {"generator": generator, "topic": topic, "strategy": strategy, "set_id": set_id, "sample": sample}
+    return (
+        {"idea_id": idea_id, "status": status, "top_up": False, "format": "json", "attempts": 1} | draw | texts | more
+    )
+
+
+@dataclass(frozen=True)
+class Design:
+    """`failures` is the chance that an idea, an attribution or a verdict fails; `pull` draws a group's ideas together."""
+
+    topics: tuple = ("Machine translation",)
+    generators: tuple = ("hf/small",)
+    strategies: tuple = STRATEGIES
+    sets: int = 2
+    per_set: int = 3
+    top_ups: int = 0
+    papers: int = 4
+    attribution: bool = True
+    judges: dict = field(default_factory=lambda: {"hf/judge": "probabilities"})
+    proxied: tuple = ()
+    broken: tuple = ()
+    in_fields: tuple = ()
+    failures: float = 0.0
+    pull: float = 0.7
+    words: int = 6
+    taint: str = ""
+    source: str = "starter"
+    seed: int = 0
+
+
+def synthesize(design):
+    """The tables that the model stages would write."""
+    rng = np.random.default_rng(design.seed)
+    rows = {name: [] for name in DECLARED if name not in _BUILDERS}
+
+    def text(words):
+        return " ".join(WORDS[i] for i in rng.integers(len(WORDS), size=words)).capitalize() + design.taint
+
+    for number in range(10 * design.papers):
+        rows["papers"].append(
+            {"paper_id": f"2401.{number:05}", "title": text(7), "abstract": text(40), "authors": ["A. Author"]}
+            | {"published": date(2024, 1, 1 + number % 28), "source": design.source}
+        )
+    for topic in design.topics:
+        centre = rng.normal(size=16)
+        rows["topic_embeddings"].append({"topic": topic, "embedder": "hf/embedder", "embedding": _unit(centre)})
+        for strategy, number in product(design.strategies, range(1, design.sets + 1)):
+            set_id = f"{topic}/{strategy}/{number}"
+            pull = 0 if strategy == "none" else design.pull
+            direction = 1.5 * centre + 1.3 * pull * rng.normal(size=16)
+            weights = rng.dirichlet(2 / np.arange(1, design.papers + 1)) + 0.05
+            if strategy != "none":
+                for position, paper in enumerate(rng.permutation(10 * design.papers)[: design.papers], 1):
+                    filler = strategy == "chain" and position == design.papers
+                    rows["literature_sets"].append(
+                        {"topic": topic, "strategy": strategy, "set_id": set_id, "position": position}
+                        | {"paper_id": f"2401.{paper:05}", "reason": "filler" if filler else "similar"}
+                    )
+            samples = design.per_set + (design.top_ups if strategy != "none" else 0)
+            for generator, sample in product(design.generators, range(1, samples + 1)):
+                status = "truncated" if rng.random() < design.failures else "ok"
+                row = idea(
+                    f"{rng.integers(2**62):016x}",
+                    set_id,
+                    sample,
+                    generator,
+                    "unavailable" if generator in design.broken else status,
+                    top_up=sample > design.per_set,
+                    format="fields" if generator in design.in_fields else "json",
+                )
+                rows["ideas"].append(row)
+                if row["status"] != "ok":
+                    continue
+                row |= {"title": text(6)} | {component: text(design.words) + "." for component in COMPONENTS}
+                vectors = direction + (1 - 0.2 * pull) * rng.normal(size=(len(VIEWS), 16))
+                rows["idea_embeddings"] += [
+                    {"idea_id": row["idea_id"], "embedder": "hf/embedder", "view": view, "embedding": _unit(vector)}
+                    for view, vector in zip(VIEWS, vectors, strict=True)
+                ]
+                if design.attribution and strategy != "none":
+                    _attribute(rows, row, weights, design, rng)
+                if not row["top_up"]:
+                    _judge(rows, row, design, rng)
+    return {name: frame(name, table) for name, table in rows.items()}
+
+
+def _unit(vector):
+    return (vector / np.linalg.norm(vector)).tolist()
+
+
+def _attribute(rows, row, weights, design, rng):
+    proxy = row["generator"] in design.proxied
+    scored = {"idea_id": row["idea_id"], "scorer": "hf/proxy" if proxy else row["generator"], "proxy": proxy}
+    failed = rng.random() < design.failures
+    rows["attributed_ideas"].append(scored | {"status": "prompt_too_long" if failed else "ok"})
+    if failed:
+        return
+    own = rng.dirichlet(6 * weights)
+    for index, component in enumerate([None, *COMPONENTS, *COMPONENTS[:2]]):
+        moved = rng.random() >= design.failures
+        rows["token_attributions"].append(
+            scored
+            | {"token_index": index, "token_id": 1, "span_start": index, "span_end": index + 1, "text": "x"}
+            | {"component": component, "jsd": (0.1 * moved * own * rng.uniform(0.2, 1, len(own))).tolist()}
+        )
+
+
+def _judge(rows, row, design, rng):
+    for judge, written in design.judges.items():
+        scores = dict(zip(DIMENSIONS, rng.integers(3, 9, size=4).tolist(), strict=True))
+        scores["quality"] = sum(scores.values()) / 4
+        if row["strategy"] != "none":
+            scores["local_novelty"] = int(rng.integers(1, 6))
+        failed = rng.random() < design.failures
+        rows["judge_scores"] += [
+            {"idea_id": row["idea_id"], "judge": judge, "metric": metric, "format": written}
+            | ({"status": "malformed"} if failed else {"status": "ok", "score": float(score)})
+            for metric, score in scores.items()
+        ]
+
+
+class Analysed:
+    """A study's working tables. A derived table is built and checked when it, or one below it, is first read."""
+
+    def __init__(self, inputs, study="study"):
+        self.study = study
+        self.connection = duckdb.connect()
+        self._inputs = inputs
+        self._built = set()
+
+    def __getitem__(self, name):
+        self.build(name)
+        return self.connection.sql(f"select * exclude (study) from {name}").pl()
+
+    def build(self, name):
+        if name in self._built:
+            return
+        table = all_tables()[name]
+        self.connection.execute(table.ddl("memory"))
+        if name in models() and name not in self._inputs:
+            for source in models()[name].inputs:
+                self.build(source)
+            self.connection.execute(f"insert into {name} by name {models()[name].query}")
+        else:
+            for part in self._parts(name):
+                assert part.schema == table.schema
+                self.connection.from_arrow(part.select(pl.lit(self.study).alias("study"), pl.all())).insert_into(name)
+        if name not in self._inputs and (name in models() or name in _BUILDERS):
+            for check in table.checks:
+                assert not self.connection.sql(check.offenders).fetchall(), f"{name}: {check.name}"
+        self._built.add(name)
+
+    def _parts(self, name):
+        if name in self._inputs:
+            given = self._inputs[name]
+            return [given if isinstance(given, pl.DataFrame) else frame(name, given)]
+        if name in _BEFORE_SQL:
+            self.build("idea_embeddings")
+        return _BUILDERS[name](self.__getitem__, Rows(self.connection, "idea_embeddings")) if name in _BUILDERS else []
+
+
+def publish(*studies, states=(), notes=(), settings="{}"):
+    """A warehouse in memory. `states` are (table, state, reason, complete), and a table that is not fresh is empty."""
+    warehouse = duckdb.connect()
+    warehouse.execute(
+        """create table studies (study text, path text, settings text, version text, published_at timestamp);
+           create table stages (study text, table_name text, stage text, state text, reason text, complete boolean,
+                                rows bigint, built_at timestamp, digest text);
+           create table notes (study text, table_name text, note text)"""
+    )
+    states = {table: rest for table, *rest in states}
+    for table in all_tables().values():
+        warehouse.execute(table.ddl("memory"))
+    for analysed in studies:
+        name = analysed.study
+        warehouse.execute("insert into studies values (?, 'study.yaml', ?, '0.1.0', '2026-01-02')", [name, settings])
+        for table, note in notes:
+            warehouse.execute("insert into notes values (?, ?, ?)", [name, table, note])
+        stages = []
+        for table in all_tables():
+            state, reason, complete = states.get(table, ("fresh", None, True))
+            stages.append((name, table, "stage", state, reason, complete, 0, None, None))
+            if state == "fresh":
+                analysed.build(table)
+                warehouse.from_arrow(analysed.connection.table(table).to_arrow_table()).insert_into(table)
+        warehouse.from_arrow(pl.DataFrame(stages, orient="row", infer_schema_length=None)).insert_into("stages")
+    return warehouse

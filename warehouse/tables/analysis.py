@@ -1,0 +1,138 @@
+"""The analysis tables that SQL cannot build: those that need vectors, eigenvalues or quantile functions."""
+
+from dataclasses import replace
+
+from ..declaration import GLOSSARY, Check, Column, Table, known
+
+
+def _figure(name: str, description: str) -> Column:
+    return Column(name, "DOUBLE", description, nullable=True)
+
+
+def _count(name: str, description: str) -> Column:
+    return Column(name, "BIGINT", description)
+
+
+_GENERATOR_OR_ALL = Column(
+    "generator", "VARCHAR", "The model that wrote the ideas; null for all of them pooled.", nullable=True
+)
+_EMBEDDER_IF_ANY = replace(
+    GLOSSARY["embedder"], description="The model that made the embeddings; null if there are none.", nullable=True
+)
+_REASON = Column("reason", "VARCHAR", "Why there is no interval; null where there is one.", nullable=True)
+
+PAIR_DISTANCES = Table(
+    "pair_distances",
+    "One row per pair of usable ideas from one group, embedder and view. Top-ups are included.",
+    (
+        Column("idea_id", "VARCHAR", "The idea with the lower sample number."),
+        Column("other_id", "VARCHAR", "The idea with the higher one."),
+        *known("embedder", "view"),
+        Column("distance", "DOUBLE", "Their cosine distance, from 0 to 2."),
+    ),
+    key=("idea_id", "other_id", "embedder", "view"),
+    rules=(
+        Check(
+            "distances_are_in_range",
+            "Every distance lies between 0 and 2.",
+            "from pair_distances where distance not between 0 and 2",
+        ),
+    ),
+)
+
+CELL_DISTANCES = Table(
+    "cell_distances",
+    "One row per cell with embedded ideas, embedder and view: the measures that need all its pairs. "
+    "Query `diversity`, which adds the rest.",
+    (
+        *known("generator", "topic", "strategy", "embedder", "view"),
+        _count("ideas", "The ideas measured. Top-ups stay out."),
+        _figure("between_set", "The mean cosine distance between ideas of different groups; null below two groups."),
+        _figure("overall", "The mean cosine distance over all pairs; null below two ideas."),
+        _figure("nearest_neighbour", "The mean cosine distance to the closest other idea; null below two ideas."),
+        _figure("vendi", "The Vendi score; null below two ideas."),
+    ),
+    key=("generator", "topic", "strategy", "embedder", "view"),
+)
+
+IDEA_MAP = Table(
+    "idea_map",
+    "One row per usable idea and embedder: its place on the first two principal components of its topic's ideas. "
+    "For pictures only; top-ups stay out.",
+    (
+        *known("idea_id", "topic", "embedder"),
+        Column("x", "DOUBLE", "The first component of the `full` view."),
+        Column("y", "DOUBLE", "The second."),
+        _figure("x_variance", "The share of the topic's variance along x; null if its ideas coincide."),
+        _figure("y_variance", "The share along y; null if its ideas coincide."),
+    ),
+    key=("idea_id", "embedder"),
+)
+
+_EFFECT = (
+    _count("topics", "The topics in which both conditions were measured: the n of the interval."),
+    _count("generators", "The generators for which they were."),
+    _count("cells", "The strategy's cells that were paired with their baseline."),
+    _count("cells_left_out", "Those that were not, because either side has no value."),
+    _count("ideas", "The ideas in the paired cells."),
+    _count("baseline_ideas", "The ideas in their baselines."),
+    _figure("value", "The strategy's mean over the paired cells; null without any."),
+    _figure("baseline", "The baseline's mean over the same generators and topics; null without any."),
+    _figure("effect", "`value` minus `baseline`; null without paired cells."),
+    _figure("relative", "`effect` over `baseline`, so that -0.1 is 10% lower; null if the baseline is null or 0."),
+    _figure("low", "The lower end of the 95% paired t interval of `effect`; null for the `reason` given."),
+    _figure("high", "Its upper end; null likewise."),
+    _REASON,
+)
+
+DIVERSITY_EFFECTS = Table(
+    "diversity_effects",
+    "One row per generator, strategy, embedder, view and measure, and one pooled over generators: "
+    "the strategy's diversity minus that of `none`, paired by topic.",
+    (
+        _GENERATOR_OR_ALL,
+        *known("strategy"),
+        _EMBEDDER_IF_ANY,
+        *known("view"),
+        Column("measure", "VARCHAR", "`within_set`, `between_set`, `overall`, `nearest_neighbour` or `vendi`."),
+        *_EFFECT,
+    ),
+    key=("generator", "strategy", "embedder", "view", "measure"),
+)
+
+SCORE_EFFECTS = Table(
+    "score_effects",
+    "One row per generator, strategy, judge and metric, and one pooled over generators: "
+    "the strategy's mean score minus the baseline's, paired by topic.",
+    (
+        _GENERATOR_OR_ALL,
+        *known("strategy", "judge", "metric"),
+        Column("format", "VARCHAR", "The judge's `format` in `judge_scores`."),
+        Column("baseline_strategy", "VARCHAR", "`none`; or `semantic` for local novelty."),
+        *_EFFECT,
+    ),
+    key=("generator", "strategy", "judge", "metric"),
+)
+
+VARIATION_CORRELATIONS = Table(
+    "variation_correlations",
+    "One row per generator, scorer, embedder and centring, and one pooled over generators: the correlation of "
+    "source variation with diversity across groups. Proxy-scored groups are pooled apart.",
+    (
+        _GENERATOR_OR_ALL,
+        Column("scorer", "VARCHAR", "The model that scored; null if pooled, or if there is none.", nullable=True),
+        *known("proxy"),
+        _EMBEDDER_IF_ANY,
+        Column("centred", "BOOLEAN", "True where each cell's mean was first taken from both quantities."),
+        _count("groups", "The groups correlated."),
+        _count("left_out", "The attributed groups with fewer than two scored and embedded ideas."),
+        _count("cells", "The cells that the correlated groups come from."),
+        _figure("r", "Pearson's r; null for the `reason` given."),
+        _figure("low", "The lower end of the 95% Fisher interval, which takes groups as independent; may be null."),
+        _figure("high", "Its upper end; null likewise."),
+        _REASON,
+    ),
+    key=("generator", "scorer", "proxy", "embedder", "centred"),
+)
+
+TABLES = (PAIR_DISTANCES, CELL_DISTANCES, IDEA_MAP, DIVERSITY_EFFECTS, SCORE_EFFECTS, VARIATION_CORRELATIONS)
