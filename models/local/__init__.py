@@ -1,0 +1,1 @@
+"""The `hf` provider: transformers models in this process."""

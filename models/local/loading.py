@@ -1,0 +1,80 @@
+"""From a study's description of an `hf` model to its weights on a device."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+import transformers
+
+from ...studies.errors import IdeatraceError
+from ...studies.model_spec import ModelSpec
+
+
+def source_of(spec: ModelSpec) -> str:
+    return str(spec.folder or spec.name)
+
+
+def device_of(spec: ModelSpec) -> torch.device:
+    if spec.device is None:
+        if torch.cuda.is_available():
+            return torch.device("cuda")
+        return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+    try:
+        return torch.empty(0, device=spec.device).device
+    except Exception as error:
+        raise IdeatraceError(
+            f'{spec.model}: device "{spec.device}" cannot be used here ({_cause(error)}); '
+            "leave `device` out to take the best one present"
+        ) from error
+
+
+def dtype_of(spec: ModelSpec, device: torch.device) -> torch.dtype | str:
+    if spec.dtype:
+        return getattr(torch, spec.dtype)
+    return torch.float32 if device.type == "cpu" else "auto"
+
+
+@contextmanager
+def loading(spec: ModelSpec) -> Iterator[None]:
+    """Quiets the libraries, and turns their many kinds of failure into one message."""
+    transformers.logging.disable_progress_bar()
+    if "TRANSFORMERS_VERBOSITY" not in os.environ:
+        transformers.logging.set_verbosity_error()
+        for library in ("sentence_transformers", "huggingface_hub"):
+            logging.getLogger(library).setLevel(logging.ERROR)
+    try:
+        yield
+    except IdeatraceError:
+        raise
+    except Exception as error:
+        raise IdeatraceError(f"{spec.model} cannot be loaded: {_cause(error)}") from error
+
+
+def load_causal_model(spec: ModelSpec, revision: str | None) -> tuple[Any, Any]:
+    """The model, on its device, and its tokenizer."""
+    device = device_of(spec)
+    origin: dict[str, Any] = {"revision": revision, "trust_remote_code": False}
+    with loading(spec):
+        loaded: Any = transformers.AutoModelForCausalLM.from_pretrained(
+            source_of(spec), dtype=dtype_of(spec, device), output_loading_info=True, **origin
+        )
+        model, report = loaded
+        # transformers fills the gaps with random numbers, and only warns.
+        if missing := sorted(report["missing_keys"]):
+            raise IdeatraceError(
+                f"{spec.model} is not a whole text-generating model: its checkpoint lacks "
+                f"{len(missing)} weights, such as {missing[0]}"
+            )
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source_of(spec), **origin)
+        if not tokenizer.encode("idea", add_special_tokens=False):
+            raise IdeatraceError(f"{spec.model} cannot be loaded: it has no tokenizer files")
+        return model.to(device).eval(), tokenizer
+
+
+def _cause(error: Exception) -> str:
+    if "trust_remote_code" in str(error):
+        return "it needs code from its own repository, which ideatrace does not run"
+    return " ".join(str(error).split())[:400] or type(error).__name__
