@@ -143,8 +143,9 @@ def _embedded(
     ideas: pl.DataFrame, embeddings: Rows, only_view: str | None = None
 ) -> Iterator[tuple[str, str, pl.DataFrame, NDArray[np.float32]]]:
     """Per embedder and view: those of the ideas that have a vector, in their order, and the vectors."""
-    # DuckDB applies list_contains inside the scan and skips the other cells' vectors; a join would read them all.
-    condition, parameters = "list_contains(?, idea_id)", [ideas["idea_id"].to_list()]
+    # Ids are hashes, so a filter on them skips no block of the file. One on rowid does, and is ten times faster.
+    condition = f"rowid in (select rowid from {embeddings.table} where idea_id in (select unnest(?)))"
+    parameters: list[object] = [ideas["idea_id"].to_list()]
     if only_view:
         condition, parameters = f"{condition} and view = ?", [*parameters, only_view]
     found = ideas.join(embeddings.where(condition, *parameters), on="idea_id", maintain_order="left")

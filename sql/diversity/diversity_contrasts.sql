@@ -1,7 +1,7 @@
 -- One row per cell with literature, embedder, view and measure: its diversity beside that of `none` for the same
 --   generator and topic. A study without `none` has no rows.
 -- key: generator, topic, strategy, embedder, view, measure
--- embedder: The model that made the embeddings; null if it embedded nothing at all.
+-- embedder: The model that made the embeddings; null if no idea was embedded.
 -- measure: `within_set`, `between_set`, `overall`, `nearest_neighbour` or `vendi`.
 -- ideas: The ideas measured in the cell.
 -- baseline_ideas: The ideas measured under `none`.

@@ -1,6 +1,6 @@
 -- One row per group, embedder and view: how far apart one generator's ideas from one set are. Top-ups stay out.
 -- key: generator, set_id, embedder, view
--- embedder: The model that made the embeddings; null if it embedded nothing at all.
+-- embedder: The model that made the embeddings; null if no idea was embedded.
 -- asked: The ideas asked for, usable or not.
 -- pairs: The pairs of those that are usable and embedded.
 -- diversity: Their mean cosine distance; null below two ideas.
@@ -16,16 +16,9 @@ groups as (
     group by all
 ),
 
-used_embedders as (
+embedders as (
     select distinct study, embedder
     from cell_distances
-),
-
--- If every idea failed, the topics are all that the embedder saw.
-embedders as (
-    select study, embedder from used_embedders
-    union
-    select study, embedder from topic_embeddings anti join used_embedders using (study)
 ),
 
 views as (

@@ -2,7 +2,7 @@
 --   Generators weigh equally within a topic, and topics weigh equally.
 -- key: generator, strategy, embedder, view, measure
 -- generator: The model that wrote the ideas; null for all of them pooled.
--- embedder: The model that made the embeddings; null if it embedded nothing at all.
+-- embedder: The model that made the embeddings; null if no idea was embedded.
 -- measure: `within_set`, `between_set`, `overall`, `nearest_neighbour` or `vendi`.
 -- topics: The topics in the mean.
 -- cells: The cells in the mean.

@@ -15,7 +15,7 @@ from ideatrace.studies.schema import COMPONENTS, IDEA_FIELDS, STRATEGIES
 from ideatrace.warehouse.declaration import Table
 from ideatrace.warehouse.rows import Rows
 from ideatrace.warehouse.tables import analysis as derived
-from ideatrace.warehouse.tables import corpus, embeddings, ideas, literature
+from ideatrace.warehouse.tables import corpus, embeddings, ideas, literature, runs
 
 VIEWS = ("full", "title_core", *IDEA_FIELDS)
 DIMENSIONS = ("validity", "feasibility", "significance", "clarity")
@@ -69,7 +69,7 @@ def idea(idea_id, set_id="t/semantic/1", sample=1, generator="g", status="ok", *
 
 @dataclass(frozen=True)
 class Design:
-    """`failures` is the chance that an idea, an attribution or a verdict fails; `pull` draws a group's ideas together."""
+    """`failures` is the chance that an idea, attribution or verdict fails; `pull` draws a group together."""
 
     topics: tuple = ("Machine translation",)
     generators: tuple = ("hf/small",)
@@ -106,7 +106,6 @@ def synthesize(design):
         )
     for topic in design.topics:
         centre = rng.normal(size=16)
-        rows["topic_embeddings"].append({"topic": topic, "embedder": "hf/embedder", "embedding": _unit(centre)})
         for strategy, number in product(design.strategies, range(1, design.sets + 1)):
             set_id = f"{topic}/{strategy}/{number}"
             pull = 0 if strategy == "none" else design.pull
@@ -225,14 +224,8 @@ class Analysed:
 def publish(*studies, states=(), notes=(), settings="{}"):
     """A warehouse in memory. `states` are (table, state, reason, complete), and a table that is not fresh is empty."""
     warehouse = duckdb.connect()
-    warehouse.execute(
-        """create table studies (study text, path text, settings text, version text, published_at timestamp);
-           create table stages (study text, table_name text, stage text, state text, reason text, complete boolean,
-                                rows bigint, built_at timestamp, digest text);
-           create table notes (study text, table_name text, note text)"""
-    )
     states = {table: rest for table, *rest in states}
-    for table in all_tables().values():
+    for table in (*all_tables().values(), *runs.RUN_TABLES):
         warehouse.execute(table.ddl("memory"))
     for analysed in studies:
         name = analysed.study
@@ -241,7 +234,7 @@ def publish(*studies, states=(), notes=(), settings="{}"):
             warehouse.execute("insert into notes values (?, ?, ?)", [name, table, note])
         stages = []
         for table in all_tables():
-            state, reason, complete = states.get(table, ("fresh", None, True))
+            state, reason, complete = states.get(table, ("fresh", "up to date", True))
             stages.append((name, table, "stage", state, reason, complete, 0, None, None))
             if state == "fresh":
                 analysed.build(table)
