@@ -1,0 +1,89 @@
+"""Between text and a model's tokens: prompts as user messages, and the text that follows them."""
+
+import re
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from ...studies.errors import IdeatraceError
+from .engine.protocol import Tokens
+
+# Some templates print today's date, which would change a study's prompts from day to day.
+PINNED_DATE = datetime(2025, 1, 1)
+
+
+class ChatTokens:
+    def __init__(self, tokenizer: Any) -> None:
+        self.tokenizer = tokenizer
+        self.size = len(tokenizer)
+        # Markup such as <think> is often added without being declared special.
+        self.control = frozenset(tokenizer.all_special_ids) | {
+            number
+            for number, token in tokenizer.added_tokens_decoder.items()
+            if token.special or re.fullmatch(r"<.+>|\[.+\]", token.content)
+        }
+        self._following: dict[str, list[int]] = {}
+
+    def prompt(self, message: str) -> list[int]:
+        """The tokens after which the model's answer begins. No text in the message becomes a control token."""
+        return self._templated(message) + self._to_answer if self.tokenizer.chat_template else self._plain(message)
+
+    def opening(self, text: str) -> list[int]:
+        """The tokens of an answer that begins with this text."""
+        if self._prompt_ends_in_space:
+            # SentencePiece would put a space before the first word, which the model does not expect after another.
+            tokens = self._after_anchor(text)
+            if tokens is not None and self.decode(tokens) == text:
+                return tokens
+        return self._encode(text)
+
+    def following(self, text: str) -> list[int]:
+        """Tokens that add exactly this text to other tokens."""
+        if text not in self._following:
+            tokens = self._after_anchor(text)
+            if tokens is None:
+                raise IdeatraceError(f"the tokenizer of {self.tokenizer.name_or_path} cannot write {text!r}")
+            self._following[text] = tokens
+        return self._following[text]
+
+    def decode(self, tokens: Tokens) -> str:
+        return self.tokenizer.decode(list(tokens), clean_up_tokenization_spaces=False)
+
+    def _encode(self, text: str) -> list[int]:
+        return self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True)
+
+    def _after_anchor(self, text: str) -> list[int] | None:
+        for anchor in ("a\n", "a", "0"):
+            before, whole = self._encode(anchor), self._encode(anchor + text)
+            if whole[: len(before)] == before and self.decode(whole) == self.decode(before) + text:
+                return whole[len(before) :]
+        return None
+
+    def _templated(self, message: str) -> list[int]:
+        return self.tokenizer.apply_chat_template(
+            [{"role": "user", "content": message}],
+            add_generation_prompt=True,
+            return_dict=False,
+            sanitize_control_tokens=True,
+            enable_thinking=False,
+            strftime_now=PINNED_DATE.strftime,
+        )
+
+    def _plain(self, message: str) -> list[int]:
+        start = self.tokenizer.bos_token_id
+        wants_start = self.tokenizer.encode("a")[0] == start
+        return [start] * wants_start + self._encode(message + "\n\n")
+
+    @cached_property
+    def _to_answer(self) -> list[int]:
+        """What leads to the answer in templates that ignore `enable_thinking`."""
+        ending = self.decode(self._templated("a"))
+        if ending.rstrip().endswith("<think>"):
+            return self.tokenizer.encode("\n</think>\n\n", add_special_tokens=False)
+        if ending.endswith("<|start|>assistant"):
+            return self.tokenizer.encode("<|channel|>final<|message|>", add_special_tokens=False)
+        return []
+
+    @cached_property
+    def _prompt_ends_in_space(self) -> bool:
+        return self.decode(self.prompt("a"))[-1:].isspace()

@@ -1,0 +1,124 @@
+"""A reply under construction: we write each label, and accept only tokens that keep the reply well formed."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from ..interface import Field, Sampling
+from .chat_tokens import ChatTokens
+from .sentences import could_end_sentence, ends_sentence
+
+DEFAULT_FIELD_TOKENS = 256
+_UNFINISHED_CHARACTER = "\ufffd"
+_LINE_BREAK = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+_MARKDOWN = re.compile(r"[*`|]|__|(?<!\w)#")
+
+
+class Draft:
+    """`tokens` is the reply so far. It may be cut back to an earlier sentence's end, as well as grow."""
+
+    def __init__(self, chat: ChatTokens, fields: Sequence[Field], sampling: Sampling) -> None:
+        self.tokens: list[int] = []
+        self.finish: Literal["stop", "length"] | None = None
+        self._chat = chat
+        self._fields = fields
+        self._labels = [
+            (chat.following(f"\n{field.label}:") if index else chat.opening(f"{field.label}:"))
+            for index, field in enumerate(fields)
+        ]
+        self._echoes = tuple(f"{field.label}:".lower() for field in fields)
+        self._sentence_limit = sampling.sentences or math.inf
+        self._field_tokens = sampling.field_tokens or DEFAULT_FIELD_TOKENS
+        unbounded = sum(len(label) + self._field_tokens for label in self._labels)
+        self.most_tokens = min(unbounded, sampling.max_tokens or unbounded)
+        self._open(0)
+
+    def take(self, candidates: Iterable[int]) -> None:
+        """Continue with the first acceptable candidate for the next token."""
+        if not any(self._accept(token) for token in candidates):
+            self._fall_back()
+
+    def _open(self, index: int) -> None:
+        if index == len(self._fields):
+            self.finish = "stop"
+        elif len(self.tokens) + len(self._labels[index]) >= self.most_tokens:
+            self.finish = "length"
+        else:
+            self._index, self._field = index, self._fields[index]
+            self._label_start = len(self.tokens)
+            self.tokens += self._labels[index]
+            self._label_width = len(self._chat.decode(self._labels[index]))
+            self._limit = min(len(self.tokens) + self._field_tokens, self.most_tokens)
+            self._value = ""
+            self._sentences = 0
+            self._last_whole: list[int] | None = None
+
+    def _accept(self, token: int) -> bool:
+        if token >= self._chat.size:
+            return False
+        if token in self._chat.control:
+            return self._close(self._ending_with(""))
+        value = self._value_of([*self.tokens, token])
+        piece = value[len(self._value.rstrip(_UNFINISHED_CHARACTER)) :]
+        # One token may both finish the line and break it, as ".\n" does.
+        if line_break := _LINE_BREAK.search(piece):
+            return self._close(self._ending_with(piece[: line_break.start()]))
+        if not self._well_formed(value):
+            return False
+        if ends_sentence(self._value, piece) and (whole := self._ending_with("")):
+            self._sentences += 1
+            if self._field.kind != "sentences" or self._sentences >= self._sentence_limit:
+                return self._close(whole)
+            self._last_whole = whole
+        elif self._field.kind == "list" and "," in piece:
+            whole = self._ending_with(piece.partition(",")[0])
+            if whole is None or piece.count(",") > 1:
+                return False
+            if value.count(",") >= self._field.high > 0:
+                return self._close(whole)
+            self._last_whole = whole
+        if len(self.tokens) >= self._limit:
+            self._fall_back()
+        else:
+            self.tokens.append(token)
+            self._value = value
+        return True
+
+    def _well_formed(self, value: str) -> bool:
+        """Whether a value may begin like this."""
+        if value[:1] != " " or "  " in value or not value.isprintable() or _MARKDOWN.search(value):
+            return False
+        first = value[1:2]
+        # A digit at the start of prose is nearly always a numbered list.
+        opens = first.isalpha() if self._field.kind == "sentences" else first.isalnum()
+        unfinished = value[1:] == _UNFINISHED_CHARACTER * len(value[1:]) and len(value) <= 4
+        return (opens or unfinished) and not any(echo in value.lower() for echo in self._echoes)
+
+    def _ending_with(self, text: str) -> list[int] | None:
+        """The reply with this field ended after the text, if it may end there."""
+        tokens = self.tokens + (self._chat.following(text.rstrip()) if text.strip() else [])
+        value = self._value_of(tokens)
+        while value.endswith(" "):
+            tokens.pop()
+            value = self._value_of(tokens)
+        if len(tokens) > self._limit or not self._well_formed(value) or value.endswith(_UNFINISHED_CHARACTER):
+            return None
+        if self._field.kind == "sentences":
+            return tokens if could_end_sentence(value) else None
+        last = value.rpartition(",")[2]
+        return tokens if any(map(str.isalnum, last)) and not last.endswith(":") else None
+
+    def _close(self, tokens: list[int] | None) -> bool:
+        if tokens is None:
+            return False
+        self.tokens = tokens
+        self._open(self._index + 1)
+        return True
+
+    def _fall_back(self) -> None:
+        if not self._close(self._last_whole):
+            self.finish = "length"
+
+    def _value_of(self, tokens: list[int]) -> str:
+        return self._chat.decode(tokens[self._label_start :])[self._label_width :]

@@ -1,0 +1,66 @@
+"""Keys and values of prompts already read, held once however many sequences continue them."""
+
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from torch import Tensor
+
+from .protocol import Tokens, common_length
+
+_MOST_PROMPTS = 64
+
+
+@dataclass(eq=False)
+class Block:
+    """A run of tokens. For each layer, keys and values of shape [key heads, tokens, width]."""
+
+    length: int
+    layers: dict[int, tuple[Tensor, Tensor]] = field(default_factory=dict)
+
+
+# The tokens before some point, in order: each block, and how many of its leading tokens count.
+Prefix = tuple[tuple[Block, int], ...]
+
+
+def prefix_length(prefix: Prefix) -> int:
+    return sum(length for _, length in prefix)
+
+
+class RecentPrefixes:
+    """The latest prompts, up to a number of tokens; the very latest stays whatever its length."""
+
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        self._prompts: OrderedDict[tuple[int, ...], Prefix] = OrderedDict()
+
+    def longest(self, tokens: Tokens) -> Prefix:
+        """As much of the start of `tokens` as is held."""
+        tokens = tuple(tokens)
+        matches = ((common_length(tokens, known), prefix) for known, prefix in self._prompts.items())
+        wanted, prefix = max(matches, key=lambda match: match[0], default=(0, ()))
+        shared = []
+        for block, length in prefix:
+            if wanted > 0:
+                shared.append((block, min(length, wanted)))
+            wanted -= length
+        return tuple(shared)
+
+    def add(self, tokens: Tokens, prefix: Prefix) -> None:
+        self._prompts[tuple(tokens)] = prefix
+        self._prompts.move_to_end(tuple(tokens))
+        while len(self._prompts) > _MOST_PROMPTS or (len(self._prompts) > 1 and self._held() > self._capacity):
+            self._prompts.popitem(last=False)
+
+    @contextmanager
+    def forgetting_on_failure(self) -> Iterator[None]:
+        """Prompts are added before their blocks are filled, so a failure may leave some empty."""
+        try:
+            yield
+        except BaseException:
+            self._prompts.clear()
+            raise
+
+    def _held(self) -> int:
+        return sum(block.length for block in {block for prefix in self._prompts.values() for block, _ in prefix})
