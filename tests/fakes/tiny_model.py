@@ -66,7 +66,7 @@ def save_tiny_chat_model(folder, seed=0, tokenizer=None):
         num_attention_heads=2,
         num_key_value_heads=1,
         max_position_embeddings=CONTEXT,
-        initializer_range=0.15,
+        initializer_range=0.2,
         tie_word_embeddings=False,
         bos_token_id=tokenizer.bos_token_id,
         eos_token_id=tokenizer.eos_token_id,
@@ -77,9 +77,10 @@ def save_tiny_chat_model(folder, seed=0, tokenizer=None):
         # Llama's head has no bias, so one hidden unit is held constant to serve as one.
         model.model.embed_tokens.weight[:, 0] = 8
         for layer in model.model.layers:
-            layer.input_layernorm.weight.fill_(4)[0] = 0
-            layer.self_attn.o_proj.weight.mul_(0.3)[0] = 0
-            layer.mlp.down_proj.weight.mul_(0.3)[0] = 0
+            layer.input_layernorm.weight.fill_(10)[0] = 0
+            layer.self_attn.o_proj.weight[0] = 0
+            layer.mlp.down_proj.weight[0] = 0
+        model.model.norm.weight.fill_(3)[0] = 1
         model.lm_head.weight[:, 0] = _preferences(tokenizer) / config.hidden_size**0.5
     transformers.logging.disable_progress_bar()
     model.save_pretrained(folder)
