@@ -1,1 +1,8 @@
 """The ways in: Dagster definitions and the command line."""
+
+import os
+
+# Set before the libraries that read them are imported.
+os.environ.setdefault("DAGSTER_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")

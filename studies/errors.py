@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-from rapidfuzz import fuzz, process
-
 
 class IdeatraceError(Exception):
     """Says what was wrong, where, and what to do."""
@@ -11,8 +9,15 @@ class IdeatraceError(Exception):
 
 def unknown(word: str, valid: Iterable[str]) -> str:
     """Words for a mistaken name: the nearest valid spelling, or all of them when none is near."""
+    from rapidfuzz import fuzz, process
+
     choices = list(valid)
     nearest = process.extractOne(word, choices, scorer=fuzz.ratio, processor=str.lower, score_cutoff=55)
     if nearest:
         return f'unknown "{word}"; did you mean "{nearest[0]}"?'
     return f'unknown "{word}"; choose from {", ".join(choices)}' if choices else f'unknown "{word}"'
+
+
+def describe(error: BaseException) -> str:
+    """Any exception as a message. An unexpected one keeps its type, which is often half of its meaning."""
+    return str(error) if isinstance(error, IdeatraceError) else f"{type(error).__name__}: {error}"

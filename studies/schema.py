@@ -2,7 +2,15 @@
 
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from .errors import unknown
 from .model_spec import Model, ModelSpec, OpenModel
@@ -100,11 +108,19 @@ class Attribution(Section):
     per_set: Annotated[Count, Field(le=1000)] | None = None
     proxy: OpenModel | None = None
 
+    @field_validator("topics", mode="wrap")
+    @classmethod
+    def _count_or_names(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return validate(value)
+        except ValidationError:
+            raise ValueError("must be a number of topics, from 1, or a list of distinct topics") from None
+
 
 class Judging(Section):
     judges: Models = Field(min_length=1)
     metrics: Annotated[tuple[KnownMetric, ...], AfterValidator(distinct)] = Field(default=METRICS, min_length=1)
-    per_cell: dict[KnownMetric, Count] = {}
+    per_cell: dict[KnownMetric, Count] = Field(default_factory=dict)
     max_tokens: Count = 3600
     attempts: Count = Field(default=3, le=10)
 

@@ -18,7 +18,7 @@ class Section(BaseModel):
         for key in value if isinstance(value, dict) else ():
             if key not in cls.model_fields:
                 raise PydanticCustomError(
-                    "unknown_setting", "{advice}", {"advice": unknown(str(key), cls.model_fields), "key": str(key)}
+                    "unknown_setting", "{advice}", {"advice": unknown(str(key), cls.model_fields)}
                 )
         return value
 

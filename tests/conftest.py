@@ -1,7 +1,15 @@
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from fakes.lab import Lab
+from fakes.openai_server import ScriptedServer
+from ideatrace.models.calls import Calls
+from ideatrace.models.identity import Identities
+from ideatrace.warehouse.ledger import Ledger
+from ideatrace.warehouse.records import Records
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -13,3 +21,29 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the real test data is not beside the checkout, in ../shared/data")
     return folder
+
+
+@pytest.fixture
+def server():
+    with ScriptedServer() as scripted:
+        yield scripted
+
+
+@pytest.fixture
+def lab(tmp_path):
+    return Lab(tmp_path)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_real_service():
+    """A developer's own key and server must not reach the tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "IDEATRACE_HOME", "IDEATRACE_DEBUG", "DAGSTER_HOME"):
+            patch.delenv(name, raising=False)
+        yield
+
+
+@pytest.fixture
+def calls(lab):
+    with closing(Ledger(lab.home.ledger)) as ledger:
+        yield Calls(lab.home, "trial", 0, "ideas", ledger, Identities(Records(lab.home.records), "trial"))

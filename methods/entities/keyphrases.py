@@ -28,15 +28,14 @@ def keyphrases(
     defined = [definitions(f"{title}\n{abstract}") for title, abstract in texts.iter_rows()]
     shared = agreed(defined)
 
-    # Counting twice, rather than keeping the counts, bounds the memory by the vocabulary.
+    # Every paper's phrases at once would not fit in memory on a large corpus, so they are found twice.
     def batches() -> Iterator[tuple[int, pl.DataFrame]]:
         for start in range(0, max(texts.height, 1), _BATCH):
             batch = texts.slice(start, _BATCH)
             yield batch.height, _phrases(batch, defined[start : start + _BATCH], shared)
 
-    counts = pl.DataFrame(schema={"phrase": pl.String, "papers": pl.UInt32})
-    for _, phrases in batches():
-        counts = pl.concat([counts, phrases.group_by("phrase").agg(papers=pl.len())]).group_by("phrase").sum()
+    counts = pl.concat(phrases.group_by("phrase").agg(papers=pl.len()) for _, phrases in batches())
+    counts = counts.group_by("phrase").sum()
     vocabulary = usual_spacing(counts).with_columns(idf=(1 + texts.height / pl.col("papers")).log())
     recurring = vocabulary.filter(pl.col("papers") >= 2)
     of_papers = pl.concat([_best(phrases, recurring, rows, per_paper) for rows, phrases in batches()])
@@ -50,7 +49,7 @@ def keyphrases(
 
 @cache
 def _stop_words() -> frozenset[str]:
-    return frozenset(files(__package__).joinpath("stop_words.txt").read_text(encoding="utf-8").split())
+    return frozenset(files(str(__package__)).joinpath("stop_words.txt").read_text(encoding="utf-8").split())
 
 
 def _term(token: str) -> str | None:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-Indices = NDArray[np.intp]
+Indices = NDArray[np.integer]
 Vectors = NDArray[np.float32]
 
 _BLOCK = 4096

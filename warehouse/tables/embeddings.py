@@ -13,7 +13,9 @@ def _embeddings(name: str, description: str, key: tuple[str, ...]) -> Table:
 
 
 PAPER_EMBEDDINGS = _embeddings(
-    "paper_embeddings", "One row per paper with an abstract: its title and abstract, embedded.", ("paper_id", "embedder")
+    "paper_embeddings",
+    "One row per paper with an abstract: its title and abstract, embedded.",
+    ("paper_id", "embedder"),
 )
 TOPIC_EMBEDDINGS = _embeddings("topic_embeddings", "One row per topic: its name, embedded.", ("topic", "embedder"))
 IDEA_EMBEDDINGS = _embeddings(

@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+
+.PHONY: run test lint ui docs
+
+# `make run STUDY=study.yaml` runs your own study; without one, the starter.
+run: .venv/installed
+	$(BIN)/ideatrace run $(STUDY)
+
+test: .venv/installed-for-tests
+	$(BIN)/pytest
+
+lint: .venv/installed-for-tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/pyright
+
+ui: .venv/installed
+	$(BIN)/ideatrace ui
+
+# Writes docs/tables.md from the tables' declarations.
+docs: .venv/installed
+	$(BIN)/python -m ideatrace.assets.reference > docs/tables.md
+
+$(BIN)/pip:
+	$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("ideatrace needs Python 3.11 or later: make PYTHON=...")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(PIP) --editable .
+	touch $@
+
+.venv/installed-for-tests: pyproject.toml constraints.txt | $(BIN)/pip
+	$(PIP) --editable '.[test]'
+	touch .venv/installed $@

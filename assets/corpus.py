@@ -1,0 +1,25 @@
+"""The corpus stage."""
+
+import polars as pl
+
+from ..stages.corpus import load_citations, load_papers
+from ..studies.schema import Study
+from ..warehouse.rows import Rows
+from ..warehouse.tables.corpus import CITATIONS, PAPERS
+from .table_asset import table_asset
+
+
+@table_asset(PAPERS, "corpus", ("corpus",), lambda study: study.corpus is not None)
+def papers(study: Study, notes: list[str]) -> pl.DataFrame:
+    assert study.corpus
+    return load_papers(study.corpus, notes)
+
+
+@table_asset(CITATIONS, "corpus", ("corpus",))
+def citations(study: Study, notes: list[str], papers: Rows) -> pl.DataFrame:
+    """`papers` is an input for the check that both ends of a citation are in it."""
+    assert study.corpus
+    return load_citations(study.corpus, notes)
+
+
+RECIPES = (papers, citations)

@@ -1,0 +1,124 @@
+"""Asks a model until its reply parses, a bounded number of times. Every attempt is a call of its own in the ledger."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+
+from ..studies.errors import IdeatraceError
+from ..studies.model_spec import ModelSpec
+from ..warehouse.ledger import Entry, digest
+from .calls import Calls, estimated_tokens
+from .identity import without_unset
+from .interface import Failure, Reply, Request, Sampling
+from .parsing import Answer, MalformedError, parse
+
+# Statuses that another run will not change. Any other but `ok` is tried again.
+FINAL_FAILURES = ("truncated", "refused", "malformed")
+PLANNED = "planned"
+TOKENS_PER_SENTENCE = 30
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a request ended. `attempts` counts the replies; `key` and `reply` are the last one's."""
+
+    status: str
+    attempts: int = 0
+    detail: str | None = None
+    key: str | None = None
+    reply: Reply | None = None
+    answer: Answer | None = None
+
+
+def sampling_for(spec: ModelSpec, defaults: Sampling) -> Sampling:
+    """The model's own settings over the stage's, without those that its provider does not read."""
+    chosen = asdict(defaults) | without_unset(spec.model_dump(include={"temperature", "top_p", "max_tokens"}))
+    return Sampling(**chosen if spec.provider == "hf" else chosen | {"sentences": None, "field_tokens": None})
+
+
+def stored_reply(entry: Entry) -> Reply:
+    token_ids = entry.value.get("token_ids")
+    return Reply(**entry.value | {"token_ids": None if token_ids is None else tuple(token_ids)})
+
+
+def reply_tokens(request: Request) -> int:
+    """For plans: the cap of a served reply, and a typical length for one written field by field."""
+    sampling = request.sampling
+    if sampling.field_tokens is None:
+        return sampling.max_tokens or 0
+    sentences = sum((sampling.sentences or 1) if field.kind == "sentences" else 1 for field in request.fields)
+    return sentences * TOKENS_PER_SENTENCE
+
+
+def ask(calls: Calls, spec: ModelSpec, requests: Sequence[Request], attempts: int) -> list[Outcome]:
+    """One outcome per request, in order. A model that cannot be reached gives outcomes, not an error."""
+    outcomes = [Outcome(PLANNED)] * len(requests)
+    pending = list(range(len(requests)))
+    unanswered: dict[int, Failure] = {}
+    for attempt in range(attempts):
+        if not pending:
+            break
+        try:
+            identity = calls.identities.of(spec)
+        except IdeatraceError as error:
+            unanswered = dict.fromkeys(pending, Failure("unavailable", str(error)))
+            break
+        keys = {index: _key(identity, requests[index], calls.seed, attempt) for index in pending}
+        failures = _fill(calls, spec, {key: requests[index] for index, key in keys.items()})
+        entries = calls.ledger.get(keys.values())
+        for index, key in keys.items():
+            if key in entries:
+                outcomes[index] = _read(entries[key], requests[index], attempt + 1)
+            elif key in failures:
+                unanswered[index] = failures[key]
+            else:
+                outcomes[index] = Outcome(PLANNED, attempt)
+        pending = [i for i in pending if i not in unanswered and outcomes[i].status in FINAL_FAILURES]
+    for index, failure in unanswered.items():
+        outcomes[index] = Outcome(failure.status, outcomes[index].attempts, failure.detail)
+    calls.report(spec, unanswered.values(), len(requests))
+    return outcomes
+
+
+def _key(identity: object, request: Request, seed: int, attempt: int) -> str:
+    fields = [(field.name, field.label, field.kind, field.low, field.high) for field in request.fields]
+    sampling = without_unset(asdict(request.sampling))
+    return digest("reply", identity, request.prompt, fields, sampling, seed, request.draw, attempt)
+
+
+def _fill(calls: Calls, spec: ModelSpec, requests: Mapping[str, Request]) -> dict[str, Failure]:
+    failures: dict[str, Failure] = {}
+
+    def keep(key: str, result: Reply | Failure) -> None:
+        if isinstance(result, Failure):
+            failures[key] = result
+            calls.advance(1)
+        else:
+            value = without_unset(asdict(result))
+            calls.keep(spec, [Entry(key, value, b"", result.input_tokens, result.output_tokens)])
+
+    def size(key: str) -> tuple[int, int]:
+        return estimated_tokens(requests[key].prompt), reply_tokens(requests[key])
+
+    with calls.missing(spec, requests, size) as missing:
+        try:
+            if missing:
+                calls.writer(spec).answer({key: requests[key] for key in missing}, keep)
+        except IdeatraceError as error:
+            return dict.fromkeys(missing, Failure("unavailable", str(error))) | failures
+    return failures
+
+
+def _read(entry: Entry, request: Request, attempts: int) -> Outcome:
+    reply = stored_reply(entry)
+    status, detail, answer = "ok", None, None
+    if reply.finish == "length":
+        limit = "max_tokens" if reply.format == "json" else "field_tokens or max_tokens"
+        status, detail = "truncated", f"the reply reached its limit; raise {limit}"
+    elif reply.finish == "refusal":
+        status, detail = "refused", "the model refused, or a filter withheld its reply"
+    else:
+        try:
+            answer = parse(reply.text, reply.format, request.fields)
+        except MalformedError as error:
+            status, detail = "malformed", str(error)
+    return Outcome(status, attempts, detail, entry.key, reply, answer)

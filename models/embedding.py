@@ -1,0 +1,57 @@
+"""Embeds texts through the ledger."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import polars as pl
+
+from ..studies.errors import IdeatraceError
+from ..studies.model_spec import ModelSpec
+from ..warehouse.ledger import Entry, digest
+from .calls import Calls, estimated_tokens
+from .interface import Vectors
+
+BATCH_ROWS = 2048
+
+
+def fill_embeddings(calls: Calls, spec: ModelSpec, texts: Sequence[str]) -> list[str]:
+    """Pay for the texts that the ledger lacks, and return each text's key."""
+    identity = calls.identities.of(spec) if texts else None
+    keys = [digest("embedding", identity, text) for text in texts]
+    by_key = dict(zip(keys, texts, strict=True))
+    with calls.missing(spec, keys, lambda key: (estimated_tokens(by_key[key]), 0)) as missing:
+
+        def keep(indices: Sequence[int], vectors: Vectors, tokens: int) -> None:
+            if not np.isfinite(vectors).all():
+                raise IdeatraceError(f"{spec.title} gave an embedding that is not a number; try dtype: float32")
+            each, rest = divmod(tokens, len(indices))
+            entries = [
+                Entry(missing[index], None, vector.astype("<f4").tobytes(), each + (place < rest))
+                for place, (index, vector) in enumerate(zip(indices, vectors, strict=True))
+            ]
+            calls.keep(spec, entries)
+
+        if missing:
+            calls.embedder(spec).embed([by_key[key] for key in missing], keep)
+    return keys
+
+
+def embed(calls: Calls, spec: ModelSpec, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """The rows in batches, with `embedder` and `embedding` in place of their `text`."""
+    keys = fill_embeddings(calls, spec, rows["text"].to_list())
+    sizes: set[int] = set()
+    for start in range(0, len(keys), BATCH_ROWS):
+        batch = keys[start : start + BATCH_ROWS]
+        entries = calls.ledger.get(batch)
+        sizes |= {len(entry.data) for entry in entries.values()}
+        if len(sizes) > 1:
+            raise IdeatraceError(
+                f"{spec.title} gave vectors of different lengths, so the model behind that name changed; "
+                "give it a `revision` to embed everything again"
+            )
+        vectors = np.stack([np.frombuffer(entries[key].data, "<f4") for key in batch])
+        yield (
+            rows.slice(start, BATCH_ROWS)
+            .drop("text")
+            .with_columns(embedder=pl.lit(spec.title), embedding=pl.Series(vectors).arr.to_list())
+        )

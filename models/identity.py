@@ -1,0 +1,66 @@
+"""Which model a name means, as the ledger's keys hold it."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from ..studies.errors import IdeatraceError
+from ..studies.model_spec import ModelSpec
+from ..warehouse.fingerprints import file_hash, folder_files
+from ..warehouse.ledger import digest
+from ..warehouse.records import Records
+
+OPENAI_URL = "https://api.openai.com/v1"
+
+
+def base_url(spec: ModelSpec) -> str:
+    return (spec.base_url or os.environ.get("OPENAI_BASE_URL") or OPENAI_URL).rstrip("/")
+
+
+def without_unset(settings: dict[str, Any]) -> dict[str, Any]:
+    """Keys leave unset settings out, so that a release which adds one still finds the old results."""
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+class Identities:
+    """A study's models. A hub model is pinned to the commit that the study first used, unless `pin` is off."""
+
+    def __init__(self, records: Records, study: str, pin: bool = True) -> None:
+        self._records, self._study, self._pin = records, study, pin
+        self._known: dict[object, str] = {}
+
+    def of(self, spec: ModelSpec) -> dict[str, Any]:
+        if spec.provider == "openai":
+            served = {"revision": spec.revision} if spec.revision else {"base_url": base_url(spec)}
+            settings = spec.model_dump(include={"model", "json_schema", "extra_body", "dimensions"})
+            return without_unset(settings | served)
+        if spec.folder:
+            return without_unset({"folder": self._content_hash(spec.folder), "dtype": spec.dtype})
+        return without_unset({"model": spec.model, "revision": self.commit(spec), "dtype": spec.dtype})
+
+    def commit(self, spec: ModelSpec) -> str | None:
+        """The hub commit to load; None for a folder."""
+        if spec.folder:
+            return None
+        wish = (spec.model, spec.revision or "main")
+        if wish not in self._known:
+            self._known[wish] = self._records.pinned(self._study, *wish) or _hub_commit(spec)
+            if self._pin:
+                self._records.pin(self._study, *wish, self._known[wish])
+        return self._known[wish]
+
+    def _content_hash(self, folder: Path) -> str:
+        if folder not in self._known:
+            self._known[folder] = digest({name: file_hash(path) for name, path in folder_files(folder).items()})
+        return self._known[folder]
+
+
+def _hub_commit(spec: ModelSpec) -> str:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        # The hub's cache names each snapshot after its commit, so this also works offline.
+        return Path(hf_hub_download(spec.name, "config.json", revision=spec.revision)).parent.name
+    except (OSError, ValueError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise IdeatraceError(f"{spec.model} is no folder, and the Hugging Face hub did not give it: {cause}") from None

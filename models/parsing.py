@@ -1,0 +1,140 @@
+"""Reads the fields out of a raw reply, with the characters that each value takes up."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from .interface import Field, Span
+
+_DECODER = json.JSONDecoder(strict=False)
+_LANDMARK = re.compile(r'\{(?=\s*")|</?(?:think|thinking|reasoning)>', re.IGNORECASE)
+_STRING = re.compile(r'"((?:[^"\\]|\\.)*)"', re.DOTALL)
+_GAP = re.compile(r"[\s,:]*")
+_OTHER_NAMES = {"validation_plan": "validation"}
+
+
+class MalformedError(ValueError):
+    """Says what the reply lacks."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Each field's value by name. `spans` locate text values in the reply, without labels or JSON syntax."""
+
+    values: dict[str, Any]
+    spans: dict[str, list[Span]] = field(default_factory=dict)
+
+
+def parse(text: str, format: str, fields: Sequence[Field]) -> Answer:
+    readers = {"json": _from_json, "fields": _from_lines, "probabilities": _from_probabilities}
+    return readers[format](text, fields)
+
+
+def _from_lines(text: str, fields: Sequence[Field]) -> Answer:
+    answer = Answer({})
+    for wanted in fields:
+        found = re.search(rf"^{re.escape(wanted.label)}:[^\S\n]*(.*\S)", text, re.MULTILINE)
+        if found is None:
+            raise MalformedError(f"no {wanted.name}")
+        answer.values[wanted.name] = _value(wanted, found[1])
+        answer.spans[wanted.name] = [found.span(1)]
+    return answer
+
+
+def _from_probabilities(text: str, fields: Sequence[Field]) -> Answer:
+    """A score is its expectation over the allowed values; the text fields show the probabilities."""
+    values: dict[str, Any] = {}
+    told = []
+    for name, chances in json.loads(text).items():
+        total = sum(chances.values())
+        if not total > 0:
+            raise MalformedError(f"no allowed score of {name} has any probability")
+        scores = [int(score) for score in chances]
+        expected = sum(int(score) * chance for score, chance in chances.items()) / total
+        values[name] = min(max(expected, min(scores)), max(scores))
+        told.append(f"{name}: " + ", ".join(f"P({score})={chance / total:.2f}" for score, chance in chances.items()))
+    return Answer({wanted.name: values.get(wanted.name, "; ".join(told)) for wanted in fields})
+
+
+def _from_json(text: str, fields: Sequence[Field]) -> Answer:
+    """The last whole object outside any think block, wherever in prose or code fences it stands."""
+    answers: list[Answer] = []
+    complaint, thinking, at = "", False, 0
+    while landmark := _LANDMARK.search(text, at):
+        at = landmark.end()
+        if landmark[0] != "{":
+            # Some chat templates open the block in the prompt, so the reply only closes it.
+            thinking = not landmark[0].startswith("</")
+            if not thinking:
+                answers, complaint = [], ""
+        elif not thinking:
+            try:
+                _, end = _DECODER.raw_decode(text, landmark.start())
+                answers.append(_object(text, landmark.start(), fields))
+                at = end
+            except MalformedError as error:
+                complaint = complaint or str(error)
+            except (ValueError, RecursionError):
+                continue
+    if not answers:
+        raise MalformedError(complaint or "no JSON object")
+    scores = [wanted.name for wanted in fields if wanted.kind == "score"]
+    if any(answer.values[name] != answers[-1].values[name] for answer in answers for name in scores):
+        raise MalformedError("two different verdicts")
+    return answers[-1]
+
+
+def _members(text: str, start: int) -> Iterator[tuple[str, tuple[Any, Span]]]:
+    """The members of the valid JSON object at `start`, each with where its value stands."""
+
+    def past_gap(at: int) -> int:
+        gap = _GAP.match(text, at)
+        return gap.end() if gap else at
+
+    at = past_gap(start + 1)
+    while text[at] != "}":
+        key, at = _DECODER.raw_decode(text, at)
+        value, end = _DECODER.raw_decode(text, at := past_gap(at))
+        name = re.sub(r"[\s_-]+", "_", key.strip().lower())
+        yield _OTHER_NAMES.get(name, name), (value, (at, end))
+        at = past_gap(end)
+
+
+def _object(text: str, start: int, fields: Sequence[Field]) -> Answer:
+    members = dict(_members(text, start))
+    is_verdict = any(wanted.kind == "score" for wanted in fields)
+    answer = Answer({})
+    for wanted in fields:
+        value, span = members.get(wanted.name, (None, (0, 0)))
+        try:
+            answer.values[wanted.name] = _value(wanted, value)
+        except MalformedError:
+            # A verdict stands without its rationale.
+            if not is_verdict or wanted.kind == "score":
+                raise
+            answer.values[wanted.name] = None
+        answer.spans[wanted.name] = [found.span(1) for found in _STRING.finditer(text, *span)]
+    return answer
+
+
+def _value(wanted: Field, value: Any) -> Any:
+    if value is None:
+        raise MalformedError(f"no {wanted.name}")
+    if wanted.kind == "score":
+        written = str(value).strip()
+        if not re.fullmatch(r"\d+(\.\d+)?", written) or not wanted.low <= float(written) <= wanted.high:
+            raise MalformedError(f"{wanted.name} is {written[:40]!a}, not a score from {wanted.low} to {wanted.high}")
+        return float(written)
+    parts = value if isinstance(value, list) else [value]
+    if not all(isinstance(part, str) for part in parts):
+        raise MalformedError(f"{wanted.name} is not text")
+    if wanted.kind == "list" and isinstance(value, str):
+        parts = value.split(",")
+    parts = [part.strip().encode(errors="replace").decode() for part in parts if part.strip()]
+    if wanted.kind == "list":
+        return parts
+    if not any(character.isalnum() for part in parts for character in part):
+        raise MalformedError(f"{wanted.name} is empty")
+    return "\n".join(parts)

@@ -1,0 +1,1 @@
+"""The `openai` provider: any server with OpenAI's API."""

@@ -1,0 +1,127 @@
+"""Chat completions: one call a request, under a JSON schema where the server takes one."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic import Field as Constraint
+
+from ...studies.model_spec import ModelSpec
+from ..calls import estimated_tokens
+from ..identity import without_unset
+from ..interface import Failure, Field, Reply, Request
+from .server import NAMES_SCHEMA, CallError, Server
+
+# Parameters that a call can do without, and how a server's complaint names each.
+_OPTIONAL = {"response_format": NAMES_SCHEMA, "seed": re.compile(r"\bseed\b")}
+
+
+class _Part(BaseModel):
+    type: str = "text"
+    text: str = ""
+
+
+class _Message(BaseModel):
+    content: str | list[_Part] | None = None
+    refusal: str | None = None
+    reasoning: Any = None
+    reasoning_content: Any = None
+
+
+class _Choice(BaseModel):
+    message: _Message = _Message()
+    finish_reason: str | None = None
+
+
+class _Usage(BaseModel):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+
+
+class _Completion(BaseModel):
+    choices: list[_Choice] = Constraint(min_length=1)
+    usage: _Usage | None = None
+
+
+def json_schema(fields: Sequence[Field]) -> dict[str, Any]:
+    def value(field: Field) -> dict[str, Any]:
+        if field.kind == "score":
+            return {"type": "integer", "enum": list(range(field.low, field.high + 1))}
+        return {"type": "array", "items": {"type": "string"}} if field.kind == "list" else {"type": "string"}
+
+    properties = {field.name: value(field) for field in fields}
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+class ServedModel:
+    def __init__(self, spec: ModelSpec, count_failed_attempt: Callable[[str], None]) -> None:
+        self._spec = spec
+        self._server = Server(spec, count_failed_attempt)
+        self._left_out = frozenset({"response_format"} if spec.json_schema is False else ())
+        self._taken: frozenset[str] = frozenset({"response_format"} if spec.json_schema else ())
+
+    def answer(self, requests: Mapping[str, Request], keep: Callable[[str, Reply | Failure], None]) -> None:
+        self._server.each(lambda key: keep(key, self._call(key, requests[key])), list(requests))
+
+    def _call(self, key: str, request: Request) -> Reply | Failure:
+        prompt_tokens, reply_tokens = estimated_tokens(request.prompt), request.sampling.max_tokens or 0
+        sizes = f"the prompt has about {prompt_tokens:,} tokens and the reply may take {reply_tokens:,}"
+        if (context := self._spec.context_length) and prompt_tokens + reply_tokens > context:
+            return Failure("prompt_too_long", f"{sizes}, but context_length is {context:,}")
+        body, left_out = self._body(key, request), self._left_out
+        while True:
+            sent = {name: value for name, value in body.items() if name not in left_out}
+            try:
+                reply = self._server.post("/chat/completions", sent, _read)
+            except CallError as error:
+                suspects = [name for name in _OPTIONAL if name not in left_out | self._taken]
+                if error.failure.status == "prompt_too_long":
+                    return Failure("prompt_too_long", f"{sizes}; {error.failure.detail}")
+                if error.failure.status != "rejected" or error.code not in (400, 422, 500, 501) or not suspects:
+                    return error.failure
+                named = [name for name in suspects if _OPTIONAL[name].search(error.failure.detail)]
+                left_out |= set(named or suspects[:1])
+            else:
+                # Only a success shows what the server takes: a complaint may have had another cause.
+                self._taken |= _OPTIONAL.keys() - left_out
+                self._left_out |= left_out - self._taken
+                return reply
+
+    def _body(self, key: str, request: Request) -> dict[str, Any]:
+        limit = self._spec.token_limit_field or ("max_completion_tokens" if self._server.is_openai else "max_tokens")
+        schema = {"name": "answer", "strict": True, "schema": json_schema(request.fields)}
+        body = {
+            "model": self._spec.name,
+            "messages": [{"role": "user", "content": request.prompt}],
+            "temperature": request.sampling.temperature,
+            "top_p": request.sampling.top_p,
+            limit: request.sampling.max_tokens,
+            "seed": int(key[:8], 16) % 2**31,
+            "response_format": {"type": "json_schema", "json_schema": schema},
+        }
+        return without_unset(body | (self._spec.extra_body or {}))
+
+
+def _read(payload: Any) -> Reply:
+    if not isinstance(payload, dict) or not payload.get("choices"):
+        raise ValueError(payload)
+    completion = _Completion.model_validate(payload)
+    choice, usage = completion.choices[0], completion.usage or _Usage()
+    if choice.finish_reason in ("error", "abort"):
+        raise ValueError(f"the server gave up midway ({choice.finish_reason})")
+    message = choice.message
+    text = message.content or message.refusal or ""
+    if isinstance(text, list):
+        text = "".join(part.text for part in text if part.type == "text")
+    refused = message.refusal or choice.finish_reason == "content_filter"
+    reasoning = message.reasoning or message.reasoning_content
+    return Reply(
+        # JSON can carry half of a surrogate pair, which no table can hold.
+        text=text.encode(errors="replace").decode(),
+        format="json",
+        finish="refusal" if refused else "length" if choice.finish_reason == "length" else "stop",
+        input_tokens=usage.prompt_tokens or 0,
+        output_tokens=usage.completion_tokens or 0,
+        reasoning=str(reasoning) if reasoning else None,
+    )

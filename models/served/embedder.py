@@ -1,0 +1,82 @@
+"""Embeddings from an OpenAI-compatible server."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from ...studies.errors import IdeatraceError
+from ...studies.model_spec import ModelSpec
+from ..identity import without_unset
+from ..interface import Failure, Vectors
+from .server import CallError, Server
+
+# OpenAI takes 300,000 tokens a request, and no token is shorter than a byte.
+MOST_BYTES = 250_000
+
+
+class _Vector(BaseModel):
+    index: int | None = None
+    embedding: list[float]
+
+
+class _Usage(BaseModel):
+    prompt_tokens: int | None = None
+
+
+class _Embeddings(BaseModel):
+    data: list[_Vector]
+    usage: _Usage | None = None
+
+
+class ServedEmbedder:
+    def __init__(self, spec: ModelSpec, count_failed_attempt: Callable[[str], None]) -> None:
+        self._spec = spec
+        self._server = Server(spec, count_failed_attempt)
+
+    def embed(self, texts: Sequence[str], keep: Callable[[Sequence[int], Vectors, int], None]) -> None:
+        failures: list[Failure] = []
+
+        def call(batch: list[int]) -> None:
+            inputs = [texts[index] for index in batch]
+            body = {"model": self._spec.name, "input": inputs, "dimensions": self._spec.dimensions}
+            body = without_unset(body | {"encoding_format": "float"} | (self._spec.extra_body or {}))
+            try:
+                keep(batch, *self._server.post("/embeddings", body, partial(_read, len(batch))))
+            except CallError as error:
+                # The table needs every vector. Calls in flight are paid for, so they finish first.
+                failures.append(error.failure)
+                self._server.stop(error.failure)
+
+        self._server.each(call, list(self._batches(texts)))
+        if failures:
+            raise IdeatraceError(f"{self._spec.title} gave no embeddings: {failures[0].detail}")
+
+    def _batches(self, texts: Sequence[str]) -> Iterator[list[int]]:
+        batch: list[int] = []
+        size = 0
+        for index, text in enumerate(texts):
+            length = len(text.encode())
+            if batch and (len(batch) == (self._spec.batch_size or 64) or size + length > MOST_BYTES):
+                yield batch
+                batch, size = [], 0
+            batch.append(index)
+            size += length
+        if batch:
+            yield batch
+
+
+def _read(count: int, payload: Any) -> tuple[Vectors, int]:
+    if not isinstance(payload, dict) or not payload.get("data"):
+        raise ValueError(payload)
+    reply = _Embeddings.model_validate(payload)
+    by_index = {place if item.index is None else item.index: item.embedding for place, item in enumerate(reply.data)}
+    if sorted(by_index) != list(range(count)):
+        raise ValueError(f"{len(by_index)} distinct embeddings for {count} texts")
+    vectors = np.array([by_index[index] for index in range(count)], dtype=np.float64)
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    if not (np.isfinite(lengths).all() and lengths.all()):
+        raise ValueError("an embedding is zero or not a number")
+    return (vectors / lengths).astype(np.float32), (reply.usage and reply.usage.prompt_tokens) or 0

@@ -1,0 +1,120 @@
+"""The `ideatrace` command."""
+
+import os
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..studies.errors import describe
+from ..warehouse.home import Home
+
+app = typer.Typer(
+    help="Study how literature shapes a language model's research ideas. "
+    "Results go to IDEATRACE_HOME (default ./ideatrace-data).",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+class Stage(StrEnum):
+    corpus = "corpus"
+    literature = "literature"
+    ideas = "ideas"
+    attribution = "attribution"
+    judging = "judging"
+
+
+class Format(StrEnum):
+    table = "table"
+    csv = "csv"
+    json = "json"
+
+
+StudyArgument = Annotated[str | None, typer.Argument(help="A study file, or the name of a study that has run.")]
+
+
+@app.command()
+def init(
+    path: Annotated[Path, typer.Argument(help="The file to write.")] = Path("study.yaml"),
+    template: Annotated[str, typer.Option(help="starter, paper or api.")] = "starter",
+) -> None:
+    """Write a commented study file."""
+    from .commands.init import write_study
+
+    write_study(path, template)
+
+
+@app.command()
+def plan(study: StudyArgument = None) -> None:
+    """Show the calls, tokens and cost still to come. Calls no model."""
+    from .commands.plan import show_plan
+
+    show_plan(Home.from_environment(), study)
+
+
+@app.command()
+def run(
+    study: StudyArgument = None,
+    until: Annotated[Stage | None, typer.Option(help="Stop after this stage.")] = None,
+) -> None:
+    """Run a study, or the starter, and print its findings. Pays only for what is new."""
+    from .commands.run import run_study
+
+    run_study(Home.from_environment(), study, until)
+
+
+@app.command()
+def status(study: StudyArgument = None) -> None:
+    """Show each study's stages, failures and spend, also during a run."""
+    from .commands.status import show_status
+
+    show_status(Home.from_environment(), study)
+
+
+@app.command()
+def sql(
+    query: Annotated[str, typer.Argument(help="A query in DuckDB's SQL.")],
+    format: Annotated[Format, typer.Option(help="json is one array of objects.")] = Format.table,
+) -> None:
+    """Query the warehouse, read-only."""
+    from .commands.sql import run_query
+
+    run_query(Home.from_environment(), query, format)
+
+
+@app.command()
+def report(study: StudyArgument = None) -> None:
+    """Write the HTML report of a study, or of every study, from the warehouse."""
+    from .commands.report import write_reports
+
+    write_reports(Home.from_environment(), study)
+
+
+@app.command()
+def ui(
+    studies: Annotated[list[Path] | None, typer.Argument(help="Study files beside those in this folder.")] = None,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 3000,
+) -> None:
+    """Open the Dagster UI, with its daemon, on this machine only."""
+    from .commands.ui import serve
+
+    serve(Home.from_environment(), studies or [], port)
+
+
+def main() -> None:
+    try:
+        app()
+    except Exception as error:
+        if os.environ.get("IDEATRACE_DEBUG"):
+            raise
+        from .terminal import printable
+
+        sys.exit(printable(f"error: {describe(error)}"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,23 @@
+"""`ideatrace init`."""
+
+import re
+from pathlib import Path
+
+from ...studies.errors import IdeatraceError
+from ...studies.templates import template_text
+from ..terminal import show, tell
+
+
+def write_study(path: Path, template: str) -> None:
+    # The built-in starter holds the name `starter`.
+    stem = re.sub(r"[^A-Za-z0-9._-]+", "-", path.stem).strip("._-")[:80]
+    name = f"my-{template}" if stem.lower() in ("", "study", "starter") else stem
+    text = re.sub(r"(?m)^name: .*$", f'name: "{name}"', template_text(template), count=1)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except FileExistsError:
+        raise IdeatraceError(f"{path} exists already; name another file, as in `ideatrace init other.yaml`") from None
+    show(str(path))
+    tell(f"Edit it, see its cost with `ideatrace plan {path}`, then `ideatrace run {path}`.")

@@ -1,0 +1,40 @@
+"""`ideatrace plan`."""
+
+from collections.abc import Sequence
+
+from ...stages.planning import Outlay, plan
+from ...studies.errors import IdeatraceError
+from ...studies.loading import load_study
+from ...warehouse.home import Home
+from ..study_files import locate
+from ..terminal import show, show_table
+
+
+def show_outlays(outlays: Sequence[Outlay]) -> None:
+    def money(cost: float | None) -> str:
+        return "no price" if cost is None else f"{cost:,.4f}" if 0 < cost < 1 else f"{cost:,.2f}"
+
+    counts = [(outlay.calls, outlay.input_tokens, outlay.output_tokens) for outlay in outlays]
+    rows = [(o.table, o.model, *(f"{n:,}" for n in c), money(o.cost)) for o, c in zip(outlays, counts, strict=True)]
+    priced = [outlay.cost for outlay in outlays if outlay.cost is not None]
+    total = money(sum(priced))
+    if len(priced) < len(outlays):
+        total = f"{total} + unpriced" if any(priced) else money(None)
+    rows.append(("total", "", *(f"{sum(column):,}" for column in zip(*counts, strict=True)), total))
+    show_table(("table", "model", "calls", "tokens in", "tokens out", "cost"), rows, [False] * 2 + [True] * 4)
+
+
+def show_plan(home: Home, wanted: str | None) -> None:
+    study = load_study(locate(home, wanted))
+    found = plan(home, study)
+    if found.problems:
+        raise IdeatraceError("\n".join(found.problems))
+    if not found.outlays:
+        show(f"{study.name}: 0 calls to come; the ledger holds every result.")
+        return
+    show(f"{study.name}: still to come")
+    show_outlays(found.outlays)
+    show(
+        "Tokens are estimates: four characters each, and a served model's replies at their cap. "
+        "An embedding call is one text. Retries of unusable replies come on top."
+    )

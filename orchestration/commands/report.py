@@ -1,0 +1,15 @@
+"""`ideatrace report`."""
+
+from ...report.page import write_report
+from ...warehouse import duckdb_files
+from ...warehouse.home import Home
+from ..study_files import study_name
+from ..terminal import show
+
+
+def write_reports(home: Home, wanted: str | None) -> None:
+    with duckdb_files.reading(home.warehouse) as warehouse:
+        published = [name for (name,) in warehouse.execute("select study from studies order by study").fetchall()]
+        for name in [study_name(wanted, published)] if wanted else published:
+            write_report(warehouse, name, home.report(name))
+            show(str(home.report(name)))

@@ -1,0 +1,115 @@
+"""`ideatrace status`. It reads no file that a run holds."""
+
+from collections import Counter
+from contextlib import closing
+
+from filelock import Timeout
+
+from ...assets.graph import recipes
+from ...stages.generation import scorer_of
+from ...stages.planning import Outlay, cost_of
+from ...studies.errors import IdeatraceError
+from ...studies.model_spec import ModelSpec
+from ...studies.schema import Study
+from ...warehouse import duckdb_files
+from ...warehouse.activity import Snapshot, last_snapshot
+from ...warehouse.freshness import Freshness
+from ...warehouse.home import Home
+from ...warehouse.ledger import Ledger
+from ...warehouse.recipe import ANALYSIS, STAGES
+from ...warehouse.records import Records
+from ..progress import counted, in_words
+from ..running import study_lock
+from ..study_files import study_name
+from ..terminal import show, show_table
+from .plan import show_outlays
+
+_UNUSABLE = """
+    select 'ideas', generator, status, count(*) from ideas where study = $study and status <> 'ok' group by all
+    union all
+    select 'attributions', coalesce(scorer, 'no scorer'), status, count(*) from attributed_ideas
+    where study = $study and status <> 'ok' group by all
+    union all
+    select metric || ' scores', judge, status, count(*) from judge_scores
+    where study = $study and status <> 'ok' and metric in ('quality', 'local_novelty') group by all
+    order by all
+"""
+
+
+def show_status(home: Home, wanted: str | None) -> None:
+    records = Records(home.records)
+    files = records.studies()
+    if not files:
+        show(f"No study has run in {home.root}. Start with `ideatrace run`.")
+        return
+    for name in [study_name(wanted, files)] if wanted else files:
+        snapshot = last_snapshot(home.activity(name))
+        show(f"{name} ({files[name]}): {_doing(home, name, snapshot)}")
+        try:
+            study, _ = records.load(name)
+        except IdeatraceError as error:
+            study = None
+            show(str(error))
+        else:
+            _show_stages(study, snapshot)
+        _show_unusable(home, name)
+        _show_spend(home, name, study)
+        show()
+
+
+def _doing(home: Home, name: str, snapshot: Snapshot) -> str:
+    task = f"{in_words(snapshot.task)} {counted(snapshot.task)}".rstrip() if snapshot.task else None
+    try:
+        with study_lock(home, name).acquire(blocking=False):
+            return f"not running; its last run stopped at {task}" if task else "not running"
+    except Timeout:
+        return f"running, at {task}" if task else "running"
+
+
+def _show_stages(study: Study, snapshot: Snapshot) -> None:
+    standings = Freshness(recipes(), study).standings(snapshot.builds)
+    rows = []
+    for stage in STAGES:
+        for name in (recipe.name for recipe in recipes() if recipe.stage == stage):
+            standing = standings[name]
+            size = f"{standing.build.rows:,}" if standing.build else ""
+            rows.append((stage, name, standing.state, size, standing.reason))
+    derived = {recipe.name: standings[recipe.name] for recipe in recipes() if recipe.stage == ANALYSIS}
+    for state, count in Counter(s.state for s in derived.values() if s.state != "failed").items():
+        rows.append((ANALYSIS, f"{count} tables", state, "", ""))
+    rows += [(ANALYSIS, name, s.state, "", s.reason) for name, s in derived.items() if s.state == "failed"]
+    show_table(("stage", "table", "state", "rows", "why"), rows, (False, False, False, True, False))
+
+
+def _show_unusable(home: Home, name: str) -> None:
+    if home.warehouse.exists():
+        with duckdb_files.reading(home.warehouse) as warehouse:
+            for what, model, status, count in warehouse.execute(_UNUSABLE, {"study": name}).fetchall():
+                show(f"Published as {status}: {count:,} {what} ({model}).")
+
+
+def _show_spend(home: Home, name: str, study: Study | None) -> None:
+    with closing(Ledger(home.ledger)) as ledger:
+        spent = ledger.spend(name)
+    outlays = []
+    for one in spent:
+        spec = next((spec for spec in _models(study, one.stage) if spec.title == one.model), None) if study else None
+        cost = cost_of(spec, one.input_tokens, one.output_tokens) if spec else None
+        outlays.append(Outlay(one.stage, one.model, one.calls, one.input_tokens, one.output_tokens, cost))
+    show("\nSpent so far:" if spent else "It has paid for no call.")
+    if spent:
+        show_outlays(outlays)
+    for one in spent:
+        if one.failed_attempts:
+            show(f"{one.stage}: {one.failed_attempts:,} requests to {one.model} got no reply.")
+
+
+def _models(study: Study, table: str) -> list[ModelSpec]:
+    """The models that may fill a table. One model can have another price in each role."""
+    roles = {
+        "entities": [study.retrieval.entities],
+        "ideas": study.generators,
+        "attributed_ideas": [scorer_of(study, generator)[0] for generator in study.generators],
+        "judge_scores": study.judging.judges if study.judging else [],
+    }
+    return [spec for spec in roles.get(table, [study.embedder]) if spec]

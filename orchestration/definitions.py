@@ -1,0 +1,31 @@
+"""The Dagster definitions that the UI loads and the command line runs."""
+
+from pathlib import Path
+
+import dagster as dg
+
+from ..assets.graph import recipes
+from ..assets.table_asset import dagster_asset
+from ..stages.study_run import StudyRun
+from ..warehouse.home import Home
+from .io_manager import TableIOManager, io_manager_for
+from .sensors import study_sensor
+
+JOB = "study"
+
+
+def build_definitions(home: Home, folder: Path, run: StudyRun | None = None) -> dg.Definitions:
+    """`folder` is where the sensor looks for study files. With `run`, the caller locks and publishes the study."""
+    return dg.Definitions(
+        assets=[dagster_asset(recipe) for recipe in recipes()],
+        jobs=[dg.define_asset_job(JOB, description="Every table of one study, from its corpus to its statistics.")],
+        sensors=[study_sensor(home, folder)],
+        resources={"io_manager": TableIOManager(run) if run else io_manager_for(home)},
+        # Steps share the study's lock, its connection and its loaded model.
+        executor=dg.in_process_executor,
+    )
+
+
+@dg.definitions
+def definitions() -> dg.Definitions:
+    return build_definitions(Home.from_environment(), Path.cwd())

@@ -1,0 +1,30 @@
+"""The Dagster instance that the command line and the UI share."""
+
+import shutil
+from pathlib import Path
+
+import dagster as dg
+from filelock import FileLock
+
+from ..assets.table_asset import STUDIES
+from ..warehouse.home import Home
+from ..warehouse.records import Records
+
+SETTINGS = Path(__file__).with_name("dagster.yaml")
+
+
+def open_instance(home: Home) -> dg.DagsterInstance:
+    """The instance, with a partition for every registered study. Its first set-up is whole or absent."""
+    with FileLock(home.lock("dagster")):
+        if not home.dagster.exists():
+            draft = home.dagster.with_suffix(".draft")
+            shutil.rmtree(draft, ignore_errors=True)
+            draft.mkdir()
+            shutil.copyfile(SETTINGS, draft / SETTINGS.name)
+            with dg.DagsterInstance.from_config(str(draft)) as new:
+                # Each of these creates its database on first use.
+                _ = new.run_storage, new.event_log_storage, new.schedule_storage
+            draft.rename(home.dagster)
+        instance = dg.DagsterInstance.from_config(str(home.dagster))
+        instance.add_dynamic_partitions(str(STUDIES.name), list(Records(home.records).studies()))
+    return instance

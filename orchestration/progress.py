@@ -1,0 +1,71 @@
+"""A run's progress on stderr: bars on a terminal, and plain lines in a log."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
+
+from ..warehouse.activity import Task
+from .terminal import printable, tell
+
+SECONDS_BETWEEN_LINES = 20
+
+
+def in_words(task: Task) -> str:
+    return f"{task.table}: {task.doing}" if task.doing else task.table
+
+
+def counted(task: Task) -> str:
+    return "" if task.total is None else f"{task.done:,}/{task.total:,}"
+
+
+class _Lines:
+    def __init__(self) -> None:
+        self._last = 0.0
+
+    def __call__(self, task: Task | None) -> None:
+        if task is None or not task.doing:
+            return
+        if task.done in (0, task.total) or time.monotonic() - self._last > SECONDS_BETWEEN_LINES:
+            self._last = time.monotonic()
+            tell(f"{in_words(task)} {counted(task)}".rstrip())
+
+
+class _Bars:
+    """One line for the table in hand, and a bar that stays for each batch of calls."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self._bar = progress.add_task("starting", total=None, count="")
+        self._stays = False
+
+    def __call__(self, task: Task | None) -> None:
+        if task is None or task.done == 0:
+            if self._stays:
+                self._progress.stop_task(self._bar)
+            else:
+                self._progress.remove_task(self._bar)
+            self._stays = task is not None and task.total is not None
+            words = printable(in_words(task)) if task else ""
+            self._bar = self._progress.add_task(words, total=task and task.total, visible=task is not None, count="")
+        if task is not None:
+            self._progress.update(self._bar, completed=task.done, count=counted(task))
+
+
+@contextmanager
+def watching() -> Iterator[Callable[[Task | None], None]]:
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield _Lines()
+        return
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(bar_width=20),
+        TextColumn("{task.fields[count]}"),
+        TimeElapsedColumn(),
+        TimeRemainingColumn(),
+    )
+    with Progress(*columns, console=console, redirect_stdout=False, refresh_per_second=4) as progress:
+        yield _Bars(progress)

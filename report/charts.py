@@ -1,0 +1,182 @@
+"""The charts, as Vega-Lite without data. Study text reaches a chart only as data or a title, never in an expression."""
+
+import json
+from typing import Any
+
+import altair as alt
+
+from ..studies.schema import COMPONENTS, STRATEGIES
+from .wording import spaced
+
+Spec = dict[str, Any]
+
+# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness. Shapes repeat the distinction.
+BLUE, ORANGE, GREY, INK = "#0072b2", "#d55e00", "#8a9099", "#1d232b"
+_ROWS = alt.NamedData("rows")
+_WIDTH = 330
+_CONFIG = {
+    "font": "Helvetica, Arial, sans-serif",
+    "background": "white",
+    "view": {"stroke": None},
+    "axis": {
+        "labelFontSize": 12,
+        "titleFontSize": 12,
+        "titleFontWeight": "normal",
+        "labelColor": INK,
+        "titleColor": INK,
+        "gridColor": "#eceef1",
+        "domainColor": "#b9bec6",
+        "tickColor": "#b9bec6",
+    },
+    "legend": {"orient": "bottom", "labelFontSize": 12, "labelColor": INK, "title": None},
+    "header": {"labelFontSize": 12, "labelFontWeight": "bold", "labelColor": INK},
+    "title": {
+        "anchor": "start",
+        "fontSize": 14,
+        "color": INK,
+        "subtitleColor": "#565e69",
+        "subtitleFontSize": 11,
+        "offset": 12,
+    },
+}
+
+
+def _spec(chart: alt.TopLevelMixin) -> Spec:
+    # Validating against Vega-Lite's schema takes longer than the rest of the report; the tests do it.
+    return chart.to_dict(validate=False) | {"config": _CONFIG}
+
+
+def _by_strategy() -> alt.Chart:
+    strategy = alt.Y(
+        "strategy:N", sort=list(STRATEGIES), title=None, axis=alt.Axis(ticks=False, domain=False, grid=True)
+    )
+    return alt.Chart(_ROWS, width=_WIDTH, height=alt.Step(30)).encode(y=strategy)
+
+
+def _series(field: str, looks: dict[str, tuple[str, str]]) -> dict[str, Any]:
+    """A colour and a shape for each series, in one legend."""
+    colours, shapes = zip(*looks.values(), strict=True)
+    return {
+        "color": alt.Color(f"{field}:N", scale=alt.Scale(domain=list(looks), range=list(colours))),
+        "shape": alt.Shape(f"{field}:N", scale=alt.Scale(domain=list(looks), range=list(shapes))),
+    }
+
+
+def _tooltips(**formats: str) -> list[alt.Tooltip]:
+    return [
+        alt.Tooltip(f"{field}:Q", title=spaced(field), format=form)
+        if form
+        else alt.Tooltip(f"{field}:N", title=spaced(field))
+        for field, form in formats.items()
+    ]
+
+
+_MEASURES = {"Within-set": (ORANGE, "diamond"), "Overall": (BLUE, "circle")}
+
+
+def diversity_levels() -> Spec:
+    distance = alt.X("value:Q", title="Mean cosine distance", scale=alt.Scale(zero=False, padding=14))
+    base = _by_strategy().encode(x=distance.axis(tickCount=5))
+    gaps = base.mark_line(color=GREY, strokeWidth=1.5).encode(detail="strategy:N")
+    points = base.mark_point(filled=True, size=90, opacity=1).encode(
+        **_series("measure", _MEASURES),
+        tooltip=_tooltips(strategy="", measure="", value=".3f", topics=",", ideas=",", cells_left_out=","),
+    )
+    return _spec(gaps + points)
+
+
+def effects(axis_title: str, by_measure: bool) -> Spec:
+    base = _by_strategy()
+    if by_measure:
+        base = base.encode(yOffset=alt.YOffset("measure:N", sort=list(_MEASURES)))
+        base = base.properties(height=alt.Step(36, **{"for": "position"}))
+    looks = _series("measure", _MEASURES) if by_measure else {"color": alt.value(BLUE)}
+
+    def across(field: str) -> alt.X:
+        return alt.X(f"{field}:Q", title=axis_title, scale=alt.Scale(padding=14), axis=alt.Axis(tickCount=5))
+
+    zero = alt.Chart(alt.InlineData([{"zero": 0}])).mark_rule(color=INK).encode(x=across("zero"))
+    bars = base.mark_rule(strokeWidth=2).encode(x=across("low"), x2="high:Q", color=looks["color"])
+    points = base.mark_point(filled=True, size=70, opacity=1).encode(
+        x=across("effect"),
+        **looks,
+        tooltip=_tooltips(strategy="", effect="+.3f", interval="", topics=",", ideas=",", cells_left_out=","),
+    )
+    return _spec(zero + bars.transform_filter("isValid(datum.low)") + points)
+
+
+def score_levels(top: int) -> Spec:
+    score = alt.X("score:Q", title=f"Mean score (1 to {top})", scale=alt.Scale(domain=[1, top], nice=False))
+    base = _by_strategy().encode(x=score.axis(values=list(range(1, top + 1)), format="d"))
+    points = base.mark_point(filled=True, size=80, opacity=1, color=BLUE).encode(
+        tooltip=_tooltips(strategy="", score=".2f", topics=",", scored=",", unscored=",")
+    )
+    return _spec(points + base.mark_text(align="left", dx=9, color=INK).encode(text=alt.Text("score:Q", format=".2f")))
+
+
+def leader_counts() -> Spec:
+    base = alt.Chart(_ROWS, width=_WIDTH + 50, height=170).encode(
+        x=alt.X("leaders:O", title="Distinct leading papers", axis=alt.Axis(labelAngle=0)),
+        y=alt.Y("share:Q", title="Ideas", axis=alt.Axis(format="%", tickCount=4)),
+    )
+    bars = base.mark_bar(color=BLUE, size=52).encode(tooltip=_tooltips(leaders="d", ideas=",", share=".1%"))
+    return _spec(bars + base.mark_text(dy=-8, color=INK).encode(text=alt.Text("share:Q", format=".1%")))
+
+
+def reuse() -> Spec:
+    looks = {"Observed": (BLUE, "circle"), "Position alone": (ORANGE, "diamond"), "Uniform chance": (GREY, "square")}
+    order = [spaced(component) for component in COMPONENTS]
+    chart = alt.Chart(_ROWS, width=_WIDTH + 20, height=alt.Step(38)).mark_point(filled=True, size=90, opacity=0.9)
+    return _spec(
+        chart.encode(
+            y=alt.Y("component:N", sort=order, title=None, axis=alt.Axis(ticks=False, domain=False, grid=True)),
+            x=alt.X("share:Q", title="Pairs with the same leading paper", axis=alt.Axis(format="%", tickCount=5)),
+            **_series("series", looks),
+            tooltip=_tooltips(component="", series="", share=".1%", pairs=",", left_out=","),
+        )
+    )
+
+
+def share_curves() -> Spec:
+    looks = _series("series", {"By rank, largest first": (BLUE, "circle"), "By position": (ORANGE, "diamond")})
+    base = alt.Chart(_ROWS, width=_WIDTH + 50, height=190).encode(
+        x=alt.X("place:O", title="Rank or position", axis=alt.Axis(labelAngle=0, labelOverlap=True)),
+        y=alt.Y("share:Q", title="Mean share", axis=alt.Axis(format="%", tickCount=4)),
+    )
+    points = base.mark_point(filled=True, size=70, opacity=1).encode(
+        **looks, tooltip=_tooltips(series="", place="d", share=".1%", components=",", left_out=",")
+    )
+    return _spec(base.mark_line(strokeWidth=1.5).encode(color=looks["color"]) + points)
+
+
+def variation_scatter(groups: int) -> Spec:
+    size, opacity = (55, 0.75) if groups < 200 else (16, 0.35)
+    free = alt.Scale(zero=False, padding=10)
+    chart = alt.Chart(_ROWS, width=_WIDTH + 50, height=215).mark_circle(color=BLUE, size=size, opacity=opacity)
+    return _spec(
+        chart.encode(
+            x=alt.X("variation:Q", title="Source variation (mean total variation)", scale=free).axis(tickCount=5),
+            y=alt.Y("diversity:Q", title="Diversity (mean cosine distance)", scale=free).axis(tickCount=5),
+            tooltip=_tooltips(generator="", set_id="", variation=".3f", diversity=".3f", ideas=","),
+        )
+    )
+
+
+def idea_map(strategies: list[str], reach: float) -> Spec:
+    """Both axes span `reach` either side of zero, so that distances are not stretched."""
+    shown = [strategy for strategy in STRATEGIES if strategy in strategies]
+    scale, axis = alt.Scale(domain=[-reach, reach], nice=False), alt.Axis(tickCount=3, grid=False, domain=False)
+    base = alt.Chart(width=250, height=250, view=alt.ViewBackground(stroke="#d9dde2")).encode(
+        x=alt.X("x:Q", title="First component", scale=scale, axis=axis),
+        y=alt.Y("y:Q", title="Second component", scale=scale, axis=axis),
+    )
+    own = base.transform_filter("datum.strategy === datum.panel")
+    spokes = own.transform_joinaggregate(centre_x="mean(x)", centre_y="mean(y)", groupby=["set"])
+    layers = alt.layer(
+        base.mark_circle(color="#cfd4da", size=20, opacity=0.8, aria=False),
+        spokes.mark_rule(color=BLUE, opacity=0.35, aria=False).encode(x2="centre_x:Q", y2="centre_y:Q"),
+        own.mark_circle(color=BLUE, size=34, opacity=0.9).encode(tooltip=_tooltips(strategy="", set="")),
+        data=_ROWS,
+    )
+    panels = layers.facet(alt.Facet("panel:N", sort=shown, title=None), columns=3)
+    return _spec(panels.transform_calculate(panel=json.dumps(shown)).transform_flatten(["panel"]))

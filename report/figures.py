@@ -1,0 +1,261 @@
+"""Each chart with its data, its caption and the variants that a reader can switch between."""
+
+import textwrap
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from ..studies.schema import IDEA_FIELDS
+from . import charts
+from .attribution_summary import Attributed
+from .study_view import StudyView, distinct
+from .wording import METRICS, SMALL_JUDGE, counted, counted_range, interval, number, percent, scale_top, spaced
+
+_MOST_MAPPED_IDEAS = 50_000
+_MOST_PLOTTED_GROUPS = 3_000
+_ALL = "All generators"
+_VIEWS = {"full": "Whole idea", "title_core": "Title and core idea"} | {name: spaced(name) for name in IDEA_FIELDS}
+_MEASURES = {"within_set": "Within-set", "overall": "Overall"}
+
+
+@dataclass(frozen=True)
+class Variant:
+    """The subtitle travels with a saved chart, so it holds the n and any warning."""
+
+    chosen: list[str]
+    subtitle: list[str]
+    rows: list[tuple[Any, ...]]
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    caption: str
+    spec: charts.Spec
+    choices: list[str]
+    columns: list[str]
+    variants: list[Variant]
+    wide: bool = False
+
+
+def _figure(
+    title: str,
+    caption: str,
+    spec: charts.Spec,
+    rows: pl.DataFrame,
+    columns: str,
+    subtitle: Callable[[pl.DataFrame], list[str]],
+    choices: tuple[str, ...] = (),
+    wide: bool = False,
+) -> Figure:
+    """One variant for each combination of the `choices` columns, in the order of the rows."""
+    parts = rows.group_by(choices, maintain_order=True) if choices else [((), rows)]
+    variants = [
+        Variant(
+            chosen=list(chosen),
+            subtitle=[
+                line
+                for sentence in (" · ".join(chosen), *subtitle(part))
+                for line in textwrap.wrap(sentence, 160 if wide else 80)
+            ],
+            rows=part.select(columns.split()).with_columns(pl.col(pl.Float64).round(6)).rows(),
+        )
+        for chosen, part in parts
+    ]
+    return Figure(title, caption, spec, [spaced(choice) for choice in choices], columns.split(), variants, wide)
+
+
+def _pooled_first(rows: pl.DataFrame) -> pl.DataFrame:
+    """A single generator is its own pool, and is shown once, by name."""
+    if len(distinct(rows, "generator")) == 1:
+        return rows.drop_nulls("generator")
+    return rows.sort("generator", maintain_order=True).with_columns(pl.col("generator").fill_null(_ALL))
+
+
+def _sample_size(rows: pl.DataFrame, ideas: str = "ideas") -> str:
+    return f"n = {counted_range(rows['topics'], 'topic')}, {counted_range(rows[ideas], 'idea')} a strategy"
+
+
+def _with_intervals(effects: pl.DataFrame) -> pl.DataFrame:
+    words = [
+        f"none: {reason}" if reason else interval(low, high, 3)
+        for low, high, reason in effects.select("low", "high", "reason").rows()
+    ]
+    return effects.with_columns(interval=pl.Series(words, dtype=pl.String))
+
+
+def _about_intervals(effects: pl.DataFrame) -> list[str]:
+    bars = ["Bars are 95% paired t intervals over topics."] if effects["low"].count() else []
+    return [_sample_size(effects), *bars, *(f"No interval: {reason}." for reason in distinct(effects, "reason"))]
+
+
+def diversity_figures(view: StudyView, embedder: str) -> Iterator[Figure]:
+    def shown(table: str, value: str) -> pl.DataFrame:
+        rows = view[table].filter(pl.col("measure").is_in(list(_MEASURES)), embedder=embedder).drop_nulls(value)
+        rows = rows.sort(pl.col("view").cast(pl.Enum(list(_VIEWS))), maintain_order=True)
+        return _pooled_first(rows).with_columns(
+            pl.col("measure").replace(_MEASURES), text=pl.col("view").replace(_VIEWS)
+        )
+
+    if len(levels := shown("strategy_diversity", "value")):
+        yield _figure(
+            "Within-set against overall diversity",
+            "Within-set diversity compares ideas written from the same papers; overall diversity compares all of a "
+            "generator's ideas for a topic and strategy. Under none, every group has the same prompt.",
+            charts.diversity_levels(),
+            levels,
+            "strategy measure value topics ideas cells_left_out",
+            lambda rows: [f"Embedded by {embedder}", _sample_size(rows)],
+            ("generator", "text"),
+        )
+    if len(effects := shown("diversity_effects", "effect")):
+        yield _figure(
+            "Diversity against no literature",
+            "Each strategy minus none, paired by generator and topic. Intervals are not corrected for the number of "
+            "comparisons.",
+            charts.effects("Difference in mean cosine distance", by_measure=True),
+            _with_intervals(effects),
+            "strategy measure effect low high interval topics ideas cells_left_out",
+            lambda rows: [f"Embedded by {embedder}", *_about_intervals(rows)],
+            ("generator", "text"),
+        )
+
+
+def score_figures(view: StudyView, judge: str, metric: str) -> Iterator[Figure]:
+    scales = [metric, *(("validity", "feasibility", "significance", "clarity") if metric == "quality" else ())]
+
+    def shown(table: str, value: str) -> pl.DataFrame:
+        rows = view[table].filter(pl.col("metric").is_in(scales), judge=judge).drop_nulls(value)
+        rows = rows.sort(pl.col("metric").cast(pl.Enum(scales)), maintain_order=True)
+        return _pooled_first(rows).with_columns(pl.col("metric").replace({name: spaced(name) for name in scales}))
+
+    def judged(rows: pl.DataFrame) -> list[str]:
+        return [f"Judged by {judge}", *([SMALL_JUDGE] if "probabilities" in rows["format"] else [])]
+
+    if len(levels := shown("strategy_scores", "score")):
+        yield _figure(
+            f"{METRICS[metric]} by strategy",
+            "Quality is the mean of validity, feasibility, significance and clarity."
+            if metric == "quality"
+            else "Novelty against the papers that the generator was given, so none has no score.",
+            charts.score_levels(scale_top(metric)),
+            levels,
+            "strategy score topics scored unscored",
+            lambda rows: [*judged(rows), _sample_size(rows, "scored")],
+            ("generator", "metric"),
+        )
+    if len(effects := shown("score_effects", "effect")):
+        baseline = effects["baseline_strategy"][0]
+        yield _figure(
+            f"{METRICS[metric]} against {'no literature' if baseline == 'none' else baseline}",
+            f"Each strategy minus {baseline}, paired by generator and topic.",
+            charts.effects("Difference in mean score", by_measure=False),
+            _with_intervals(effects),
+            "strategy effect low high interval topics ideas cells_left_out",
+            lambda rows: [*judged(rows), *_about_intervals(rows)],
+            ("generator", "metric"),
+        )
+
+
+def attribution_figures(view: StudyView, attributed: Attributed) -> Iterator[Figure]:
+    label = attributed.label
+    if ideas := sum(attributed.leaders.values()):
+        yield _figure(
+            "Leading papers per idea",
+            "A component's leading paper is the one whose removal moves its text most. An idea has four components.",
+            charts.leader_counts(),
+            pl.DataFrame([{"leaders": k, "ideas": n, "share": n / ideas} for k, n in attributed.leaders.items()]),
+            "leaders ideas share",
+            lambda _: [label, f"n = {counted(ideas, 'idea')}, sets of {counted_range(attributed.set_sizes, 'paper')}"],
+        )
+    if len(reuse := view["reuse"].filter(proxy=attributed.proxy).drop_nulls("reuse")):
+        series = {"uniform_chance": "Uniform chance", "position_chance": "Position alone", "reuse": "Observed"}
+        long = _pooled_first(reuse).unpivot(
+            list(series),
+            index=["generator", "component", "pairs", "left_out"],
+            variable_name="series",
+            value_name="share",
+        )
+        yield _figure(
+            "Reuse of the leading paper within a group",
+            "Position alone is how often ideas from different sets are led from the same place in the prompt.",
+            charts.reuse(),
+            long.drop_nulls("share").with_columns(
+                pl.col("series").replace(series),
+                pl.col("component").replace({name: spaced(name) for name in IDEA_FIELDS}),
+            ),
+            "component series share pairs left_out",
+            lambda rows: [label, f"n = {counted_range(rows['pairs'], 'pair')} a component"],
+            ("generator",),
+        )
+    if len(attributed.shares):
+        orders = {"rank": "By rank, largest first", "position": "By position"}
+        yield _figure(
+            "How attribution is spread over a set",
+            "By rank, each component's shares are sorted before averaging. By position, they stay in the order of the "
+            "prompt, which the strategy chose.",
+            charts.share_curves(),
+            attributed.shares.with_columns(series=pl.col("order").replace(orders)),
+            "series place share components left_out",
+            lambda rows: [label, f"n = {counted(rows['components'][0], 'component')} of ideas"],
+        )
+    groups = view["source_variation"].filter(proxy=attributed.proxy).drop_nulls("variation")
+    for embedder in distinct(groups, "embedder"):
+        yield _variation_figure(groups.filter(embedder=embedder), attributed, embedder)
+
+
+def _variation_figure(groups: pl.DataFrame, attributed: Attributed, embedder: str) -> Figure:
+    n = f"n = {counted(len(groups), 'group')}"
+    for r in attributed.correlations.filter(embedder=embedder, centred=False)["r"].drop_nulls():
+        n += f", r = {number(r, 2)}"
+    if len(groups) > _MOST_PLOTTED_GROUPS:
+        n += f"; a random {_MOST_PLOTTED_GROUPS:,} are drawn"
+        groups = groups.sample(_MOST_PLOTTED_GROUPS, seed=0)
+    return _figure(
+        "Source variation against diversity",
+        "One point per group. Source variation is how much its ideas differ in their core idea's shares; diversity is "
+        "over the same ideas, top-ups included.",
+        charts.variation_scatter(len(groups)),
+        groups,
+        "generator set_id variation diversity ideas",
+        lambda _: [attributed.label, f"Embedded by {embedder}", n],
+    )
+
+
+def map_figures(view: StudyView) -> Iterator[Figure]:
+    points = view.query(
+        """select embedder, idea_map.topic, generator, strategy, string_split(set_id, '/')[-1] as set,
+                  round(x, 4) as x, round(y, 4) as y, x_variance, y_variance,
+                  count(*) over (partition by embedder, idea_map.topic, generator) as ideas,
+                  row_number() over (partition by embedder, idea_map.topic, generator, strategy order by sample, set_id)
+                      as turn
+           from idea_map join ideas using (study, idea_id)
+           where study = $study and x_variance is not null
+           order by turn, idea_id limit $most""",
+        most=_MOST_MAPPED_IDEAS,
+    ).sort("embedder", "topic", "generator", "strategy", "turn")
+
+    def subtitle(rows: pl.DataFrame) -> list[str]:
+        first = rows.row(0, named=True)
+        drawn = f" (a balanced sample of {len(rows):,} is drawn)" if len(rows) < first["ideas"] else ""
+        return [
+            f"Embedded by {first['embedder']}; n = {counted(first['ideas'], 'idea')}{drawn}. The axes hold "
+            f"{percent(first['x_variance'])} and {percent(first['y_variance'])} of the variance of the topic's ideas."
+        ]
+
+    for embedder in distinct(points, "embedder"):
+        rows = points.filter(embedder=embedder)
+        reach = 1.08 * rows.select(pl.max_horizontal(pl.col("x", "y").abs()).max()).item()
+        yield _figure(
+            "Ideas on their topic's first two principal components",
+            "Each panel picks out one strategy, with the others in grey; spokes join the ideas of a group. "
+            "A picture only: every statistic uses the full embeddings.",
+            charts.idea_map(distinct(rows, "strategy"), reach),
+            rows,
+            "strategy set x y",
+            subtitle,
+            ("topic", "generator"),
+            wide=True,
+        )

@@ -1,0 +1,243 @@
+"""A study's results as sentences. Each gives its n, and takes a direction only from an interval."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import duckdb
+import polars as pl
+
+from .attribution_summary import Attributed, summarise_attribution
+from .caveats import caveats
+from .published import FIGURES
+from .study_view import StudyView, distinct, total
+from .wording import (
+    MEASURES,
+    METRICS,
+    SMALL_JUDGE,
+    counted,
+    counted_range,
+    interval,
+    listed,
+    number,
+    percent,
+    percent_range,
+    scale_top,
+)
+
+__all__ = ["Finding", "caveats", "findings"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    heading: str
+    text: str
+    published: str | None = None
+
+
+def findings(connection: duckdb.DuckDBPyConnection, study: str) -> list[Finding]:
+    view = StudyView(connection, study)
+    found = [_extent(view), *_diversity(view), *_scores(view)]
+    for attributed in summarise_attribution(view):
+        for subject, heading, sentence in _ATTRIBUTION:
+            if text := sentence(attributed):
+                label = f"{attributed.label}. " if attributed.proxy else ""
+                found.append(Finding(heading + " (proxy)" * attributed.proxy, label + text, FIGURES[subject]))
+    return found
+
+
+def _extent(view: StudyView) -> Finding:
+    n = view.row(
+        """select count(*) as asked, count(*) filter (where status = 'ok') as usable,
+                  count(*) filter (where top_up and status = 'ok') as top_ups,
+                  count(distinct generator) as generators, count(distinct topic) as topics,
+                  count(distinct strategy) as conditions,
+                  (select count(*) from papers where study = $study) as papers,
+                  (select count(*) from citations where study = $study) as citations,
+                  (select count(distinct set_id) from literature_sets where study = $study) as sets
+           from ideas where study = $study"""
+    )
+    sentences = ["The study has no ideas to analyse."]
+    if n["asked"]:
+        sentences = [
+            f"Of {counted(n['asked'], 'idea')} asked of {counted(n['generators'], 'generator')} on "
+            f"{counted(n['topics'], 'topic')} under {counted(n['conditions'], 'condition')}, "
+            f"{n['usable']:,} {'is' if n['usable'] == 1 else 'are'} usable."
+        ]
+    if n["top_ups"]:
+        sentences.append(f"That includes {counted(n['top_ups'], 'top-up')}, used for attribution only.")
+    if n["papers"]:
+        links = f" and {counted(n['citations'], 'citation')}" if n["citations"] else ""
+        drawn = f", and gave {counted(n['sets'], 'literature set')}" if n["sets"] else ""
+        sentences.append(f"The corpus holds {counted(n['papers'], 'paper')}{links}{drawn}.")
+    return Finding("Extent", " ".join(sentences))
+
+
+def _diversity(view: StudyView) -> Iterator[Finding]:
+    embedders = distinct(view["strategy_diversity"], "embedder")
+    meanings = {"within_set": "among ideas from one set", "overall": "over the ideas from all of a strategy's sets"}
+    for embedder in embedders:
+        for measure, heading in MEASURES.items():
+            where = {"embedder": embedder, "view": "full", "measure": measure}
+            subject = f"{heading} ({meanings[measure]}{f', by {embedder}' if len(embedders) > 1 else ''})"
+            effects = view.pooled("diversity_effects", **where)
+            means = view.pooled("strategy_diversity", **where)
+            if effects["effect"].count():
+                text = f"{subject} differed from no literature by {_effects(effects, _relative)}"
+            elif means["value"].count():
+                text = f"{subject} was a mean cosine distance of {_means(means, 'value', 'ideas', 3)}"
+            else:
+                text = f"{subject} could not be measured: there are too few usable ideas to make a pair."
+            yield Finding(heading, text, FIGURES[measure])
+
+
+def _scores(view: StudyView) -> Iterator[Finding]:
+    for judge in distinct(view["strategy_scores"], "judge"):
+        for metric, heading in METRICS.items():
+            effects = view.pooled("score_effects", judge=judge, metric=metric)
+            means = view.pooled("strategy_scores", judge=judge, metric=metric)
+            subject = f"{heading} (1 to {scale_top(metric)}, judged by {judge})"
+            if effects["effect"].count():
+                baseline = effects["baseline_strategy"][0]
+                against = "no literature" if baseline == "none" else f"the {baseline} strategy"
+                text = f"{subject} differed from {against} by {_effects(effects, _points)}"
+            elif means["score"].count():
+                text = f"{subject} averaged {_means(means, 'score', 'scored', 2)}"
+            elif len(means):
+                text = f"{subject} has no scores: {counted(total(means, 'unscored'), 'idea')} went unscored."
+            else:
+                continue
+            warning = f" {SMALL_JUDGE}" if "probabilities" in means["format"] else ""
+            yield Finding(heading, text + warning, FIGURES[metric])
+
+
+def _relative(effect: dict[str, Any]) -> str:
+    if effect["relative"] is None:
+        return f"{number(effect['effect'], 3, signed=True)} (from a baseline of 0)"
+    return percent(effect["relative"], signed=True)
+
+
+def _points(effect: dict[str, Any]) -> str:
+    return number(effect["effect"], 2, signed=True)
+
+
+def _effects(effects: pl.DataFrame, size: Callable[[dict[str, Any]], str]) -> str:
+    measured = effects.drop_nulls("effect")
+    sizes = listed(f"{size(row)} for {row['strategy']}" for row in measured.iter_rows(named=True))
+    n = (
+        f"n = {counted_range(measured['topics'], 'topic')}, {counted_range(measured['generators'], 'generator')}, "
+        f"{counted_range(measured['ideas'], 'idea')} a strategy against "
+        f"{counted_range(measured['baseline_ideas'], 'baseline idea')}"
+    )
+    if left_out := total(effects, "cells_left_out"):
+        n += f"; {counted(left_out, 'cell')} left out"
+    sentences = [f"{sizes} ({n})."]
+
+    def which(rows: pl.DataFrame) -> str:
+        return "any of these" if len(rows) == len(measured) > 1 else listed(rows["strategy"])
+
+    verdicts = {
+        "lies below zero for {}": measured.filter(pl.col("high") < 0),
+        "lies above zero for {}": measured.filter(pl.col("low") > 0),
+        "includes zero for {}, which leaves the direction open": measured.filter(
+            pl.col("low") <= 0, pl.col("high") >= 0
+        ),
+    }
+    clauses = [
+        verdict.format(which(rows).replace("any of", "each of")) for verdict, rows in verdicts.items() if len(rows)
+    ]
+    if clauses:
+        sentences.append(f"The 95% interval {'; it '.join(clauses)}.")
+    for reason in distinct(measured, "reason"):
+        rows = measured.filter(reason=reason)
+        sentences.append(f"There is no interval for {which(rows)} ({reason}), so no effect is established.")
+    if len(unmeasured := effects.filter(pl.col("effect").is_null())):
+        sentences.append(f"No comparison was possible for {listed(unmeasured['strategy'])}.")
+    return " ".join(sentences)
+
+
+def _means(means: pl.DataFrame, value: str, ideas: str, digits: int) -> str:
+    measured = means.drop_nulls(value)
+    sizes = listed(f"{number(mean, digits)} for {name}" for name, mean in measured.select("strategy", value).rows())
+    n = f"n = {counted_range(measured['topics'], 'topic')}, {counted(total(measured, ideas), 'idea')}"
+    if left_out := total(means, "cells_left_out"):
+        n += f"; {counted(left_out, 'cell')} left out"
+    return f"{sizes} ({n}). There is no comparison with a baseline."
+
+
+def _leaders(attributed: Attributed) -> str | None:
+    if not (ideas := sum(attributed.leaders.values())):
+        return None
+    one, two = attributed.leaders[1], attributed.leaders[2]
+    return (
+        f"At most two papers led the four components in {percent((one + two) / ideas)} of ideas, and one paper led "
+        f"all four in {percent(one / ideas)} (n = {counted(ideas, 'idea')}{_left_out(attributed.chosen - ideas)}; "
+        f"sets of {counted_range(attributed.set_sizes, 'paper')})."
+    )
+
+
+def _reuse(attributed: Attributed) -> str | None:
+    rows = attributed.reuse.drop_nulls("reuse")
+    if rows.is_empty():
+        return None
+    chance = f"Uniform chance would give {percent_range(rows['uniform_chance'])}"
+    if not rows["position_chance"].has_nulls():
+        chance += f", and position in the prompt alone {percent_range(rows['position_chance'])}"
+    n = f"{counted_range(rows['pairs'], 'pair')} in {counted_range(rows['groups'], 'group')}"
+    if total(rows, "left_out"):
+        n += f"; {counted_range(rows['left_out'], 'idea')} left out"
+    return (
+        f"Two ideas from one group had the same leading paper for a component in {percent_range(rows['reuse'])} of "
+        f"pairs (the range over components; n = {n}). {chance}."
+    )
+
+
+def _position(attributed: Attributed) -> str | None:
+    if attributed.shares.is_empty() or attributed.usual_size < 2:
+        return None
+    first = attributed.shares.filter(order="position", place=1).row(0, named=True)
+    return (
+        f"The first of {attributed.usual_size} papers in the prompt took {percent(first['share'])} of the attribution, "
+        f"where an even split gives {percent(1 / attributed.usual_size)} "
+        f"(n = {counted(first['components'], 'component')} of ideas{_left_out(first['left_out'])}). "
+        "The order was not shuffled, so this mixes the position with the paper that a strategy puts there."
+    )
+
+
+def _variation(attributed: Attributed) -> str | None:
+    sentences = []
+    embedders = distinct(attributed.correlations, "embedder")
+    for embedder in embedders:
+        raw, centred = attributed.correlations.filter(embedder=embedder).sort("centred").iter_rows(named=True)
+        by = f" by {embedder}" if len(embedders) > 1 else ""
+        n = f"n = {counted(raw['groups'], 'group')}{_left_out(raw['left_out'])}"
+        subject = f"The correlation of a group's variation in core-idea sources with its diversity{by}"
+        sentences.append(f"{subject} ({n}) {_correlation(raw)}.")
+        if raw["r"] is not None:
+            sentences.append(
+                f"With the means of {counted(centred['cells'], 'cell')} removed it {_correlation(centred)}."
+            )
+        if raw["low"] is not None:
+            sentences.append("Intervals take the groups as independent, so they may be too narrow.")
+    return " ".join(sentences) or None
+
+
+def _correlation(row: dict[str, Any]) -> str:
+    if row["r"] is None:
+        return f"could not be estimated ({row['reason']})"
+    if row["low"] is None:
+        return f"was r = {number(row['r'], 2)}, with no interval ({row['reason']})"
+    side = "above zero" if row["low"] > 0 else "below zero" if row["high"] < 0 else "which includes zero"
+    return f"was r = {number(row['r'], 2)} (95% interval {interval(row['low'], row['high'], 2)}, {side})"
+
+
+def _left_out(count: int) -> str:
+    return f", {count:,} left out" if count else ""
+
+
+_ATTRIBUTION = (
+    ("leaders", "Leading papers", _leaders),
+    ("reuse", "Reuse", _reuse),
+    ("position", "Position", _position),
+    ("variation", "Sources and diversity", _variation),
+)

@@ -1,0 +1,92 @@
+"""The report: one HTML file that needs no network."""
+
+import base64
+import hashlib
+import json
+import os
+import re
+from functools import cache
+from pathlib import Path
+from uuid import uuid4
+
+import altair as alt
+import duckdb
+import jinja2
+import vl_convert
+
+from ..studies.errors import IdeatraceError
+from .findings import caveats, findings
+from .idea_sample import sample_ideas
+from .published import PAPER
+from .script_data import script_json
+from .sections import sections
+from .study_view import StudyView
+from .wording import SMALL_JUDGE, STARTER
+
+_FOLDER = Path(__file__).parent / "templates"
+
+
+def write_report(connection: duckdb.DuckDBPyConnection, study: str, path: Path) -> None:
+    """A reader of `path` sees the old report or the new one, never a part."""
+    page = render_report(connection, study)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{uuid4().hex}")
+    try:
+        with draft.open("wb") as file:
+            file.write(page.encode())
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def render_report(connection: duckdb.DuckDBPyConnection, study: str) -> str:
+    view = StudyView(connection, study)
+    if view["studies"].is_empty():
+        raise IdeatraceError(f'the warehouse has no study "{study}"; run it first')
+    record = view["studies"].row(0, named=True)
+    body = sections(view)
+    figures = [figure for section in body for block in section.blocks for figure in block.figures]
+    sample = sample_ideas(view)
+    scripts = [_vega(), _text("charts.js")] if figures else []
+    scripts += [_text("browser.js")] if sample.ideas else []
+    data = {
+        "figures": [vars(figure) | {"variants": [vars(variant) for variant in figure.variants]} for figure in figures],
+        "ideas": sample.ideas,
+        "papers": sample.papers,
+        "smallJudge": SMALL_JUDGE,
+    }
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    return environment.from_string(_text("page.html.j2")).render(
+        study=study,
+        record=record,
+        seed=json.loads(record["settings"]).get("seed"),
+        banner=STARTER if view.uses_starter else None,
+        findings=findings(connection, study),
+        caveats=[caveat for caveat in caveats(connection, study) if caveat != STARTER or not view.uses_starter],
+        sections=body,
+        sample=sample,
+        paper=PAPER,
+        style=_text("page.css"),
+        data=script_json(data),
+        scripts=scripts,
+        # The browser runs these scripts and nothing else, whatever a paper or a model has written.
+        allowed=" ".join(f"'sha256-{_sha256(script)}'" for script in scripts) or "'none'",
+    )
+
+
+def _text(name: str) -> str:
+    return (_FOLDER / name).read_text(encoding="utf-8")
+
+
+def _sha256(script: str) -> str:
+    return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+
+
+@cache
+def _vega() -> str:
+    bundle = vl_convert.javascript_bundle(vl_version="_".join(alt.SCHEMA_VERSION.split(".")[:2]))
+    return re.sub(r"<(?=/script|!--)", r"\\x3c", bundle, flags=re.IGNORECASE)

@@ -1,0 +1,149 @@
+"""The body of the report: its sections, each with figures and the tables of their numbers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from ..studies.schema import COMPONENTS
+from .attribution_summary import Attributed, summarise_attribution
+from .figures import Figure, attribution_figures, diversity_figures, map_figures, score_figures
+from .study_view import StudyView, distinct
+from .wording import MEASURES, METRICS, MISSING, SMALL_JUDGE, interval, number, percent, spaced
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table of text. The first `labels` columns are words, and the rest numbers."""
+
+    caption: str
+    header: list[str]
+    rows: list[list[str]]
+    labels: int = 1
+
+
+@dataclass(frozen=True)
+class Block:
+    figures: list[Figure] = field(default_factory=list)
+    grids: list[Grid] = field(default_factory=list)
+    heading: str | None = None
+    warning: str | None = None
+
+
+@dataclass(frozen=True)
+class Section:
+    anchor: str
+    heading: str
+    blocks: list[Block]
+
+
+def sections(view: StudyView) -> list[Section]:
+    """Only what has something to show."""
+    found = []
+    for anchor, heading, blocks in (
+        ("diversity", "Diversity", _diversity(view)),
+        ("scores", "Quality and novelty", _scores(view)),
+        ("attribution", "Attribution", (_attribution(view, summary) for summary in summarise_attribution(view))),
+        ("map", "Map of ideas", [Block(list(map_figures(view)))]),
+        ("coverage", "Coverage", [Block(grids=[_outcomes(view), _fillers(view), _unfinished(view)])]),
+    ):
+        if shown := [block for block in blocks if block.figures or any(grid.rows for grid in block.grids)]:
+            found.append(Section(anchor, heading, shown))
+    return found
+
+
+def _diversity(view: StudyView) -> Iterator[Block]:
+    embedders = distinct(view["strategy_diversity"], "embedder")
+    for embedder in embedders:
+        grids = [
+            _effects(
+                f"{name} of the whole idea against no literature, generators pooled",
+                view.pooled("diversity_effects", embedder=embedder, view="full", measure=measure),
+                digits=3,
+            )
+            for measure, name in MEASURES.items()
+        ]
+        heading = f"Embedded by {embedder}" if len(embedders) > 1 else None
+        yield Block(list(diversity_figures(view, embedder)), grids, heading)
+
+
+def _scores(view: StudyView) -> Iterator[Block]:
+    for judge in distinct(view["strategy_scores"], "judge"):
+        for metric, name in METRICS.items():
+            small = "probabilities" in view.pooled("strategy_scores", judge=judge, metric=metric)["format"]
+            effects = view.pooled("score_effects", judge=judge, metric=metric)
+            caption = f"{name} against {' '.join(distinct(effects, 'baseline_strategy'))}, generators pooled"
+            yield Block(
+                list(score_figures(view, judge, metric)),
+                [_effects(caption + f". {SMALL_JUDGE}" * small, effects, digits=2)],
+                f"{name}, judged by {judge}",
+                SMALL_JUDGE if small else None,
+            )
+
+
+def _effects(caption: str, effects: pl.DataFrame, digits: int) -> Grid:
+    header = ["Strategy", "Mean", "Baseline", "Difference", "95% interval", "Relative", "Topics", "Ideas"]
+    rows = [
+        [
+            row["strategy"],
+            number(row["value"], digits),
+            number(row["baseline"], digits),
+            number(row["effect"], digits, signed=True),
+            interval(row["low"], row["high"], digits),
+            percent(row["relative"], signed=True),
+            *(f"{row[name]:,}" for name in ("topics", "ideas", "cells_left_out")),
+        ]
+        for row in effects.iter_rows(named=True)
+    ]
+    if reasons := distinct(effects, "reason"):
+        caption = f"{caption.rstrip('.')}. No interval ({MISSING}): {'; '.join(reasons)}."
+    return Grid(caption, [*header, "Cells left out"], rows)
+
+
+def _attribution(view: StudyView, attributed: Attributed) -> Block:
+    header = ["Component", "Same leader", "Position alone", "Uniform chance", "Leaders per group", "Groups", "Pairs"]
+    rows = [
+        [
+            spaced(row["component"]),
+            *(percent(row[name]) for name in ("reuse", "position_chance", "uniform_chance")),
+            number(row["leaders_per_group"], 2),
+            *(f"{row[name]:,}" for name in ("groups", "pairs", "left_out")),
+        ]
+        for row in attributed.reuse.sort(pl.col("component").cast(pl.Enum(COMPONENTS))).iter_rows(named=True)
+    ]
+    return Block(
+        list(attribution_figures(view, attributed)),
+        [Grid(f"Reuse of the leading paper. {attributed.label}.", [*header, "Ideas left out"], rows)],
+        attributed.label,
+        "These figures show what the proxy depends on, which may differ from the generator."
+        if attributed.proxy
+        else None,
+    )
+
+
+def _outcomes(view: StudyView) -> Grid:
+    outcomes = view["idea_outcomes"]
+    statuses = sorted(distinct(outcomes, "status"), key=lambda status: status != "ok")
+    rows = []
+    for generator in distinct(outcomes, "generator"):
+        own = outcomes.filter(generator=generator)
+        counts = [own.filter(status=status)["ideas"].sum() for status in statuses]
+        rows.append([generator, *(f"{count:,}" for count in (sum(counts), *counts))])
+    header = ["Generator", "Asked", *("Usable" if status == "ok" else spaced(status) for status in statuses)]
+    return Grid("What became of the ideas asked for, top-ups included", header, rows)
+
+
+def _fillers(view: StudyView) -> Grid:
+    counts = ("sets", "sets_with_fillers", "papers", "fillers")
+    rows = [
+        [row["strategy"], *(f"{row[name]:,}" for name in counts), percent(row["share"])]
+        for row in view["filler_shares"].iter_rows(named=True)
+    ]
+    header = ["Strategy", *map(spaced, counts), "Filler share"]
+    return Grid("Fillers: papers taken where a strategy ran dry", header, rows)
+
+
+def _unfinished(view: StudyView) -> Grid:
+    stages = view["stages"].filter(pl.col("state").is_in(["failed", "stale"])).sort("state", "table_name")
+    rows = [list(row) for row in stages.select("table_name", "state", "reason").rows()]
+    return Grid("Tables that are published empty", ["Table", "State", "Reason"], rows, labels=3)

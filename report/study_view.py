@@ -1,0 +1,52 @@
+"""One study's part of the published warehouse."""
+
+from functools import cached_property
+from typing import Any
+
+import duckdb
+import polars as pl
+
+from ..studies.schema import STRATEGIES
+from ..warehouse.declaration import identifier
+
+
+class StudyView:
+    def __init__(self, connection: duckdb.DuckDBPyConnection, study: str) -> None:
+        self.name = study
+        self._connection = connection
+        self._tables: dict[str, pl.DataFrame] = {}
+
+    def query(self, sql: str, **parameters: object) -> pl.DataFrame:
+        """The query must filter on `$study`, or DuckDB refuses the unused parameter."""
+        return self._connection.sql(sql, params={"study": self.name, **parameters}).pl()
+
+    def row(self, sql: str) -> dict[str, Any]:
+        return self.query(sql).row(0, named=True)
+
+    def __getitem__(self, table: str) -> pl.DataFrame:
+        """A whole table in a fixed order, with strategies in the order of the protocol."""
+        if table not in self._tables:
+            rows = self.query(f"select * exclude (study) from {identifier(table)} where study = $study order by all")
+            self._tables[table] = in_protocol_order(rows) if "strategy" in rows.columns else rows
+        return self._tables[table]
+
+    def pooled(self, table: str, **equal: object) -> pl.DataFrame:
+        """The rows that pool all generators."""
+        return self[table].filter(pl.col("generator").is_null(), **equal)
+
+    @cached_property
+    def uses_starter(self) -> bool:
+        return self.row("select count(*) as n from papers where study = $study and source = 'starter'")["n"] > 0
+
+
+def in_protocol_order(rows: pl.DataFrame) -> pl.DataFrame:
+    places = {strategy: place for place, strategy in enumerate(STRATEGIES)}
+    return rows.sort(pl.col("strategy").replace_strict(places, default=len(places)), maintain_order=True)
+
+
+def distinct(rows: pl.DataFrame, column: str) -> list[Any]:
+    return rows[column].drop_nulls().unique().sort().to_list()
+
+
+def total(rows: pl.DataFrame, column: str) -> int:
+    return int(rows[column].sum())

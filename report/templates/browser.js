@@ -1,0 +1,97 @@
+const { ideas, papers, smallJudge } = JSON.parse(document.getElementById("data").textContent);
+const COMPONENTS = ["motivation", "core_idea", "approach", "validation"];
+const selects = [...document.querySelectorAll("#ideas select")];
+const [search, attributed, matches, list, article] = ["search", "attributed", "matches", "list", "idea"].map((id) =>
+  document.getElementById(id),
+);
+
+// Children are nodes or strings, and `append` never parses a string as HTML.
+function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  node.append(...children.filter((child) => child !== null));
+  return node;
+}
+
+const spaced = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
+
+function heatCell(share, leads) {
+  if (share === null) return element("td", "heat", "–");
+  const cell = element("td", leads ? "heat leader" : "heat", `${Math.round(100 * share)}%`);
+  // The darkest shade still carries dark text, so the numbers read the same at every share and in print.
+  cell.style.background = `rgb(0 114 178 / ${0.65 * share})`;
+  return cell;
+}
+
+function paperCell([place, reason], index) {
+  const paper = papers[place];
+  const facts = [paper.author, paper.year, paper.id, `chosen as: ${reason}`].filter(Boolean).join(" · ");
+  const title = `${index + 1}. ${paper.title}${reason === "filler" ? " (filler)" : ""}`;
+  const details = [element("p", "small", facts), element("p", "small", paper.abstract)];
+  return element("td", "", element("details", "", element("summary", "", title), ...details));
+}
+
+function paperTable(idea, attribution) {
+  const columns = attribution ? COMPONENTS : [];
+  const scorer = attribution?.proxy ? `the proxy ${attribution.scorer}, not the generator` : attribution?.scorer;
+  const caption = attribution
+    ? `Each paper's share of a component's attribution, scored by ${scorer}. The leading paper is boxed.`
+    : "The papers in the prompt. This idea has no attribution.";
+  const header = [element("th", "", "Paper"), ...columns.map((name) => element("th", "heat", spaced(name)))];
+  const rows = idea.papers.map((given, index) => {
+    const heat = columns.map((_, c) => heatCell(attribution.shares[c][index], attribution.leaders[c] === index + 1));
+    return element("tr", "", paperCell(given, index), ...heat);
+  });
+  const head = element("thead", "", element("tr", "", ...header));
+  return element("table", "", element("caption", "", caption), head, element("tbody", "", ...rows));
+}
+
+function verdict({ judge, metric, score, status, rationale }) {
+  const value = score === null ? `unscored (${status})` : `${score.toFixed(2)} of ${metric === "local_novelty" ? 5 : 10}`;
+  return [element("h4", "", `${spaced(metric)}: ${value}`), element("p", "small", `Judged by ${judge}. `, rationale)];
+}
+
+function show(idea, button) {
+  list.querySelector("[aria-current]")?.removeAttribute("aria-current");
+  button.setAttribute("aria-current", "true");
+  const draw = `set ${idea.set}, sample ${idea.sample}${idea.top_up ? " (top-up)" : ""}`;
+  const attributions = idea.attributions.length ? idea.attributions : [null];
+  article.replaceChildren(
+    element("h3", "", idea.title),
+    element("p", "small", [idea.generator, idea.topic, idea.strategy, draw, idea.idea_id].join(" · ")),
+    ...COMPONENTS.flatMap((name) => [element("h4", "", spaced(name)), element("p", "", idea[name])]),
+    ...(idea.papers.length ? attributions.map((attribution) => paperTable(idea, attribution)) : []),
+    ...idea.scores.flatMap(verdict),
+    ...(idea.scores.some((score) => score.small) ? [element("p", "warning", smallJudge)] : []),
+  );
+}
+
+const entries = ideas.map((idea) => {
+  const label = element("span", "small", `${idea.strategy} · set ${idea.set} · ${idea.generator}`);
+  const button = element("button", "", idea.title, label);
+  button.addEventListener("click", () => show(idea, button));
+  const texts = [idea.title, ...COMPONENTS.map((name) => idea[name]), ...idea.papers.map(([place]) => papers[place].title)];
+  return { idea, button, item: element("li", "", button), text: texts.join("\n").toLowerCase() };
+});
+
+// An option's own value would have its white space collapsed, so choices are read back by index.
+const options = selects.map((select) => [...new Set(ideas.map((idea) => idea[select.dataset.field]))]);
+selects.forEach((select, index) => select.append(new Option("All"), ...options[index].map((value) => new Option(value))));
+
+function filter() {
+  const words = search.value.toLowerCase().split(/\s+/);
+  const chosen = (idea) =>
+    selects.every(({ selectedIndex: at, dataset }, index) => at === 0 || idea[dataset.field] === options[index][at - 1]);
+  const found = entries.filter(
+    ({ idea, text }) =>
+      chosen(idea) && (!attributed.checked || idea.attributions.length) && words.every((word) => text.includes(word)),
+  );
+  list.querySelector("[aria-current]")?.removeAttribute("aria-current");
+  matches.textContent = `${found.length.toLocaleString("en")} of ${ideas.length.toLocaleString("en")} shown`;
+  list.replaceChildren(...found.map(({ item }) => item));
+  if (found.length) show(found[0].idea, found[0].button);
+  else article.replaceChildren(element("p", "small", "No idea matches."));
+}
+
+document.querySelector("#ideas .controls").addEventListener("input", filter);
+filter();

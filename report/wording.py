@@ -1,0 +1,55 @@
+"""Numbers and lists as the report writes them."""
+
+from collections.abc import Iterable
+
+MISSING = "–"
+SMALL_JUDGE = "A small local judge's ratings prove the plumbing and little else."
+STARTER = (
+    "The starter corpus's summaries and citation links are model-written. "
+    "It is for trying the pipeline, not for findings."
+)
+MEASURES = {"within_set": "Within-set diversity", "overall": "Overall diversity"}
+METRICS = {"quality": "Quality", "local_novelty": "Local novelty"}
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def counted_range(numbers: Iterable[int], noun: str) -> str:
+    """`15 topics`, or `12 to 15 topics`."""
+    least, *_, most = sorted([*numbers] * 2)
+    return counted(most, noun) if least == most else f"{least:,} to {counted(most, noun)}"
+
+
+def listed(items: Iterable[str]) -> str:
+    *first, last = items
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def number(value: float | None, digits: int, signed: bool = False) -> str:
+    if value is None:
+        return MISSING
+    # The sign of a value that rounds to zero is kept: at an interval's end it is the whole verdict.
+    return f"{value:{'+' if signed and value else ''}.{digits}f}".replace("-", "−")
+
+
+def percent(share: float | None, signed: bool = False) -> str:
+    return MISSING if share is None else f"{number(100 * share, 1, signed)}%"
+
+
+def percent_range(shares: Iterable[float]) -> str:
+    least, *_, most = sorted([*shares] * 2)
+    return percent(most) if percent(least) == percent(most) else f"{percent(least)} to {percent(most)}"
+
+
+def interval(low: float | None, high: float | None, digits: int) -> str:
+    return MISSING if low is None else f"{number(low, digits, True)} to {number(high, digits, True)}"
+
+
+def scale_top(metric: str) -> int:
+    return 5 if metric == "local_novelty" else 10
+
+
+def spaced(name: str) -> str:
+    return name.replace("_", " ").capitalize()

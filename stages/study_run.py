@@ -1,0 +1,117 @@
+"""One run of one study: makes tables by their recipes, from fresh inputs only."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from ..models.calls import Calls
+from ..models.identity import Identities
+from ..models.providers import Providers
+from ..studies.errors import IdeatraceError, describe
+from ..studies.schema import Study
+from ..warehouse.activity import Activity, Task
+from ..warehouse.freshness import Build, Freshness, Standing
+from ..warehouse.home import Home
+from ..warehouse.ledger import Ledger
+from ..warehouse.recipe import Recipe
+from ..warehouse.records import Records
+from ..warehouse.rows import Rows
+from ..warehouse.working_file import Content, WorkingFile
+
+# What a recipe's function may take besides its input tables.
+SERVICES = ("study", "calls", "notes")
+
+
+@dataclass(frozen=True)
+class Made:
+    """A table's content on its way to storage."""
+
+    recipe: Recipe
+    content: Content
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+class StudyRun:
+    def __init__(
+        self,
+        home: Home,
+        study: Study,
+        recipes: Sequence[Recipe],
+        working: WorkingFile,
+        ledger: Ledger,
+        watch: Callable[[Task | None], None],
+    ) -> None:
+        self.home, self.study, self.working = home, study, working
+        self.freshness = Freshness(recipes, study)
+        self.activity = Activity(home.activity(study.name), working.builds, watch)
+        self._ledger = ledger
+        self._identities = Identities(Records(home.records), study.name)
+        self._providers = Providers()
+
+    def standings(self) -> dict[str, Standing]:
+        return self.freshness.standings(self.working.builds)
+
+    def input(self, name: str, reader: str) -> Rows:
+        standing = self.standings()[name]
+        if standing.build is None and self.freshness.wanted[reader]:
+            raise IdeatraceError(
+                f"{reader} needs {name}, which is {standing.state} ({standing.reason}); build it first"
+            )
+        return self.working.rows(name)
+
+    def make(self, recipe: Recipe, inputs: Mapping[str, Rows]) -> Made:
+        if not self.freshness.wanted[recipe.name]:
+            return Made(recipe, [])
+        self.activity.begin(Task(table=recipe.name, doing=""))
+        if isinstance(recipe.make, str):
+            return Made(recipe, recipe.make)
+        study, notes = self.study, []
+        calls = Calls(
+            self.home,
+            study.name,
+            study.seed,
+            recipe.name,
+            self._ledger,
+            self._identities,
+            self._providers,
+            self.activity,
+        )
+        with self._failing(recipe):
+            available = {"study": _only(study, recipe.settings), "calls": calls, "notes": notes}
+            arguments = {
+                name: available[name] if name in SERVICES else _as(parameter.annotation, inputs[name])
+                for name, parameter in inspect.signature(recipe.make).parameters.items()
+            }
+            return Made(recipe, recipe.make(**arguments), calls.problems, notes)
+
+    def store(self, made: Made) -> Build:
+        with self._failing(made.recipe):
+            fingerprint = self.standings()[made.recipe.name].fingerprint
+            build = self.working.replace(made.recipe.table, made.content, fingerprint, made.problems, made.notes)
+        self.activity.begin(None)
+        return build
+
+    @contextmanager
+    def _failing(self, recipe: Recipe) -> Iterator[None]:
+        try:
+            yield
+        except (Exception, pl.exceptions.PanicException) as error:
+            self.working.mark_failed(recipe.name, self.standings()[recipe.name].fingerprint, describe(error))
+            self.activity.begin(None)
+            raise
+
+
+def _as(annotation: object, rows: Rows) -> Rows | pl.DataFrame:
+    return rows if annotation is Rows else rows.where("true")
+
+
+def _only(study: Study, sections: Sequence[str]) -> Study:
+    """Reading a section that the fingerprint does not cover then fails, where it would leave stale rows fresh."""
+    narrowed = study.model_copy()
+    for name in set(Study.model_fields) - set(sections):
+        del narrowed.__dict__[name]
+    return narrowed

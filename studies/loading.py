@@ -1,0 +1,93 @@
+"""Reads a study file, and turns every mistake in it into a message that names the field."""
+
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from .errors import IdeatraceError
+from .schema import Study
+
+MOST_BYTES = 1_000_000
+
+_PLAINER = {
+    "missing": "required",
+    "tuple_type": "must be a list, such as [a, b]",
+    "model_type": "must be a mapping of settings",
+    "string_type": "must be text; put it in quotes",
+    "too_short": "must not be empty",
+}
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML keeps the last of two equal keys, which would silently drop half of a study."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    raise yaml.MarkedYAMLError(problem=f'"{key.value}" is set twice', problem_mark=key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def _read(path: Path) -> dict[Any, Any]:
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise IdeatraceError(f"{path}: larger than {MOST_BYTES:,} bytes, so it is no study file")
+        content = yaml.load(path.read_bytes(), _Loader)
+    except OSError as error:
+        raise IdeatraceError(f"{path}: {error.strerror}; `ideatrace init` writes a study file") from None
+    except yaml.MarkedYAMLError as error:
+        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        raise IdeatraceError(f"{path}: {line}not valid YAML: {error.problem}") from None
+    except yaml.YAMLError:
+        raise IdeatraceError(f"{path}: not text that YAML can read; save it as UTF-8") from None
+    except ValueError as error:
+        raise IdeatraceError(f"{path}: not valid YAML: {error}; put the value in quotes") from None
+    if not isinstance(content, dict):
+        raise IdeatraceError(f"{path}: a study file is a mapping of settings, starting with `name:`")
+    return content
+
+
+def declared_name(path: Path) -> str | None:
+    """The name in a file that may be no valid study; None if it cannot be read."""
+    try:
+        name = _read(path).get("name")
+    except IdeatraceError:
+        return None
+    return name if isinstance(name, str) else None
+
+
+def load_study(path: Path) -> Study:
+    try:
+        return Study.model_validate(_read(path), context={"folder": path.resolve().parent})
+    except ValidationError as error:
+        raise IdeatraceError("\n".join(f"{path}: {_explain(found)}" for found in _causes(error))) from None
+
+
+def _causes(error: ValidationError) -> list[ErrorDetails]:
+    """pydantic also calls a list too short when its only item is wrong; keep the item's error."""
+    found = error.errors()
+    return [
+        one
+        for one in found
+        if one["type"] != "too_short" or not any(other["loc"][:-1][: len(one["loc"])] == one["loc"] for other in found)
+    ]
+
+
+def _explain(error: ErrorDetails) -> str:
+    parts = list(error["loc"])
+    message = _PLAINER.get(error["type"], error["msg"].removeprefix("Value error, "))
+    if error["type"] == "string_pattern_mismatch":
+        message = (
+            "may hold only letters, digits, '.', '_' and '-'" if parts == ["name"] else "must be a variable's name"
+        )
+    if message.startswith("unknown") and parts and isinstance(parts[-1], int) and error["type"] != "unknown_setting":
+        parts.pop()
+    where = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in parts if part != "[key]")
+    return f"{where.lstrip('.')}: {message}" if where else message

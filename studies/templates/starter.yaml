@@ -1,0 +1,39 @@
+# A whole study in a few minutes on a laptop, with small open models and no key.
+# It shows that every stage works. It is far too small for findings.
+name: starter
+seed: 0
+
+corpus:
+  sources:
+    # Well-known arXiv papers. Their summaries and links are model-written: for trying the pipeline, not for findings.
+    - starter: true
+    # Your own papers, as Parquet, CSV or JSON Lines, relative to this file:
+    # - file: papers.csv
+    #   citations: citations.csv
+
+# Effects get intervals from three topics on. The starter corpus also covers vision and reinforcement learning.
+topics:
+  - Large language models
+
+embedder: hf/sentence-transformers/all-MiniLM-L6-v2
+
+generators:
+  - hf/HuggingFaceTB/SmolLM2-360M-Instruct
+
+retrieval:
+  strategies: [none, semantic, most_cited, entity_cocitation, core_references, chain]
+  sets: 2       # literature sets per topic and strategy
+  papers: 4     # papers in a set
+
+ideas:
+  per_set: 3
+  sentences: 1  # per field, for models that run here
+  top_p: 0.9    # keeps a small model on its subject
+
+# Which papers each idea leaned on. Leave a section out and its tables stay empty.
+attribution: {}
+
+judging:
+  # A model this small proves the plumbing and little else.
+  judges: [hf/HuggingFaceTB/SmolLM2-360M-Instruct]
+  metrics: [quality, local_novelty]

@@ -1,0 +1,91 @@
+"""A researcher's folder: study files, a home, and the `ideatrace` command."""
+
+import io
+import os
+import subprocess
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from unittest.mock import patch
+
+import duckdb
+import yaml
+
+from ideatrace.orchestration.cli import main
+from ideatrace.warehouse.home import Home
+
+COMMAND = [sys.executable, "-m", "ideatrace.orchestration.cli"]
+
+
+@dataclass
+class Ended:
+    code: int
+    out: str
+    err: str
+
+
+def served_study(server, **changes):
+    """Two conditions, 2 sets of 2 ideas, on the starter corpus and a scripted server."""
+    return {
+        "name": "trial",
+        "corpus": {"sources": [{"starter": True}]},
+        "topics": ["Language models"],
+        "embedder": server.model("embedder"),
+        "generators": [server.model("writer")],
+        "retrieval": {"strategies": ["none", "semantic"], "sets": 2, "papers": 3},
+        "ideas": {"per_set": 2},
+    } | changes
+
+
+class Lab:
+    def __init__(self, folder):
+        self.folder = folder
+        self.home = Home(folder / "home")
+        self.environment = {"IDEATRACE_HOME": str(self.home.root)}
+
+    def write(self, study, file="study.yaml"):
+        path = self.folder / file
+        path.write_text(yaml.safe_dump(study), encoding="utf-8")
+        return path
+
+    def command(self, *arguments):
+        """Runs in this process, which saves importing Dagster each time."""
+        out, err = io.StringIO(), io.StringIO()
+        argv = ["ideatrace", *map(str, arguments)]
+        with patch.dict(os.environ, self.environment), patch.object(sys, "argv", argv):
+            try:
+                with redirect_stdout(out), redirect_stderr(err):
+                    main()
+            except SystemExit as end:
+                if isinstance(end.code, str):
+                    return Ended(1, out.getvalue(), err.getvalue() + end.code)
+                return Ended(end.code or 0, out.getvalue(), err.getvalue())
+        raise AssertionError("the command line always exits")
+
+    def run(self, study, *arguments, file="study.yaml"):
+        ended = self.command("run", self.write(study, file), *arguments)
+        assert ended.code == 0, ended.err
+        return ended
+
+    def start(self, *arguments, command=COMMAND, **options):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+        environment = os.environ | self.environment
+        return subprocess.Popen([*command, *map(str, arguments)], env=environment, cwd=self.folder, text=True, **pipes)
+
+    def heavy_imports(self, *arguments):
+        """A command's output in a process of its own, and which of the slow libraries it imported."""
+        process = self.start(*arguments, command=[sys.executable, "-X", "importtime", *COMMAND[1:]])
+        out, err = process.communicate(timeout=300)
+        assert process.returncode == 0, err[-2000:]
+        return out, {line.rpartition("|")[2].strip() for line in err.splitlines()} & {"dagster", "torch", "openai"}
+
+    def rows(self, query, *parameters):
+        with duckdb.connect(self.home.warehouse, read_only=True) as warehouse:
+            return warehouse.execute(query, parameters).fetchall()
+
+    def value(self, query, *parameters):
+        [(value,)] = self.rows(query, *parameters)
+        return value
+
+    def states(self, study="trial"):
+        return dict(self.rows("select table_name, state from stages where study = ?", study))

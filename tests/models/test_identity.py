@@ -1,0 +1,28 @@
+import shutil
+
+from ideatrace.models import identity
+from ideatrace.models.identity import Identities
+from ideatrace.studies.model_spec import ModelSpec
+from ideatrace.warehouse.records import Records
+
+
+def test_a_study_keeps_the_commit_of_its_first_run(lab, monkeypatch):
+    records, spec = Records(lab.home.records), ModelSpec(model="hf/someone/model")
+    monkeypatch.setattr(identity, "_hub_commit", lambda spec: "old")
+    Identities(records, "first").of(spec)
+    Identities(records, "only-planned", pin=False).of(spec)
+    monkeypatch.setattr(identity, "_hub_commit", lambda spec: "new")
+    commits = [Identities(records, name).of(spec)["revision"] for name in ("first", "only-planned", "second")]
+    assert commits == ["old", "new", "new"]
+
+
+def test_a_folder_is_known_by_its_content(lab):
+    def of(name):
+        return Identities(Records(lab.home.records), "trial").of(ModelSpec(model=f"hf/{lab.folder / name}"))
+
+    (lab.folder / "a").mkdir()
+    (lab.folder / "a" / "weights").write_text("1")
+    shutil.copytree(lab.folder / "a", lab.folder / "b")
+    assert of("a") == of("b")
+    (lab.folder / "b" / "weights").write_text("2")
+    assert of("a") != of("b")

@@ -1,0 +1,64 @@
+from collections import Counter
+
+import pytest
+
+from ideatrace.stages.attribution import component_of
+from ideatrace.stages.generation import IdeaPrompt, attributed_topics, draws
+from ideatrace.stages.shown_papers import ShownPaper
+from ideatrace.studies.errors import IdeatraceError
+from ideatrace.studies.schema import Study
+
+PAPERS = [ShownPaper(1, "First", "One {{ 7 * 7 }}."), ShownPaper(2, "Second", "Two."), ShownPaper(3, "Third", "Three.")]
+
+
+def study(**changes):
+    base = {"name": "a", "corpus": {"sources": [{"starter": True}]}, "topics": list("ABCDE"), "generators": ["hf/a/b"]}
+    return Study.model_validate(base | changes)
+
+
+def prompt(**changes):
+    made = study(**changes)
+    return IdeaPrompt(made, made.generators[0])
+
+
+def test_an_ablation_removes_one_paper_and_changes_nothing_else():
+    whole = prompt().showing("T", PAPERS)
+    assert "One {{ 7 * 7 }}." in whole
+    assert prompt().showing("T", PAPERS, without=PAPERS[1]) == whole.replace("\n[2] Second\nTwo.\n", "") != whole
+
+
+def test_without_literature_the_prompt_speaks_of_no_papers():
+    assert "papers" in prompt().showing("T", PAPERS) and "paper" not in prompt().showing("T", [])
+
+
+def test_a_users_template_replaces_ours_and_still_asks_for_the_format(tmp_path):
+    template = tmp_path / "idea.j2"
+    template.write_text("\ufeffThink of {{ topic }}.\r\n", encoding="utf-8")
+    assert prompt(prompts={"idea": template}).showing("T", []).startswith("Think of T.\n\nReply with one line")
+    template.write_text("{{ topik }}")
+    with pytest.raises(IdeatraceError, match=r"idea\.j2: 'topik' is undefined; this template can use topic"):
+        prompt(prompts={"idea": template}).showing("T", [])
+
+
+def test_sampled_topics_do_not_depend_on_their_order():
+    picked = attributed_topics(study(attribution={"topics": 2}))
+    assert len(picked) == 2 and picked == attributed_topics(study(attribution={"topics": 2}, topics=list("EDCBA")))
+
+
+def test_only_groups_that_will_be_attributed_are_topped_up():
+    made = study(
+        generators=["hf/a/b", "openai/closed"],
+        retrieval={"strategies": ["none", "chain"], "sets": 1},
+        attribution={"topics": ["B"], "per_set": 20},
+    )
+    open_sizes, closed_sizes = (Counter(draw.set_id for draw in draws(made, g)) for g in made.generators)
+    assert open_sizes.pop("B/chain/1") == 20
+    assert set(open_sizes.values()) == set(closed_sizes.values()) == {5}
+
+
+def test_a_token_is_content_only_if_it_shares_a_character_with_a_value():
+    values = {"motivation": [(10, 20)], "core_idea": [(30, 35), (38, 40)], "approach": [], "validation": []}
+    tokens = [(8, 10), (9, 12), (19, 22), (20, 21), (35, 38), (39, 41), (15, 15)]
+    assert [component_of(token, values) for token in tokens] == [
+        None, "motivation", "motivation", None, None, "core_idea", None
+    ]

@@ -1,0 +1,95 @@
+import pytest
+
+from ideatrace.studies.errors import IdeatraceError
+from ideatrace.studies.loading import load_study
+from ideatrace.studies.schema import STRATEGIES
+from ideatrace.studies.templates import FOLDER, template_names
+
+BASE = "name: a\ntopics: [T]\ncorpus: {sources: [{starter: true}]}\n"
+
+
+def load(tmp_path, text, encoding="utf-8"):
+    path = tmp_path / "study.yaml"
+    path.write_bytes(text.encode(encoding))
+    return load_study(path)
+
+
+def test_only_the_name_is_required_and_numbers_default_to_the_protocol(tmp_path):
+    study = load(tmp_path, "name: just-a-name")
+    assert (study.retrieval.sets, study.retrieval.papers, study.ideas.per_set) == (10, 8, 5)
+    assert study.ideas.temperature == 1
+    assert study.retrieval.strategies == STRATEGIES
+    assert study.attribution is None and study.judging is None
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            BASE + "retrieval: {strategies: [most-citd]}",
+            'retrieval.strategies: unknown "most-citd"; did you mean "most_cited"?',
+        ),
+        (BASE + "retrival: {}", 'unknown "retrival"; did you mean "retrieval"?'),
+        (BASE + "ideas: {perset: 2}", 'ideas: unknown "perset"; did you mean "per_set"?'),
+        (BASE + "generators: [{model: openai/x, baseurl: u}]", 'generators[1]: unknown "baseurl"; did you mean "base_url"?'),
+        (BASE + "generators: [opnai/x]", 'generators[1].model: provider: unknown "opnai"; did you mean "openai"?'),
+        (BASE + "generators: [gpt]", 'must be provider/name, such as "openai/gpt"'),
+        (BASE + "generators: [openai/x, openai/x]", "listed twice; give each a different `label`"),
+        (BASE + "generators: [{model: hf/a/b, base_url: 'http://127.0.0.1'}]", "base_url is a setting of openai models"),
+        (BASE + "generators: [hf/./absent]", "there is no folder"),
+        (BASE + "generators: [{model: openai/x, weights: openai/y}]", "needs open weights"),
+        (BASE + "generators: openai/x", "generators: must be a list"),
+        (BASE + "retrieval: {sets: 0}", "retrieval.sets: Input should be greater than or equal to 1"),
+        (BASE + "retrieval: {sets: yes}", "retrieval.sets: Input should be a valid integer"),
+        (BASE + "retrieval: {strategies: []}", "retrieval.strategies: must not be empty"),
+        (BASE + "topics: [U]", 'line 4: not valid YAML: "topics" is set twice'),
+        (BASE + "ideas: {per_set: 2", "not valid YAML"),
+        (BASE + "attribution: {}", "generators: attribution needs ideas"),
+        (BASE + "generators: [openai/x]\nattribution: {topics: [t]}", 'attribution.topics: unknown "t"; did you mean "T"?'),
+        (BASE + "generators: [openai/x]\njudging: {judges: [openai/x], metrics: [qualty]}", 'did you mean "quality"?'),
+        (BASE + "generators: [openai/x]\nretrieval: {sets: 1000}\nideas: {per_set: 1000}", "the limit is 2,000,000"),
+        ("name: a\ntopics: [T, T]", 'topics: "T" is listed twice'),
+        ("name: a\ntopics: [T]", "corpus: needed to retrieve literature"),
+        ("name: a\ncorpus: {sources: [{file: absent.csv}]}", "corpus.sources[1].file: there is no file"),
+        ("name: ../elsewhere", "name: may hold only letters"),
+        ("seed: 1", "name: required"),
+        ("", "a mapping of settings"),
+        pytest.param("name: a\n#" + "x" * 1_000_000, "larger than 1,000,000 bytes", id="huge"),
+    ],
+)
+def test_a_mistake_gets_one_message_that_names_its_field(tmp_path, text, message):
+    with pytest.raises(IdeatraceError) as raised:
+        load(tmp_path, text)
+    [line] = str(raised.value).splitlines()
+    assert line.startswith(str(tmp_path / "study.yaml")) and message in line
+
+
+def test_a_password_in_a_url_is_refused_and_not_repeated(tmp_path):
+    with pytest.raises(IdeatraceError, match="no password") as raised:
+        load(tmp_path, BASE + "generators: [{model: openai/x, base_url: 'http://me:hunter2@127.0.0.1/v1'}]")
+    assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_from_windows_is_the_same_study(tmp_path, encoding):
+    text = BASE.replace("[T]", "[Théorie]")
+    assert load(tmp_path, text.replace("\n", "\r\n"), encoding) == load(tmp_path, text)
+
+
+def test_a_bare_heading_asks_for_its_section(tmp_path):
+    assert load(tmp_path, BASE + "generators: [openai/x]\nattribution:\n").attribution is not None
+
+
+def test_paths_are_relative_to_the_study_file(tmp_path):
+    (tmp_path / "papers.csv").touch()
+    (tmp_path / "weights").mkdir()
+    study = load(tmp_path, "name: a\ncorpus: {sources: [{file: papers.csv}]}\nembedder: hf/weights")
+    assert (study.corpus.sources[0].file, study.embedder.folder) == (tmp_path / "papers.csv", tmp_path / "weights")
+
+
+def test_every_template_is_a_study_and_paper_is_the_full_protocol():
+    studies = {name: load_study(FOLDER / f"{name}.yaml") for name in template_names()}
+    assert set(studies) == {"api", "paper", "starter"}
+    assert [name for name, study in studies.items() if study.retrieval.limit_to_pools] == ["paper"]
+    paper = studies["paper"]
+    assert (len(paper.topics), paper.retrieval.sets, paper.retrieval.papers, paper.ideas.per_set) == (15, 10, 8, 5)

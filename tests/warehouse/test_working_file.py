@@ -1,0 +1,63 @@
+import duckdb
+import polars as pl
+import pytest
+
+from ideatrace.warehouse.declaration import Check, Column, Table
+from ideatrace.warehouse.working_file import WorkingFile, ensure_exists
+
+LINKS = Table(
+    "links",
+    "One row per link.",
+    (Column("a", "VARCHAR", "From."), Column("b", "VARCHAR", "To."), Column("n", "INTEGER", "Weight.")),
+    ("a",),
+    (Check("positive", "Weights are positive.", "from links where n <= 0"),),
+)
+GOOD = pl.DataFrame({"a": ["x", "y"], "b": ["p", "q"], "n": [1, 2]})
+
+
+@pytest.fixture
+def working(lab):
+    path = lab.home.working_file("trial")
+    ensure_exists(path)
+    with duckdb.connect(path) as connection:
+        yield WorkingFile(connection, path, "trial")
+
+
+def store(working, content):
+    return working.replace(LINKS, content, {}, [], [])
+
+
+def test_columns_go_by_name_not_position(working):
+    store(working, GOOD.select("n", "b", "a"))
+    assert working.connection.execute("from links").fetchall() == [("trial", "x", "p", 1), ("trial", "y", "q", 2)]
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        GOOD.drop("b"),
+        GOOD.with_columns(extra=1),
+        GOOD.with_columns(n=1.5),
+        GOOD.with_columns(b=None),
+        GOOD.with_columns(n=2**40),
+    ],
+)
+def test_a_refused_batch_leaves_the_old_rows_and_their_record(working, lab, bad):
+    first = store(working, GOOD.head(1))
+    with pytest.raises((ValueError, duckdb.ConstraintException, pl.exceptions.InvalidOperationError)):
+        store(working, iter([GOOD, bad]))
+    assert working.rows("links").where("true").rows() == [("x", "p", 1)]
+    assert WorkingFile(working.connection, lab.home.working_file("trial"), "trial").builds == {"links": first}
+
+
+def test_a_broken_rule_fails_the_build(working):
+    assert store(working, GOOD).failure is None
+    build = store(working, pl.concat([GOOD, GOOD.with_columns(n=pl.col("n") - 1)]))
+    assert build.offenders == {"key_is_unique": 2, "positive": 1}
+    assert "Weights are positive" in build.failure
+
+
+def test_the_digest_follows_the_rows_and_not_their_order(working):
+    assert store(working, GOOD).digest == store(working, GOOD.reverse()).digest
+    changed = [GOOD, GOOD.head(1), GOOD.with_columns(b=GOOD["b"].reverse()), GOOD.rename({"a": "b", "b": "a"})]
+    assert len({store(working, frame).digest for frame in changed}) == 4

@@ -1,0 +1,67 @@
+"""What the working files and the published warehouse have in common."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from ..studies.errors import IdeatraceError
+from .formats import FORMAT, require_known
+
+OFFLINE: dict[str, str | bool | int | float | list[str]] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+}
+# DuckDB 1.x cannot open the default format of 2.0.
+STORAGE_VERSION = "v1.2.0"
+
+
+def create(path: Path, statements: str = "") -> None:
+    """Make a database that carries its format version. It appears whole or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_suffix(".draft")
+    for leftover in path.parent.glob(f"{draft.name}*"):
+        leftover.unlink()
+    with duckdb.connect(draft, config={**OFFLINE, "storage_compatibility_version": STORAGE_VERSION}) as connection:
+        connection.execute(f"create macro format_version() as {FORMAT}; {statements}")
+    replace_durably(draft, path)
+
+
+def replace_durably(finished: Path, path: Path) -> None:
+    _sync(finished)
+    # DuckDB would replay the old file's log into the new one.
+    Path(f"{path}.wal").unlink(missing_ok=True)
+    finished.replace(path)
+    _sync(path.parent)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def check_format(connection: duckdb.DuckDBPyConnection, path: Path, database: str = "main") -> None:
+    try:
+        [(found,)] = connection.execute(f"select {database}.format_version()").fetchall()
+    except (duckdb.CatalogException, duckdb.BinderException):
+        raise IdeatraceError(f"{path} was not written by ideatrace; move it away") from None
+    require_known(found, path)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A read-only connection to a published warehouse."""
+    if not path.exists():
+        raise IdeatraceError(f"there is no warehouse at {path}; start with `ideatrace run`, or set IDEATRACE_HOME")
+    try:
+        connection = duckdb.connect(path, read_only=True, config=OFFLINE)
+    except duckdb.IOException as error:
+        raise IdeatraceError(f"cannot read {path}: {error}") from None
+    with connection:
+        check_format(connection, path)
+        yield connection

@@ -1,0 +1,50 @@
+"""Hashes of what stands behind a table: settings, the files that they name, and the code."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from ..studies.model_spec import TRANSPORT_SETTINGS, ModelSpec
+from .ledger import digest
+
+_CODE_FOLDERS = ("assets", "methods", "models", "sources", "sql", "stages", "studies", "warehouse")
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def folder_files(folder: Path) -> dict[str, Path]:
+    """The files of a folder by relative name, in order, without hidden ones and Python's caches."""
+    named = ((path.relative_to(folder), path) for path in sorted(folder.rglob("*")) if path.is_file())
+    return {name.as_posix(): path for name, path in named if not any(p.startswith((".", "__py")) for p in name.parts)}
+
+
+@cache
+def code_version() -> str:
+    """Changes with any file that can change a table, so that no one has to remember a version number."""
+    root = Path(__file__).parents[1]
+    return digest([{n: file_hash(path) for n, path in folder_files(root / f).items()} for f in _CODE_FOLDERS])
+
+
+def settings_hash(value: Any) -> str:
+    return digest(_substance(value))
+
+
+def _substance(value: Any) -> Any:
+    if isinstance(value, ModelSpec):
+        # Weights are too large to hash at every look. The ledger's keys do hash their content.
+        files = folder_files(value.folder) if value.folder else {}
+        stamps = {name: (path.stat().st_size, path.stat().st_ctime_ns) for name, path in files.items()}
+        return [{name: _substance(item) for name, item in value if name not in TRANSPORT_SETTINGS}, stamps]
+    if isinstance(value, BaseModel):
+        return {name: _substance(item) for name, item in value}
+    if isinstance(value, tuple):
+        return [_substance(item) for item in value]
+    if isinstance(value, Path):
+        return [value.name, file_hash(value)]
+    return value

@@ -1,0 +1,103 @@
+"""Which of a study's tables still match its file."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel
+
+from ..studies.schema import Study
+from .fingerprints import code_version, settings_hash
+from .recipe import ANALYSIS, STAGES, Recipe
+
+Fingerprint = dict[str, str]
+State = Literal["fresh", "stale", "failed", "not asked for"]
+
+
+class Build(BaseModel, frozen=True):
+    """The last try at a table. `digest` hashes its rows; `problems` are calls that a rerun will try again."""
+
+    fingerprint: Fingerprint
+    built_at: datetime
+    digest: str = ""
+    rows: int = 0
+    failure: str | None = None
+    offenders: dict[str, int] = {}
+    problems: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Standing:
+    """`build` is set only where the stored rows are the right ones, be they none."""
+
+    state: State
+    reason: str
+    fingerprint: Fingerprint
+    build: Build | None = None
+    complete: bool = False
+
+
+class Freshness:
+    """Judges builds against the study as it was when this was made. `recipes` come inputs first."""
+
+    def __init__(self, recipes: Sequence[Recipe], study: Study) -> None:
+        self.recipes = recipes
+        self._settings = {name: settings_hash(value) for name, value in study}
+        self.wanted: dict[str, bool] = {}
+        for recipe in recipes:
+            asked = recipe.wanted(study) if recipe.wanted else all(self.wanted[name] for name in recipe.inputs)
+            self.wanted[recipe.name] = asked
+
+    def standings(self, builds: Mapping[str, Build]) -> dict[str, Standing]:
+        found: dict[str, Standing] = {}
+        for recipe in self.recipes:
+            found[recipe.name] = self._standing(recipe, builds.get(recipe.name), found)
+        return found
+
+    def _standing(self, recipe: Recipe, build: Build | None, upstream: Mapping[str, Standing]) -> Standing:
+        fingerprint = {"the ideatrace code": code_version()}
+        if not self.wanted[recipe.name]:
+            emptied = build if build and build.fingerprint == fingerprint and not build.failure else None
+            return Standing("not asked for", "the study file does not ask for it", fingerprint, emptied, True)
+
+        fingerprint |= {f"`{name}` in the study file": self._settings[name] for name in recipe.settings}
+        for name in recipe.inputs:
+            source = upstream[name]
+            if source.build is None:
+                reason = f"its input {name} is {'failed' if source.state == 'failed' else 'not up to date'}"
+                return Standing("stale", reason if build or source.state == "failed" else "not built yet", fingerprint)
+            fingerprint[f"its input {name}"] = source.build.digest
+
+        if build is None:
+            return Standing("stale", "not built yet", fingerprint)
+        if build.fingerprint != fingerprint:
+            changed = [part for part, value in fingerprint.items() if build.fingerprint.get(part) != value]
+            return Standing("stale", f"{changed[0] if changed else 'the study file'} changed", fingerprint)
+        if build.failure:
+            return Standing("failed", build.failure, fingerprint)
+        if build.problems:
+            return Standing("fresh", " ".join(build.problems), fingerprint, build)
+        if partial := [name for name in recipe.inputs if not upstream[name].complete]:
+            return Standing("fresh", f"its input {partial[0]} is incomplete", fingerprint, build)
+        return Standing("fresh", "up to date", fingerprint, build, True)
+
+    def due(self, builds: Mapping[str, Build], until: str | None = None) -> list[str]:
+        """The stale, failed or incomplete tables that a run as far as `until` can bring up to date."""
+        reach = {*STAGES[: STAGES.index(until) + 1 if until else None], ANALYSIS}
+        standings = self.standings(builds)
+        due: list[str] = []
+        for recipe in self.recipes:
+            standing = standings[recipe.name]
+            if not self.wanted[recipe.name]:
+                needed = standing.build is None
+            else:
+                needed = (
+                    recipe.stage in reach
+                    and (not standing.complete or any(name in due for name in recipe.inputs))
+                    and all(name in due or standings[name].build for name in recipe.inputs)
+                )
+            if needed:
+                due.append(recipe.name)
+        return due

@@ -1,0 +1,47 @@
+"""Where results live."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        return cls(Path(os.environ.get("IDEATRACE_HOME") or "ideatrace-data").expanduser().resolve())
+
+    @property
+    def warehouse(self) -> Path:
+        return self.root / "warehouse.duckdb"
+
+    @property
+    def internal(self) -> Path:
+        return self.root / "internal"
+
+    @property
+    def ledger(self) -> Path:
+        return self.internal / "ledger.sqlite"
+
+    @property
+    def records(self) -> Path:
+        return self.internal / "records.sqlite"
+
+    @property
+    def dagster(self) -> Path:
+        return self.internal / "dagster"
+
+    def report(self, study: str) -> Path:
+        return self.root / "reports" / f"{study}.html"
+
+    def working_file(self, study: str) -> Path:
+        return self.internal / "studies" / study / "working.duckdb"
+
+    def activity(self, study: str) -> Path:
+        return self.internal / "studies" / study / "activity.json"
+
+    def lock(self, name: str) -> Path:
+        return self.internal / "locks" / f"{name}.lock"

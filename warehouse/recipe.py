@@ -1,0 +1,31 @@
+"""How a table is made, as far as storage needs to know."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ..studies.schema import Study
+from .declaration import Table
+
+# In the order that `run --until` follows. `analysis` calls no model, and runs as far as its inputs allow.
+STAGES = ("corpus", "literature", "ideas", "attribution", "judging")
+ANALYSIS = "analysis"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`make` is a SELECT or a function. `settings` are the study's sections that it may read.
+
+    Without `wanted`, a study asks for the table when it asks for all of its inputs.
+    """
+
+    table: Table
+    make: str | Callable[..., Any]
+    inputs: tuple[str, ...]
+    stage: str = ANALYSIS
+    settings: tuple[str, ...] = ()
+    wanted: Callable[[Study], bool] | None = None
+
+    @property
+    def name(self) -> str:
+        return self.table.name

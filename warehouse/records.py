@@ -1,0 +1,67 @@
+"""The records: what cannot be recomputed. Nothing prunes them."""
+
+from contextlib import closing
+from pathlib import Path
+
+from ..studies.errors import IdeatraceError
+from ..studies.loading import declared_name, load_study
+from ..studies.schema import Study
+from . import sqlite_files
+
+# Names ignore case, as many file systems do.
+_SCHEMA = """
+create table studies (name text primary key collate nocase, path text not null);
+create table revisions (
+    study text not null, model text not null, asked text not null, revision text not null,
+    primary key (study, model, asked)
+)
+"""
+
+
+class Records:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def _run(self, statement: str, *parameters: str) -> list[tuple[str, ...]]:
+        with closing(sqlite_files.connect(self._path, _SCHEMA)) as connection, connection:
+            return connection.execute(statement, parameters).fetchall()
+
+    def studies(self) -> dict[str, Path]:
+        """Each study's file, by name."""
+        if not self._path.exists():
+            return {}
+        return {name: Path(path) for name, path in self._run("select name, path from studies order by name")}
+
+    def register(self, name: str, path: Path) -> None:
+        """Give the name to this file. It passes on only when its last file is gone or names another study."""
+        path = path.resolve()
+        self._run("insert or ignore into studies values (?, ?)", name, str(path))
+        [(spelled, owner)] = self._run("select name, path from studies where name = ?", name)
+        if spelled != name:
+            raise IdeatraceError(f'{path}: name: "{name}" differs only in case from the study "{spelled}"')
+        if owner == str(path):
+            return
+        if Path(owner).exists() and declared_name(Path(owner)) in (name, None):
+            raise IdeatraceError(f'{path}: name: "{name}" already belongs to {owner}; choose another name')
+        self._run("update studies set path = ? where name = ?", str(path), name)
+
+    def load(self, name: str) -> tuple[Study, Path]:
+        """A registered study, as its file now stands."""
+        path = self.studies().get(name)
+        if path is None:
+            raise IdeatraceError(f'no study file is registered as "{name}"; open it with `ideatrace ui FILE`')
+        study = load_study(path)
+        if study.name != name:
+            raise IdeatraceError(f'{path} now names the study "{study.name}", not "{name}"')
+        return study, path
+
+    def pinned(self, study: str, model: str, asked: str) -> str | None:
+        query = "select revision from revisions where study = ? and model = ? and asked = ?"
+        return next((revision for (revision,) in self._run(query, study, model, asked)), None)
+
+    def pin(self, study: str, model: str, asked: str, revision: str) -> None:
+        self._run("insert or ignore into revisions values (?, ?, ?, ?)", study, model, asked, revision)
+
+    def revisions(self, study: str) -> list[tuple[str, ...]]:
+        """The model, the revision asked for and the commit, for each hub model that the study has used."""
+        return self._run("select model, asked, revision from revisions where study = ? order by 1, 2", study)

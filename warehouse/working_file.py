@@ -1,0 +1,108 @@
+"""A study's own DuckDB file: its tables, and what each was built from. Users never open it."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+import duckdb
+import polars as pl
+
+from . import duckdb_files
+from .declaration import Table
+from .freshness import Build, Fingerprint
+from .rows import Rows
+
+Content = str | pl.DataFrame | Iterable[pl.DataFrame]
+DATABASE = "working"
+
+
+def ensure_exists(path: Path) -> None:
+    if not path.exists():
+        duckdb_files.create(path, "create schema meta; create table meta.builds (name varchar, build varchar)")
+
+
+def conform(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
+    """The frame in the table's column order and types. Only a change of width is cast."""
+    if set(frame.columns) != set(table.schema):
+        raise ValueError(f"{table.name} needs the columns {list(table.schema)}, not {frame.columns}")
+    for name, declared in table.schema.items():
+        found = frame.schema[name]
+        same_kind = (found.is_integer() and declared.is_integer()) or (found.is_float() and declared.is_float())
+        if not (found in (declared, pl.Null) or same_kind):
+            raise ValueError(f"{table.name}.{name} must be {declared}, not {found}")
+    return frame.select(pl.col(name).cast(declared) for name, declared in table.schema.items())
+
+
+class WorkingFile:
+    def __init__(self, connection: duckdb.DuckDBPyConnection, path: Path, study: str) -> None:
+        duckdb_files.check_format(connection, path)
+        self.connection = connection
+        self.study = study
+        stored = connection.execute("select name, build from meta.builds").fetchall()
+        self.builds = {name: Build.model_validate_json(build) for name, build in stored}
+
+    def rows(self, table: str) -> Rows:
+        return Rows(self.connection, table)
+
+    def replace(
+        self, table: Table, content: Content, fingerprint: Fingerprint, problems: list[str], notes: list[str]
+    ) -> Build:
+        """Store, check and record a table in one transaction. Lazy content may still add problems and notes."""
+        with self._transaction():
+            self.connection.execute(table.ddl(DATABASE))
+            self._insert(table, content)
+            summary = f"select count(*), coalesce(sum(hash(stored)), 0) from {table.name} as stored"
+            [(rows, total)] = self.connection.execute(summary).fetchall()
+            # An omitted stage's inputs need not exist, and an empty table breaks no rule.
+            offenders = {check.name: self._count(check.offenders) if rows else 0 for check in table.checks}
+            broken = [
+                f"check {check.name} failed on {offenders[check.name]:,} rows: {check.description}"
+                for check in table.checks
+                if offenders[check.name]
+            ]
+            build = Build(
+                fingerprint=fingerprint,
+                built_at=datetime.now(UTC),
+                digest=f"{rows}-{total:x}",
+                rows=rows,
+                failure=" ".join(broken) or None,
+                offenders=offenders,
+                problems=tuple(problems),
+                notes=tuple(notes),
+            )
+            self._record(table.name, build)
+        self.builds[table.name] = build
+        return build
+
+    def mark_failed(self, table: str, fingerprint: Fingerprint, failure: str) -> None:
+        self.builds[table] = Build(fingerprint=fingerprint, built_at=datetime.now(UTC), failure=failure)
+        with self._transaction():
+            self._record(table, self.builds[table])
+
+    def _insert(self, table: Table, content: Content) -> None:
+        if isinstance(content, str):
+            self.connection.execute(f"insert into {table.name} by name ({content}\n)")
+            return
+        for frame in [content] if isinstance(content, pl.DataFrame) else content:
+            self.connection.register("batch", conform(table, frame).to_arrow())
+            self.connection.execute(f"insert into {table.name} by name select ? as study, * from batch", [self.study])
+            self.connection.unregister("batch")
+
+    def _count(self, query: str) -> int:
+        [(count,)] = self.connection.execute(f"select count(*) from ({query}\n)").fetchall()
+        return count
+
+    def _record(self, table: str, build: Build) -> None:
+        self.connection.execute("delete from meta.builds where name = ?", [table])
+        self.connection.execute("insert into meta.builds values (?, ?)", [table, build.model_dump_json()])
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        self.connection.begin()
+        try:
+            yield
+        except BaseException:
+            self.connection.rollback()
+            raise
+        self.connection.commit()
