@@ -11,7 +11,7 @@ from ..methods.retrieval.drawing import FILLER
 from ..methods.retrieval.entity_index import EntityIndex
 from ..methods.retrieval.network import Network
 from ..methods.retrieval.ranking import Ranking, as_matrix
-from ..methods.retrieval.sizes import sizes_for
+from ..methods.retrieval.sizes import Sizes, sizes_for
 from ..methods.retrieval.strategies import Retriever, Topic
 from ..studies.errors import IdeatraceError
 from ..studies.schema import Retrieval
@@ -136,7 +136,8 @@ def draw_sets(
     if topic_embeddings.is_empty() or not retrieval.with_literature:
         return pl.DataFrame(schema=LITERATURE_SETS.schema)
     require_servable(retrieval, papers, citations)
-    corpus = retrieval_corpus(retrieval, papers, topic_pools(retrieval, paper_embeddings, topic_embeddings))
+    pools = topic_pools(retrieval, paper_embeddings, topic_embeddings)
+    corpus = retrieval_corpus(retrieval, papers, pools)
     if corpus.height < retrieval.papers:
         raise IdeatraceError(
             f"retrieval.pool: the pools hold {corpus.height} papers in all, and a set needs {retrieval.papers}; "
@@ -158,11 +159,11 @@ def draw_sets(
     sets = pl.DataFrame(rows, schema=LITERATURE_SETS.schema, orient="row")
     if retrieval.pool is None and sizes.pool < 2000:
         notes.append(f"The corpus is small, so each topic's pool holds {sizes.pool:,} papers rather than 2,000.")
-    notes += _gaps(retrieval, corpus, citations, entities) + _filler_shares(sets)
+    notes += _gaps(retrieval, sizes, corpus, citations) + _weak_sets(sets, corpus, pools) + _filler_shares(sets)
     return sets
 
 
-def _gaps(retrieval: Retrieval, corpus: pl.DataFrame, citations: pl.DataFrame, entities: pl.DataFrame) -> list[str]:
+def _gaps(retrieval: Retrieval, sizes: Sizes, corpus: pl.DataFrame, citations: pl.DataFrame) -> list[str]:
     """Where a strategy worked with less than its definition calls for."""
     notes = []
     if "most_cited" in retrieval.strategies and (uncounted := corpus["citation_count"].null_count()):
@@ -172,11 +173,28 @@ def _gaps(retrieval: Retrieval, corpus: pl.DataFrame, citations: pl.DataFrame, e
             else f"The citation count is unknown for {uncounted:,} of {corpus.height:,} papers; most_cited ranks "
             "those after the others, by their citations within the corpus."
         )
-    if "entity_cocitation" in retrieval.strategies:
-        if citations.is_empty():
-            notes.append("The corpus has no citations, so entity_cocitation adds no co-cited papers.")
-        if failed := entities.filter(pl.col("status") != "ok").height:
-            notes.append(f"The extractor named no entities for {failed:,} of {entities.height:,} papers and topics.")
+    if "most_cited" in retrieval.strategies and sizes.most_cited == sizes.pool:
+        notes.append("most_cited draws from the whole pool, so citations order its sets but do not choose them.")
+    if "entity_cocitation" in retrieval.strategies and citations.is_empty():
+        notes.append("The corpus has no citations, so entity_cocitation adds no co-cited papers.")
+    return notes
+
+
+def _weak_sets(sets: pl.DataFrame, corpus: pl.DataFrame, pools: pl.DataFrame) -> list[str]:
+    """Where sets follow their definition and still are not what its name suggests."""
+    notes = []
+    around_cores = sets.filter(strategy="core_references")
+    members = around_cores.group_by("topic", "set_id").agg(pl.col("paper_id").sort()).drop("set_id")
+    of_all = f"of the {members.height:,} core_references sets"
+    if repeats := members.height - members.n_unique():
+        notes.append(f"In {repeats:,} {of_all} the papers are those of an earlier set, in another order.")
+    if far := around_cores.filter(reason="core").join(pools, on=["topic", "paper_id"], how="anti").height:
+        notes.append(f"In {far:,} {of_all} the core is outside the topic's pool, which has too few citing papers.")
+    chained = sets.filter(strategy="chain").join(corpus, on="paper_id")
+    if undated := chained["published"].null_count():
+        notes.append(
+            f"Undated papers take {undated:,} of the {chained.height:,} places in the chain sets, and go last."
+        )
     return notes
 
 

@@ -31,7 +31,10 @@ _IRREGULAR = {
 _PLURALS = [
     (re.compile(pattern), singular)
     for pattern, singular in (
-        (r"^(bias|alias|atlas|canvas|gas|lens|news|series|species|bayes|chaos|virus|bus|corpus|focus)(?:es)?$", r"\1"),
+        (
+            r"^(bias|alias|atlas|canvas|gas|lens|news|series|species|bayes|chaos|nas|virus|bus|corpus|focus)(?:es)?$",
+            r"\1",
+        ),
         (r"^(movie|cookie|cache|niche|tie|[gctn]pu|relu|gru|menu|api|gui|ui|roi|mri|ai)s$", r"\1"),
         (r"theses$", "thesis"),
         (r"(ss|sh|ch|x)es$", r"\1"),

@@ -31,14 +31,14 @@ def filled(choice: Choice, ranking: Ranking, size: int) -> Choice:
 
 
 def first_distinct(draws: Iterable[Choice], wanted: int) -> list[Choice]:
-    """The first `wanted` draws that differ in their papers; fewer if the draws end or only repeat."""
+    """The first `wanted` draws that differ in their papers or order; fewer if the draws end or only repeat."""
     # With exactly `wanted` equally likely sets, the last one is missed with probability e^-20.
     patience = 1000 + 20 * wanted
-    found: dict[frozenset[int], Choice] = {}
+    found: dict[tuple[int, ...], Choice] = {}
     repeats = 0
     for choice in draws:
-        repeats = repeats + 1 if frozenset(choice) in found else 0
-        found.setdefault(frozenset(choice), choice)
+        repeats = repeats + 1 if tuple(choice) in found else 0
+        found.setdefault(tuple(choice), choice)
         if len(found) == wanted or repeats == patience:
             break
     return list(found.values())

@@ -19,7 +19,7 @@ _REMEDIES = {
     "semantic": "raise retrieval.candidates",
     "most_cited": "raise retrieval.candidates",
     "entity_cocitation": "raise retrieval.clusters or retrieval.cluster_similarity",
-    "core_references": "add papers and citations",
+    "core_references": "add papers",
     "chain": "raise retrieval.anchors",
 }
 

@@ -62,14 +62,14 @@ def default_sets(starter):
 
 def assert_complete(sets, retrieval):
     assert sets.schema == LITERATURE_SETS.schema
-    members = sets.group_by("topic", "strategy", "set_id").agg(pl.col("paper_id").unique().sort(), "position")
+    members = sets.group_by("topic", "strategy", "set_id").agg("paper_id", "position")
     assert set(members["set_id"]) == {
         f"{topic}/{strategy}/{number + 1}"
         for topic in TOPICS
         for strategy in retrieval.with_literature
         for number in range(retrieval.sets)
     }
-    assert set(members["paper_id"].list.len()) == {retrieval.papers}
+    assert set(members["paper_id"].list.n_unique()) == {retrieval.papers}
     assert members["position"].to_list() == [list(range(1, retrieval.papers + 1))] * members.height
     assert not members.select("topic", "strategy", "paper_id").is_duplicated().any()
 
@@ -81,14 +81,63 @@ def test_every_strategy_gives_distinct_full_sets(starter, sets, papers, limit, s
     assert_complete(starter.sets(retrieval, seed), retrieval)
 
 
-def test_the_published_protocol_runs_on_real_papers(shared_data):
+def test_sets_of_real_papers_agree_with_the_definitions_worked_in_plain_python(shared_data):
     folder = shared_data / "corpus"
     inputs = Inputs.of(Source(file=folder / "papers_nlp.parquet", citations=folder / "citations_nlp.parquet"))
-    sets = inputs.sets(Retrieval())
-    assert_complete(sets, Retrieval())
-    shown = sets.join(inputs.papers, on="paper_id", maintain_order="left")
-    assert shown.filter(topic=TOPICS[0], strategy="semantic")["abstract"].str.contains("(?i)translation").all()
-    assert (shown.filter(strategy="most_cited").select(pl.col("citation_count").diff().over("set_id")).max().item()) <= 0
+    retrieval = Retrieval(pool=400, cluster_similarity=1)
+    sets = inputs.sets(retrieval)
+    assert_complete(sets, retrieval)
+    topic, query = inputs.topic_embeddings.row(0)
+    similarity = {paper: round(np.dot(query, vector), 10) for paper, vector in inputs.paper_embeddings.iter_rows()}
+    ranked = sorted(similarity, key=lambda paper: (-similarity[paper], paper))
+    counts = dict(inputs.papers.select("paper_id", "citation_count").iter_rows())
+    years = dict(inputs.papers.select("paper_id", pl.col("published").dt.year()).iter_rows())
+    links = set(inputs.citations.iter_rows())
+
+    def drawn(strategy):
+        return [sets.filter(set_id=f"{topic}/{strategy}/{number}")["paper_id"].to_list() for number in range(1, 11)]
+
+    most_cited = sorted(ranked[:400], key=lambda paper: -counts[paper])
+    for strategy, order in (
+        ("semantic", ranked[:100]),
+        ("most_cited", most_cited[:100]),
+        ("entity_cocitation", ranked),
+    ):
+        for papers in drawn(strategy):
+            assert papers == [paper for paper in order if paper in papers]
+    citing = {paper for paper, _ in links}
+    assert drawn("core_references") == [
+        list(dict.fromkeys([core, *(paper for paper in ranked if (core, paper) in links), *ranked]))[:8]
+        for core in [paper for paper in ranked if paper in citing][:10]
+    ]
+    for papers in drawn("chain"):
+        assert papers == sorted(papers, key=lambda paper: (years[paper], paper))
+    anchors = sets.filter(topic=topic, reason="anchor")["paper_id"]
+    assert len(anchors) == 20 and set(anchors) <= set(ranked[:50])
+
+
+def test_every_top_core_keeps_its_set_and_weak_ones_are_reported(starter):
+    retrieval, notes = Retrieval(strategies=("core_references",), sets=3, papers=3, pool=5), []
+    inputs = replace(starter, topic_embeddings=starter.topic_embeddings.head(1))
+    first, second, *_, sixth = inputs.pools(Retrieval(pool=6))["paper_id"]
+    citations = pl.DataFrame({"citing_id": [first, second, sixth], "cited_id": [sixth, sixth, inputs.papers[-1, 0]]})
+    sets = replace(inputs, citations=citations).sets(retrieval, notes=notes)
+    assert sets["paper_id"].to_list()[:7] == [first, sixth, second, second, sixth, first, sixth]
+    assert notes[0].startswith("In 1 of the 3 core_references sets the papers are those of an earlier set")
+    assert notes[1].startswith("In 1 of the 3 core_references sets the core is outside the topic's pool")
+
+
+def test_chains_say_when_they_could_not_be_ordered_by_year(starter):
+    notes, undated = [], starter.papers.with_columns(published=pl.lit(None, pl.Date))
+    replace(starter, papers=undated).sets(Retrieval(strategies=("chain",)), notes=notes)
+    assert "Undated papers take 240 of the 240 places in the chain sets, and go last." in notes
+
+
+@pytest.mark.parametrize(("pool", "said"), [(20, True), (21, False)])
+def test_most_cited_says_when_citations_choose_nothing(starter, pool, said):
+    notes = []
+    starter.sets(Retrieval(strategies=("most_cited",), pool=pool, candidates=20), notes=notes)
+    assert any("whole pool" in note for note in notes) == said
 
 
 def test_pools_hold_the_most_similar_papers_in_order(starter):
@@ -175,7 +224,9 @@ def test_most_cited_says_when_counts_are_missing(starter, counted, note):
 
 def test_a_strategy_that_cannot_vary_says_so(starter):
     with pytest.raises(IdeatraceError, match=r'entity_cocitation found only \d of 10 distinct sets .* "Machine'):
-        few = Inputs(starter.papers.head(10), starter.citations, starter.paper_embeddings.head(10), starter.topic_embeddings)
+        few = Inputs(
+            starter.papers.head(10), starter.citations, starter.paper_embeddings.head(10), starter.topic_embeddings
+        )
         few.sets(Retrieval(strategies=("entity_cocitation",), cluster_similarity=0.001, nearest=10))
 
 

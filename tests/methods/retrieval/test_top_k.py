@@ -36,8 +36,8 @@ def test_unknown_counts_rank_after_known_ones_by_citations_in_the_corpus(world):
     ]
 
 
-def test_the_same_papers_in_another_order_are_a_duplicate():
-    draws = [{1: "a", 2: "b"}, {2: "a", 1: "b"}, {1: "a", 3: "b"}, {4: "a", 5: "b"}]
+def test_a_duplicate_has_the_same_papers_in_the_same_order_whatever_the_reasons():
+    draws = [{1: "a", 2: "b"}, {1: "b", 2: "a"}, {2: "b", 1: "a"}, {4: "a", 5: "b"}]
     assert first_distinct(draws, 2) == [draws[0], draws[2]]
 
 
