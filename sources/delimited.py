@@ -22,6 +22,8 @@ _LINES_SEARCHED = 100
 def read_delimited(path: Path, text: TextIO, layout: Layout) -> Sheet:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
     above, delimiter = _find_header(list(islice(text, _LINES_SEARCHED)), layout)
+    scan = pl.scan_csv(path, glob=False, skip_lines=above, schema={"row": pl.String}, raise_if_empty=False)
+    layout.require_within_limit(path, scan)
     text.seek(0)
     rows = _rows(path, text, above, delimiter)
     header = next(rows, (0, []))[1]
@@ -33,7 +35,6 @@ def read_delimited(path: Path, text: TextIO, layout: Layout) -> Sheet:
         lines, cells = zip(*batch, strict=True)
         columns = {column: list(map(itemgetter(place), cells)) for column, place in places.items()}
         frames.append(pl.DataFrame({"line": lines, **columns}, schema=frames[0].schema))
-        layout.require_within_limit(path, (len(frames) - 2) * BATCH + len(batch))
     return Sheet(path, pl.concat(frames))
 
 

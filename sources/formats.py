@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import polars as pl
+
 from ..studies.errors import IdeatraceError
 from .delimited import read_delimited
 from .json_lines import read_json_lines
@@ -36,6 +38,10 @@ def read_sheet(path: Path, layout: Layout) -> Sheet:
         raise IdeatraceError(
             f'{path}: is not UTF-8 text; save it again as UTF-8 (in a spreadsheet, "CSV UTF-8")'
         ) from None
+    except pl.exceptions.PolarsError as error:
+        kind = "Parquet" if extension in _PARQUET else "text"
+        reason = str(error).splitlines()[0]
+        raise IdeatraceError(f"{path}: cannot be read as {kind} ({reason}); export or copy it again") from None
     except OSError as error:
         raise IdeatraceError(
             f"{path}: cannot be read ({error.strerror or error}); check the path and its permissions"

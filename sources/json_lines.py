@@ -11,32 +11,36 @@ from pathlib import Path
 from typing import Any, TextIO
 
 import polars as pl
+from pydantic_core import from_json
 
 from ..studies.errors import IdeatraceError
-from .sheet import BATCH, Layout, Sheet, id_as_number
+from .sheet import BATCH, LONGEST_CELL, Layout, Sheet, id_as_number
 
-_ADVICE = "write one JSON object on each line"
+_ADVICE = "write one JSON object on each line, with no array, comment or code fence around them"
 
 
 def read_json_lines(path: Path, text: TextIO, layout: Layout) -> Sheet:
+    layout.require_within_limit(path, pl.scan_lines(path, glob=False))
     schema = {"line": pl.Int64, **dict.fromkeys(layout.headings, pl.String)}
     frames = [pl.DataFrame(schema=schema)]
     records = _records(path, text, layout)
     while batch := list(islice(records, BATCH)):
         frames.append(pl.from_dicts(batch, schema=schema))
-        layout.require_within_limit(path, (len(frames) - 2) * BATCH + len(batch))
     return Sheet(path, pl.concat(frames))
 
 
 def _records(path: Path, text: TextIO, layout: Layout) -> Iterator[dict[str, Any]]:
     known: dict[tuple[str, ...], dict[str, str]] = {}
-    for line, content in enumerate(text, 1):
+    for line, content in enumerate(iter(lambda: text.readline(LONGEST_CELL + 1), ""), 1):
+        if len(content) > LONGEST_CELL:
+            raise IdeatraceError(f"{path}, line {line}: passes the limit of {LONGEST_CELL:,} characters; {_ADVICE}")
         if content.isspace():
             continue
         try:
-            record = json.loads(content)
-        except (ValueError, RecursionError) as error:
-            raise IdeatraceError(f"{path}, line {line}: not JSON ({getattr(error, 'msg', error)}); {_ADVICE}") from None
+            record = from_json(content.rstrip())
+        except ValueError as error:
+            cause = str(error).replace("line 1 ", "")
+            raise IdeatraceError(f"{path}, line {line}: not JSON ({cause}); {_ADVICE}") from None
         if not isinstance(record, dict):
             raise IdeatraceError(f"{path}, line {line}: not an object in braces; {_ADVICE}")
         if (keys := tuple(record)) not in known:

@@ -15,6 +15,7 @@ from .sheet import shortened
 
 _SAME_TITLE = 85
 _ARXIV_DOI = "10.48550/arxiv."
+_DESCRIPTION = pl.concat_str("words", pl.col("authors").list.join(";"), "abstract", "published", ignore_nulls=True)
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ def merge(sources: list[pl.DataFrame], notes: list[str]) -> Works:
         .with_columns(work="record", words=_words(pl.col("title")))
         .with_columns(words=pl.when(pl.col("words") != "").then("words").otherwise("title"))
     )
-    keys = _with_works(records.select(pl.exclude("published", "venue", "citation_count", "source", "version")), notes)
+    keys = _with_works(records.select(pl.exclude("venue", "citation_count", "source", "version")), notes)
     records = records.with_columns(keys["work"], keys["doi_key"])
     papers = _with_ids(_one_row_per_work(records))
     if duplicates := records.height - papers.height:
@@ -80,6 +81,9 @@ def _with_works(records: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
     )
     records = records.join(repeated.select("record", "text", "names"), on="record", how="left", maintain_order="left")
     records = _joined(records, "words", "text")
+    # A row that is repeated whole is one work, even under a title that other works have too.
+    unnamed = pl.all_horizontal(pl.col("arxiv_id", "own_id", "doi_key").is_null())
+    records = _joined(records.with_columns(whole=pl.when(unnamed).then(_DESCRIPTION)), "whole")
     named = pl.col("names").list.len() > 0
     lead = pl.col("names").filter(named).sort_by(pl.col("names").filter(named).list.join(" ")).first()
     leads = repeated.group_by("words").agg(lead=lead)
@@ -167,9 +171,8 @@ def _with_ids(papers: pl.DataFrame) -> pl.DataFrame:
         papers.filter(pl.col("paper_id") == pl.col("own_id")).filter(pl.col("paper_id").is_duplicated()).sort("place")
     )
     # Different works under one title need more than the title to tell them apart.
-    more = pl.concat_str("words", pl.col("authors").list.join(";"), "abstract", "published", ignore_nulls=True)
     unnamed = (
-        papers.with_columns(basis=pl.when(pl.col("words").is_duplicated()).then(more).otherwise("words"))
+        papers.with_columns(basis=pl.when(pl.col("words").is_duplicated()).then(_DESCRIPTION).otherwise("words"))
         .filter(pl.col("paper_id").is_null())
         .select("work", "basis")
     )

@@ -14,12 +14,13 @@ from .identifiers import arxiv_id, arxiv_version, doi, read_ids
 from .records import RECORD, STARTER, counted
 from .sheet import Layout
 
+LONGEST_TEXT = 100_000
 PAPER_FILE = Layout(
     kind="papers",
     headings={
         "id": ("paper_id", "id", "identifier", "corpus_id", "key"),
         "arxiv": ("arxiv_id", "arxiv", "arxiv_identifier", "eprint"),
-        "doi": ("doi",),
+        "doi": ("doi", "item_doi"),
         "url": ("url", "link", "entry_id"),
         "title": ("title", "paper_title", "article_title", "document_title", "item_title"),
         "abstract": ("abstract", "abstract_note", "paper_abstract", "summary", "abstracts"),
@@ -77,6 +78,9 @@ def read_papers(path: Path, notes: list[str]) -> pl.DataFrame:
             read_counts(sheet, "citation_count"),
         ]
     )
+    for text in (cells["title"], cells["abstract"]):
+        too_long = text.str.len_chars() > LONGEST_TEXT
+        sheet.refuse(text, too_long, f"passes the limit of {LONGEST_TEXT:,} characters; shorten the {text.name}")
     written_dois = cells["doi"]
     if malformed := written_dois.count() - cells.select(doi(pl.col("doi")).count()).item():
         notes.append(f"Ignored {counted(malformed, 'value')} in the doi column of {path.name} that no DOI could be.")

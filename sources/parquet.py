@@ -9,19 +9,15 @@ from .sheet import Layout, Sheet, id_as_number
 
 
 def read_parquet(path: Path, layout: Layout) -> Sheet:
-    try:
-        scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
-        headings = scan.collect_schema().names()
-        layout.require_within_limit(path, scan.select(pl.len()).collect().item())
-        wanted = {column: headings[place] for column, place in layout.places(path, headings).items()}
-        stored = scan.select(pl.nth(headings.index(heading)) for heading in wanted.values()).collect()
-        columns = {
-            column: _as_text(path, cells, is_id=column in layout.identifiers, is_list=column == "authors")
-            for column, cells in zip(wanted, stored, strict=True)
-        }
-    except pl.exceptions.PolarsError as error:
-        reason = str(error).splitlines()[0]
-        raise IdeatraceError(f"{path}: cannot be read as Parquet ({reason}); export or copy it again") from None
+    scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+    headings = scan.collect_schema().names()
+    layout.require_within_limit(path, scan)
+    wanted = {column: headings[place] for column, place in layout.places(path, headings).items()}
+    stored = scan.select(pl.nth(headings.index(heading)) for heading in wanted.values()).collect()
+    columns = {
+        column: _as_text(path, cells, is_id=column in layout.identifiers, is_list=column == "authors")
+        for column, cells in zip(wanted, stored, strict=True)
+    }
     return Sheet(path, pl.DataFrame(columns).with_row_index("line", 1).cast({"line": pl.Int64}), unit="row")
 
 

@@ -61,8 +61,9 @@ class Layout:
                 raise IdeatraceError(f'{path}: two columns are named "{headings[places[0]]}"; remove or rename one')
         return {column: places[0] for column, places in found.items()}
 
-    def require_within_limit(self, path: Path, rows: int) -> None:
-        if rows > self.most_rows:
+    def require_within_limit(self, path: Path, scan: pl.LazyFrame) -> None:
+        """Counts the rows, empty ones included, without parsing them."""
+        if scan.select(pl.len()).collect().item() > self.most_rows:
             raise IdeatraceError(f"{path}: holds more than {self.most_rows:,} {self.kind}, the limit; select fewer")
 
 
@@ -85,9 +86,6 @@ class Sheet:
     rows: pl.DataFrame
     unit: str = "line"
 
-    def where(self, line: int) -> str:
-        return f"{self.path}, {self.unit} {line}"
-
     def text(self, column: str) -> pl.Series:
         """A cleaned column; all null if the file lacks it."""
         if column not in self.rows.columns:
@@ -99,7 +97,7 @@ class Sheet:
         rows = wrong.fill_null(False).arg_true()
         if len(rows):
             others = f" ({len(rows):,} rows in all)" if len(rows) > 1 else ""
-            place = self.where(self.rows["line"][rows[0]])
+            place = f"{self.path}, {self.unit} {self.rows['line'][rows[0]]}"
             raise IdeatraceError(f'{place}: "{shortened(values[rows[0]])}" {problem}{others}')
 
 

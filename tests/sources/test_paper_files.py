@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime
 
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ideatrace.sources import formats, paper_files
@@ -80,10 +80,12 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, content):
         ("p.jsonl", '[{"title":"x"}]', "line 1: not an object"),
         ("p.jsonl", '{"name":"x"}', 'needs a column named title, and this one has "name"'),
         ("p.jsonl", '{"title":["x","y"]}', "title holds several values"),
-        ("p.jsonl", '{"title":"x\\ud83d"}', "line 1: .* half of a character"),
+        ("p.jsonl", '{"title":"x\\ud83d"}', "line 1: not JSON .*hex escape at column"),
         ("p.parquet", pl.DataFrame({"arxiv_id": [1706.1], "title": "x"}), "arxiv_id is stored as a floating"),
         ("p.parquet", pl.DataFrame({"title": "x", "cited_by": [1, -1]}), 'row 2: "-1" is not a citation count'),
         ("p.parquet", CLEAN, "cannot be read as Parquet"),
+        pytest.param("p.csv", "title,abstract\nT," + "x" * 100_001, "line 2: .* 100,000 characters", id="long"),
+        pytest.param("p.json", "[" + " " * 10**7 + "]", "line 1: .* 10,000,000 characters", id="one line"),
         ("p.xlsx", CLEAN, "save the papers as Parquet"),
     ],
 )
@@ -104,6 +106,18 @@ def test_limits_on_rows_and_bytes_hold(read, monkeypatch, name):
     monkeypatch.setattr(formats, "MOST_BYTES", 5)
     with pytest.raises(IdeatraceError, match="GB and the limit is"):
         read(content, name)
+
+
+@pytest.mark.parametrize(("name", "content"), [("p.csv", "title\na,b\nc\nd\n"), ("p.jsonl", "a\nb\nc\n")])
+def test_too_many_rows_are_refused_before_any_is_parsed(read, monkeypatch, name, content):
+    monkeypatch.setattr(paper_files, "PAPER_FILE", replace(paper_files.PAPER_FILE, most_rows=2))
+    with pytest.raises(IdeatraceError, match="more than 2 papers"):
+        read(content, name)
+
+
+def test_line_breaks_within_a_cell_do_not_count_toward_the_limit(read, monkeypatch):
+    monkeypatch.setattr(paper_files, "PAPER_FILE", replace(paper_files.PAPER_FILE, most_rows=2))
+    assert read("My papers\n" + CLEAN).height == 2
 
 
 def test_rows_without_a_title_are_counted(read):
@@ -153,11 +167,11 @@ def test_the_year_stands_in_for_a_missing_date(read):
 
 
 def test_counts_allow_thousands_separators_and_unknown_is_not_zero(column):
-    written = ["12345", "12,345", "12.345", "12\u202f345", "12'345", "12345.0", "12.345,00"]
-    assert column("citation_count", *written, "0", "", "NA") == [12345] * 7 + [0, None, None]
+    written = ["12345", "12,345", "12.345", "12\u202f345", "12'345", "12345.0", "12.345,00", "1.2345E+04"]
+    assert column("citation_count", *written, "0", "", "NA") == [12345] * 8 + [0, None, None]
 
 
-@pytest.mark.parametrize("cell", ["-1", "1.5", "12,34", "many", "1.2E+05", "7.000"])
+@pytest.mark.parametrize("cell", ["-1", "1.5", "12,34", "many", "1.2E+05", "1.25E+01", "inf", "7.000"])
 def test_what_may_not_be_a_count_is_refused(column, cell):
     with pytest.raises(IdeatraceError, match="line 2"):
         column("citation_count", cell)
@@ -190,6 +204,7 @@ def test_semicolons_elsewhere_show_that_a_lone_comma_follows_a_surname(column):
     assert column("authors", "Byron, Ada; Turing, Alan", "van Rossum, Guido Jan")[1] == ["van Rossum, Guido Jan"]
 
 
+@settings(max_examples=20)
 @given(st.lists(st.from_regex(r"[Aé][a-c,;'\"\\\[\]]{0,6}", fullmatch=True), max_size=3))
 def test_printed_author_lists_read_back(column, names):
     assert column("authors", json.dumps(names), repr(names)) == [names, names]

@@ -73,6 +73,12 @@ def test_different_works_stay_apart(corpus, rows):
     assert load_papers(corpus(HEADER + "\n".join(rows)), [])["paper_id"].n_unique() == 2
 
 
+def test_a_repeated_row_is_one_work_even_where_another_work_has_its_title(corpus):
+    papers = load_papers(corpus("title,authors\nPreface,Ada Byron\nPreface,Kurt Gödel\nPreface,Ada Byron\n"), [])
+    assert sorted(papers["authors"].to_list()) == [["Ada Byron"], ["Kurt Gödel"]]
+    assert papers["paper_id"].is_unique().all()
+
+
 def test_the_same_title_and_abstract_are_one_work_whatever_the_ids(corpus):
     papers = load_papers(corpus("id,title,abstract\n1706.10001,Cats,On cats.\n1706.10000,CATS,on cats\n"), [])
     assert papers["paper_id"].to_list() == ["1706.10000"]
@@ -137,7 +143,7 @@ def test_the_starter_loads_whole_and_carries_its_label():
 
 @pytest.mark.parametrize("extension", ["csv", "parquet", "jsonl"])
 def test_our_own_table_reads_back_with_the_starters_label(corpus, tmp_path, extension):
-    text = HEADER + "\n".join([*ONE_WORK, ",,No id,,\"O'Neil, S.; Kurt Gödel\",,", ",10.1000/b,B,,,,0", "c,,C,,,,"])
+    text = HEADER + "\n".join([*ONE_WORK, ',,No id,,"O\'Neil, S.; Kurt Gödel",,', ",10.1000/b,B,,,,0", "c,,C,,,,"])
     papers = load_papers(Corpus(sources=(*corpus(text).sources, Source(starter=True))), [])
     path, notes = tmp_path / f"papers.{extension}", []
     with duckdb.connect() as connection:
