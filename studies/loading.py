@@ -1,5 +1,6 @@
 """Reads a study file, and turns every mistake in it into a message that names the field."""
 
+import re
 from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
@@ -18,8 +19,11 @@ _PLAINER = {
     "tuple_type": "must be a list, such as [a, b]",
     "model_type": "must be a mapping of settings",
     "string_type": "must be text; put it in quotes",
+    "int_type": "must be a whole number, in plain digits and without quotes",
     "too_short": "must not be empty",
 }
+# Tabs and no-break spaces look like spaces, and come with text that is pasted from a web page or a document.
+_FALSE_SPACE = re.compile(r"(?m)^[ -]*[\t\xa0]|:[\t\xa0]")
 
 
 class _Loader(yaml.SafeLoader):
@@ -31,6 +35,8 @@ class _Loader(yaml.SafeLoader):
             if isinstance(key, yaml.ScalarNode):
                 if key.value in seen:
                     raise yaml.MarkedYAMLError(problem=f'"{key.value}" is set twice', problem_mark=key.start_mark)
+                if "\xa0" in key.value:
+                    raise yaml.MarkedYAMLError(problem="a name holds a no-break space", problem_mark=key.start_mark)
                 seen.add(key.value)
         return super().construct_mapping(node, deep)
 
@@ -43,8 +49,7 @@ def _read(path: Path) -> dict[Any, Any]:
     except OSError as error:
         raise IdeatraceError(f"{path}: {error.strerror}; `ideatrace init` writes a study file") from None
     except yaml.MarkedYAMLError as error:
-        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise IdeatraceError(f"{path}: {line}not valid YAML: {error.problem}") from None
+        raise IdeatraceError(f"{path}: {_explain_yaml(error)}") from None
     except yaml.YAMLError:
         raise IdeatraceError(f"{path}: not text that YAML can read; save it as UTF-8") from None
     except ValueError as error:
@@ -52,6 +57,17 @@ def _read(path: Path) -> dict[Any, Any]:
     if not isinstance(content, dict):
         raise IdeatraceError(f"{path}: a study file is a mapping of settings, starting with `name:`")
     return content
+
+
+def _explain_yaml(error: yaml.MarkedYAMLError) -> str:
+    mark = error.problem_mark
+    if mark is None:
+        return f"not valid YAML: {error.problem}"
+    message = f"line {mark.line + 1}: not valid YAML: {error.problem}"
+    if found := _FALSE_SPACE.search(mark.buffer or ""):
+        line = found.string.count("\n", 0, found.end()) + 1
+        message += f"; line {line} has a tab or a no-break space, so type plain spaces there"
+    return message
 
 
 def declared_name(path: Path) -> str | None:
@@ -83,9 +99,13 @@ def _causes(error: ValidationError) -> list[ErrorDetails]:
 def _explain(error: ErrorDetails) -> str:
     parts = list(error["loc"])
     message = _PLAINER.get(error["type"], error["msg"].removeprefix("Value error, "))
+    if error["input"] is None and error["type"].endswith("_type"):
+        message = "has no value; give one, or leave the line out"
     if error["type"] == "string_pattern_mismatch":
         message = (
-            "may hold only letters, digits, '.', '_' and '-'" if parts == ["name"] else "must be a variable's name"
+            "may hold only letters (a-z, A-Z), digits, '.', '_' and '-'"
+            if parts == ["name"]
+            else "must be a variable's name"
         )
     if message.startswith("unknown") and parts and isinstance(parts[-1], int) and error["type"] != "unknown_setting":
         parts.pop()
