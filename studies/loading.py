@@ -100,7 +100,7 @@ def _explain(error: ErrorDetails) -> str:
     parts = list(error["loc"])
     message = _PLAINER.get(error["type"], error["msg"].removeprefix("Value error, "))
     if error["input"] is None and error["type"].endswith("_type"):
-        message = "has no value; give one, or leave the line out"
+        message = "has no value; give it one"
     if error["type"] == "string_pattern_mismatch":
         message = (
             "may hold only letters (a-z, A-Z), digits, '.', '_' and '-'"

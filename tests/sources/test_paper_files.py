@@ -86,6 +86,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, content):
         ("p.parquet", CLEAN, "cannot be read as Parquet"),
         pytest.param("p.csv", "title,abstract\nT," + "x" * 100_001, "line 2: .* 100,000 characters", id="long"),
         pytest.param("p.json", "[" + " " * 10**7 + "]", "line 1: .* 10,000,000 characters", id="one line"),
+        ("p.csv", "title,citations\nT,1.2E+05", 'line 2: "1.2E.05" may have been rounded'),
         ("p.xlsx", CLEAN, "save the papers as Parquet"),
     ],
 )
@@ -168,10 +169,10 @@ def test_the_year_stands_in_for_a_missing_date(read):
 
 def test_counts_allow_thousands_separators_and_unknown_is_not_zero(column):
     written = ["12345", "12,345", "12.345", "12\u202f345", "12'345", "12345.0", "12.345,00", "1.2345E+04"]
-    assert column("citation_count", *written, "0", "", "NA") == [12345] * 8 + [0, None, None]
+    assert column("citation_count", *written, "7E+00", "0", "", "NA") == [12345] * 8 + [7, 0, None, None]
 
 
-@pytest.mark.parametrize("cell", ["-1", "1.5", "12,34", "many", "1.2E+05", "1.25E+01", "inf", "7.000"])
+@pytest.mark.parametrize("cell", ["-1", "1.5", "12,34", "many", "1.25E+01", "inf", "7.000"])
 def test_what_may_not_be_a_count_is_refused(column, cell):
     with pytest.raises(IdeatraceError, match="line 2"):
         column("citation_count", cell)
