@@ -113,7 +113,7 @@ def _read(path: Path) -> _File:
     query = "\n".join(lines[len(header) :]).strip().removesuffix(";")
     try:
         inputs = tables_read(query)
-    except sqlglot.ParseError as error:
+    except (sqlglot.ParseError, sqlglot.TokenError) as error:
         raise _mistake(path, str(error)) from None
     return _File(path, " ".join(entries[0]), key, docs, tuple(rules), query, inputs)
 

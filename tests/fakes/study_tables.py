@@ -1,6 +1,7 @@
 """Synthetic studies with planted structure, and the analysis run over them without Dagster or a model."""
 
-from dataclasses import dataclass, field
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cache
 from itertools import product
@@ -8,6 +9,7 @@ from itertools import product
 import duckdb
 import numpy as np
 import polars as pl
+import pytest
 
 from ideatrace.sql.catalogue import load_models
 from ideatrace.stages import analysis
@@ -89,6 +91,22 @@ class Design:
     taint: str = ""
     source: str = "starter"
     seed: int = 0
+
+
+# Unequal cells, top-ups, a proxy, a generator that is down, and failures at every stage.
+ROUGH = Design(
+    topics=("Parsing", "Speech / audio", "Translation", "Vision"),
+    generators=("hf/large", "hf/small", "openai/closed", "openai/down"),
+    strategies=("none", "semantic", "chain"),
+    top_ups=1,
+    judges={"hf/judge": "probabilities", "openai/judge": "json"},
+    proxied=("openai/closed",),
+    broken=("openai/down",),
+    in_fields=("hf/small",),
+    failures=0.25,
+)
+# So many failures that whole cells, and whole baselines, have nothing.
+SPARSE = replace(ROUGH, per_set=2, papers=3, failures=0.5, seed=1)
 
 
 def synthesize(design):
@@ -186,13 +204,32 @@ class Analysed:
 
     def __init__(self, inputs, study="study"):
         self.study = study
-        self.connection = duckdb.connect()
+        self.connection = duckdb.connect(config={"threads": 1})
         self._inputs = inputs
         self._built = set()
 
     def __getitem__(self, name):
         self.build(name)
         return self.connection.sql(f"select * exclude (study) from {name}").pl()
+
+    def renamed(self, study):
+        return Analysed(self._inputs, study)
+
+    def rows(self, name):
+        return self[name].to_dicts()
+
+    def about_ideas(self, name):
+        """Each row, with its idea's draw."""
+        draws = {row["idea_id"]: row for row in self.rows("ideas")}
+        return [draws[row["idea_id"]] | row for row in self.rows(name)]
+
+    def assert_holds(self, name, expected):
+        """`expected` maps every key of the table, and no other, to the values of its other columns."""
+        key = all_tables()[name].key
+        found = {tuple(row[column] for column in key): row for row in self.rows(name)}
+        assert found.keys() == expected.keys()
+        for at, values in expected.items():
+            assert {column: found[at][column] for column in values} == pytest.approx(values, abs=1e-9), at
 
     def build(self, name):
         if name in self._built:
@@ -221,14 +258,38 @@ class Analysed:
         return _BUILDERS[name](self.__getitem__, Rows(self.connection, "idea_embeddings")) if name in _BUILDERS else []
 
 
+@cache
+def analysed(design_name):
+    return Analysed(synthesize({"rough": ROUGH, "sparse": SPARSE}[design_name]))
+
+
+def by(rows, *columns):
+    """A plain `group by`, for oracles."""
+    groups = defaultdict(list)
+    for row in rows:
+        groups[tuple(row[column] for column in columns)].append(row)
+    return dict(groups)
+
+
+def mean(values):
+    """Of those that are not null; null without any."""
+    values = [value for value in values if value is not None]
+    return sum(values) / len(values) if values else None
+
+
+def and_pooled(rows, *columns):
+    """The rows, and a copy of each with these columns null."""
+    return [*rows, *(row | dict.fromkeys(columns) for row in rows)]
+
+
 def publish(*studies, states=(), notes=(), settings="{}"):
     """A warehouse in memory. `states` are (table, state, reason, complete), and a table that is not fresh is empty."""
-    warehouse = duckdb.connect()
+    warehouse = duckdb.connect(config={"threads": 1})
     states = {table: rest for table, *rest in states}
     for table in (*all_tables().values(), *runs.RUN_TABLES):
         warehouse.execute(table.ddl("memory"))
-    for analysed in studies:
-        name = analysed.study
+    for tables in studies:
+        name = tables.study
         warehouse.execute("insert into studies values (?, 'study.yaml', ?, '0.1.0', '2026-01-02')", [name, settings])
         for table, note in notes:
             warehouse.execute("insert into notes values (?, ?, ?)", [name, table, note])
@@ -237,7 +298,7 @@ def publish(*studies, states=(), notes=(), settings="{}"):
             state, reason, complete = states.get(table, ("fresh", "up to date", True))
             stages.append((name, table, "stage", state, reason, complete, 0, None, None))
             if state == "fresh":
-                analysed.build(table)
-                warehouse.from_arrow(analysed.connection.table(table).to_arrow_table()).insert_into(table)
+                tables.build(table)
+                warehouse.from_arrow(tables.connection.table(table).to_arrow_table()).insert_into(table)
         warehouse.from_arrow(pl.DataFrame(stages, orient="row", infer_schema_length=None)).insert_into("stages")
     return warehouse
