@@ -14,6 +14,7 @@ class Attributed:
 
     proxy: bool
     label: str
+    generators: list[str]
     chosen: int
     # Ideas by their number of distinct leading papers.
     leaders: dict[int, int]
@@ -40,6 +41,7 @@ def summarise_attribution(view: StudyView) -> list[Attributed]:
             Attributed(
                 proxy=proxy,
                 label=label,
+                generators=distinct(scored, "generator"),
                 chosen=len(chosen),
                 leaders={count: len(chosen.filter(leaders=count)) for count in (1, 2, 3, 4)},
                 set_sizes=distinct(scored, "papers"),

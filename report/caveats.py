@@ -16,6 +16,7 @@ def caveats(connection: duckdb.DuckDBPyConnection, study: str) -> list[str]:
         *([STARTER] if view.uses_starter else []),
         *_unfinished_tables(view),
         *_mixed_formats(view),
+        *_single_sets(view),
         *_left_out(view),
         *_stand_ins(view),
         *view["notes"]["note"],
@@ -50,6 +51,15 @@ def _mixed_formats(view: StudyView) -> Iterator[str]:
         )
 
 
+def _single_sets(view: StudyView) -> Iterator[str]:
+    cells = view["diversity"].filter(view="full").drop_nulls("overall")
+    if single := cells["between_set"].null_count():
+        yield (
+            f"In {single:,} of {counted(len(cells), 'cell')} all usable ideas come from one set, "
+            "so overall diversity there is the same number as within-set diversity."
+        )
+
+
 def _left_out(view: StudyView) -> Iterator[str]:
     ideas = view.query(
         "select generator, status, count(*) as n from ideas where study = $study group by all order by all"
@@ -71,7 +81,7 @@ def _left_out(view: StudyView) -> Iterator[str]:
     if failures := _failures(attributed, "chosen idea"):
         yield f"Left out of attribution, as unscored: {failures}."
     if unled := len(view["idea_leaders"].filter(pl.col("components") < 4, status="ok")):
-        yield f"In {counted(unled, 'scored idea')}, a component has no tokens or no paper moves it, so it has no leader."
+        yield f"In {counted(unled, 'scored idea')}, a component has no leader: it is empty, or no paper moves it."
     if ties := view.row("select count(*) as n from leading_papers where study = $study and tied")["n"]:
         yield f"Papers tied for the lead in {counted(ties, 'component')}; the earlier in the prompt was counted."
 
@@ -99,7 +109,8 @@ def _stand_ins(view: StudyView) -> Iterator[str]:
         yield f"Attribution for {generators} was scored by the proxy {scorer}, and shows what the proxy depends on."
     small = view.query("select distinct judge from judge_scores where study = $study and format = 'probabilities'")
     if len(small):
-        yield f"Scores from {listed(distinct(small, 'judge'))} are expected values of token probabilities. {SMALL_JUDGE}"
+        judges = listed(distinct(small, "judge"))
+        yield f"Scores from {judges} are expected values of token probabilities. {SMALL_JUDGE}"
 
 
 def _fillers(view: StudyView) -> Iterator[str]:

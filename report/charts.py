@@ -14,6 +14,7 @@ Spec = dict[str, Any]
 BLUE, ORANGE, GREY, INK = "#0072b2", "#d55e00", "#8a9099", "#1d232b"
 _ROWS = alt.NamedData("rows")
 _WIDTH = 330
+_STRATEGY_LABEL = "datum.value === 'none' ? 'no literature' : replace(datum.value, /_/g, ' ')"
 _CONFIG = {
     "font": "Helvetica, Arial, sans-serif",
     "background": "white",
@@ -23,6 +24,9 @@ _CONFIG = {
         "titleFontSize": 12,
         "titleFontWeight": "normal",
         "labelColor": INK,
+        "labelFlush": False,
+        "labelPadding": 5,
+        "titlePadding": 7,
         "titleColor": INK,
         "gridColor": "#eceef1",
         "domainColor": "#b9bec6",
@@ -47,9 +51,8 @@ def _spec(chart: alt.TopLevelMixin) -> Spec:
 
 
 def _by_strategy() -> alt.Chart:
-    strategy = alt.Y(
-        "strategy:N", sort=list(STRATEGIES), title=None, axis=alt.Axis(ticks=False, domain=False, grid=True)
-    )
+    axis = alt.Axis(ticks=False, domain=False, grid=True, labelExpr=_STRATEGY_LABEL)
+    strategy = alt.Y("strategy:N", sort=list(STRATEGIES), title=None, axis=axis)
     return alt.Chart(_ROWS, width=_WIDTH, height=alt.Step(30)).encode(y=strategy)
 
 
@@ -96,13 +99,16 @@ def effects(axis_title: str, by_measure: bool) -> Spec:
         return alt.X(f"{field}:Q", title=axis_title, scale=alt.Scale(padding=14), axis=alt.Axis(tickCount=5))
 
     zero = alt.Chart(alt.InlineData([{"zero": 0}])).mark_rule(color=INK).encode(x=across("zero"))
-    bars = base.mark_rule(strokeWidth=2).encode(x=across("low"), x2="high:Q", color=looks["color"])
+    # A missing interval is a bar of no length. Filtered out, it can leave the layer empty, and Vega then warns.
+    ends = {end: f"isValid(datum.{end}) ? datum.{end} : datum.effect" for end in ("low", "high")}
+    bars = base.transform_calculate(bar_low=ends["low"], bar_high=ends["high"]).mark_rule(strokeWidth=2, aria=False)
+    bars = bars.encode(x=across("bar_low"), x2="bar_high:Q", color=looks["color"])
     points = base.mark_point(filled=True, size=70, opacity=1).encode(
         x=across("effect"),
         **looks,
         tooltip=_tooltips(strategy="", effect="+.3f", interval="", topics=",", ideas=",", cells_left_out=","),
     )
-    return _spec(zero + bars.transform_filter("isValid(datum.low)") + points)
+    return _spec(zero + bars + points)
 
 
 def score_levels(top: int) -> Spec:
@@ -111,7 +117,7 @@ def score_levels(top: int) -> Spec:
     points = base.mark_point(filled=True, size=80, opacity=1, color=BLUE).encode(
         tooltip=_tooltips(strategy="", score=".2f", topics=",", scored=",", unscored=",")
     )
-    return _spec(points + base.mark_text(align="left", dx=9, color=INK).encode(text=alt.Text("score:Q", format=".2f")))
+    return _spec(points + base.mark_text(align="left", dx=9, color=INK).encode(text="label:N"))
 
 
 def leader_counts() -> Spec:
@@ -120,7 +126,7 @@ def leader_counts() -> Spec:
         y=alt.Y("share:Q", title="Ideas", axis=alt.Axis(format="%", tickCount=4)),
     )
     bars = base.mark_bar(color=BLUE, size=52).encode(tooltip=_tooltips(leaders="d", ideas=",", share=".1%"))
-    return _spec(bars + base.mark_text(dy=-8, color=INK).encode(text=alt.Text("share:Q", format=".1%")))
+    return _spec(bars + base.mark_text(dy=-8, color=INK).encode(text="label:N"))
 
 
 def reuse() -> Spec:
@@ -166,7 +172,7 @@ def idea_map(strategies: list[str], reach: float) -> Spec:
     """Both axes span `reach` either side of zero, so that distances are not stretched."""
     shown = [strategy for strategy in STRATEGIES if strategy in strategies]
     scale, axis = alt.Scale(domain=[-reach, reach], nice=False), alt.Axis(tickCount=3, grid=False, domain=False)
-    base = alt.Chart(width=250, height=250, view=alt.ViewBackground(stroke="#d9dde2")).encode(
+    base = alt.Chart(width=290, height=290, view=alt.ViewBackground(stroke="#d9dde2")).encode(
         x=alt.X("x:Q", title="First component", scale=scale, axis=axis),
         y=alt.Y("y:Q", title="Second component", scale=scale, axis=axis),
     )
@@ -178,5 +184,5 @@ def idea_map(strategies: list[str], reach: float) -> Spec:
         own.mark_circle(color=BLUE, size=34, opacity=0.9).encode(tooltip=_tooltips(strategy="", set="")),
         data=_ROWS,
     )
-    panels = layers.facet(alt.Facet("panel:N", sort=shown, title=None), columns=3)
+    panels = layers.facet(alt.Facet("panel:N", sort=shown, title=None).header(labelExpr=_STRATEGY_LABEL), columns=3)
     return _spec(panels.transform_calculate(panel=json.dumps(shown)).transform_flatten(["panel"]))

@@ -10,8 +10,20 @@ import polars as pl
 from ..studies.schema import IDEA_FIELDS
 from . import charts
 from .attribution_summary import Attributed
-from .study_view import StudyView, distinct
-from .wording import METRICS, SMALL_JUDGE, counted, counted_range, interval, number, percent, scale_top, spaced
+from .study_view import StudyView, distinct, total
+from .wording import (
+    SMALL_JUDGE,
+    baseline_name,
+    counted,
+    counted_range,
+    interval,
+    left_out,
+    listed,
+    number,
+    percent,
+    scale_top,
+    spaced,
+)
 
 _MOST_MAPPED_IDEAS = 50_000
 _MOST_PLOTTED_GROUPS = 3_000
@@ -25,13 +37,13 @@ class Variant:
     """The subtitle travels with a saved chart, so it holds the n and any warning."""
 
     chosen: list[str]
+    title: str
     subtitle: list[str]
     rows: list[tuple[Any, ...]]
 
 
 @dataclass(frozen=True)
 class Figure:
-    title: str
     caption: str
     spec: charts.Spec
     choices: list[str]
@@ -48,23 +60,24 @@ def _figure(
     columns: str,
     subtitle: Callable[[pl.DataFrame], list[str]],
     choices: tuple[str, ...] = (),
+    value: str | None = None,
     wide: bool = False,
 ) -> Figure:
-    """One variant for each combination of the `choices` columns, in the order of the rows."""
-    parts = rows.group_by(choices, maintain_order=True) if choices else [((), rows)]
-    variants = [
-        Variant(
-            chosen=list(chosen),
-            subtitle=[
-                line
-                for sentence in (" · ".join(chosen), *subtitle(part))
-                for line in textwrap.wrap(sentence, 160 if wide else 80)
-            ],
-            rows=part.select(columns.split()).with_columns(pl.col(pl.Float64).round(6)).rows(),
-        )
-        for chosen, part in parts
-    ]
-    return Figure(title, caption, spec, [spaced(choice) for choice in choices], columns.split(), variants, wide)
+    """One variant for each combination of the `choices` columns, in the order of the rows.
+
+    The title may name a choice, as in `{metric}`. Rows with a null `value` are counted but not drawn.
+    """
+    variants = []
+    for chosen, part in rows.group_by(choices, maintain_order=True) if choices else [((), rows)]:
+        drawn = part.drop_nulls(value) if value else part
+        if drawn.is_empty():
+            continue
+        named = dict(zip(choices, chosen, strict=True))
+        rest = " · ".join(option for choice, option in named.items() if f"{{{choice}}}" not in title)
+        lines = [line for text in (rest, *subtitle(part)) for line in textwrap.wrap(text, 160 if wide else 80)]
+        data = drawn.select(columns.split()).with_columns(pl.col(pl.Float64).round(6)).rows()
+        variants.append(Variant(list(chosen), title.format(**named), lines, data))
+    return Figure(caption, spec, [spaced(choice) for choice in choices], columns.split(), variants, wide)
 
 
 def _pooled_first(rows: pl.DataFrame) -> pl.DataFrame:
@@ -75,7 +88,11 @@ def _pooled_first(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _sample_size(rows: pl.DataFrame, ideas: str = "ideas") -> str:
-    return f"n = {counted_range(rows['topics'], 'topic')}, {counted_range(rows[ideas], 'idea')} a strategy"
+    measured = rows.filter(pl.col("topics") > 0)
+    # A cell has a row for each measure, and is counted once.
+    lost = total(rows.group_by("strategy").agg(pl.col("cells_left_out").max()), "cells_left_out")
+    n = f"n = {counted_range(measured['topics'], 'topic')}, {counted_range(measured[ideas], 'idea')} a strategy"
+    return n + left_out(lost, "cell")
 
 
 def _with_intervals(effects: pl.DataFrame) -> pl.DataFrame:
@@ -88,87 +105,99 @@ def _with_intervals(effects: pl.DataFrame) -> pl.DataFrame:
 
 def _about_intervals(effects: pl.DataFrame) -> list[str]:
     bars = ["Bars are 95% paired t intervals over topics."] if effects["low"].count() else []
-    return [_sample_size(effects), *bars, *(f"No interval: {reason}." for reason in distinct(effects, "reason"))]
+    reasons = distinct(effects.drop_nulls("effect"), "reason")
+    lead = "Points without a bar have no interval" if bars else "No interval"
+    return [_sample_size(effects), *bars, *(f"{lead}: {reason}." for reason in reasons)]
 
 
 def diversity_figures(view: StudyView, embedder: str) -> Iterator[Figure]:
-    def shown(table: str, value: str) -> pl.DataFrame:
-        rows = view[table].filter(pl.col("measure").is_in(list(_MEASURES)), embedder=embedder).drop_nulls(value)
+    def shown(table: str) -> pl.DataFrame:
+        rows = view[table].filter(pl.col("measure").is_in(list(_MEASURES)), embedder=embedder)
         rows = rows.sort(pl.col("view").cast(pl.Enum(list(_VIEWS))), maintain_order=True)
         return _pooled_first(rows).with_columns(
             pl.col("measure").replace(_MEASURES), text=pl.col("view").replace(_VIEWS)
         )
 
-    if len(levels := shown("strategy_diversity", "value")):
+    if (levels := shown("strategy_diversity"))["value"].count():
         yield _figure(
             "Within-set against overall diversity",
             "Within-set diversity compares ideas written from the same papers; overall diversity compares all of a "
-            "generator's ideas for a topic and strategy. Under none, every group has the same prompt.",
+            "generator's ideas for a topic and strategy. With no literature, every group has the same prompt.",
             charts.diversity_levels(),
             levels,
             "strategy measure value topics ideas cells_left_out",
             lambda rows: [f"Embedded by {embedder}", _sample_size(rows)],
             ("generator", "text"),
+            "value",
         )
-    if len(effects := shown("diversity_effects", "effect")):
+    if (effects := shown("diversity_effects"))["effect"].count():
         yield _figure(
             "Diversity against no literature",
-            "Each strategy minus none, paired by generator and topic. Intervals are not corrected for the number of "
-            "comparisons.",
+            "Each strategy minus no literature, paired by generator and topic. Intervals are not corrected for the "
+            "number of comparisons.",
             charts.effects("Difference in mean cosine distance", by_measure=True),
             _with_intervals(effects),
             "strategy measure effect low high interval topics ideas cells_left_out",
             lambda rows: [f"Embedded by {embedder}", *_about_intervals(rows)],
             ("generator", "text"),
+            "effect",
         )
 
 
 def score_figures(view: StudyView, judge: str, metric: str) -> Iterator[Figure]:
     scales = [metric, *(("validity", "feasibility", "significance", "clarity") if metric == "quality" else ())]
 
-    def shown(table: str, value: str) -> pl.DataFrame:
-        rows = view[table].filter(pl.col("metric").is_in(scales), judge=judge).drop_nulls(value)
+    def shown(table: str) -> pl.DataFrame:
+        rows = view[table].filter(pl.col("metric").is_in(scales), judge=judge)
         rows = rows.sort(pl.col("metric").cast(pl.Enum(scales)), maintain_order=True)
         return _pooled_first(rows).with_columns(pl.col("metric").replace({name: spaced(name) for name in scales}))
 
     def judged(rows: pl.DataFrame) -> list[str]:
         return [f"Judged by {judge}", *([SMALL_JUDGE] if "probabilities" in rows["format"] else [])]
 
-    if len(levels := shown("strategy_scores", "score")):
+    if (levels := shown("strategy_scores"))["score"].count():
         yield _figure(
-            f"{METRICS[metric]} by strategy",
+            "{metric} by strategy",
             "Quality is the mean of validity, feasibility, significance and clarity."
             if metric == "quality"
-            else "Novelty against the papers that the generator was given, so none has no score.",
+            else "Novelty against the papers that the generator was given. Ideas written without any have no score.",
             charts.score_levels(scale_top(metric)),
-            levels,
-            "strategy score topics scored unscored",
+            levels.with_columns(label=pl.Series([number(score, 2) for score in levels["score"]])),
+            "strategy score label topics scored unscored",
             lambda rows: [*judged(rows), _sample_size(rows, "scored")],
             ("generator", "metric"),
+            "score",
         )
-    if len(effects := shown("score_effects", "effect")):
-        baseline = effects["baseline_strategy"][0]
+    if (effects := shown("score_effects"))["effect"].count():
+        baseline = baseline_name(effects["baseline_strategy"][0])
         yield _figure(
-            f"{METRICS[metric]} against {'no literature' if baseline == 'none' else baseline}",
+            f"{{metric}} against {baseline}",
             f"Each strategy minus {baseline}, paired by generator and topic.",
             charts.effects("Difference in mean score", by_measure=False),
             _with_intervals(effects),
             "strategy effect low high interval topics ideas cells_left_out",
             lambda rows: [*judged(rows), *_about_intervals(rows)],
             ("generator", "metric"),
+            "effect",
         )
 
 
 def attribution_figures(view: StudyView, attributed: Attributed) -> Iterator[Figure]:
-    label = attributed.label
+    about = _about_attribution(attributed)
     if ideas := sum(attributed.leaders.values()):
+        size = f"n = {counted(ideas, 'idea')}{left_out(attributed.chosen - ideas)}"
         yield _figure(
             "Leading papers per idea",
             "A component's leading paper is the one whose removal moves its text most. An idea has four components.",
             charts.leader_counts(),
-            pl.DataFrame([{"leaders": k, "ideas": n, "share": n / ideas} for k, n in attributed.leaders.items()]),
-            "leaders ideas share",
-            lambda _: [label, f"n = {counted(ideas, 'idea')}, sets of {counted_range(attributed.set_sizes, 'paper')}"],
+            pl.DataFrame(
+                [
+                    {"leaders": k, "ideas": n, "share": n / ideas, "label": percent(n / ideas)}
+                    for k, n in attributed.leaders.items()
+                ]
+            ),
+            "leaders ideas share label",
+            lambda _: [*about, f"{size}; sets of {counted_range(attributed.set_sizes, 'paper')}"],
         )
     if len(reuse := view["reuse"].filter(proxy=attributed.proxy).drop_nulls("reuse")):
         series = {"uniform_chance": "Uniform chance", "position_chance": "Position alone", "reuse": "Observed"}
@@ -187,7 +216,7 @@ def attribution_figures(view: StudyView, attributed: Attributed) -> Iterator[Fig
                 pl.col("component").replace({name: spaced(name) for name in IDEA_FIELDS}),
             ),
             "component series share pairs left_out",
-            lambda rows: [label, f"n = {counted_range(rows['pairs'], 'pair')} a component"],
+            lambda rows: [attributed.label, _pair_count(rows)],
             ("generator",),
         )
     if len(attributed.shares):
@@ -199,17 +228,31 @@ def attribution_figures(view: StudyView, attributed: Attributed) -> Iterator[Fig
             charts.share_curves(),
             attributed.shares.with_columns(series=pl.col("order").replace(orders)),
             "series place share components left_out",
-            lambda rows: [label, f"n = {counted(rows['components'][0], 'component')} of ideas"],
+            lambda rows: [
+                *about,
+                f"n = {counted(rows['components'][0], 'component')} of ideas{left_out(rows['left_out'][0])}",
+            ],
         )
-    groups = view["source_variation"].filter(proxy=attributed.proxy).drop_nulls("variation")
-    for embedder in distinct(groups, "embedder"):
+    groups = view["source_variation"].filter(proxy=attributed.proxy)
+    for embedder in distinct(groups.drop_nulls("variation"), "embedder"):
         yield _variation_figure(groups.filter(embedder=embedder), attributed, embedder)
 
 
-def _variation_figure(groups: pl.DataFrame, attributed: Attributed, embedder: str) -> Figure:
-    n = f"n = {counted(len(groups), 'group')}"
+def _about_attribution(attributed: Attributed) -> list[str]:
+    names = attributed.generators
+    return [listed(names) if len(names) <= 2 else f"{len(names)} generators pooled", attributed.label]
+
+
+def _pair_count(reuse: pl.DataFrame) -> str:
+    lost = f", {counted_range(reuse['left_out'], 'idea')} left out" if total(reuse, "left_out") else ""
+    return f"n = {counted_range(reuse['pairs'], 'pair')} a component{lost}"
+
+
+def _variation_figure(chosen: pl.DataFrame, attributed: Attributed, embedder: str) -> Figure:
+    groups = chosen.drop_nulls("variation")
+    n = f"n = {counted(len(groups), 'group')}{left_out(len(chosen) - len(groups))}"
     for r in attributed.correlations.filter(embedder=embedder, centred=False)["r"].drop_nulls():
-        n += f", r = {number(r, 2)}"
+        n += f"; r = {number(r, 2)}"
     if len(groups) > _MOST_PLOTTED_GROUPS:
         n += f"; a random {_MOST_PLOTTED_GROUPS:,} are drawn"
         groups = groups.sample(_MOST_PLOTTED_GROUPS, seed=0)
@@ -220,7 +263,7 @@ def _variation_figure(groups: pl.DataFrame, attributed: Attributed, embedder: st
         charts.variation_scatter(len(groups)),
         groups,
         "generator set_id variation diversity ideas",
-        lambda _: [attributed.label, f"Embedded by {embedder}", n],
+        lambda _: [*_about_attribution(attributed), f"Embedded by {embedder}", n],
     )
 
 

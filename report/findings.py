@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from math import comb
 from typing import Any
 
 import duckdb
@@ -15,9 +16,11 @@ from .wording import (
     MEASURES,
     METRICS,
     SMALL_JUDGE,
+    baseline_name,
     counted,
     counted_range,
     interval,
+    left_out,
     listed,
     number,
     percent,
@@ -98,8 +101,7 @@ def _scores(view: StudyView) -> Iterator[Finding]:
             means = view.pooled("strategy_scores", judge=judge, metric=metric)
             subject = f"{heading} (1 to {scale_top(metric)}, judged by {judge})"
             if effects["effect"].count():
-                baseline = effects["baseline_strategy"][0]
-                against = "no literature" if baseline == "none" else f"the {baseline} strategy"
+                against = baseline_name(effects["baseline_strategy"][0])
                 text = f"{subject} differed from {against} by {_effects(effects, _points)}"
             elif means["score"].count():
                 text = f"{subject} averaged {_means(means, 'score', 'scored', 2)}"
@@ -129,9 +131,7 @@ def _effects(effects: pl.DataFrame, size: Callable[[dict[str, Any]], str]) -> st
         f"{counted_range(measured['ideas'], 'idea')} a strategy against "
         f"{counted_range(measured['baseline_ideas'], 'baseline idea')}"
     )
-    if left_out := total(effects, "cells_left_out"):
-        n += f"; {counted(left_out, 'cell')} left out"
-    sentences = [f"{sizes} ({n})."]
+    sentences = [f"{sizes} ({n}{left_out(total(effects, 'cells_left_out'), 'cell')})."]
 
     def which(rows: pl.DataFrame) -> str:
         return "any of these" if len(rows) == len(measured) > 1 else listed(rows["strategy"])
@@ -160,8 +160,7 @@ def _means(means: pl.DataFrame, value: str, ideas: str, digits: int) -> str:
     measured = means.drop_nulls(value)
     sizes = listed(f"{number(mean, digits)} for {name}" for name, mean in measured.select("strategy", value).rows())
     n = f"n = {counted_range(measured['topics'], 'topic')}, {counted(total(measured, ideas), 'idea')}"
-    if left_out := total(means, "cells_left_out"):
-        n += f"; {counted(left_out, 'cell')} left out"
+    n += left_out(total(means, "cells_left_out"), "cell")
     return f"{sizes} ({n}). There is no comparison with a baseline."
 
 
@@ -169,11 +168,17 @@ def _leaders(attributed: Attributed) -> str | None:
     if not (ideas := sum(attributed.leaders.values())):
         return None
     one, two = attributed.leaders[1], attributed.leaders[2]
-    return (
+    text = (
         f"At most two papers led the four components in {percent((one + two) / ideas)} of ideas, and one paper led "
-        f"all four in {percent(one / ideas)} (n = {counted(ideas, 'idea')}{_left_out(attributed.chosen - ideas)}; "
+        f"all four in {percent(one / ideas)} (n = {counted(ideas, 'idea')}{left_out(attributed.chosen - ideas)}; "
         f"sets of {counted_range(attributed.set_sizes, 'paper')})."
     )
+    if len(attributed.set_sizes) > 1:
+        return text
+    # Small sets force few leaders, which would otherwise pass for agreement with the published sets of eight.
+    papers = attributed.usual_size
+    by_one, by_two = papers / papers**4, comb(papers, 2) * (2**4 - 2) / papers**4
+    return f"{text} Leaders drawn at random would give {percent(by_one + by_two)} and {percent(by_one)}."
 
 
 def _reuse(attributed: Attributed) -> str | None:
@@ -199,7 +204,7 @@ def _position(attributed: Attributed) -> str | None:
     return (
         f"The first of {attributed.usual_size} papers in the prompt took {percent(first['share'])} of the attribution, "
         f"where an even split gives {percent(1 / attributed.usual_size)} "
-        f"(n = {counted(first['components'], 'component')} of ideas{_left_out(first['left_out'])}). "
+        f"(n = {counted(first['components'], 'component')} of ideas{left_out(first['left_out'])}). "
         "The order was not shuffled, so this mixes the position with the paper that a strategy puts there."
     )
 
@@ -210,7 +215,7 @@ def _variation(attributed: Attributed) -> str | None:
     for embedder in embedders:
         raw, centred = attributed.correlations.filter(embedder=embedder).sort("centred").iter_rows(named=True)
         by = f" by {embedder}" if len(embedders) > 1 else ""
-        n = f"n = {counted(raw['groups'], 'group')}{_left_out(raw['left_out'])}"
+        n = f"n = {counted(raw['groups'], 'group')}{left_out(raw['left_out'])}"
         subject = f"The correlation of a group's variation in core-idea sources with its diversity{by}"
         sentences.append(f"{subject} ({n}) {_correlation(raw)}.")
         if raw["r"] is not None:
@@ -229,10 +234,6 @@ def _correlation(row: dict[str, Any]) -> str:
         return f"was r = {number(row['r'], 2)}, with no interval ({row['reason']})"
     side = "above zero" if row["low"] > 0 else "below zero" if row["high"] < 0 else "which includes zero"
     return f"was r = {number(row['r'], 2)} (95% interval {interval(row['low'], row['high'], 2)}, {side})"
-
-
-def _left_out(count: int) -> str:
-    return f", {count:,} left out" if count else ""
 
 
 _ATTRIBUTION = (

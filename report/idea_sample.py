@@ -28,8 +28,8 @@ class IdeaSample:
         if len(self.ideas) == self.usable:
             return f"Every usable idea is here (n = {self.usable:,})."
         return (
-            f"A balanced sample of {len(self.ideas):,} of the {counted(self.usable, 'usable idea')}, taken in turn from "
-            "each generator, topic and strategy and spread over its sets. The statistics do not use this sample."
+            f"A balanced sample of {len(self.ideas):,} of the {counted(self.usable, 'usable idea')}, taken in turn "
+            "from each generator, topic and strategy and spread over its sets. The statistics do not use this sample."
         )
 
 

@@ -21,7 +21,7 @@ from .published import PAPER
 from .script_data import script_json
 from .sections import sections
 from .study_view import StudyView
-from .wording import SMALL_JUDGE, STARTER
+from .wording import SMALL_JUDGE, STARTER, STARTER_CHART
 
 _FOLDER = Path(__file__).parent / "templates"
 
@@ -53,6 +53,7 @@ def render_report(connection: duckdb.DuckDBPyConnection, study: str) -> str:
     scripts += [_text("browser.js")] if sample.ideas else []
     data = {
         "figures": [vars(figure) | {"variants": [vars(variant) for variant in figure.variants]} for figure in figures],
+        "chartWarnings": [STARTER_CHART] if view.uses_starter else [],
         "ideas": sample.ideas,
         "papers": sample.papers,
         "smallJudge": SMALL_JUDGE,
@@ -88,5 +89,7 @@ def _sha256(script: str) -> str:
 
 @cache
 def _vega() -> str:
-    bundle = vl_convert.javascript_bundle(vl_version="_".join(alt.SCHEMA_VERSION.split(".")[:2]))
+    version = "_".join(alt.SCHEMA_VERSION.split(".")[:2])
+    # The library's stub marks its optional `snippet` as required.
+    bundle = vl_convert.javascript_bundle(vl_version=version)  # pyright: ignore[reportCallIssue]
     return re.sub(r"<(?=/script|!--)", r"\\x3c", bundle, flags=re.IGNORECASE)

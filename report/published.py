@@ -10,7 +10,7 @@ FIGURES = {
     "within_set": f"From 5.6% to 17.9% below no literature, for all five strategies. {_EMBEDDED}",
     "overall": (
         f"From 10.2% to 18.1% above no literature for four strategies, and 0.8% below for chain. {_EMBEDDED} "
-        "With those models' 2026 successors the mean difference went from +0.015 to −0.015."
+        "With those models' 2026 successors the mean difference in cosine distance went from +0.015 to −0.015."
     ),
     "quality": (
         "Small differences that changed with the topic; most_cited was highest, at 5.9. "

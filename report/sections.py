@@ -9,7 +9,7 @@ from ..studies.schema import COMPONENTS
 from .attribution_summary import Attributed, summarise_attribution
 from .figures import Figure, attribution_figures, diversity_figures, map_figures, score_figures
 from .study_view import StudyView, distinct
-from .wording import MEASURES, METRICS, MISSING, SMALL_JUDGE, interval, number, percent, spaced
+from .wording import MEASURES, METRICS, MISSING, SMALL_JUDGE, baseline_name, interval, number, percent, spaced
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,7 @@ def _diversity(view: StudyView) -> Iterator[Block]:
                 f"{name} of the whole idea against no literature, generators pooled",
                 view.pooled("diversity_effects", embedder=embedder, view="full", measure=measure),
                 digits=3,
+                relative=True,
             )
             for measure, name in MEASURES.items()
         ]
@@ -72,17 +73,19 @@ def _scores(view: StudyView) -> Iterator[Block]:
         for metric, name in METRICS.items():
             small = "probabilities" in view.pooled("strategy_scores", judge=judge, metric=metric)["format"]
             effects = view.pooled("score_effects", judge=judge, metric=metric)
-            caption = f"{name} against {' '.join(distinct(effects, 'baseline_strategy'))}, generators pooled"
+            against = " ".join(map(baseline_name, distinct(effects, "baseline_strategy")))
+            caption = f"{name} against {against}, generators pooled"
             yield Block(
                 list(score_figures(view, judge, metric)),
-                [_effects(caption + f". {SMALL_JUDGE}" * small, effects, digits=2)],
+                [_effects(caption + f". {SMALL_JUDGE}" * small, effects, digits=2, relative=False)],
                 f"{name}, judged by {judge}",
                 SMALL_JUDGE if small else None,
             )
 
 
-def _effects(caption: str, effects: pl.DataFrame, digits: int) -> Grid:
-    header = ["Strategy", "Mean", "Baseline", "Difference", "95% interval", "Relative", "Topics", "Ideas"]
+def _effects(caption: str, effects: pl.DataFrame, digits: int, relative: bool) -> Grid:
+    """A judge's scale has no true zero, so a percentage of its scores would mean nothing."""
+    header = ["Strategy", "Mean", "Baseline", "Difference", "95% interval", *["Relative"] * relative, "Topics", "Ideas"]
     rows = [
         [
             row["strategy"],
@@ -90,14 +93,14 @@ def _effects(caption: str, effects: pl.DataFrame, digits: int) -> Grid:
             number(row["baseline"], digits),
             number(row["effect"], digits, signed=True),
             interval(row["low"], row["high"], digits),
-            percent(row["relative"], signed=True),
+            *[percent(row["relative"], signed=True)] * relative,
             *(f"{row[name]:,}" for name in ("topics", "ideas", "cells_left_out")),
         ]
         for row in effects.iter_rows(named=True)
     ]
     if reasons := distinct(effects, "reason"):
         caption = f"{caption.rstrip('.')}. No interval ({MISSING}): {'; '.join(reasons)}."
-    return Grid(caption, [*header, "Cells left out"], rows)
+    return Grid(caption, [*header, "Cells left out"], rows if effects["effect"].count() else [])
 
 
 def _attribution(view: StudyView, attributed: Attributed) -> Block:

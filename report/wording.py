@@ -1,6 +1,7 @@
 """Numbers and lists as the report writes them."""
 
 from collections.abc import Iterable
+from decimal import ROUND_HALF_UP, Decimal
 
 MISSING = "–"
 SMALL_JUDGE = "A small local judge's ratings prove the plumbing and little else."
@@ -8,6 +9,7 @@ STARTER = (
     "The starter corpus's summaries and citation links are model-written. "
     "It is for trying the pipeline, not for findings."
 )
+STARTER_CHART = "Starter corpus, with model-written summaries: not for findings."
 MEASURES = {"within_set": "Within-set diversity", "overall": "Overall diversity"}
 METRICS = {"quality": "Quality", "local_novelty": "Local novelty"}
 
@@ -30,8 +32,10 @@ def listed(items: Iterable[str]) -> str:
 def number(value: float | None, digits: int, signed: bool = False) -> str:
     if value is None:
         return MISSING
+    # Halves go up, as in DuckDB and the browser. Python's own formatting would print a mean of 5.125 as 5.12.
+    size = Decimal(f"{abs(value):.12f}").quantize(Decimal(10) ** -digits, ROUND_HALF_UP)
     # The sign of a value that rounds to zero is kept: at an interval's end it is the whole verdict.
-    return f"{value:{'+' if signed and value else ''}.{digits}f}".replace("-", "−")
+    return f"{'−' if value < 0 else '+' if signed and value else ''}{size:f}"
 
 
 def percent(share: float | None, signed: bool = False) -> str:
@@ -45,6 +49,15 @@ def percent_range(shares: Iterable[float]) -> str:
 
 def interval(low: float | None, high: float | None, digits: int) -> str:
     return MISSING if low is None else f"{number(low, digits, True)} to {number(high, digits, True)}"
+
+
+def left_out(count: int, noun: str = "") -> str:
+    """The end of an n: `, 3 left out`, or `, 3 cells left out`."""
+    return f", {counted(count, noun) if noun else f'{count:,}'} left out" if count else ""
+
+
+def baseline_name(strategy: str) -> str:
+    return "no literature" if strategy == "none" else f"the {strategy} strategy"
 
 
 def scale_top(metric: str) -> int:

@@ -1,4 +1,4 @@
-const { figures } = JSON.parse(document.getElementById("data").textContent);
+const { figures, chartWarnings } = JSON.parse(document.getElementById("data").textContent);
 
 function addChoice(controls, name, options) {
   const select = document.createElement("select");
@@ -29,10 +29,11 @@ async function mount(element, figure) {
   button.textContent = "Save SVG";
   controls.append(button);
   let drawn = null;
+  let variant;
 
   async function draw() {
     drawn?.finalize();
-    const variant = figure.variants.find(({ chosen }) => chosen.every((value, index) => value === choices[index]()));
+    variant = figure.variants.find(({ chosen }) => chosen.every((value, index) => value === choices[index]()));
     button.disabled = !variant;
     if (!variant) {
       drawn = null;
@@ -42,7 +43,7 @@ async function mount(element, figure) {
     const rows = variant.rows.map((row) => Object.fromEntries(figure.columns.map((name, index) => [name, row[index]])));
     const spec = {
       ...figure.spec,
-      title: { text: figure.title, subtitle: variant.subtitle },
+      title: { text: variant.title, subtitle: [...variant.subtitle, ...chartWarnings] },
       datasets: { ...figure.spec.datasets, rows },
     };
     // `ast` interprets Vega's expressions; compiling them needs eval, which the page's policy forbids.
@@ -51,7 +52,7 @@ async function mount(element, figure) {
 
   let queue = draw();
   controls.addEventListener("change", () => (queue = queue.then(draw)));
-  button.addEventListener("click", () => queue.then(() => drawn.view.toSVG()).then((svg) => save(svg, figure.title)));
+  button.addEventListener("click", () => queue.then(() => drawn.view.toSVG()).then((svg) => save(svg, variant.title)));
   await queue;
 }
 
