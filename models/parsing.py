@@ -61,10 +61,12 @@ def _from_probabilities(text: str, fields: Sequence[Field]) -> Answer:
 def _from_json(text: str, fields: Sequence[Field]) -> Answer:
     """The last whole object outside any think block, wherever in prose or code fences it stands."""
     answers: list[Answer] = []
-    complaint, thinking, at = "", False, 0
+    complaint, thinking, at, quoted_until = "", False, 0, 0
     while landmark := _LANDMARK.search(text, at):
         at = landmark.end()
         if landmark[0] != "{":
+            if at <= quoted_until:
+                continue
             # Some chat templates open the block in the prompt, so the reply only closes it.
             thinking = not landmark[0].startswith("</")
             if not thinking:
@@ -72,6 +74,7 @@ def _from_json(text: str, fields: Sequence[Field]) -> Answer:
         elif not thinking:
             try:
                 _, end = _DECODER.raw_decode(text, landmark.start())
+                quoted_until = max(quoted_until, end)
                 answers.append(_object(text, landmark.start(), fields))
                 at = end
             except MalformedError as error:

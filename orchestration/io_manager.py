@@ -46,7 +46,7 @@ class TableIOManager(dg.IOManager):
 
 
 def io_manager_for(home: Home) -> dg.IOManagerDefinition:
-    @dg.io_manager(description="Locks the study at set-up, and publishes it to warehouse.duckdb at teardown.")
+
     def tables(context: dg.InitResourceContext) -> Iterator[TableIOManager]:
         name = context.run.tags.get(PARTITION_TAG) if context.run else None
         if name is None or context.log is None:
@@ -55,4 +55,4 @@ def io_manager_for(home: Home) -> dg.IOManagerDefinition:
         with running(home, study, path, context.log.info) as run:
             yield TableIOManager(run)
 
-    return tables
+    return dg.IOManagerDefinition(tables, description="Locks the study at set-up, and publishes it at teardown.")

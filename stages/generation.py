@@ -1,7 +1,7 @@
 """Generation: every generator writes a group of ideas from every literature set."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import polars as pl
 
@@ -94,7 +94,7 @@ def _row(generator: ModelSpec, draw: Draw, outcome: Outcome) -> dict[str, object
     return {
         "idea_id": digest(generator.title, draw.set_id, draw.sample, [fields[name] for name in IDEA_FIELDS])[:20],
         "generator": generator.title,
-        **vars(draw),
+        **asdict(draw),
         "status": outcome.status,
         **fields,
         "attempts": outcome.attempts,

@@ -91,11 +91,12 @@ def _literature(study: Study, calls: Calls, papers: pl.DataFrame) -> pl.DataFram
         topic_vectors = pl.concat(embed(calls, study.embedder, pl.DataFrame({"topic": known, "text": known})))
         pools = topic_pools(retrieval, paper_vectors, topic_vectors)
         entities = _entities(study, calls, papers, pools)
-        if (entities["status"] == PLANNED).any():
+        to_come = entities.filter(status=PLANNED)
+        if "paper" in to_come["kind"]:
             others = tuple(name for name in retrieval.strategies if name != "entity_cocitation")
             retrieval = retrieval.model_copy(update={"strategies": others})
-        if retrieval.with_literature:
-            sets = draw_sets(retrieval, study.seed, papers, citations, paper_vectors, topic_vectors, entities, [])
+        sets = draw_sets(retrieval, study.seed, papers, citations, paper_vectors, topic_vectors, entities, [])
+        sets = sets.remove(pl.col("topic").is_in(to_come["subject"].implode()), strategy="entity_cocitation")
     elif retrieval.entities:
         _entities(study, calls, papers, pools)
 

@@ -113,5 +113,5 @@ def _only(study: Study, sections: Sequence[str]) -> Study:
     """Reading a section that the fingerprint does not cover then fails, where it would leave stale rows fresh."""
     narrowed = study.model_copy()
     for name in set(Study.model_fields) - set(sections):
-        del narrowed.__dict__[name]
+        object.__delattr__(narrowed, name)
     return narrowed

@@ -22,7 +22,7 @@ LONGEST_WAIT = 120
 # Calls that must fail in a row, beyond those that ended the backoff, before the rest are left for the next run.
 LAST_CHANCES = 50
 
-_BACKOFF = wait_exponential_jitter(initial=0.5, max=30, jitter=0.5)
+_BACKOFF = wait_exponential_jitter(multiplier=0.5, max=30, jitter=0.5)
 _TOO_LONG = re.compile(
     r"context[ _-]?(length|size|window)|maximum (model|input) length|max_model_len|(prompt|input) is too (long|large)",
     re.IGNORECASE,

@@ -1,7 +1,8 @@
 """`ideatrace run`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
 import duckdb
@@ -61,6 +62,9 @@ def _materialize(run: StudyRun, tables: Sequence[str]) -> list[str]:
             tags=COMMAND_LINE,
             raise_on_error=False,
         )
+    errors = [*_errors(result)]
+    if any(error.cls_name == dg.DagsterExecutionInterruptedError.__name__ for error in errors):
+        raise KeyboardInterrupt
     standings = run.standings()
     troubles = [
         f"{name}: {standing.reason}"
@@ -68,16 +72,15 @@ def _materialize(run: StudyRun, tables: Sequence[str]) -> list[str]:
         if (standing := standings[name]).state == "failed" or (standing.build and standing.build.problems)
     ]
     if not result.success and not troubles:
-        raise IdeatraceError(_cause(result))
+        raise IdeatraceError(errors[0].message.strip() if errors else "the run failed; `ideatrace ui` shows its log")
     return troubles
 
 
-def _cause(result: dg.ExecuteInProcessResult) -> str:
-    """Why a run failed where no table could record it."""
+def _errors(result: dg.ExecuteInProcessResult) -> Iterator[Any]:
+    """The root cause of each failure that Dagster caught."""
     for event in result.all_events:
         error = getattr(event.event_specific_data, "error", None)
         while error and error.cause:
             error = error.cause
         if error:
-            return error.message.strip()
-    return "the run failed; `ideatrace ui` shows its log"
+            yield error

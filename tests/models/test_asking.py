@@ -217,5 +217,7 @@ def test_overlapping_runs_repeat_no_call(calls, server):
 
 
 def test_content_in_parts_leaves_out_the_thinking(calls, server):
-    server.script = lambda body: completion([{"type": "thinking"}, {"type": "text", "text": json.dumps(answer_to(body))}])
+    server.script = lambda body: completion(
+        [{"type": "thinking"}, {"type": "text", "text": json.dumps(answer_to(body))}]
+    )
     assert ask(calls, spec(server), requests(), 1)[0].status == "ok"

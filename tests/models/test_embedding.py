@@ -12,7 +12,9 @@ TEXTS = ["neural machine translation", "object detection", "policy gradients", "
 
 def vectors(calls, server, texts=TEXTS, **settings):
     spec = ModelSpec(**server.model("embedder", retries=0, **settings))
-    return np.array(pl.concat(embed(calls, spec, pl.DataFrame({"n": range(len(texts)), "text": texts})))["embedding"].to_list())
+    return np.array(
+        pl.concat(embed(calls, spec, pl.DataFrame({"n": range(len(texts)), "text": texts})))["embedding"].to_list()
+    )
 
 
 def test_vectors_are_of_unit_length_in_the_order_asked_and_each_text_is_paid_once(calls, server):

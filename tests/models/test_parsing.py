@@ -55,7 +55,9 @@ def test_a_malformed_reply_names_what_it_lacks(text, cause):
         parse(text, "json", IDEA_FORM)
 
 
-@given(st.lists(st.text().map(lambda text: f"a{text}z"), min_size=5, max_size=5), st.booleans(), st.sampled_from([None, 2]))
+@given(
+    st.lists(st.text().map(lambda text: f"a{text}z"), min_size=5, max_size=5), st.booleans(), st.sampled_from([None, 2])
+)
 def test_a_span_is_exactly_its_value_as_written(values, escaped, indent):
     idea = dict(zip(IDEA, values, strict=True))
     text = "Here: " + json.dumps(idea, ensure_ascii=escaped, indent=indent)

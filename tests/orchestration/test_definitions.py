@@ -22,7 +22,9 @@ def materialize(lab, *tables):
     job = build_definitions(lab.home, lab.folder).resolve_job_def("study")
     with open_instance(lab.home) as instance:
         keys = [dg.AssetKey(name) for name in tables]
-        return job.execute_in_process(instance=instance, partition_key="trial", asset_selection=keys, raise_on_error=False)
+        return job.execute_in_process(
+            instance=instance, partition_key="trial", asset_selection=keys, raise_on_error=False
+        )
 
 
 def test_a_single_asset_publishes_and_refuses_a_stale_input(lab, server):

@@ -22,7 +22,11 @@ CONCURRENCY = 2
 
 def slow_study(server, **changes):
     models = {name: server.model(name, concurrency=CONCURRENCY) for name in ("embedder", "writer", "judge")}
-    settings = {"embedder": models["embedder"], "generators": [models["writer"]], "judging": {"judges": [models["judge"]]}}
+    settings = {
+        "embedder": models["embedder"],
+        "generators": [models["writer"]],
+        "judging": {"judges": [models["judge"]]},
+    }
     return served_study(server, **settings | changes)
 
 
@@ -122,7 +126,10 @@ def test_two_studies_run_at_once(lab, server):
     studies = [served_study(server, name=n, generators=[server.model(n, concurrency=1, retries=0)]) for n in "ab"]
     for process in [lab.start("run", lab.write(study, f"{study['name']}.yaml")) for study in studies]:
         finish(process)
-    assert lab.rows("select study, count(*) from ideas where status = 'ok' group by all order by all") == [("a", 8), ("b", 8)]
+    assert lab.rows("select study, count(*) from ideas where status = 'ok' group by all order by all") == [
+        ("a", 8),
+        ("b", 8),
+    ]
     embedded = Counter(text for body in server.received("embedding") for text in body["input"])
     assert set(embedded.values()) == {1}
 

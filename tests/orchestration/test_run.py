@@ -50,10 +50,12 @@ def test_every_condition_gets_its_ideas_each_from_a_call_of_its_own(finished):
 
 
 def test_a_prompt_shows_its_sets_papers_in_order(finished):
-    sets = finished.rows("select list(title order by position) from literature_sets join papers using (paper_id) group by set_id")
+    sets = finished.rows(
+        "select list(title order by position) from literature_sets join papers using (paper_id) group by set_id"
+    )
     prompts = {prompt_of(body) for body in finished.server.received("idea")}
     assert len(sets) == 10
-    for titles in sets:
+    for (titles,) in sets:
         assert any(all(f"[{n}] {title}\n" in prompt for n, title in enumerate(titles, 1)) for prompt in prompts)
 
 
@@ -61,7 +63,9 @@ def test_published_diversity_equals_a_plain_computation_from_the_ideas(finished)
     query = "select strategy, within_set, overall from diversity where view = 'full'"
     assert len(finished.rows(query)) == 6
     for strategy, within, overall in finished.rows(query):
-        ideas = finished.rows(f"select set_id, concat_ws(' ', {', '.join(IDEA_KEYS)}) from ideas where strategy = ?", strategy)
+        ideas = finished.rows(
+            f"select set_id, concat_ws(' ', {', '.join(IDEA_KEYS)}) from ideas where strategy = ?", strategy
+        )
         pairs = [(a[0] == b[0], cosine(bag_of_words(a[1]), bag_of_words(b[1]))) for a, b in combinations(ideas, 2)]
         assert overall == pytest.approx(np.mean([distance for _, distance in pairs]), abs=1e-6)
         assert within == pytest.approx(np.mean([distance for same, distance in pairs if same]), abs=1e-6)
@@ -147,8 +151,12 @@ def test_sql_imports_neither_dagster_nor_torch(finished):
 
 
 def test_sql_keeps_text_as_text_in_every_format(finished):
-    query = "select '=1+1' as a, -2 as b, '[red]x' || chr(27) as c, 'nan'::double as d, date '2020-01-02' as e, ['é'] as f"
-    as_json, as_csv, as_table = (finished.command("sql", query, "--format", form).out for form in ("json", "csv", "table"))
+    query = (
+        "select '=1+1' as a, -2 as b, '[red]x' || chr(27) as c, 'nan'::double as d, date '2020-01-02' as e, ['é'] as f"
+    )
+    as_json, as_csv, as_table = (
+        finished.command("sql", query, "--format", form).out for form in ("json", "csv", "table")
+    )
     assert json.loads(as_json) == [{"a": "=1+1", "b": -2, "c": "[red]x\x1b", "d": None, "e": "2020-01-02", "f": ["é"]}]
     assert list(csv.reader(io.StringIO(as_csv)))[1] == ["'=1+1", "-2", "[red]x\x1b", "nan", "2020-01-02", '["é"]']
     assert "[red]x\\x1b" in as_table

@@ -60,5 +60,11 @@ def test_a_token_is_content_only_if_it_shares_a_character_with_a_value():
     values = {"motivation": [(10, 20)], "core_idea": [(30, 35), (38, 40)], "approach": [], "validation": []}
     tokens = [(8, 10), (9, 12), (19, 22), (20, 21), (35, 38), (39, 41), (15, 15)]
     assert [component_of(token, values) for token in tokens] == [
-        None, "motivation", "motivation", None, None, "core_idea", None
+        None,
+        "motivation",
+        "motivation",
+        None,
+        None,
+        "core_idea",
+        None,
     ]

@@ -39,7 +39,10 @@ def test_a_store_of_a_newer_format_is_refused_before_any_work(lab, store):
 
 def test_another_programs_database_is_not_taken_for_a_warehouse(tmp_path):
     duckdb.connect(tmp_path / "other.duckdb").close()
-    with pytest.raises(IdeatraceError, match="not written by ideatrace"), duckdb_files.reading(tmp_path / "other.duckdb"):
+    with (
+        pytest.raises(IdeatraceError, match="not written by ideatrace"),
+        duckdb_files.reading(tmp_path / "other.duckdb"),
+    ):
         pass
 
 
