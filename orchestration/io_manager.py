@@ -13,7 +13,7 @@ from .running import running
 
 PARTITION_TAG = "dagster/partition"
 PREVIEW_ROWS = 8
-PREVIEW_CHARACTERS = 120
+PREVIEW_CHARACTERS = 60
 
 
 class TableIOManager(dg.IOManager):

@@ -47,3 +47,17 @@ def no_real_service():
 def calls(lab):
     with closing(Ledger(lab.home.ledger)) as ledger:
         yield Calls(lab.home, "trial", 0, "ideas", ledger, Identities(Records(lab.home.records), "trial"))
+
+
+@pytest.fixture(scope="session")
+def tiny_writer(tmp_path_factory):
+    from fakes.tiny_model import save_tiny_chat_model
+
+    return save_tiny_chat_model(tmp_path_factory.mktemp("writer"))
+
+
+@pytest.fixture(scope="session")
+def tiny_embedder(tmp_path_factory):
+    from fakes.tiny_model import save_tiny_embedder
+
+    return save_tiny_embedder(tmp_path_factory.mktemp("embedder"))

@@ -26,6 +26,7 @@ def serve(home: Home, studies: Sequence[Path], port: int) -> None:
         open_study(home, path)
     open_instance(home).dispose()
     tell(f"The UI is starting at http://{LOOPBACK}:{port}; Ctrl-C stops it.")
-    command = [sys.executable, "-m", "dagster", "dev", "-m", definitions.__name__, "-h", LOOPBACK, "-p", str(port)]
+    python = [sys.executable, "-W", "ignore:Function `dev_command` is superseded"]
+    command = [*python, "-m", "dagster", "dev", "-m", definitions.__name__, "-h", LOOPBACK, "-p", str(port)]
     environment = os.environ | {"DAGSTER_HOME": str(home.dagster), "IDEATRACE_HOME": str(home.root)}
     os.execve(sys.executable, [*command, "--log-level", "warning"], environment)

@@ -78,8 +78,8 @@ def save_tiny_chat_model(folder, seed=0, tokenizer=None):
         model.model.embed_tokens.weight[:, 0] = 8
         for layer in model.model.layers:
             layer.input_layernorm.weight.fill_(10)[0] = 0
-            layer.self_attn.o_proj.weight[0] = 0
-            layer.mlp.down_proj.weight[0] = 0
+            layer.self_attn.o_proj.weight.mul_(0.1)[0] = 0
+            layer.mlp.down_proj.weight.mul_(0.2)[0] = 0
         model.model.norm.weight.fill_(3)[0] = 1
         model.lm_head.weight[:, 0] = _preferences(tokenizer) / config.hidden_size**0.5
     transformers.logging.disable_progress_bar()

@@ -1,0 +1,20 @@
+"""The oracle for local models: one uncached forward pass per question, and SciPy's divergence."""
+
+import numpy as np
+import torch
+from scipy.spatial.distance import jensenshannon
+
+
+def next_token_probabilities(model, prompt, response):
+    """[response tokens, vocabulary], in float64."""
+    with torch.no_grad():
+        logits = model(input_ids=torch.tensor([[*prompt, *response]]), use_cache=False).logits[0]
+    return logits[len(prompt) - 1 : -1].double().softmax(-1).numpy()
+
+
+def plain_jsd(model, prompt, ablated_prompts, response):
+    full = next_token_probabilities(model, prompt, response)
+    ablated = [next_token_probabilities(model, tokens, response) for tokens in ablated_prompts]
+    # SciPy gives the divergence's square root, and NaN where rounding takes a zero below zero.
+    with np.errstate(invalid="ignore"):
+        return np.nan_to_num(np.stack([jensenshannon(full, other, axis=1) ** 2 for other in ablated]))

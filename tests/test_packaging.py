@@ -1,0 +1,32 @@
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+from test_layers import DEPTH
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_the_wheel_holds_every_source_file_and_runs_outside_the_checkout(lab, tmp_path):
+    source, installed = tmp_path / "source", tmp_path / "installed"
+    for folder in DEPTH:
+        shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__", ".*"))
+    files = {f"ideatrace/{path.relative_to(source)}" for path in source.rglob("*") if path.is_file()}
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, source)
+    subprocess.run([sys.executable, "-m", "build", "--no-isolation", source], check=True, capture_output=True)
+    [wheel] = (source / "dist").glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        assert {name for name in archive.namelist() if name.startswith("ideatrace/")} == files
+        archive.extractall(installed)
+
+    lab.environment["PYTHONPATH"] = os.fspath(installed)
+    lab.write({"name": "trial", "corpus": {"sources": [{"starter": True}]}})
+    program = "from ideatrace.orchestration import cli; print(cli.__file__); cli.main()"
+    with lab.start("run", "study.yaml", command=[sys.executable, "-c", program]) as process:
+        out, err = process.communicate(timeout=300)
+    assert process.returncode == 0 and out.startswith(str(installed)), err
+    assert lab.value("select count(*) from papers") >= 120
