@@ -9,7 +9,7 @@ run: .venv/installed
 	$(BIN)/ideatrace run $(STUDY)
 
 test: .venv/installed-for-tests
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

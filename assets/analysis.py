@@ -5,6 +5,9 @@ from collections.abc import Iterator
 import polars as pl
 
 from ..stages.analysis import correlate_variation, estimate_effects, map_topics, measure_cells, measure_pairs
+from ..stages.reported_sources import compare_reports
+from ..stages.share_regression import regress_shares
+from ..studies.schema import Study
 from ..warehouse.rows import Rows
 from ..warehouse.tables.analysis import (
     CELL_DISTANCES,
@@ -14,6 +17,7 @@ from ..warehouse.tables.analysis import (
     SCORE_EFFECTS,
     VARIATION_CORRELATIONS,
 )
+from ..warehouse.tables.trust import SHARE_REGRESSIONS, SOURCE_AGREEMENT
 from .table_asset import table_asset
 
 
@@ -47,4 +51,25 @@ def variation_correlations(source_variation: pl.DataFrame) -> pl.DataFrame:
     return correlate_variation(source_variation)
 
 
-RECIPES = (pair_distances, cell_distances, idea_map, diversity_effects, score_effects, variation_correlations)
+@table_asset(SHARE_REGRESSIONS)
+def share_regressions(prompt_shares: pl.DataFrame) -> pl.DataFrame:
+    return regress_shares(prompt_shares)
+
+
+@table_asset(SOURCE_AGREEMENT, settings=("seed",))
+def source_agreement(
+    study: Study, idea_leaders: pl.DataFrame, leading_papers: pl.DataFrame, reported_sources: pl.DataFrame
+) -> pl.DataFrame:
+    return compare_reports(study.seed, idea_leaders, leading_papers, reported_sources)
+
+
+RECIPES = (
+    pair_distances,
+    cell_distances,
+    idea_map,
+    diversity_effects,
+    score_effects,
+    variation_correlations,
+    share_regressions,
+    source_agreement,
+)

@@ -12,7 +12,7 @@ from . import analysis, attribution, corpus, ideas, judging, literature
 def recipes() -> tuple[Recipe, ...]:
     """Every table's recipe, after those of its inputs."""
     found = [r for module in (corpus, literature, ideas, attribution, judging, analysis) for r in module.RECIPES]
-    found += [Recipe(model.table, model.query, model.inputs) for model in load_models(r.table for r in found)]
+    found += [Recipe(m.table, m.query, m.inputs, optional=m.optional) for m in load_models(r.table for r in found)]
     by_name = {recipe.name: recipe for recipe in found}
     order = TopologicalSorter({recipe.name: recipe.inputs for recipe in found}).static_order()
     return tuple(by_name[name] for name in order)

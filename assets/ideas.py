@@ -7,22 +7,29 @@ import polars as pl
 from ..models.calls import Calls
 from ..models.embedding import embed
 from ..stages.generation import generate_ideas, idea_views
+from ..stages.importing import load_imports
 from ..studies.schema import Study
 from ..warehouse.tables.embeddings import IDEA_EMBEDDINGS
-from ..warehouse.tables.ideas import IDEAS
+from ..warehouse.tables.ideas import IDEAS, IMPORTED_IDEAS
 from .table_asset import table_asset
 
-_SETTINGS = ("seed", "topics", "generators", "retrieval", "ideas", "attribution", "prompts")
+_SETTINGS = ("seed", "topics", "generators", "imports", "retrieval", "ideas", "attribution", "prompts")
 
 
-@table_asset(IDEAS, "ideas", _SETTINGS, lambda study: bool(study.generators))
+@table_asset(IDEAS, "ideas", _SETTINGS, lambda study: study.has_ideas)
 def ideas(study: Study, calls: Calls, papers: pl.DataFrame, literature_sets: pl.DataFrame) -> pl.DataFrame:
-    return generate_ideas(study, calls, papers, literature_sets)
+    return pl.concat([generate_ideas(study, calls, papers, literature_sets), load_imports(study.imports, papers).ideas])
 
 
-@table_asset(IDEA_EMBEDDINGS, "ideas", ("embedder",))
+@table_asset(IMPORTED_IDEAS, "ideas", ("imports",), lambda study: bool(study.imports))
+def imported_ideas(study: Study, papers: pl.DataFrame) -> pl.DataFrame:
+    return load_imports(study.imports, papers).origins
+
+
+@table_asset(IDEA_EMBEDDINGS, "ideas", ("embedder",), lambda study: study.has_ideas and study.embedder is not None)
 def idea_embeddings(study: Study, calls: Calls, ideas: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    assert study.embedder
     return embed(calls, study.embedder, idea_views(ideas))
 
 
-RECIPES = (ideas, idea_embeddings)
+RECIPES = (ideas, imported_ideas, idea_embeddings)

@@ -8,6 +8,7 @@ from ..models.calls import Calls
 from ..models.embedding import embed
 from ..stages import literature
 from ..stages.entities import extract_entities
+from ..stages.importing import load_imports, own_corpus
 from ..studies.schema import Study
 from ..warehouse.rows import Rows
 from ..warehouse.tables.embeddings import PAPER_EMBEDDINGS, TOPIC_EMBEDDINGS
@@ -28,13 +29,15 @@ def paper_embeddings(
     study: Study, calls: Calls, papers: pl.DataFrame, citations: pl.DataFrame
 ) -> Iterator[pl.DataFrame]:
     # All other spending lies downstream of this table.
-    literature.require_servable(study.retrieval, papers, citations)
-    return embed(calls, study.embedder, literature.paper_texts(papers))
+    literature.require_servable(study.retrieval, own_corpus(papers), citations)
+    assert study.embedder
+    return embed(calls, study.embedder, literature.paper_texts(own_corpus(papers)))
 
 
 @table_asset(TOPIC_EMBEDDINGS, "literature", ("embedder", "topics"))
 def topic_embeddings(study: Study, calls: Calls, paper_embeddings: Rows) -> Iterator[pl.DataFrame]:
     """Waits for `paper_embeddings`, which refuses a corpus that cannot serve the strategies."""
+    assert study.embedder
     return embed(calls, study.embedder, pl.DataFrame({"topic": study.topics, "text": study.topics}))
 
 
@@ -47,10 +50,15 @@ def topic_pools(study: Study, paper_embeddings: pl.DataFrame, topic_embeddings: 
 def entities(
     study: Study, calls: Calls, notes: list[str], papers: pl.DataFrame, topic_pools: pl.DataFrame
 ) -> pl.DataFrame:
-    return extract_entities(study, calls, notes, papers, topic_pools)
+    return extract_entities(study, calls, notes, own_corpus(papers), topic_pools)
 
 
-@table_asset(LITERATURE_SETS, "literature", ("seed", "retrieval"), _draws_literature)
+@table_asset(
+    LITERATURE_SETS,
+    "literature",
+    ("seed", "retrieval", "imports"),
+    lambda study: study.draws_literature or bool(study.imports),
+)
 def literature_sets(
     study: Study,
     notes: list[str],
@@ -60,9 +68,10 @@ def literature_sets(
     topic_embeddings: pl.DataFrame,
     entities: pl.DataFrame,
 ) -> pl.DataFrame:
-    return literature.draw_sets(
-        study.retrieval, study.seed, papers, citations, paper_embeddings, topic_embeddings, entities, notes
+    drawn = literature.draw_sets(
+        study.retrieval, study.seed, own_corpus(papers), citations, paper_embeddings, topic_embeddings, entities, notes
     )
+    return pl.concat([drawn, load_imports(study.imports, papers).sets])
 
 
 RECIPES = (paper_embeddings, topic_embeddings, topic_pools, entities, literature_sets)

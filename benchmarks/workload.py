@@ -29,7 +29,8 @@ class Workload:
         """The prompt that shows these papers, and that prompt without each in turn."""
         shown = [ShownPaper(at, *paper) for at, paper in enumerate(papers.select("title", "abstract").iter_rows(), 1)]
         template = IdeaPrompt(Study(name="benchmark"), self.spec)
-        full, *ablated = (self.chat.prompt(template.showing(TOPIC, shown, without)) for without in [None, *shown])
+        lists = ([paper for paper in shown if paper is not gone] for gone in [None, *shown])
+        full, *ablated = (self.chat.prompt(template.showing(TOPIC, papers)) for papers in lists)
         return full, ablated
 
     def ideas(self, count: int, tokens: int) -> list[list[int]]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri, stdtrit
 
-_UPPER = 0.975
+UPPER = 0.975
 _FEWEST_TOPICS = 3
 # Every quantity here is of order 1, so a smaller range is rounding and not variation.
 _ROUNDING = 1e-12
@@ -32,7 +32,7 @@ def paired_t(differences: ArrayLike) -> Estimate:
         return Estimate(mean, reason="fewer than three topics")
     if np.ptp(values) < _ROUNDING:
         return Estimate(mean, reason="the same difference in every topic")
-    margin = float(stdtrit(topics - 1, _UPPER) * values.std(ddof=1)) / math.sqrt(topics)
+    margin = float(stdtrit(topics - 1, UPPER) * values.std(ddof=1)) / math.sqrt(topics)
     return Estimate(mean, mean - margin, mean + margin)
 
 
@@ -47,7 +47,7 @@ def pearson(x: ArrayLike, y: ArrayLike, cells: ArrayLike | None = None) -> Estim
     freedom = len(first) - len(names)
     if freedom < 2:
         return Estimate(None, reason="too few groups")
-    first, second = _less_cell_means(first, labels), _less_cell_means(second, labels)
+    first, second = less_cell_means(first, labels), less_cell_means(second, labels)
     if min(np.ptp(first), np.ptp(second)) < _ROUNDING:
         return Estimate(None, reason="one of the quantities does not vary")
     r = float(np.clip(first @ second / math.sqrt((first @ first) * (second @ second)), -1, 1))
@@ -55,9 +55,9 @@ def pearson(x: ArrayLike, y: ArrayLike, cells: ArrayLike | None = None) -> Estim
         return Estimate(r, reason="too few groups")
     if 1 - abs(r) < _ROUNDING:
         return Estimate(r, reason="the points lie on one line")
-    margin = float(ndtri(_UPPER)) / math.sqrt(freedom - 2)
+    margin = float(ndtri(UPPER)) / math.sqrt(freedom - 2)
     return Estimate(r, math.tanh(math.atanh(r) - margin), math.tanh(math.atanh(r) + margin))
 
 
-def _less_cell_means(values: NDArray[np.float64], labels: NDArray[np.intp]) -> NDArray[np.float64]:
+def less_cell_means(values: NDArray[np.float64], labels: NDArray[np.intp]) -> NDArray[np.float64]:
     return values - (np.bincount(labels, values) / np.bincount(labels))[labels]

@@ -1,12 +1,12 @@
 """Asks a model until its reply parses, a bounded number of times. Every attempt is a call of its own in the ledger."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 from ..studies.errors import IdeatraceError
 from ..studies.model_spec import ModelSpec
 from ..warehouse.ledger import Entry, digest
-from .calls import Calls, estimated_tokens
+from .calls import Calls, estimated_tokens, outage
 from .identity import without_unset
 from .interface import Failure, Reply, Request, Sampling
 from .parsing import Answer, MalformedError, parse
@@ -15,6 +15,8 @@ from .parsing import Answer, MalformedError, parse
 FINAL_FAILURES = ("truncated", "refused", "malformed")
 PLANNED = "planned"
 TOKENS_PER_SENTENCE = 30
+# No server's context is smaller.
+_SHORT_PROMPT = 512
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,24 @@ def ask(calls: Calls, spec: ModelSpec, requests: Sequence[Request], attempts: in
     for index, failure in unanswered.items():
         outcomes[index] = Outcome(failure.status, outcomes[index].attempts, failure.detail)
     calls.report(spec, unanswered.values(), len(requests))
+    if spec.is_served:
+        calls.notes.extend(_doubts(spec, [(r, o.reply) for r, o in zip(requests, outcomes, strict=True) if o.reply]))
     return outcomes
+
+
+def _doubts(spec: ModelSpec, answered: Sequence[tuple[Request, Reply]]) -> Iterator[str]:
+    """What a server did that may change the meaning of its replies."""
+    counts = {
+        "were written without a JSON schema, which the server refused": (r.schema_refused for _, r in answered),
+        "came without token counts, so their spend is estimated": (not r.input_tokens for _, r in answered),
+        "count under half of their prompt's estimated tokens: the server may have cut it. If so, raise its context "
+        "and give the model a new `revision`": (
+            0 < 2 * reply.input_tokens < estimated_tokens(request.prompt) > _SHORT_PROMPT for request, reply in answered
+        ),
+    }
+    for doubt, flags in counts.items():
+        if count := sum(map(bool, flags)):
+            yield f"Of {len(answered):,} replies from {spec.title}, {count:,} {doubt}."
 
 
 def _key(identity: object, request: Request, seed: int, attempt: int) -> str:
@@ -94,7 +113,9 @@ def _fill(calls: Calls, spec: ModelSpec, requests: Mapping[str, Request]) -> dic
             calls.advance(1)
         else:
             value = without_unset(asdict(result))
-            calls.keep(spec, [Entry(key, value, b"", result.input_tokens, result.output_tokens)])
+            read = result.input_tokens or estimated_tokens(requests[key].prompt)
+            written = result.output_tokens or estimated_tokens(result.text + (result.reasoning or ""))
+            calls.keep(spec, [Entry(key, value, b"", read, written)])
 
     def size(key: str) -> tuple[int, int]:
         return estimated_tokens(requests[key].prompt), reply_tokens(requests[key])
@@ -103,8 +124,8 @@ def _fill(calls: Calls, spec: ModelSpec, requests: Mapping[str, Request]) -> dic
         try:
             if missing:
                 calls.writer(spec).answer({key: requests[key] for key in missing}, keep)
-        except IdeatraceError as error:
-            return dict.fromkeys(missing, Failure("unavailable", str(error))) | failures
+        except Exception as error:
+            return dict.fromkeys(missing, outage(error)) | failures
     return failures
 
 
@@ -113,7 +134,10 @@ def _read(entry: Entry, request: Request, attempts: int) -> Outcome:
     status, detail, answer = "ok", None, None
     if reply.finish == "length":
         limit = "max_tokens" if reply.format == "json" else "field_tokens or max_tokens"
-        status, detail = "truncated", f"the reply reached its limit; raise {limit}"
+        status, detail = (
+            "truncated",
+            f"the reply reached its limit; raise attempts, or {limit}, which repeats all calls",
+        )
     elif reply.finish == "refusal":
         status, detail = "refused", "the model refused, or a filter withheld its reply"
     else:

@@ -1,6 +1,7 @@
 """Leave-one-out attribution: how far each ablation of a prompt moves the model's prediction of each response token."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any
 
 import torch
@@ -8,25 +9,27 @@ from torch import Tensor
 
 from .local.divergence import jensen_shannon
 from .local.engine.choice import Engines
-from .local.engine.protocol import Engine, Reading, Tokens
-from .local.engine.shared_prefix import SharedPrefixEngine
-
-# Logits held at once, for each of the two distributions under comparison.
-_CPU_CHUNK_FLOATS = 7 << 20
-_ACCELERATOR_CHUNK_FLOATS = 1 << 25
+from .local.engine.memory import DEFAULT_GB
+from .local.engine.protocol import Engine, Reading, Tokens, common_length
 
 
 def leave_one_out_jsd(
-    model: Any, prompt: Tokens, ablated_prompts: Sequence[Tokens], responses: Sequence[Tokens]
+    model: Any,
+    prompt: Tokens,
+    ablated_prompts: Sequence[Tokens],
+    responses: Sequence[Tokens],
+    *,
+    memory_gb: float = DEFAULT_GB,
 ) -> list[Tensor]:
     """One float32 CPU tensor [ablations, tokens] per response, in nats, from 0 to ln 2.
 
     Entry [k, j] is the Jensen-Shannon divergence, over the full vocabulary, between the distributions of the
     response's token j after `prompt` and after `ablated_prompts[k]`, the response's earlier tokens held fixed.
     `model` is a transformers causal language model, and is left as it was found. Where shared-prefix attention is
-    not known to be exact, a slower exact path is taken, with a logged warning.
+    not exact, a slower exact path is taken, with a logged warning. `memory_gb` bounds the memory beside the weights
+    and one prompt's cache.
     """
-    return leave_one_out_on(Engines(model), prompt, ablated_prompts, responses)
+    return leave_one_out_on(Engines(model, memory_gb), prompt, ablated_prompts, responses)
 
 
 def leave_one_out_on(
@@ -38,38 +41,31 @@ def leave_one_out_on(
     if not prompt or not all(ablated_prompts):
         raise ValueError("every prompt needs at least one token, from which to predict a response's first")
     results = [torch.zeros(len(ablated_prompts), len(tokens), dtype=torch.float32) for tokens in responses]
+    # In this order each ablation shares with the one before all that it shares with the full prompt,
+    # so one prompt's cache is enough.
     changed = [index for index, tokens in enumerate(ablated_prompts) if tokens != prompt]
-    scored = [index for index, tokens in enumerate(responses) if tokens]
-    if changed and scored:
-        ablations, continuations = [ablated_prompts[index] for index in changed], [responses[index] for index in scored]
-        engine = engines.for_length(max(map(len, [prompt, *ablations])) + max(map(len, continuations)))
-        method = _all_at_once if isinstance(engine, SharedPrefixEngine) else _one_by_one
-        chunk_floats = _CPU_CHUNK_FLOATS if engines.model.device.type == "cpu" else _ACCELERATOR_CHUNK_FLOATS
-        divergences = method(engine, prompt, ablations, continuations, max(1, chunk_floats // engines.vocabulary))
-        for index, divergence in zip(scored, divergences, strict=True):
-            results[index][changed] = divergence.cpu()
+    changed.sort(key=lambda index: -common_length(prompt, ablated_prompts[index]))
+    prompts = [prompt, *(ablated_prompts[index] for index in changed)]
+    waiting = [index for index, tokens in enumerate(responses) if tokens and changed]
+    while waiting:
+        scored = engines.within_memory(lambda: _score_some(engines, prompts, [responses[index] for index in waiting]))
+        for divergence in scored:
+            results[waiting.pop(0)][changed] = divergence
     return results
 
 
-def _all_at_once(
-    engine: Engine, prompt: Tokens, ablations: Sequence[Tokens], responses: Sequence[Tokens], chunk: int
-) -> Sequence[Tensor]:
-    """Hidden states are small enough to keep for every ablation, so the full prompt's logits are computed once."""
-    readings = [Reading(prompt, responses), *(Reading(tokens, responses, recurs=False) for tokens in ablations)]
-    full, *ablated = engine.read(readings)
-    return _compare(engine, full, ablated, chunk).split([len(tokens) for tokens in responses], dim=1)
-
-
-def _one_by_one(
-    engine: Engine, prompt: Tokens, ablations: Sequence[Tokens], responses: Sequence[Tokens], chunk: int
-) -> Sequence[Tensor]:
-    """These states are as wide as the vocabulary, so only one response's are held, under two prompts at a time."""
-    results = []
-    for response in responses:
-        states = engine.read(Reading(tokens, [response]) for tokens in [prompt, *ablations])
+def _score_some(engines: Engines, prompts: Sequence[Tokens], responses: Sequence[Tokens]) -> Sequence[Tensor]:
+    """The divergences of as many of the first responses as the budget holds, and of one at least."""
+    engine, budget = engines.for_length(max(map(len, prompts)) + max(map(len, responses))), engines.budget
+    if engine.wide_states:
+        states = engine.read(Reading(tokens, responses[:1]) for tokens in prompts)
         full = next(states)
-        results.append(torch.cat([_compare(engine, full, [ablated], chunk) for ablated in states]))
-    return results
+        return [torch.cat([_compare(engine, full, [ablated], budget.logit_rows) for ablated in states])]
+    # Hidden states are kept for every ablation, so that the full prompt's logits are computed once.
+    fitting = sum((len(prompts) + 1) * tokens <= budget.state_tokens for tokens in accumulate(map(len, responses)))
+    batch = responses[: max(1, min(fitting, budget.halved(len(responses))))]
+    full, *ablated = engine.read(Reading(tokens, batch) for tokens in prompts)
+    return _compare(engine, full, ablated, budget.logit_rows).split([len(tokens) for tokens in batch], dim=1)
 
 
 def _compare(engine: Engine, full: Tensor, ablated: Sequence[Tensor], chunk: int) -> Tensor:
@@ -78,7 +74,7 @@ def _compare(engine: Engine, full: Tensor, ablated: Sequence[Tensor], chunk: int
         jensen_shannon(engine.logits(full[rows]), (engine.logits(states[rows]) for states in ablated))
         for rows in chunks
     ]
-    return torch.cat(parts, dim=1)
+    return torch.cat(parts, dim=1).cpu()
 
 
 def _checked(tokens: Tokens, vocabulary: int) -> list[int]:

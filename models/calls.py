@@ -1,5 +1,7 @@
 """The only way to a model: look in the ledger, pay for what is missing, and keep each result as it arrives."""
 
+import os
+import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -7,6 +9,7 @@ from dataclasses import dataclass, field
 
 from filelock import FileLock, Timeout
 
+from ..studies.errors import describe
 from ..studies.model_spec import ModelSpec
 from ..warehouse.activity import Activity, Task
 from ..warehouse.home import Home
@@ -18,16 +21,25 @@ from .providers import Providers
 
 @dataclass(frozen=True)
 class Estimate:
-    """A call that a dry run would have made."""
+    """A call that a dry run would have made. Attribution also gives the tokens it scores, and its longest text."""
 
     table: str
     spec: ModelSpec
     input_tokens: int
     output_tokens: int
+    scored_tokens: int = 0
+    longest: int = 0
 
 
 def estimated_tokens(text: str) -> int:
     return len(text) // 4 + 1
+
+
+def outage(error: Exception) -> Failure:
+    """One model's fault leaves the others to go on. A fault of the ledger does not, as it would lose their calls."""
+    if isinstance(error, sqlite3.Error) or os.environ.get("IDEATRACE_DEBUG"):
+        raise error
+    return Failure("unavailable", describe(error))
 
 
 @dataclass(frozen=True)
@@ -44,12 +56,13 @@ class Calls:
     activity: Activity | None = None
     estimates: dict[str, Estimate] | None = None
     problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
     @contextmanager
     def missing(
-        self, spec: ModelSpec, keys: Iterable[str], size: Callable[[str], tuple[int, int]]
+        self, spec: ModelSpec, keys: Iterable[str], size: Callable[[str], tuple[int, ...]]
     ) -> Iterator[list[str]]:
-        """The keys to pay for, which no other run pays for meanwhile. `size` estimates a key's tokens in and out."""
+        """The keys to pay for, which no other run pays for meanwhile. `size` gives the counts of a key's Estimate."""
         absent = self.ledger.missing(keys)
         if self.estimates is not None:
             self.estimates.update({key: Estimate(self.table, spec, *size(key)) for key in absent})
@@ -88,6 +101,8 @@ class Calls:
     def writer(self, spec: ModelSpec) -> Writer:
         if spec.provider == "hf":
             return self.providers.local(spec, self.identities.commit(spec))
+        if spec.provider == "vllm":
+            return self.providers.vllm(spec, self.identities.commit(spec))
         return self.providers.served_writer(spec, self._counter(spec))
 
     def scorer(self, spec: ModelSpec) -> Scorer:

@@ -9,6 +9,7 @@ from ..studies.errors import IdeatraceError
 from ..studies.model_spec import ModelSpec
 from ..warehouse.ledger import Entry, digest
 from .calls import Calls, estimated_tokens
+from .identity import without_unset
 from .interface import Vectors
 
 BATCH_ROWS = 2048
@@ -16,7 +17,10 @@ BATCH_ROWS = 2048
 
 def fill_embeddings(calls: Calls, spec: ModelSpec, texts: Sequence[str]) -> list[str]:
     """Pay for the texts that the ledger lacks, and return each text's key."""
-    identity = calls.identities.of(spec) if texts else None
+    identity = calls.identities.of(spec) if texts else {}
+    if not spec.is_served:
+        # It decides where a long text is cut into pieces.
+        identity |= without_unset({"context_length": spec.context_length})
     keys = [digest("embedding", identity, text) for text in texts]
     by_key = dict(zip(keys, texts, strict=True))
     with calls.missing(spec, keys, lambda key: (estimated_tokens(by_key[key]), 0)) as missing:

@@ -1,6 +1,5 @@
 """Which model a name means, as the ledger's keys hold it."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +8,6 @@ from ..studies.model_spec import ModelSpec
 from ..warehouse.fingerprints import file_hash, folder_files
 from ..warehouse.ledger import digest
 from ..warehouse.records import Records
-
-OPENAI_URL = "https://api.openai.com/v1"
-
-
-def base_url(spec: ModelSpec) -> str:
-    return (spec.base_url or os.environ.get("OPENAI_BASE_URL") or OPENAI_URL).rstrip("/")
 
 
 def without_unset(settings: dict[str, Any]) -> dict[str, Any]:
@@ -30,19 +23,21 @@ class Identities:
         self._known: dict[object, str] = {}
 
     def of(self, spec: ModelSpec) -> dict[str, Any]:
-        if spec.provider == "openai":
-            served = {"revision": spec.revision} if spec.revision else {"base_url": base_url(spec)}
+        if spec.is_served:
+            served = {"revision": spec.revision} if spec.revision else {"base_url": spec.url}
             settings = spec.model_dump(include={"model", "json_schema", "extra_body", "dimensions"})
             return without_unset(settings | served)
+        settings = {"dtype": spec.dtype, "vllm": spec.engine_args or {} if spec.provider == "vllm" else None}
         if spec.folder:
-            return without_unset({"folder": self._content_hash(spec.folder), "dtype": spec.dtype})
-        return without_unset({"model": spec.model, "revision": self.commit(spec), "dtype": spec.dtype})
+            return without_unset({"folder": self._content_hash(spec.folder), **settings})
+        return without_unset({"model": spec.model, "revision": self.commit(spec), **settings})
 
     def commit(self, spec: ModelSpec) -> str | None:
         """The hub commit to load; None for a folder."""
         if spec.folder:
             return None
-        wish = (spec.model, spec.revision or "main")
+        # One pin for both engines, so that attribution loads the commit that vLLM ran.
+        wish = (f"hf/{spec.name}", spec.revision or "main")
         if wish not in self._known:
             self._known[wish] = self._records.pinned(self._study, *wish) or _hub_commit(spec)
             if self._pin:

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 Span = tuple[int, int]
 Vectors = NDArray[np.float32]
+# The variables with which a server filled the chat template; None where we did, with thinking off.
+Served = Mapping[str, Any] | None
 
 
 @dataclass(frozen=True)
@@ -16,12 +18,12 @@ class Field:
     """One part of a reply.
 
     `line` is one line of text, `sentences` is prose, `list` is up to `high` short items,
-    and `score` is a whole number from `low` to `high`.
+    `score` is a whole number from `low` to `high`, and `numbers` is any number of such, or none.
     """
 
     name: str
     label: str
-    kind: Literal["line", "sentences", "list", "score"]
+    kind: Literal["line", "sentences", "list", "score", "numbers"]
     low: int = 0
     high: int = 0
 
@@ -55,6 +57,8 @@ class Reply:
     - `json`: free text that should hold a JSON object.
     - `fields`: one line per field, `Label: value`, with list items parted by commas. `token_ids` decode to it.
     - `probabilities`: a JSON object of score field name to {score: probability}, not renormalised.
+
+    The token counts are 0 where a server gave none.
     """
 
     text: str
@@ -64,6 +68,7 @@ class Reply:
     output_tokens: int
     token_ids: tuple[int, ...] | None = None
     reasoning: str | None = None
+    schema_refused: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -76,21 +81,30 @@ class Failure:
 
 @dataclass(frozen=True)
 class Response:
-    """A reply to attribute. `token_ids` are the scorer's own, where known."""
+    """A reply to attribute. `token_ids` are the scorer's own, where known; `reasoning` came before the text."""
 
     text: str
     token_ids: tuple[int, ...] | None = None
+    reasoning: str | None = None
 
 
 @dataclass(frozen=True)
 class TokenScores:
-    """`spans` are character offsets into the response; `jsd` is [ablations, tokens], in nats."""
+    """`spans` are character offsets into the response; `jsd` is [ablations, tokens], in nats.
+
+    `input_tokens` counts the full prompt and the response. `slowed` is why the slower exact path was taken.
+    """
 
     token_ids: tuple[int, ...]
     spans: tuple[Span, ...]
     jsd: NDArray[np.float32]
     dtype: str
     input_tokens: int
+    slowed: str | None = None
+
+    @property
+    def prompt_tokens(self) -> int:
+        return self.input_tokens - len(self.token_ids)
 
 
 class Writer(Protocol):
@@ -107,7 +121,7 @@ class Embedder(Protocol):
 
 class Scorer(Protocol):
     def attribute(
-        self, prompt: str, ablated_prompts: Sequence[str], responses: Sequence[Response]
-    ) -> list[TokenScores] | Failure:
+        self, prompt: str, ablated_prompts: Sequence[str], responses: Sequence[Response], served: Served = None
+    ) -> list[TokenScores | Failure]:
         """Leave-one-out divergences for the responses of one group. Prompts are user messages."""
         ...

@@ -9,9 +9,13 @@ from typing import Any
 from .interface import Field, Span
 
 _DECODER = json.JSONDecoder(strict=False)
-_LANDMARK = re.compile(r'\{(?=\s*")|</?(?:think|thinking|reasoning)>', re.IGNORECASE)
+_LANDMARK = re.compile(r'\{(?=\s*")|</?(?:think|thinking|reasoning)>|\[/?think\]', re.IGNORECASE)
 _STRING = re.compile(r'"((?:[^"\\]|\\.)*)"', re.DOTALL)
 _GAP = re.compile(r"[\s,:]*")
+# JSON reads the start of an unescaped \beta, \frac, \theta, \rho or \nabla as a control character.
+_TEX = re.compile(r"[\b\f](?=[a-z])|\t(?=heta|au\b|imes\b|ext\w*\{|ilde)|\r(?=ho\b|ight)|\n(?=abla|eq\b)")
+_TEX_STARTS = {"\b": r"\b", "\f": r"\f", "\t": r"\t", "\r": r"\r", "\n": r"\n"}
+_NUMBERS = re.compile(r"(?:\d|papers?|sources?|none|and|p|[\s,;.'\"\[\]])*", re.IGNORECASE)
 _OTHER_NAMES = {"validation_plan": "validation"}
 
 
@@ -61,16 +65,16 @@ def _from_probabilities(text: str, fields: Sequence[Field]) -> Answer:
 def _from_json(text: str, fields: Sequence[Field]) -> Answer:
     """The last whole object outside any think block, wherever in prose or code fences it stands."""
     answers: list[Answer] = []
-    complaint, thinking, at, quoted_until = "", False, 0, 0
+    complaint, broken, thinking, at, quoted_until = "", "", False, 0, 0
     while landmark := _LANDMARK.search(text, at):
         at = landmark.end()
         if landmark[0] != "{":
             if at <= quoted_until:
                 continue
             # Some chat templates open the block in the prompt, so the reply only closes it.
-            thinking = not landmark[0].startswith("</")
+            thinking = landmark[0][1] != "/"
             if not thinking:
-                answers, complaint = [], ""
+                answers, complaint, broken = [], "", ""
         elif not thinking:
             try:
                 _, end = _DECODER.raw_decode(text, landmark.start())
@@ -79,10 +83,12 @@ def _from_json(text: str, fields: Sequence[Field]) -> Answer:
                 at = end
             except MalformedError as error:
                 complaint = complaint or str(error)
+            except json.JSONDecodeError as error:
+                broken = broken or f"its JSON is not valid: {error.msg}"
             except (ValueError, RecursionError):
                 continue
     if not answers:
-        raise MalformedError(complaint or "no JSON object")
+        raise MalformedError(complaint or broken or "no JSON object")
     scores = [wanted.name for wanted in fields if wanted.kind == "score"]
     if any(answer.values[name] != answers[-1].values[name] for answer in answers for name in scores):
         raise MalformedError("two different verdicts")
@@ -107,15 +113,16 @@ def _members(text: str, start: int) -> Iterator[tuple[str, tuple[Any, Span]]]:
 
 def _object(text: str, start: int, fields: Sequence[Field]) -> Answer:
     members = dict(_members(text, start))
-    is_verdict = any(wanted.kind == "score" for wanted in fields)
+    kinds = {wanted.kind for wanted in fields}
+    # A verdict stands without its rationale, and an idea without its sources.
+    optional = kinds - {"score"} if "score" in kinds else {"numbers"} if len(kinds) > 1 else set()
     answer = Answer({})
     for wanted in fields:
         value, span = members.get(wanted.name, (None, (0, 0)))
         try:
             answer.values[wanted.name] = _value(wanted, value)
         except MalformedError:
-            # A verdict stands without its rationale.
-            if not is_verdict or wanted.kind == "score":
+            if wanted.kind not in optional:
                 raise
             answer.values[wanted.name] = None
         answer.spans[wanted.name] = [found.span(1) for found in _STRING.finditer(text, *span)]
@@ -125,6 +132,11 @@ def _object(text: str, start: int, fields: Sequence[Field]) -> Answer:
 def _value(wanted: Field, value: Any) -> Any:
     if value is None:
         raise MalformedError(f"no {wanted.name}")
+    if wanted.kind == "numbers":
+        numbers = sorted({int(number) for number in re.findall(r"\d+", str(value))})
+        if not _NUMBERS.fullmatch(str(value)) or not all(wanted.low <= number <= wanted.high for number in numbers):
+            raise MalformedError(f"{wanted.name} is not a list of numbers from {wanted.low} to {wanted.high}")
+        return numbers
     if wanted.kind == "score":
         written = str(value).strip()
         if not re.fullmatch(r"\d+(\.\d+)?", written) or not wanted.low <= float(written) <= wanted.high:
@@ -135,6 +147,7 @@ def _value(wanted: Field, value: Any) -> Any:
         raise MalformedError(f"{wanted.name} is not text")
     if wanted.kind == "list" and isinstance(value, str):
         parts = value.split(",")
+    parts = [_TEX.sub(lambda found: _TEX_STARTS[found[0]], part) for part in parts]
     parts = [part.strip().encode(errors="replace").decode() for part in parts if part.strip()]
     if wanted.kind == "list":
         return parts

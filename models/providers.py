@@ -1,30 +1,33 @@
 """Starts providers on first use, so that a run which calls nothing imports neither torch nor the OpenAI SDK."""
 
-import gc
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..studies.model_spec import ModelSpec
 from .interface import Embedder, Writer
 
 if TYPE_CHECKING:
     from .local.provider import LocalModel
+    from .vllm_model import VllmModel
 
 
 class Providers:
-    """Keeps one language model loaded, as the next stage often wants the same, and one embedder."""
+    """Keeps one language model loaded, as the next stage often wants the same, and one embedder.
+
+    vLLM takes nearly all of a GPU, so nothing else is loaded beside it.
+    """
 
     def __init__(self) -> None:
         self._models: dict[object, LocalModel] = {}
         self._embedders: dict[object, Embedder] = {}
+        self._engines: dict[object, VllmModel] = {}
 
     def local(self, spec: ModelSpec, commit: str | None) -> "LocalModel":
         from .local.provider import LocalModel
 
         key = _loaded_as(spec, commit)
         if key not in self._models:
-            self._models.clear()
-            gc.collect()
+            self._unload(self._models)
             self._models[key] = LocalModel(spec, commit)
         return self._models[key]
 
@@ -33,8 +36,32 @@ class Providers:
 
         key = _loaded_as(spec, commit)
         if key not in self._embedders:
-            self._embedders = {key: LocalEmbedder(spec, commit)}
+            self._unload(self._embedders)
+            self._embedders[key] = LocalEmbedder(spec, commit)
         return self._embedders[key]
+
+    def vllm(self, spec: ModelSpec, commit: str | None) -> Writer:
+        from .vllm_model import VllmModel
+
+        key = _loaded_as(spec, commit)
+        if key not in self._engines:
+            self.unload()
+            self._engines[key] = VllmModel(spec, commit)
+        return self._engines[key]
+
+    def unload(self) -> None:
+        self._unload(self._models, self._embedders)
+
+    def _unload(self, *held: dict[object, Any]) -> None:
+        if not (self._engines or any(held)):
+            return
+        from .local.engine.memory import release
+
+        while self._engines:
+            self._engines.popitem()[1].close()
+        for loaded in held:
+            loaded.clear()
+        release()
 
     def served_writer(self, spec: ModelSpec, count_failed_attempt: Callable[[str], None]) -> Writer:
         from .served.chat import ServedModel
@@ -48,4 +75,5 @@ class Providers:
 
 
 def _loaded_as(spec: ModelSpec, commit: str | None) -> object:
-    return (spec.folder or spec.name, commit, spec.dtype, spec.device, spec.context_length, spec.batch_size)
+    per_call = {"model", "label", "revision", "temperature", "top_p", "max_tokens", "price", "reports_sources"}
+    return (spec.folder or spec.name, commit, spec.model_dump_json(exclude=per_call))

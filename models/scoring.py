@@ -1,6 +1,6 @@
 """Attributes groups of replies through the ledger, one result per reply."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,78 +8,89 @@ import numpy as np
 from ..studies.errors import IdeatraceError
 from ..studies.model_spec import ModelSpec
 from ..warehouse.ledger import Entry, digest
-from .calls import Calls, estimated_tokens
-from .interface import Failure, Response, TokenScores
+from .calls import Calls, estimated_tokens, outage
+from .identity import without_unset
+from .interface import Failure, Response, Served, TokenScores
+
+# The key of a response's scores in the ledger, or why it has none.
+Scored = str | Failure
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Group:
-    """Replies to one prompt, and that prompt without each paper in turn."""
+    """Replies to one prompt. `prompts` renders that prompt and then its ablations, which are too many to hold."""
 
-    prompt: str
-    ablated_prompts: tuple[str, ...]
-    responses: tuple[Response, ...]
+    scorer: ModelSpec
+    prompts: Callable[[], Sequence[str]]
+    responses: Sequence[Response]
+    served: Served = None
 
 
 def stored_scores(entry: Entry) -> TokenScores:
     token_ids = tuple(entry.value["token_ids"])
     jsd = np.frombuffer(entry.data, "<f4").reshape(-1, len(token_ids))
     spans = tuple((start, end) for start, end in entry.value["spans"])
-    return TokenScores(token_ids, spans, jsd, entry.value["dtype"], entry.input_tokens)
+    return TokenScores(token_ids, spans, jsd, entry.value["dtype"], entry.input_tokens, entry.value.get("slowed"))
 
 
-def score(calls: Calls, spec: ModelSpec, groups: Sequence[Group]) -> list[str | Failure]:
-    """For each response, in order: the key of its scores in the ledger, or why there are none."""
-    count = sum(len(group.responses) for group in groups)
-    try:
-        results = _score(calls, spec, groups) if count else []
-    except IdeatraceError as error:
-        results = [Failure("unavailable", str(error))] * count
-    calls.report(spec, (result for result in results if isinstance(result, Failure)), count)
-    return list(results)
-
-
-def _score(calls: Calls, spec: ModelSpec, groups: Sequence[Group]) -> Sequence[str | Failure]:
-    identity = calls.identities.of(spec)
-    keys: list[str] = []
-    work: dict[str, tuple[Group, Response]] = {}
+def score(calls: Calls, groups: Sequence[Group]) -> list[list[Scored]]:
+    """For each group, a result for each response. Scorers take turns, so that each is loaded once."""
+    by_scorer: dict[str, list[Group]] = {}
     for group in groups:
-        context = digest(identity, group.prompt, group.ablated_prompts)
-        for response in group.responses:
-            keys.append(digest("attribution", context, response.text, response.token_ids))
-            work[keys[-1]] = (group, response)
+        by_scorer.setdefault(group.scorer.model_dump_json(), []).append(group)
+    results: dict[Group, list[Scored]] = {}
+    for own in by_scorer.values():
+        try:
+            results |= _score(calls, own[0].scorer, own)
+        except IdeatraceError as error:
+            results |= {group: [Failure("unavailable", str(error))] * len(group.responses) for group in own}
+        ended = [result for group in own for result in results[group]]
+        calls.report(own[0].scorer, (result for result in ended if isinstance(result, Failure)), len(ended))
+    return [results[group] for group in groups]
+
+
+def _score(calls: Calls, spec: ModelSpec, groups: Sequence[Group]) -> dict[Group, list[Scored]]:
+    identity = calls.identities.of(spec)
+    keys: dict[Group, list[str]] = {}
+    work: dict[str, tuple[Group, Response]] = {}
+    sizes: dict[str, tuple[int, ...]] = {}
+    for group in groups:
+        prompts = group.prompts()
+        context = digest(identity, prompts, group.served)
+        keys[group] = [digest("attribution", context, r.text, r.token_ids, r.reasoning) for r in group.responses]
+        for key, response in zip(keys[group], group.responses, strict=True):
+            work[key], sizes[key] = (group, response), _size(prompts, response, len(group.responses))
 
     failures: dict[str, Failure] = {}
-    with calls.missing(spec, keys, lambda key: (_tokens_read(*work[key]), 0)) as missing:
-        by_group: dict[Group, list[str]] = {}
+    with calls.missing(spec, work, sizes.__getitem__) as missing:
+        by_group: dict[Group, dict[str, Response]] = {}
         for key in missing:
-            by_group.setdefault(work[key][0], []).append(key)
+            by_group.setdefault(work[key][0], {})[key] = work[key][1]
         try:
-            for group, members in by_group.items():
-                failures |= _score_group(calls, spec, group, {key: work[key][1] for key in members})
-        except IdeatraceError as error:
-            failures = dict.fromkeys(calls.ledger.missing(missing), Failure("unavailable", str(error))) | failures
-    return [failures.get(key, key) for key in keys]
+            for group, responses in by_group.items():
+                failures |= _score_group(calls, group, responses)
+        except Exception as error:
+            failures = dict.fromkeys(calls.ledger.missing(missing), outage(error)) | failures
+    return {group: [failures.get(key, key) for key in own] for group, own in keys.items()}
 
 
-def _score_group(calls: Calls, spec: ModelSpec, group: Group, responses: dict[str, Response]) -> dict[str, Failure]:
-    scored = calls.scorer(spec).attribute(group.prompt, group.ablated_prompts, list(responses.values()))
-    if not isinstance(scored, Failure) and not all(np.isfinite(scores.jsd).all() for scores in scored):
-        scored = Failure("rejected", "a divergence is not a number; try dtype: float32")
-    if isinstance(scored, Failure):
-        calls.advance(len(responses))
-        return dict.fromkeys(responses, scored)
-    calls.keep(spec, [_entry(key, scores) for key, scores in zip(responses, scored, strict=True)])
-    return {}
+def _score_group(calls: Calls, group: Group, responses: Mapping[str, Response]) -> dict[str, Failure]:
+    prompt, *ablated = group.prompts()
+    scored = calls.scorer(group.scorer).attribute(prompt, ablated, list(responses.values()), group.served)
+    results = dict(zip(responses, scored, strict=True))
+    failures = {key: result for key, result in results.items() if isinstance(result, Failure)}
+    calls.keep(group.scorer, [_entry(key, found) for key, found in results.items() if isinstance(found, TokenScores)])
+    calls.advance(len(failures))
+    return failures
 
 
 def _entry(key: str, scores: TokenScores) -> Entry:
-    value = {"token_ids": scores.token_ids, "spans": scores.spans, "dtype": scores.dtype}
-    return Entry(key, value, scores.jsd.astype("<f4").tobytes(), scores.input_tokens)
+    value = {"token_ids": scores.token_ids, "spans": scores.spans, "dtype": scores.dtype, "slowed": scores.slowed}
+    return Entry(key, without_unset(value), scores.jsd.astype("<f4").tobytes(), scores.input_tokens)
 
 
-def _tokens_read(group: Group, response: Response) -> int:
+def _size(prompts: Sequence[str], response: Response, group_size: int) -> tuple[int, int, int, int]:
     """A reply is read once per prompt. Its group shares the prompts, and an ablation reuses about half of one."""
-    passes = len(group.ablated_prompts) + 1
-    prompts = estimated_tokens(group.prompt) * (passes + 1) // 2
-    return passes * estimated_tokens(response.text) + prompts // len(group.responses)
+    prompt, reply = estimated_tokens(prompts[0]), estimated_tokens(response.text + (response.reasoning or ""))
+    scored = len(prompts) * reply
+    return scored + prompt * len(prompts) // (2 * group_size), 0, scored, prompt + reply

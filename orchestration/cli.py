@@ -68,6 +68,22 @@ def run(
 
 
 @app.command()
+def attribute(
+    file: Annotated[Path, typer.Argument(help="JSON Lines: on each line, `sources` and a `response`.")],
+    model: Annotated[str, typer.Option(help="The open model that scores: a hub name or a folder.")],
+    name: Annotated[str | None, typer.Option(help="The study's name; by default the file's.")] = None,
+    own: Annotated[bool, typer.Option("--own", help="The model wrote the responses, so it is no proxy.")] = False,
+    shuffles: Annotated[int, typer.Option(min=0, max=200, help="Also score under this many balanced orders.")] = 0,
+    decoy: Annotated[bool, typer.Option("--decoy", help="Also measure the noise floor.")] = False,
+    embedder: Annotated[str | None, typer.Option(help="Also measure diversity and relevance.")] = None,
+) -> None:
+    """Trace existing responses, made by any system, to their sources."""
+    from .commands.attribute import attribute_file
+
+    attribute_file(Home.from_environment(), file, model, name, own, shuffles, decoy, embedder)
+
+
+@app.command()
 def status(study: StudyArgument = None) -> None:
     """Show each study's stages, failures and spend, also during a run."""
     from .commands.status import show_status

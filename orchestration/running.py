@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from ..assets.graph import recipes
 from ..report.page import write_report
+from ..stages.prompt_checks import check_prompts
 from ..stages.study_run import StudyRun
 from ..studies.schema import Study
 from ..warehouse import duckdb_files, publishing
@@ -34,6 +35,7 @@ def running(
     published: Callable[[duckdb.DuckDBPyConnection], None] = lambda connection: None,
 ) -> Iterator[StudyRun]:
     """On leaving, also after a failure, publishes the study, writes its report and calls `published`."""
+    check_prompts(study)
     lock = study_lock(home, study.name)
     try:
         held = lock.acquire(timeout=1)
@@ -51,6 +53,7 @@ def running(
             try:
                 yield run
             finally:
+                run.providers.unload()
                 run.activity.begin(Task(table="warehouse", doing="publishing, with the report"))
                 with publishing.publish(home, run.working, study, path, recipes(), run.standings()) as warehouse:
                     write_report(warehouse, study.name, home.report(study.name))

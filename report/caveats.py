@@ -80,7 +80,10 @@ def _left_out(view: StudyView) -> Iterator[str]:
     )
     if failures := _failures(attributed, "chosen idea"):
         yield f"Left out of attribution, as unscored: {failures}."
-    if unled := len(view["idea_leaders"].filter(pl.col("components") < 4, status="ok")):
+    unled = view.row(
+        """select count(distinct idea_id) as n from attributions where study = $study and share is null"""
+    )["n"]
+    if unled:
         yield f"In {counted(unled, 'scored idea')}, a component has no leader: it is empty, or no paper moves it."
     if ties := view.row("select count(*) as n from leading_papers where study = $study and tied")["n"]:
         yield f"Papers tied for the lead in {counted(ties, 'component')}; the earlier in the prompt was counted."

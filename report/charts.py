@@ -15,7 +15,7 @@ BLUE, ORANGE, GREY, INK = "#0072b2", "#d55e00", "#8a9099", "#1d232b"
 _ROWS = alt.NamedData("rows")
 _WIDTH = 330
 _STRATEGY_LABEL = "datum.value === 'none' ? 'no literature' : replace(datum.value, /_/g, ' ')"
-_CONFIG = {
+_CONFIG: Spec = {
     "font": "Helvetica, Arial, sans-serif",
     "background": "white",
     "view": {"stroke": None},
@@ -94,7 +94,19 @@ def effects(axis_title: str, by_measure: bool) -> Spec:
         base = base.encode(yOffset=alt.YOffset("measure:N", sort=list(_MEASURES)))
         base = base.properties(height=alt.Step(36, **{"for": "position"}))
     looks = _series("measure", _MEASURES) if by_measure else {"color": alt.value(BLUE)}
+    tooltips = _tooltips(strategy="", effect="+.3f", interval="", topics=",", ideas=",", cells_left_out=",")
+    return _estimates(base, axis_title, looks, tooltips)
 
+
+def coefficients() -> Spec:
+    axis = alt.Axis(ticks=False, domain=False, grid=True, labelLimit=200)
+    term = alt.Y("term:N", sort=alt.EncodingSortField("row", op="min"), title=None, axis=axis)
+    base = alt.Chart(_ROWS, width=_WIDTH - 60, height=alt.Step(20)).encode(y=term)
+    tooltips = _tooltips(term="", unit="", effect="+.2f", interval="")
+    return _estimates(base, "Points of share", {"color": alt.value(BLUE)}, tooltips)
+
+
+def _estimates(base: alt.Chart, axis_title: str, looks: dict[str, Any], tooltips: list[alt.Tooltip]) -> Spec:
     def across(field: str) -> alt.X:
         return alt.X(f"{field}:Q", title=axis_title, scale=alt.Scale(padding=14), axis=alt.Axis(tickCount=5))
 
@@ -106,7 +118,7 @@ def effects(axis_title: str, by_measure: bool) -> Spec:
     points = base.mark_point(filled=True, size=70, opacity=1).encode(
         x=across("effect"),
         **looks,
-        tooltip=_tooltips(strategy="", effect="+.3f", interval="", topics=",", ideas=",", cells_left_out=","),
+        tooltip=tooltips,
     )
     return _spec(zero + bars + points)
 
@@ -144,9 +156,18 @@ def reuse() -> Spec:
 
 
 def share_curves() -> Spec:
-    looks = _series("series", {"By rank, largest first": (BLUE, "circle"), "By position": (ORANGE, "diamond")})
+    return _curves("Rank or position", {"By rank, largest first": (BLUE, "circle"), "By position": (ORANGE, "diamond")})
+
+
+def position_curves(designs: list[str]) -> Spec:
+    looks = dict(zip(designs, [(GREY, "square"), (BLUE, "circle"), (ORANGE, "diamond")], strict=True))
+    return _curves("Position", looks) | {"config": _CONFIG | {"legend": _CONFIG["legend"] | {"columns": 2}}}
+
+
+def _curves(axis_title: str, series: dict[str, tuple[str, str]]) -> Spec:
+    looks = _series("series", series)
     base = alt.Chart(_ROWS, width=_WIDTH + 50, height=190).encode(
-        x=alt.X("place:O", title="Rank or position", axis=alt.Axis(labelAngle=0, labelOverlap=True)),
+        x=alt.X("place:O", title=axis_title, axis=alt.Axis(labelAngle=0, labelOverlap=True)),
         y=alt.Y("share:Q", title="Mean share", axis=alt.Axis(format="%", tickCount=4)),
     )
     points = base.mark_point(filled=True, size=70, opacity=1).encode(
@@ -171,6 +192,8 @@ def variation_scatter(groups: int) -> Spec:
 def idea_map(strategies: list[str], reach: float) -> Spec:
     """Both axes span `reach` either side of zero, so that distances are not stretched."""
     shown = [strategy for strategy in STRATEGIES if strategy in strategies]
+    # An import's label is letters, digits and dashes, and so is safe in the expression below.
+    shown += [strategy for strategy in strategies if strategy not in STRATEGIES]
     scale, axis = alt.Scale(domain=[-reach, reach], nice=False), alt.Axis(tickCount=3, grid=False, domain=False)
     base = alt.Chart(width=290, height=290, view=alt.ViewBackground(stroke="#d9dde2")).encode(
         x=alt.X("x:Q", title="First component", scale=scale, axis=axis),

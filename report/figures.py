@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from ..studies.schema import IDEA_FIELDS
+from ..studies.schema import IDEA_FIELDS, RESPONSE
 from . import charts
 from .attribution_summary import Attributed
 from .study_view import StudyView, distinct, total
@@ -52,7 +52,7 @@ class Figure:
     wide: bool = False
 
 
-def _figure(
+def figure(
     title: str,
     caption: str,
     spec: charts.Spec,
@@ -119,7 +119,7 @@ def diversity_figures(view: StudyView, embedder: str) -> Iterator[Figure]:
         )
 
     if (levels := shown("strategy_diversity"))["value"].count():
-        yield _figure(
+        yield figure(
             "Within-set against overall diversity",
             "Within-set diversity compares ideas written from the same papers; overall diversity compares all of a "
             "generator's ideas for a topic and strategy. With no literature, every group has the same prompt.",
@@ -131,7 +131,7 @@ def diversity_figures(view: StudyView, embedder: str) -> Iterator[Figure]:
             "value",
         )
     if (effects := shown("diversity_effects"))["effect"].count():
-        yield _figure(
+        yield figure(
             "Diversity against no literature",
             "Each strategy minus no literature, paired by generator and topic. Intervals are not corrected for the "
             "number of comparisons.",
@@ -156,7 +156,7 @@ def score_figures(view: StudyView, judge: str, metric: str) -> Iterator[Figure]:
         return [f"Judged by {judge}", *([SMALL_JUDGE] if "probabilities" in rows["format"] else [])]
 
     if (levels := shown("strategy_scores"))["score"].count():
-        yield _figure(
+        yield figure(
             "{metric} by strategy",
             "Quality is the mean of validity, feasibility, significance and clarity."
             if metric == "quality"
@@ -170,7 +170,7 @@ def score_figures(view: StudyView, judge: str, metric: str) -> Iterator[Figure]:
         )
     if (effects := shown("score_effects"))["effect"].count():
         baseline = baseline_name(effects["baseline_strategy"][0])
-        yield _figure(
+        yield figure(
             f"{{metric}} against {baseline}",
             f"Each strategy minus {baseline}, paired by generator and topic.",
             charts.effects("Difference in mean score", by_measure=False),
@@ -183,10 +183,10 @@ def score_figures(view: StudyView, judge: str, metric: str) -> Iterator[Figure]:
 
 
 def attribution_figures(view: StudyView, attributed: Attributed) -> Iterator[Figure]:
-    about = _about_attribution(attributed)
+    about = about_attribution(attributed)
     if ideas := sum(attributed.leaders.values()):
         size = f"n = {counted(ideas, 'idea')}{left_out(attributed.chosen - ideas)}"
-        yield _figure(
+        yield figure(
             "Leading papers per idea",
             "A component's leading paper is the one whose removal moves its text most. An idea has four components.",
             charts.leader_counts(),
@@ -207,13 +207,13 @@ def attribution_figures(view: StudyView, attributed: Attributed) -> Iterator[Fig
             variable_name="series",
             value_name="share",
         )
-        yield _figure(
+        yield figure(
             "Reuse of the leading paper within a group",
             "Position alone is how often ideas from different sets are led from the same place in the prompt.",
             charts.reuse(),
             long.drop_nulls("share").with_columns(
                 pl.col("series").replace(series),
-                pl.col("component").replace({name: spaced(name) for name in IDEA_FIELDS}),
+                pl.col("component").replace({name: spaced(name) for name in (*IDEA_FIELDS, RESPONSE)}),
             ),
             "component series share pairs left_out",
             lambda rows: [attributed.label, _pair_count(rows)],
@@ -221,7 +221,7 @@ def attribution_figures(view: StudyView, attributed: Attributed) -> Iterator[Fig
         )
     if len(attributed.shares):
         orders = {"rank": "By rank, largest first", "position": "By position"}
-        yield _figure(
+        yield figure(
             "How attribution is spread over a set",
             "By rank, each component's shares are sorted before averaging. By position, they stay in the order of the "
             "prompt, which the strategy chose.",
@@ -238,7 +238,7 @@ def attribution_figures(view: StudyView, attributed: Attributed) -> Iterator[Fig
         yield _variation_figure(groups.filter(embedder=embedder), attributed, embedder)
 
 
-def _about_attribution(attributed: Attributed) -> list[str]:
+def about_attribution(attributed: Attributed) -> list[str]:
     names = attributed.generators
     return [listed(names) if len(names) <= 2 else f"{len(names)} generators pooled", attributed.label]
 
@@ -256,14 +256,14 @@ def _variation_figure(chosen: pl.DataFrame, attributed: Attributed, embedder: st
     if len(groups) > _MOST_PLOTTED_GROUPS:
         n += f"; a random {_MOST_PLOTTED_GROUPS:,} are drawn"
         groups = groups.sample(_MOST_PLOTTED_GROUPS, seed=0)
-    return _figure(
+    return figure(
         "Source variation against diversity",
         "One point per group. Source variation is how much its ideas differ in their core idea's shares; diversity is "
         "over the same ideas, top-ups included.",
         charts.variation_scatter(len(groups)),
         groups,
         "generator set_id variation diversity ideas",
-        lambda _: [*_about_attribution(attributed), f"Embedded by {embedder}", n],
+        lambda _: [*about_attribution(attributed), f"Embedded by {embedder}", n],
     )
 
 
@@ -291,7 +291,7 @@ def map_figures(view: StudyView) -> Iterator[Figure]:
     for embedder in distinct(points, "embedder"):
         rows = points.filter(embedder=embedder)
         reach = 1.08 * rows.select(pl.max_horizontal(pl.col("x", "y").abs()).max()).item()
-        yield _figure(
+        yield figure(
             "Ideas on their topic's first two principal components",
             "Each panel picks out one strategy, with the others in grey; spokes join the ideas of a group. "
             "A picture only: every statistic uses the full embeddings.",

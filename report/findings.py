@@ -8,6 +8,7 @@ from typing import Any
 import duckdb
 import polars as pl
 
+from . import trust
 from .attribution_summary import Attributed, summarise_attribution
 from .caveats import caveats
 from .published import FIGURES
@@ -42,10 +43,12 @@ def findings(connection: duckdb.DuckDBPyConnection, study: str) -> list[Finding]
     view = StudyView(connection, study)
     found = [_extent(view), *_diversity(view), *_scores(view)]
     for attributed in summarise_attribution(view):
-        for subject, heading, sentence in _ATTRIBUTION:
-            if text := sentence(attributed):
+        said = [(subject, heading, sentence(attributed)) for subject, heading, sentence in _ATTRIBUTION]
+        said += [(subject, heading, sentence(view, attributed)) for subject, heading, sentence in _TRUST]
+        for subject, heading, text in said:
+            if text:
                 label = f"{attributed.label}. " if attributed.proxy else ""
-                found.append(Finding(heading + " (proxy)" * attributed.proxy, label + text, FIGURES[subject]))
+                found.append(Finding(heading + " (proxy)" * attributed.proxy, label + text, FIGURES.get(subject)))
     return found
 
 
@@ -205,7 +208,7 @@ def _position(attributed: Attributed) -> str | None:
         f"The first of {attributed.usual_size} papers in the prompt took {percent(first['share'])} of the attribution, "
         f"where an even split gives {percent(1 / attributed.usual_size)} "
         f"(n = {counted(first['components'], 'component')} of ideas{left_out(first['left_out'])}). "
-        "The order was not shuffled, so this mixes the position with the paper that a strategy puts there."
+        "This is the set's own order, so it mixes the position with the paper that stands there."
     )
 
 
@@ -241,4 +244,10 @@ _ATTRIBUTION = (
     ("reuse", "Reuse", _reuse),
     ("position", "Position", _position),
     ("variation", "Sources and diversity", _variation),
+)
+_TRUST = (
+    ("position", "Shuffled orders", trust.shuffled_orders),
+    ("length", "Length", trust.length_effect),
+    ("doubts", "Doubtful leaders", trust.doubtful_leaders),
+    ("reported", "Reported sources", trust.reported_sources),
 )

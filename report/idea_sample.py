@@ -5,9 +5,10 @@ from typing import Any
 
 import polars as pl
 
-from ..studies.schema import COMPONENTS, IDEA_FIELDS, STRATEGIES
+from ..studies.schema import COMPONENTS, IDEA_FIELDS, RESPONSE, STRATEGIES
 from .script_data import script_json
 from .study_view import StudyView
+from .token_shades import shaded_texts
 from .wording import counted
 
 MOST_IDEAS = 3_000
@@ -43,12 +44,14 @@ def sample_ideas(view: StudyView, most_ideas: int = MOST_IDEAS, most_bytes: int 
                order by turn, idea_id limit $most
            )
            select idea_id, generator, topic, strategy, set_id, sample, top_up,
-                  title, motivation, core_idea, approach, validation
+                  coalesce(title, left(trim(reply), 80) || if(length(trim(reply)) > 80, '…', '')) as title,
+                  motivation, core_idea, approach, validation, if(format = 'text', reply, null) as response
            from ideas join turns using (idea_id) where study = $study order by turn, idea_id""",
         most=most_ideas,
     )
     ids = candidates["idea_id"].to_list()
     sets, shares, scores = _sets(view, candidates), _shares(view, ids), _scores(view, ids)
+    shaded = shaded_texts(view, ids)
 
     ideas: list[dict[str, Any]] = []
     papers: list[dict[str, Any]] = []
@@ -59,12 +62,14 @@ def sample_ideas(view: StudyView, most_ideas: int = MOST_IDEAS, most_bytes: int 
         new = [entry["paper"] for entry in given if entry["paper"]["id"] not in places]
         places |= {paper["id"]: len(papers) + offset for offset, paper in enumerate(new)}
         idea = {
-            name: row[name] for name in ("idea_id", "generator", "topic", "strategy", "sample", "top_up", *IDEA_FIELDS)
+            name: row[name]
+            for name in ("idea_id", "generator", "topic", "strategy", "sample", "top_up", *IDEA_FIELDS, RESPONSE)
         }
         idea |= {
             "set": row["set_id"].rpartition("/")[2],
             "papers": [[places[entry["paper"]["id"]], entry["reason"]] for entry in given],
             "attributions": shares.get(row["idea_id"], []),
+            "shaded": shaded.get(row["idea_id"]),
             "scores": scores.get(row["idea_id"], []),
         }
         size += len(script_json([idea, new]).encode())
@@ -79,7 +84,8 @@ def sample_ideas(view: StudyView, most_ideas: int = MOST_IDEAS, most_bytes: int 
             idea["topic"],
             # Ideas with papers come first, so that the browser opens on a heat map.
             idea["strategy"] == "none",
-            places_in_protocol[idea["strategy"]],
+            places_in_protocol.get(idea["strategy"], len(STRATEGIES)),
+            idea["strategy"],
             idea["generator"],
             idea["set"].zfill(4),
             idea["sample"],
@@ -99,7 +105,8 @@ def _lists_by(rows: pl.DataFrame, key: str) -> dict[str, list[dict[str, Any]]]:
 def _sets(view: StudyView, ideas: pl.DataFrame) -> dict[str, list[dict[str, Any]]]:
     rows = view.query(
         """select set_id, reason,
-                  {'id': paper_id, 'title': coalesce(title, paper_id), 'year': year(published),
+                  {'id': paper_id, 'year': year(published),
+                   'title': coalesce(nullif(title, ''), left(abstract, 80) || if(abstract[81] > '', '…', ''), paper_id),
                    'author': authors[1] || if(len(authors) > 1, ' et al.', ''),
                    'abstract': if(length(abstract) > $length, left(abstract, $length) || '…', abstract)} as paper
            from literature_sets left join papers using (study, paper_id)
@@ -111,7 +118,7 @@ def _sets(view: StudyView, ideas: pl.DataFrame) -> dict[str, list[dict[str, Any]
 
 
 def _shares(view: StudyView, ids: list[str]) -> dict[str, list[dict[str, Any]]]:
-    """Per scorer: a list of shares by position, and the leading position, for each component in turn."""
+    """Per scorer, for each component in turn: its shares by position, the leading one, and the doubts about it."""
     rows = view.query(
         """with components as (
                select study, idea_id, scorer, proxy, component, list(round(share, 4) order by position) as shares
@@ -119,8 +126,13 @@ def _shares(view: StudyView, ids: list[str]) -> dict[str, list[dict[str, Any]]]:
            )
            select idea_id, scorer, components.proxy,
                   list(shares order by list_position($components, component)) as shares,
-                  list(position order by list_position($components, component)) as leaders
+                  list(position order by list_position($components, component)) as leaders,
+                  list(concat_ws(', ', if(near_tie, 'near tie', null), if(below_floor, 'under the decoy', null),
+                                 if(corrected_leader <> leading_papers.paper_id, 'changes with order', null),
+                                 if(float32_leader <> leading_papers.paper_id, 'changes in float32', null))
+                       order by list_position($components, component)) as doubts
            from components left join leading_papers using (study, idea_id, scorer, component)
+           left join leader_checks using (study, idea_id, scorer, component)
            group by all order by idea_id, scorer""",
         ids=ids,
         components=list(COMPONENTS),

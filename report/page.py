@@ -21,6 +21,7 @@ from .published import PAPER
 from .script_data import script_json
 from .sections import sections
 from .study_view import StudyView
+from .token_shades import SHADES
 from .wording import SMALL_JUDGE, STARTER, STARTER_CHART
 
 _FOLDER = Path(__file__).parent / "templates"
@@ -57,6 +58,7 @@ def render_report(connection: duckdb.DuckDBPyConnection, study: str) -> str:
         "ideas": sample.ideas,
         "papers": sample.papers,
         "smallJudge": SMALL_JUDGE,
+        "shades": SHADES,
     }
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True

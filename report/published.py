@@ -23,5 +23,10 @@ FIGURES = {
     "leaders": f"At most two papers in 79.3% of ideas, and one in 39.5%. {_ATTRIBUTED}.",
     "reuse": f"38.7% to 43.2% of pairs, against a uniform chance of 12.5%. {_ATTRIBUTED}.",
     "position": "21.7% to 34.5% for the first paper. Conditions: four models, sets of 8 papers in shuffled orders.",
+    "length": "+4.62 points for twice the length. Conditions: four models, sets of 8 papers in shuffled orders.",
+    "reported": (
+        "77.6% against 53.0% after generation, and 71.9% against 48.4% during it. "
+        "Conditions: 11,200 components each, sets of 8 papers, 20 ideas a group."
+    ),
     "variation": f"r = 0.70, with a 95% interval of 0.56 to 0.81. {_ATTRIBUTED}, text-embedding-3-large.",
 }

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from ..studies.schema import COMPONENTS
+from ..studies.schema import COMPONENTS, RESPONSE
 from .attribution_summary import Attributed, summarise_attribution
 from .figures import Figure, attribution_figures, diversity_figures, map_figures, score_figures
 from .study_view import StudyView, distinct
+from .trust import OCCASIONS, p_value
+from .trust_figures import trust_figures
 from .wording import MEASURES, METRICS, MISSING, SMALL_JUDGE, baseline_name, interval, number, percent, spaced
 
 
@@ -112,16 +114,38 @@ def _attribution(view: StudyView, attributed: Attributed) -> Block:
             number(row["leaders_per_group"], 2),
             *(f"{row[name]:,}" for name in ("groups", "pairs", "left_out")),
         ]
-        for row in attributed.reuse.sort(pl.col("component").cast(pl.Enum(COMPONENTS))).iter_rows(named=True)
+        for row in attributed.reuse.sort(pl.col("component").cast(pl.Enum([*COMPONENTS, RESPONSE]))).iter_rows(
+            named=True
+        )
     ]
     return Block(
-        list(attribution_figures(view, attributed)),
-        [Grid(f"Reuse of the leading paper. {attributed.label}.", [*header, "Ideas left out"], rows)],
+        [*attribution_figures(view, attributed), *trust_figures(view, attributed)],
+        [
+            Grid(f"Reuse of the leading paper. {attributed.label}.", [*header, "Ideas left out"], rows),
+            *_agreement(view, attributed),
+        ],
         attributed.label,
         "These figures show what the proxy depends on, which may differ from the generator."
         if attributed.proxy
         else None,
     )
+
+
+def _agreement(view: StudyView, attributed: Attributed) -> Iterator[Grid]:
+    compared = view.pooled("source_agreement", proxy=attributed.proxy).filter(pl.col("compared") > 0)
+    rows = [
+        [
+            spaced(OCCASIONS[row["asked"]]),
+            spaced(row["component"] or "all"),
+            *(percent(row[name]) for name in ("own", "other")),
+            p_value(row["p_holm"]),
+            *(f"{row[name]:,}" for name in ("compared", "left_out")),
+        ]
+        for row in compared.sort("asked", pl.col("component").cast(pl.Enum(COMPONENTS))).iter_rows(named=True)
+    ]
+    if rows:
+        header = ["Reported", "Component", "Own report", "Another idea's", "Holm-adjusted p", "Compared", "Left out"]
+        yield Grid(f"Reported sources that include the leading paper. {attributed.label}.", header, rows, labels=2)
 
 
 def _outcomes(view: StudyView) -> Grid:

@@ -1,6 +1,9 @@
 """Opens a file with the reader that its extension names."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 import polars as pl
 
@@ -25,23 +28,28 @@ def read_sheet(path: Path, layout: Layout) -> Sheet:
             f"{path}: the extension names no format that can be read; save the {layout.kind} as "
             "Parquet (.parquet), CSV (.csv, .tsv) or JSON Lines (.jsonl)"
         )
+    with opened(path) as text:
+        try:
+            return read_parquet(path, layout) if extension in _PARQUET else _TEXT_READERS[extension](path, text, layout)
+        except pl.exceptions.PolarsError as error:
+            kind = "Parquet" if extension in _PARQUET else "text"
+            reason = str(error).splitlines()[0]
+            raise IdeatraceError(f"{path}: cannot be read as {kind} ({reason}); export or copy it again") from None
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[TextIO]:
     try:
         if (size := path.stat().st_size) > MOST_BYTES:
             raise IdeatraceError(
                 f"{path}: is {size / 1e9:,.1f} GB and the limit is {MOST_BYTES / 1e9:g} GB; keep fewer rows or columns"
             )
-        if extension in _PARQUET:
-            return read_parquet(path, layout)
         with path.open(encoding="utf-8-sig", newline="") as text:
-            return _TEXT_READERS[extension](path, text, layout)
+            yield text
     except UnicodeError:
         raise IdeatraceError(
             f'{path}: is not UTF-8 text; save it again as UTF-8 (in a spreadsheet, "CSV UTF-8")'
         ) from None
-    except pl.exceptions.PolarsError as error:
-        kind = "Parquet" if extension in _PARQUET else "text"
-        reason = str(error).splitlines()[0]
-        raise IdeatraceError(f"{path}: cannot be read as {kind} ({reason}); export or copy it again") from None
     except OSError as error:
         raise IdeatraceError(
             f"{path}: cannot be read ({error.strerror or error}); check the path and its permissions"

@@ -29,8 +29,8 @@ def read_json_lines(path: Path, text: TextIO, layout: Layout) -> Sheet:
     return Sheet(path, pl.concat(frames))
 
 
-def _records(path: Path, text: TextIO, layout: Layout) -> Iterator[dict[str, Any]]:
-    known: dict[tuple[str, ...], dict[str, str]] = {}
+def objects(path: Path, text: TextIO) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each line's number and object."""
     for line, content in enumerate(iter(lambda: text.readline(LONGEST_CELL + 1), ""), 1):
         if len(content) > LONGEST_CELL:
             raise IdeatraceError(f"{path}, line {line}: passes the limit of {LONGEST_CELL:,} characters; {_ADVICE}")
@@ -43,6 +43,12 @@ def _records(path: Path, text: TextIO, layout: Layout) -> Iterator[dict[str, Any
             raise IdeatraceError(f"{path}, line {line}: not JSON ({cause}); {_ADVICE}") from None
         if not isinstance(record, dict):
             raise IdeatraceError(f"{path}, line {line}: not an object in braces; {_ADVICE}")
+        yield line, record
+
+
+def _records(path: Path, text: TextIO, layout: Layout) -> Iterator[dict[str, Any]]:
+    known: dict[tuple[str, ...], dict[str, str]] = {}
+    for line, record in objects(path, text):
         if (keys := tuple(record)) not in known:
             known[keys] = {column: keys[places[0]] for column, places in layout.find(keys).items()}
         row: dict[str, Any] = {"line": line}

@@ -2,6 +2,7 @@
 
     -- One row per ...                       the table's description
     -- key: idea_id, scorer                  its key, without `study`
+    -- may be empty: decoy_attributions      inputs that a study need not ask for
     -- share: Its part ...; null if ...      one line per column that is not in the glossary
     -- check shares_sum_to_one: The ...      a blocking check,
     --   from attributions where ...         and the query for the rows that break it
@@ -33,6 +34,7 @@ class SqlModel:
     inputs: tuple[str, ...]
     query: str
     subject: str
+    optional: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class _File:
     rules: tuple[Check, ...]
     query: str
     inputs: tuple[str, ...]
+    optional: tuple[str, ...]
 
 
 def load_models(tables: Iterable[Table], folder: Path = FOLDER) -> list[SqlModel]:
@@ -63,7 +66,7 @@ def load_models(tables: Iterable[Table], folder: Path = FOLDER) -> list[SqlModel
         for file in _in_dependency_order(files, declared):
             table = _describe(connection, file)
             _create(connection, table)
-            models.append(SqlModel(table, file.inputs, file.query, file.path.parent.name))
+            models.append(SqlModel(table, file.inputs, file.query, file.path.parent.name, file.optional))
     return models
 
 
@@ -99,7 +102,7 @@ def _read(path: Path) -> _File:
     docs: dict[str, str] = {}
     rules = []
     for first, *rest in entries[1:]:
-        match = re.fullmatch(r"(check )?(\w+): (.+)", first)
+        match = re.fullmatch(r"(check )?(may be empty|\w+): (.+)", first)
         if not match or match[2] in docs or (match[1] and not rest):
             raise _mistake(path, f'"{first}" is not a new "name: text", nor a check with its query below')
         if match[1]:
@@ -115,7 +118,10 @@ def _read(path: Path) -> _File:
         inputs = tables_read(query)
     except (sqlglot.ParseError, sqlglot.TokenError) as error:
         raise _mistake(path, str(error)) from None
-    return _File(path, " ".join(entries[0]), key, docs, tuple(rules), query, inputs)
+    optional = tuple(re.findall(r"\w+", docs.pop("may be empty", "")))
+    if unread := [name for name in optional if name not in inputs]:
+        raise _mistake(path, f"may be empty: {unknown(unread[0], inputs)}")
+    return _File(path, " ".join(entries[0]), key, docs, tuple(rules), query, inputs, optional)
 
 
 def _in_dependency_order(files: dict[str, _File], declared: dict[str, Table]) -> list[_File]:

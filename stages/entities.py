@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from ..models.asking import ask, sampling_for
+from ..models.asking import FINAL_FAILURES, ask, sampling_for
 from ..models.calls import Calls
 from ..models.interface import Field, Request, Sampling
 from ..models.prompts import Prompt
@@ -38,7 +38,9 @@ def extract_entities(
     outcomes = ask(calls, extractor, requests, ATTEMPTS)
     if calls.problems and calls.estimates is None:
         # Sets drawn from part of the entities would change at the next run, after their ideas were paid for.
-        raise IdeatraceError(" ".join(calls.problems))
+        names = [name for texts, _ in kinds.values() for name in texts["subject"]]
+        first = next(n for n, o in zip(names, outcomes, strict=True) if o.status not in ("ok", *FINAL_FAILURES))
+        raise IdeatraceError(f'{" ".join(calls.problems)} The first of them is for "{first}".')
     if failed := sum(outcome.answer is None for outcome in outcomes):
         notes.append(f"{extractor.title} named no entities for {failed:,} of {len(outcomes):,} papers and topics.")
     subjects = pl.concat([texts.with_columns(kind=pl.lit(kind)) for kind, (texts, _) in kinds.items()]).with_columns(

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import polars as pl
 
 from ..models.asking import Outcome, ask, sampling_for
 from ..models.calls import Calls
+from ..models.idea_form import IDEA_FORM, TEXT, citing_form
 from ..models.interface import Field, Request, Sampling
 from ..models.prompts import Prompt
 from ..studies.model_spec import ModelSpec
@@ -16,19 +18,23 @@ from ..warehouse.tables.ideas import IDEAS
 from .literature import set_id
 from .shown_papers import ShownPaper, shown_papers
 
-IDEA_FORM = tuple(
-    Field(name, name.replace("_", " ").capitalize(), "line" if name == "title" else "sentences") for name in IDEA_FIELDS
-)
 VIEWS = {"full": IDEA_FIELDS, "title_core": ("title", "core_idea")} | {name: (name,) for name in IDEA_FIELDS}
 
 
-class IdeaPrompt(Prompt):
+class IdeaPrompt:
     def __init__(self, study: Study, generator: ModelSpec) -> None:
-        super().__init__("idea", study.prompts, generator, IDEA_FORM)
+        self._cites = "during" in generator.reports_sources
+        self._plain = Prompt("idea", study.prompts, generator, IDEA_FORM)
+        self._citing = Prompt("idea", study.prompts, generator, citing_form(1)) if self._cites else self._plain
+        self.format = self._plain.format
 
-    def showing(self, topic: str, papers: Sequence[ShownPaper], without: ShownPaper | None = None) -> str:
-        """Taking a paper out changes nothing else: the others keep their labels."""
-        return self.render(topic=topic, literature=bool(papers), papers=[p for p in papers if p is not without])
+    def form(self, papers: Sequence[ShownPaper]) -> tuple[Field, ...]:
+        return citing_form(len(papers)) if self._cites and papers else IDEA_FORM
+
+    def showing(self, topic: str, papers: Sequence[ShownPaper], literature: bool = True) -> str:
+        """Taking a paper out changes nothing else, even if it is the last: the others keep their labels."""
+        prompt = self._citing if literature else self._plain
+        return prompt.render(topic=topic, literature=literature, papers=papers, cites=self._cites and literature)
 
 
 @dataclass(frozen=True)
@@ -37,11 +43,16 @@ class Draw:
     strategy: str
     set_id: str
     sample: int
+    shuffle: int | None = None
+
+    @property
+    def name(self) -> tuple[str | int, ...]:
+        return (self.set_id, self.sample, *(() if self.shuffle is None else (self.shuffle,)))
 
 
 def scorer_of(study: Study, generator: ModelSpec) -> tuple[ModelSpec | None, bool]:
     """The model that attributes a generator's ideas, if any, and whether it is a proxy."""
-    if own := generator if generator.provider == "hf" else generator.weights:
+    if own := generator.open_weights:
         return own, False
     proxy = study.attribution.proxy if study.attribution else None
     return proxy, proxy is not None
@@ -68,35 +79,45 @@ def draws(study: Study, generator: ModelSpec) -> Iterator[Draw]:
                     yield Draw(topic, strategy, set_id(topic, strategy, number), sample)
 
 
+def idea_sampling(study: Study, generator: ModelSpec) -> Sampling:
+    return sampling_for(generator, Sampling(**study.ideas.model_dump(exclude={"per_set", "attempts"})))
+
+
 def generate_ideas(study: Study, calls: Calls, papers: pl.DataFrame, literature_sets: pl.DataFrame) -> pl.DataFrame:
     shown = shown_papers(papers, literature_sets)
-    defaults = Sampling(**study.ideas.model_dump(exclude={"per_set", "attempts"}))
     rows = []
     for generator in study.generators:
-        prompt, sampling = IdeaPrompt(study, generator), sampling_for(generator, defaults)
-        wanted = list(draws(study, generator))
-        groups = {draw.set_id: draw for draw in wanted}
-        texts = {
-            name: prompt.showing(draw.topic, () if draw.strategy == "none" else shown[name])
-            for name, draw in groups.items()
-        }
-        requests = [Request(texts[draw.set_id], IDEA_FORM, sampling, (draw.set_id, draw.sample)) for draw in wanted]
-        outcomes = ask(calls, generator, requests, study.ideas.attempts)
-        rows += [
-            _row(generator, draw, outcome) | {"format": prompt.format, "top_up": draw.sample > study.ideas.per_set}
-            for draw, outcome in zip(wanted, outcomes, strict=True)
-        ]
-    return pl.DataFrame(rows, IDEAS.schema)
+        wanted = [(draw, [] if draw.strategy == "none" else shown[draw.set_id]) for draw in draws(study, generator)]
+        rows += write_ideas(study, calls, generator, wanted)
+    return pl.DataFrame([row | {"top_up": row["sample"] > study.ideas.per_set} for row in rows], IDEAS.schema)
 
 
-def _row(generator: ModelSpec, draw: Draw, outcome: Outcome) -> dict[str, object]:
+def write_ideas(
+    study: Study, calls: Calls, generator: ModelSpec, wanted: Sequence[tuple[Draw, Sequence[ShownPaper]]]
+) -> list[dict[str, Any]]:
+    """A row for each draw, written from the papers beside it."""
+    prompt, sampling = IdeaPrompt(study, generator), idea_sampling(study, generator)
+    groups = {(draw.set_id, draw.shuffle): (draw.topic, papers) for draw, papers in wanted}
+    asking = {
+        group: (prompt.showing(topic, papers, literature=bool(papers)), prompt.form(papers))
+        for group, (topic, papers) in groups.items()
+    }
+    requests = [Request(*asking[draw.set_id, draw.shuffle], sampling, draw.name) for draw, _ in wanted]
+    outcomes = ask(calls, generator, requests, study.ideas.attempts)
+    return [
+        _row(generator, draw, outcome) | {"format": prompt.format}
+        for (draw, _), outcome in zip(wanted, outcomes, strict=True)
+    ]
+
+
+def _row(generator: ModelSpec, draw: Draw, outcome: Outcome) -> dict[str, Any]:
     fields = outcome.answer.values if outcome.answer else dict.fromkeys(IDEA_FIELDS)
     return {
-        "idea_id": digest(generator.title, draw.set_id, draw.sample, [fields[name] for name in IDEA_FIELDS])[:20],
+        "idea_id": digest(generator.title, *draw.name, [fields[name] for name in IDEA_FIELDS])[:20],
         "generator": generator.title,
         **asdict(draw),
         "status": outcome.status,
-        **fields,
+        **{name: fields[name] for name in IDEA_FIELDS},
         "attempts": outcome.attempts,
         "detail": outcome.detail,
         "reply": outcome.reply.text if outcome.reply else None,
@@ -107,11 +128,13 @@ def _row(generator: ModelSpec, draw: Draw, outcome: Outcome) -> dict[str, object
 def idea_views(ideas: pl.DataFrame) -> pl.DataFrame:
     """The texts to embed: `idea_id`, `view` and `text`, with a cell's ideas together."""
     texts = {view: pl.concat_str(fields, separator="\n") for view, fields in VIEWS.items()}
+    texts["full"] = pl.when(format=TEXT).then("reply").otherwise(texts["full"])
     return (
         ideas.filter(status="ok")
         .select("idea_id", **texts)
         .with_row_index()
         .unpivot(list(VIEWS), index=["index", "idea_id"], variable_name="view", value_name="text")
+        .drop_nulls("text")
         .sort("index", maintain_order=True)
         .drop("index")
     )

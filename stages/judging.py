@@ -7,6 +7,7 @@ import polars as pl
 
 from ..models.asking import FINAL_FAILURES, Outcome, ask, sampling_for
 from ..models.calls import Calls
+from ..models.idea_form import TEXT
 from ..models.interface import Field, Request, Sampling
 from ..models.prompts import Prompt
 from ..studies.schema import IDEA_FIELDS, Metric, Study
@@ -60,7 +61,9 @@ def judge_ideas(
             prompt = Prompt(metric, study.prompts, judge, FORMS[metric])
             for idea in ideas_to_judge(ideas, metric, judging.per_cell.get(metric), study.seed).iter_rows(named=True):
                 literature = {"papers": shown[idea["set_id"]]} if metric == "local_novelty" else {}
-                text = prompt.render(topic=idea["topic"], idea={name: idea[name] for name in IDEA_FIELDS}, **literature)
+                fields = {name: idea[name] for name in IDEA_FIELDS}
+                fields["text"] = idea["reply"] if idea["format"] == TEXT else None
+                text = prompt.render(topic=idea["topic"], idea=fields, **literature)
                 requests.append(Request(text, FORMS[metric], sampling, (idea["set_id"], idea["sample"])))
                 subjects.append((metric, {"idea_id": idea["idea_id"], "judge": judge.title, "format": prompt.format}))
         for (metric, subject), outcome in zip(subjects, ask(calls, judge, requests, judging.attempts), strict=True):

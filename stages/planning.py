@@ -1,8 +1,10 @@
 """What a run would still pay for. The stages run dry, with placeholders for the results that do not exist yet."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -20,10 +22,21 @@ from ..warehouse.tables.corpus import PAPERS
 from ..warehouse.tables.literature import ENTITIES, LITERATURE_SETS
 from .attribution import attribute_ideas
 from .corpus import load_citations, load_papers
+from .decoys import score_decoys
 from .entities import extract_entities
 from .generation import generate_ideas, idea_views
+from .idea_groups import IdeaGroup, chosen_groups, scored_groups
+from .importing import load_imports
 from .judging import judge_ideas
 from .literature import draw_sets, paper_texts, require_servable, set_id, topic_pools
+from .precision import rescore_sample
+from .prompt_checks import check_prompts
+from .reported_sources import report_sources
+from .share_regression import describe_papers
+from .shuffling import score_shuffled, write_shuffled
+
+if TYPE_CHECKING:
+    from ..models.local.footprint import Footprint
 
 # A served model's idea is assumed to be this long; its cap is mostly room for reasoning.
 SERVED_FIELD_TOKENS = 100
@@ -42,38 +55,92 @@ class Outlay:
 
 
 @dataclass(frozen=True)
+class Demand:
+    """What one scorer's attribution will take of this machine."""
+
+    scorer: str
+    dtype: str
+    device: str
+    seconds: float
+    bytes_needed: int
+    bytes_free: int
+
+
+@dataclass(frozen=True)
 class Plan:
     outlays: list[Outlay]
     problems: list[str]
+    demands: list[Demand]
 
 
 def cost_of(spec: ModelSpec, input_tokens: int, output_tokens: int) -> float | None:
     if spec.price:
         return spec.price.of(input_tokens, output_tokens)
-    return 0.0 if spec.provider == "hf" else None
+    return None if spec.is_served else 0.0
 
 
 def plan(home: Home, study: Study) -> Plan:
+    check_prompts(study)
     estimates: dict[str, Estimate] = {}
     with closing(Ledger(home.ledger)) as ledger:
         identities = Identities(Records(home.records), study.name, pin=False)
         calls = Calls(home, study.name, study.seed, "", ledger, identities, estimates=estimates)
         papers = load_papers(study.corpus, []) if study.corpus else pl.DataFrame(schema=PAPERS.schema)
         sets = _literature(study, calls, papers)
-        if study.generators:
-            ideas = _with_placeholders(study, generate_ideas(study, replace(calls, table="ideas"), papers, sets))
-            fill_embeddings(
-                replace(calls, table="idea_embeddings"), study.embedder, idea_views(ideas)["text"].to_list()
-            )
-            attribute_ideas(study, replace(calls, table="attributed_ideas"), papers, sets, ideas)
-            judge_ideas(study, replace(calls, table="judge_scores"), papers, sets, ideas)
-    return Plan(_add_up(estimates.values()), calls.problems)
+        imported = load_imports(study.imports, papers)
+        papers, sets = pl.concat([papers, imported.papers]), pl.concat([sets, imported.sets])
+        ideas = _with_placeholders(study, generate_ideas(study, replace(calls, table="ideas"), papers, sets))
+        ideas = pl.concat([ideas, imported.ideas])
+        if study.embedder:
+            texts = idea_views(ideas)["text"].to_list()
+            fill_embeddings(replace(calls, table="idea_embeddings"), study.embedder, texts)
+        if study.attribution:
+            describe_papers(replace(calls, table="set_papers"), study.embedder, papers, sets)
+            _attribution(study, calls, chosen_groups(study, calls, papers, sets, ideas, imported.origins))
+        judge_ideas(study, replace(calls, table="judge_scores"), papers, sets, ideas)
+        return Plan(_add_up(estimates.values()), calls.problems, list(_demands(calls, estimates.values())))
+
+
+def _attribution(study: Study, calls: Calls, groups: Sequence[IdeaGroup]) -> None:
+    assert study.attribution
+    report_sources(study, replace(calls, table="reported_sources"), groups)
+    shuffled = _with_placeholders(study, write_shuffled(study, replace(calls, table="shuffled_ideas"), groups))
+    attributed = attribute_ideas(replace(calls, table="attributed_ideas"), groups)
+    groups = scored_groups(groups, attributed)
+    score_shuffled(study, replace(calls, table="shuffled_attributions"), groups, shuffled)
+    if study.attribution.decoy:
+        score_decoys(replace(calls, table="decoy_attributions"), groups, study.attribution.decoy)
+    to_come = set(attributed.filter(pl.col("dtype").is_null())["scorer"])
+    scorers = {group.scorer.title: group.scorer for group in groups if group.scorer and group.scorer.title in to_come}
+    dtypes = {title: _footprint(calls, spec).dtype for title, spec in scorers.items()}
+    expected = pl.col("dtype").fill_null(pl.col("scorer").replace(dtypes))
+    rescore_sample(study, replace(calls, table="float32_attributions"), groups, attributed.with_columns(expected))
+
+
+def _footprint(calls: Calls, spec: ModelSpec) -> "Footprint":
+    from ..models.local.footprint import Footprint
+
+    return Footprint(spec, calls.identities.commit(spec))
+
+
+def _demands(calls: Calls, estimates: Iterable[Estimate]) -> Iterator[Demand]:
+    by_scorer: dict[tuple[str, str | None], list[Estimate]] = {}
+    for estimate in estimates:
+        if estimate.scored_tokens:
+            by_scorer.setdefault((estimate.spec.title, estimate.spec.dtype), []).append(estimate)
+    for (title, _), own in by_scorer.items():
+        footprint = _footprint(calls, own[0].spec)
+        read, scored = sum(one.input_tokens for one in own), sum(one.scored_tokens for one in own)
+        # With one paper out, and at its average place, a token sees about three quarters of the longest text.
+        seconds = footprint.seconds(read, scored, 0.75 * fmean(one.longest for one in own))
+        needed = footprint.bytes_needed(max(one.longest for one in own))
+        yield Demand(title, footprint.dtype, str(footprint.device), seconds, needed, footprint.bytes_free())
 
 
 def _literature(study: Study, calls: Calls, papers: pl.DataFrame) -> pl.DataFrame:
     """The real sets of every topic whose inputs are all in the ledger, and arbitrary ones for the rest."""
     sets = pl.DataFrame(schema=LITERATURE_SETS.schema)
-    if study.corpus is None or not study.draws_literature:
+    if study.corpus is None or study.embedder is None or not study.draws_literature:
         return sets
     retrieval, citations = study.retrieval, load_citations(study.corpus, [])
     require_servable(retrieval, papers, citations)

@@ -10,12 +10,13 @@ class ShownPaper:
     position: int
     title: str
     abstract: str
+    paper_id: str = ""
 
 
 def shown_papers(papers: pl.DataFrame, literature_sets: pl.DataFrame) -> dict[str, list[ShownPaper]]:
     """Each set's papers in order, by `set_id`."""
     members = literature_sets.join(papers, on="paper_id").sort("set_id", "position")
     shown: dict[str, list[ShownPaper]] = {}
-    for name, *paper in members.select("set_id", "position", "title", "abstract").iter_rows():
+    for name, *paper in members.select("set_id", "position", "title", "abstract", "paper_id").iter_rows():
         shown.setdefault(name, []).append(ShownPaper(*paper))
     return shown

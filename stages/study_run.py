@@ -50,7 +50,7 @@ class StudyRun:
         self.activity = Activity(home.activity(study.name), working.builds, watch)
         self._ledger = ledger
         self._identities = Identities(Records(home.records), study.name)
-        self._providers = Providers()
+        self.providers = Providers()
 
     def standings(self) -> dict[str, Standing]:
         return self.freshness.standings(self.working.builds)
@@ -69,7 +69,7 @@ class StudyRun:
         self.activity.begin(Task(table=recipe.name, doing=""))
         if isinstance(recipe.make, str):
             return Made(recipe, recipe.make)
-        study, notes = self.study, []
+        study = self.study
         calls = Calls(
             self.home,
             study.name,
@@ -77,16 +77,16 @@ class StudyRun:
             recipe.name,
             self._ledger,
             self._identities,
-            self._providers,
+            self.providers,
             self.activity,
         )
         with self._failing(recipe):
-            available = {"study": _only(study, recipe.settings), "calls": calls, "notes": notes}
+            available = {"study": _only(study, recipe.settings), "calls": calls, "notes": calls.notes}
             arguments = {
                 name: available[name] if name in SERVICES else _as(parameter.annotation, inputs[name])
                 for name, parameter in inspect.signature(recipe.make).parameters.items()
             }
-            return Made(recipe, recipe.make(**arguments), calls.problems, notes)
+            return Made(recipe, recipe.make(**arguments), calls.problems, calls.notes)
 
     def store(self, made: Made) -> Build:
         with self._failing(made.recipe):

@@ -79,11 +79,16 @@ def declared_name(path: Path) -> str | None:
     return name if isinstance(name, str) else None
 
 
+def name_from(path: Path) -> str:
+    """What of a file's name a study may be called; perhaps nothing."""
+    return re.sub(r"[^A-Za-z0-9._-]+", "-", path.stem).strip("._-")[:80]
+
+
 def load_study(path: Path) -> Study:
     try:
         return Study.model_validate(_read(path), context={"folder": path.resolve().parent})
     except ValidationError as error:
-        raise IdeatraceError("\n".join(f"{path}: {_explain(found)}" for found in _causes(error))) from None
+        raise IdeatraceError("\n".join(f"{path}: {explain(found)}" for found in _causes(error))) from None
 
 
 def _causes(error: ValidationError) -> list[ErrorDetails]:
@@ -96,7 +101,7 @@ def _causes(error: ValidationError) -> list[ErrorDetails]:
     ]
 
 
-def _explain(error: ErrorDetails) -> str:
+def explain(error: ErrorDetails) -> str:
     parts = list(error["loc"])
     message = _PLAINER.get(error["type"], error["msg"].removeprefix("Value error, "))
     if error["input"] is None and error["type"].endswith("_type"):

@@ -1,5 +1,6 @@
 """A model as a study names it: `provider/name`, or a mapping with `model` and settings."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -7,10 +8,13 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, ValidationInfo, field_validator, model_validator
 
 from .errors import unknown
-from .section import Count, Section, Text, beside_study, one_of
+from .section import Count, Section, Text, beside_study, distinct, one_of
 
+OPENAI_URL = "https://api.openai.com/v1"
+_DEVICE_MAPS = ("auto", "balanced", "balanced_low_0", "sequential")
 _OWN_SETTINGS = {
-    "hf": {"dtype", "device"},
+    "hf": {"dtype", "device", "device_map", "memory_gb"},
+    "vllm": {"dtype", "tensor_parallel_size", "gpu_memory_utilization", "engine_args", "weights"},
     "openai": {
         "base_url",
         "api_key_env",
@@ -26,7 +30,11 @@ _OWN_SETTINGS = {
 }
 
 # These change how a call travels or is billed, never its result.
-TRANSPORT_SETTINGS = frozenset({"api_key_env", "concurrency", "timeout", "retries", "batch_size", "device", "price"})
+TRANSPORT_SETTINGS = frozenset(
+    {"api_key_env", "concurrency", "timeout", "retries", "batch_size", "price"}
+    | {"device", "device_map", "memory_gb", "tensor_parallel_size", "gpu_memory_utilization"}
+)
+Occasion = Annotated[Literal["during", "after"], one_of("during", "after")]
 
 
 class Price(Section):
@@ -49,9 +57,20 @@ class ModelSpec(Section):
     context_length: Count | None = None
     batch_size: Count | None = None
     price: Price | None = None
+    reports_sources: Annotated[
+        tuple[Occasion, ...],
+        BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+        AfterValidator(distinct),
+    ] = ()
 
     dtype: Annotated[Literal["float32", "bfloat16", "float16"], one_of("float32", "bfloat16", "float16")] | None = None
     device: Text | None = None
+    device_map: Annotated[str, one_of(*_DEVICE_MAPS)] | None = None
+    memory_gb: float | None = Field(default=None, ge=0.1)
+
+    tensor_parallel_size: Count = 1
+    gpu_memory_utilization: float | None = Field(default=None, gt=0, le=1)
+    engine_args: dict[str, JsonValue] | None = None
 
     base_url: str | None = None
     api_key_env: str = Field(default="OPENAI_API_KEY", pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
@@ -85,8 +104,31 @@ class ModelSpec(Section):
 
     @property
     def folder(self) -> Path | None:
-        """Where an `hf` model's files are, unless it comes from the hub."""
+        """Where a local model's files are, unless it comes from the hub."""
         return self._folder
+
+    @property
+    def is_served(self) -> bool:
+        return self.provider == "openai"
+
+    @property
+    def url(self) -> str:
+        """Where a served model answers."""
+        return (self.base_url or os.environ.get("OPENAI_BASE_URL") or OPENAI_URL).rstrip("/")
+
+    @property
+    def open_weights(self) -> "ModelSpec | None":
+        """This very model as transformers loads it, if its weights are known."""
+        if self.provider == "hf":
+            return self
+        if self.weights or self.is_served:
+            return self.weights
+        spread = "auto" if self.tensor_parallel_size > 1 else None
+        same = ModelSpec.model_construct(
+            model=f"hf/{self.name}", label=self.title, revision=self.revision, dtype=self.dtype, device_map=spread
+        )
+        same._folder = self._folder
+        return same
 
     @field_validator("model")
     @classmethod
@@ -94,8 +136,6 @@ class ModelSpec(Section):
         provider, _, name = model.partition("/")
         if not name:
             raise ValueError(f'"{model}" must be provider/name, such as "openai/{provider or "my-model"}"')
-        if provider == "vllm":
-            raise ValueError("start `vllm serve` and name the model as openai/NAME with a base_url")
         if provider not in _OWN_SETTINGS:
             raise ValueError(f"provider: {unknown(provider, _OWN_SETTINGS)}")
         return model
@@ -108,6 +148,10 @@ class ModelSpec(Section):
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https") or not parts.hostname:
             raise ValueError("must be a URL that starts with http:// or https://")
+        try:
+            _ = parts.port
+        except ValueError:
+            raise ValueError("its port must be a number up to 65535") from None
         if parts.username or parts.password or parts.query:
             raise ValueError("must hold no password or query; put the key in the variable that api_key_env names")
         return url.rstrip("/")
@@ -115,9 +159,11 @@ class ModelSpec(Section):
     @model_validator(mode="after")
     def _fits_provider(self, info: ValidationInfo) -> Self:
         for provider, settings in _OWN_SETTINGS.items():
-            if provider != self.provider and (foreign := sorted(settings & self.model_fields_set)):
+            if foreign := sorted(settings & self.model_fields_set - _OWN_SETTINGS[self.provider]):
                 raise ValueError(f"{foreign[0]} is a setting of {provider} models, not of {self.model}")
-        if self.provider == "hf" and self._folder is None:
+        if self.device and self.device_map:
+            raise ValueError("give `device` or `device_map`, not both")
+        if not self.is_served and self._folder is None:
             folder = beside_study(Path(self.name), info)
             if folder.is_dir():
                 self._folder = folder
@@ -139,3 +185,9 @@ def _open(spec: ModelSpec) -> ModelSpec:
 Model = Annotated[ModelSpec, BeforeValidator(_spelled_out)]
 OpenModel = Annotated[Model, AfterValidator(_open)]
 ModelSpec.model_rebuild()
+
+
+def named_weights(name: str) -> str:
+    """A hub name or a folder, with or without `hf/`, as a study in any folder would name it."""
+    bare = name if Path(name).is_dir() else name.removeprefix("hf/")
+    return f"hf/{Path(bare).resolve() if Path(bare).is_dir() else bare}"

@@ -12,8 +12,9 @@ from pydantic import (
     model_validator,
 )
 
+from . import decoy
 from .errors import unknown
-from .model_spec import Model, ModelSpec, OpenModel
+from .model_spec import TRANSPORT_SETTINGS, Model, ModelSpec, OpenModel
 from .section import Count, File, Section, Text, distinct, one_of
 
 Strategy = Literal["none", "semantic", "most_cited", "entity_cocitation", "core_references", "chain"]
@@ -22,6 +23,8 @@ Metric = Literal["quality", "local_novelty"]
 METRICS: tuple[Metric, ...] = get_args(Metric)
 
 COMPONENTS = ("motivation", "core_idea", "approach", "validation")
+# The only component of an imported text.
+RESPONSE = "response"
 IDEA_FIELDS = ("title", *COMPONENTS)
 MOST_IDEAS = 2_000_000
 
@@ -31,6 +34,11 @@ def _distinct_models(models: tuple[ModelSpec, ...]) -> tuple[ModelSpec, ...]:
         distinct(tuple(model.title for model in models))
     except ValueError as error:
         raise ValueError(f"{error}; give each a different `label`") from None
+    seen: dict[str, str] = {}
+    for model in models:
+        first = seen.setdefault(model.model_dump_json(exclude={"label", *TRANSPORT_SETTINGS}), model.title)
+        if first != model.title:
+            raise ValueError(f'"{first}" and "{model.title}" would make the same calls and be counted twice; keep one')
     return models
 
 
@@ -103,10 +111,42 @@ class Ideas(Section):
     attempts: Count = Field(default=3, le=10)
 
 
+class Import(Section):
+    """A file of ideas made elsewhere. `weights` names the open model that wrote them, if one did."""
+
+    file: File
+    weights: OpenModel | None = None
+
+
+class Decoy(Section):
+    title: Text = decoy.TITLE
+    abstract: Text = decoy.ABSTRACT
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        if len(self.model_fields_set) == 1:
+            raise ValueError("give both `title` and `abstract`, or just true")
+        return self
+
+
+def _switched(value: Any) -> Any:
+    return {} if value is True else None if value is False else value
+
+
 class Attribution(Section):
-    topics: Count | Topics | None = None
+    topics: Count | Annotated[Topics, Field(min_length=1)] | None = None
     per_set: Annotated[Count, Field(le=1000)] | None = None
     proxy: OpenModel | None = None
+    shuffles: int = Field(default=0, ge=0, le=200, strict=True)
+    shuffled_ideas: int = Field(default=0, ge=0, le=100, strict=True)
+    decoy: Annotated[Decoy | None, BeforeValidator(_switched)] = None
+    rescore: int = Field(default=20, ge=0, strict=True)
+
+    @model_validator(mode="after")
+    def _orders_to_write_from(self) -> Self:
+        if self.shuffled_ideas and not self.shuffles:
+            raise ValueError("`shuffled_ideas` are written from each of `shuffles` orders; set that too")
+        return self
 
     @field_validator("topics", mode="wrap")
     @classmethod
@@ -132,6 +172,7 @@ class Prompts(Section):
     entities: File | None = None
     quality: File | None = None
     local_novelty: File | None = None
+    sources: File | None = None
 
 
 class Study(Section):
@@ -139,8 +180,11 @@ class Study(Section):
     seed: int = Field(default=0, ge=0, lt=2**63, strict=True)
     corpus: Corpus | None = None
     topics: Topics = ()
-    embedder: Model = ModelSpec(model="hf/sentence-transformers/all-MiniLM-L6-v2")
+    embedder: Annotated[Model | None, BeforeValidator(lambda value: None if value == "none" else value)] = ModelSpec(
+        model="hf/sentence-transformers/all-MiniLM-L6-v2"
+    )
     generators: Models = ()
+    imports: tuple[Annotated[Import, BeforeValidator(lambda v: {"file": v} if isinstance(v, str) else v)], ...] = ()
     retrieval: Retrieval = Retrieval()
     ideas: Ideas = Ideas()
     attribution: Attribution | None = None
@@ -150,6 +194,10 @@ class Study(Section):
     @property
     def draws_literature(self) -> bool:
         return bool(self.topics and self.retrieval.with_literature)
+
+    @property
+    def has_ideas(self) -> bool:
+        return bool(self.generators or self.imports)
 
     @field_validator("retrieval", "ideas", "attribution", "judging", "prompts", mode="before")
     @classmethod
@@ -163,13 +211,24 @@ class Study(Section):
         if self.generators and not self.topics:
             raise ValueError("topics: the generators need at least one topic")
         for section in ("attribution", "judging"):
-            if getattr(self, section) is not None and not self.generators:
+            if getattr(self, section) is not None and not self.has_ideas:
                 raise ValueError(f"generators: {section} needs ideas; add a generator or leave the section out")
+        if self.draws_literature and self.embedder is None:
+            raise ValueError("embedder: needed to retrieve literature")
+        if self.embedder and self.embedder.provider == "vllm":
+            raise ValueError(f"embedder: vllm only writes and judges; name it as hf/{self.embedder.name}")
+        if self.attribution is None and any("after" in generator.reports_sources for generator in self.generators):
+            raise ValueError("attribution: sources are asked `after` only for attributed ideas; add the section")
+        try:
+            distinct(tuple(entry.file for entry in self.imports))
+        except ValueError as error:
+            raise ValueError(f"imports: {error}") from None
         if self.attribution and isinstance(self.attribution.topics, tuple):
             for topic in self.attribution.topics:
                 if topic not in self.topics:
                     raise ValueError(f"attribution.topics: {unknown(topic, self.topics)}")
         per_set = max(self.ideas.per_set, (self.attribution and self.attribution.per_set) or 0)
+        per_set += self.attribution.shuffles * self.attribution.shuffled_ideas if self.attribution else 0
         cells = len(self.generators) * len(self.topics) * len(self.retrieval.strategies)
         if (ideas := cells * self.retrieval.sets * per_set) > MOST_IDEAS:
             raise ValueError(f"the study asks for up to {ideas:,} ideas and the limit is {MOST_IDEAS:,}; split it")

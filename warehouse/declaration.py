@@ -13,6 +13,7 @@ _POLARS_TYPES: dict[str, pl.DataType] = {
     "DATE": pl.Date(),
     "TIMESTAMP": pl.Datetime("us"),
     "VARCHAR[]": pl.List(pl.String),
+    "INTEGER[]": pl.List(pl.Int32),
     "FLOAT[]": pl.List(pl.Float32),
 }
 
@@ -42,7 +43,7 @@ GLOSSARY = {
         STUDY,
         Column("paper_id", "VARCHAR", "The paper: its arXiv id without version, where it has one."),
         Column("topic", "VARCHAR", "The topic, as the study file words it."),
-        Column("strategy", "VARCHAR", "The retrieval strategy; `none` gives no literature."),
+        Column("strategy", "VARCHAR", "The retrieval strategy, or an import's label; `none` gives no literature."),
         Column("set_id", "VARCHAR", "The literature set, as `topic/strategy/number`."),
         Column("position", "INTEGER", "The paper's place in the prompt, from 1."),
         Column("generator", "VARCHAR", "The model that wrote the ideas."),
@@ -51,7 +52,11 @@ GLOSSARY = {
         Column("view", "VARCHAR", "The text that was embedded: `full`, `title_core` or one field."),
         Column("scorer", "VARCHAR", "The model whose predictions were compared."),
         Column("proxy", "BOOLEAN", "True where the scorer stands in for a generator with closed weights."),
-        Column("component", "VARCHAR", "`motivation`, `core_idea`, `approach` or `validation`."),
+        Column(
+            "component",
+            "VARCHAR",
+            "`motivation`, `core_idea`, `approach` or `validation`; `response` for an imported text.",
+        ),
         Column("judge", "VARCHAR", "The model that judged."),
         Column("metric", "VARCHAR", "`quality`, one of its four dimensions, or `local_novelty`."),
     )

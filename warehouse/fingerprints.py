@@ -40,7 +40,9 @@ def _substance(value: Any) -> Any:
         # Weights are too large to hash at every look. The ledger's keys do hash their content.
         files = folder_files(value.folder) if value.folder else {}
         stamps = {name: (path.stat().st_size, path.stat().st_ctime_ns) for name, path in files.items()}
-        return [{name: _substance(item) for name, item in value if name not in TRANSPORT_SETTINGS}, stamps]
+        settings = {name: _substance(item) for name, item in value if name not in TRANSPORT_SETTINGS}
+        # The address may come from the environment.
+        return [settings, stamps, value.url if value.is_served else None]
     if isinstance(value, BaseModel):
         return {name: _substance(item) for name, item in value}
     if isinstance(value, tuple):

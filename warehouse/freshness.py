@@ -47,8 +47,8 @@ class Freshness:
         self._settings = {name: settings_hash(value) for name, value in study}
         self.wanted: dict[str, bool] = {}
         for recipe in recipes:
-            asked = recipe.wanted(study) if recipe.wanted else all(self.wanted[name] for name in recipe.inputs)
-            self.wanted[recipe.name] = asked
+            needed = (self.wanted[name] for name in recipe.inputs if name not in recipe.optional)
+            self.wanted[recipe.name] = recipe.wanted(study) if recipe.wanted else all(needed)
 
     def standings(self, builds: Mapping[str, Build]) -> dict[str, Standing]:
         found: dict[str, Standing] = {}

@@ -18,6 +18,7 @@ from . import duckdb_files
 from .declaration import Table, literal
 from .freshness import Standing
 from .home import Home
+from .migration import migrate
 from .recipe import Recipe
 from .records import Records
 from .tables.runs import MODEL_REVISIONS, NOTES, RUN_TABLES, STAGES, STUDIES
@@ -47,7 +48,7 @@ def publish(
             draft = _copy_last(home)
             try:
                 with _attached(working.connection, draft, home.warehouse):
-                    _create_missing(working.connection, [*(recipe.table for recipe in recipes), *RUN_TABLES])
+                    migrate(working.connection, "published", [*(recipe.table for recipe in recipes), *RUN_TABLES])
                     _replace_changed(working, standings)
                     for table, rows in _describe(home, study, path, recipes, standings):
                         working.connection.register("described", pl.DataFrame(rows, table.schema, orient="row"))
@@ -87,13 +88,6 @@ def _attached(connection: duckdb.DuckDBPyConnection, draft: Path, original: Path
         connection.execute("checkpoint published")
     finally:
         connection.execute("detach published")
-
-
-def _create_missing(connection: duckdb.DuckDBPyConnection, tables: Sequence[Table]) -> None:
-    query = "select table_name from duckdb_tables() where database_name = 'published'"
-    present = {name for (name,) in connection.execute(query).fetchall()}
-    if statements := [table.ddl("published") for table in tables if table.name not in present]:
-        connection.execute(";\n".join(["begin", *statements, "commit"]))
 
 
 def _replace_changed(working: WorkingFile, standings: Mapping[str, Standing]) -> None:

@@ -16,7 +16,7 @@ ANALYSIS = "analysis"
 class Recipe:
     """`make` is a SELECT or a function. `settings` are the study's sections that it may read.
 
-    Without `wanted`, a study asks for the table when it asks for all of its inputs.
+    Without `wanted`, a study asks for the table when it asks for all of its inputs but the `optional` ones.
     """
 
     table: Table
@@ -25,6 +25,7 @@ class Recipe:
     stage: str = ANALYSIS
     settings: tuple[str, ...] = ()
     wanted: Callable[[Study], bool] | None = None
+    optional: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:

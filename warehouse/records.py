@@ -1,5 +1,6 @@
 """The records: what cannot be recomputed. Nothing prunes them."""
 
+import os
 from contextlib import closing
 from pathlib import Path
 
@@ -21,6 +22,8 @@ create table revisions (
 class Records:
     def __init__(self, path: Path) -> None:
         self._path = path
+        # Files beside or inside the home are stored relative to it, so that a copy of the folder stands on its own.
+        self._root = path.resolve().parents[1]
 
     def _run(self, statement: str, *parameters: str) -> list[tuple[str, ...]]:
         with closing(sqlite_files.connect(self._path, _SCHEMA)) as connection, connection:
@@ -30,20 +33,24 @@ class Records:
         """Each study's file, by name."""
         if not self._path.exists():
             return {}
-        return {name: Path(path) for name, path in self._run("select name, path from studies order by name")}
+        return {
+            name: (self._root / path).resolve()
+            for name, path in self._run("select name, path from studies order by name")
+        }
 
     def register(self, name: str, path: Path) -> None:
         """Give the name to this file. It passes on only when its last file is gone or names another study."""
         path = path.resolve()
-        self._run("insert or ignore into studies values (?, ?)", name, str(path))
+        stored = os.path.relpath(path, self._root) if path.is_relative_to(self._root.parent) else str(path)
+        self._run("insert or ignore into studies values (?, ?)", name, stored)
         [(spelled, owner)] = self._run("select name, path from studies where name = ?", name)
         if spelled != name:
             raise IdeatraceError(f'{path}: name: "{name}" differs only in case from the study "{spelled}"')
-        if owner == str(path):
+        if (owner := (self._root / owner).resolve()) == path:
             return
-        if Path(owner).exists() and declared_name(Path(owner)) in (name, None):
+        if owner.exists() and declared_name(owner) in (name, None):
             raise IdeatraceError(f'{path}: name: "{name}" already belongs to {owner}; choose another name')
-        self._run("update studies set path = ? where name = ?", str(path), name)
+        self._run("update studies set path = ? where name = ?", stored, name)
 
     def load(self, name: str) -> tuple[Study, Path]:
         """A registered study, as its file now stands."""

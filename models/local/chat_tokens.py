@@ -1,15 +1,18 @@
 """Between text and a model's tokens: prompts as user messages, and the text that follows them."""
 
 import re
+from collections.abc import Mapping
 from datetime import datetime
 from functools import cached_property
 from typing import Any
 
 from ...studies.errors import IdeatraceError
+from ..interface import Response, Served
 from .engine.protocol import Tokens
 
 # Some templates print today's date, which would change a study's prompts from day to day.
 PINNED_DATE = datetime(2025, 1, 1)
+_NO_THINKING = {"enable_thinking": False}
 
 
 class ChatTokens:
@@ -24,9 +27,22 @@ class ChatTokens:
         }
         self._following: dict[str, list[int]] = {}
 
-    def prompt(self, message: str) -> list[int]:
-        """The tokens after which the model's answer begins. No text in the message becomes a control token."""
-        return self._templated(message) + self._to_answer if self.tokenizer.chat_template else self._plain(message)
+    def prompt(self, message: str, served: Served = None) -> list[int]:
+        """The tokens after which the model's answer begins, or for a served model its turn.
+
+        No text in the message becomes a control token.
+        """
+        if not self.tokenizer.chat_template:
+            return self._plain(message)
+        if served is not None:
+            return self._templated(message, served)
+        return self._templated(message, _NO_THINKING) + self._to_answer
+
+    def lead_in(self, response: Response, served: Served) -> list[int]:
+        """What a served model wrote before the text that its server passed on: its reasoning, and the markup of it."""
+        if served is None or not self.tokenizer.chat_template or "</think>" in response.text:
+            return []
+        return self._thinking(served, response.reasoning or "")
 
     def opening(self, text: str) -> list[int]:
         """The tokens of an answer that begins with this text."""
@@ -59,14 +75,13 @@ class ChatTokens:
                 return whole[len(before) :]
         return None
 
-    def _templated(self, message: str) -> list[int]:
+    def _templated(self, message: str, variables: Mapping[str, Any]) -> list[int]:
         return self.tokenizer.apply_chat_template(
             [{"role": "user", "content": message}],
             add_generation_prompt=True,
             return_dict=False,
             sanitize_control_tokens=True,
-            enable_thinking=False,
-            strftime_now=PINNED_DATE.strftime,
+            **{"strftime_now": PINNED_DATE.strftime, **variables},
         )
 
     def _plain(self, message: str) -> list[int]:
@@ -77,12 +92,23 @@ class ChatTokens:
     @cached_property
     def _to_answer(self) -> list[int]:
         """What leads to the answer in templates that ignore `enable_thinking`."""
-        ending = self.decode(self._templated("a"))
-        if ending.rstrip().endswith("<think>"):
-            return self.tokenizer.encode("\n</think>\n\n", add_special_tokens=False)
+        return self._thinking(_NO_THINKING, "")
+
+    def _thinking(self, variables: Mapping[str, Any], reasoning: str) -> list[int]:
+        """From the template's end, through the reasoning, to the answer."""
+        ending = self.decode(self._templated("a", variables))
         if ending.endswith("<|start|>assistant"):
-            return self.tokenizer.encode("<|channel|>final<|message|>", add_special_tokens=False)
-        return []
+            before, after = "<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"
+            if not reasoning:
+                before, after = "", "<|channel|>final<|message|>"
+        elif ending.rstrip().endswith("<think>"):
+            before, after = "", "\n</think>\n\n"
+        elif reasoning:
+            before, after = "<think>\n", "\n</think>\n\n"
+        else:
+            return []
+        opening, closing = (self.tokenizer.encode(markup, add_special_tokens=False) for markup in (before, after))
+        return opening + self._encode(reasoning.strip("\n")) + closing
 
     @cached_property
     def _prompt_ends_in_space(self) -> bool:

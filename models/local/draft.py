@@ -7,6 +7,7 @@ from typing import Literal
 
 from ..interface import Field, Sampling
 from .chat_tokens import ChatTokens
+from .numbers import begins_numbers, is_numbers
 from .sentences import could_end_sentence, ends_sentence
 
 DEFAULT_FIELD_TOKENS = 256
@@ -71,7 +72,7 @@ class Draft:
             if self._field.kind != "sentences" or self._sentences >= self._sentence_limit:
                 return self._close(whole)
             self._last_whole = whole
-        elif self._field.kind == "list" and "," in piece:
+        elif self._field.kind in ("list", "numbers") and "," in piece:
             whole = self._ending_with(piece.partition(",")[0])
             if whole is None or piece.count(",") > 1:
                 return False
@@ -87,6 +88,8 @@ class Draft:
 
     def _well_formed(self, value: str) -> bool:
         """Whether a value may begin like this."""
+        if self._field.kind == "numbers":
+            return begins_numbers(value, self._field)
         if value[:1] != " " or "  " in value or not value.isprintable() or _MARKDOWN.search(value):
             return False
         first = value[1:2]
@@ -104,6 +107,8 @@ class Draft:
             value = self._value_of(tokens)
         if len(tokens) > self._limit or not self._well_formed(value) or value.endswith(_UNFINISHED_CHARACTER):
             return None
+        if self._field.kind == "numbers":
+            return tokens if is_numbers(value, self._field) else None
         if self._field.kind == "sentences":
             return tokens if could_end_sentence(value) else None
         last = value.rpartition(",")[2]

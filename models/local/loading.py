@@ -56,10 +56,13 @@ def loading(spec: ModelSpec) -> Iterator[None]:
 def load_causal_model(spec: ModelSpec, revision: str | None) -> tuple[Any, Any]:
     """The model, on its device, and its tokenizer."""
     device = device_of(spec)
-    origin: dict[str, Any] = {"revision": revision, "trust_remote_code": False}
     with loading(spec):
         loaded: Any = transformers.AutoModelForCausalLM.from_pretrained(
-            source_of(spec), dtype=dtype_of(spec, device), output_loading_info=True, **origin
+            source_of(spec),
+            dtype=dtype_of(spec, device),
+            device_map=spec.device_map or device,
+            output_loading_info=True,
+            **_origin(revision),
         )
         model, report = loaded
         # transformers fills the gaps with random numbers, and only warns.
@@ -68,10 +71,27 @@ def load_causal_model(spec: ModelSpec, revision: str | None) -> tuple[Any, Any]:
                 f"{spec.model} is not a whole text-generating model: its checkpoint lacks "
                 f"{len(missing)} weights, such as {missing[0]}"
             )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(source_of(spec), **origin)
+        return model.eval(), load_tokenizer(spec, revision)
+
+
+def load_tokenizer(spec: ModelSpec, revision: str | None) -> Any:
+    with loading(spec):
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source_of(spec), **_origin(revision))
         if not tokenizer.encode("idea", add_special_tokens=False):
             raise IdeatraceError(f"{spec.model} cannot be loaded: it has no tokenizer files")
-        return model.to(device).eval(), tokenizer
+        return tokenizer
+
+
+def load_skeleton(spec: ModelSpec, revision: str | None) -> Any:
+    """The model's shapes and dtype, from its configuration alone: no weight is fetched or held."""
+    dtype = dtype_of(spec, device_of(spec))
+    with loading(spec), torch.device("meta"):
+        config = transformers.AutoConfig.from_pretrained(source_of(spec), **_origin(revision))
+        return transformers.AutoModelForCausalLM.from_config(config, dtype=config.dtype if dtype == "auto" else dtype)
+
+
+def _origin(revision: str | None) -> dict[str, Any]:
+    return {"revision": revision, "trust_remote_code": False}
 
 
 def _cause(error: Exception) -> str:

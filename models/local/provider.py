@@ -2,20 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
+from typing import Any
 
 from ...studies.model_spec import ModelSpec
 from ..attribution import leave_one_out_on
-from ..interface import Failure, Reply, Request, Response, TokenScores
+from ..interface import Failure, Reply, Request, Response, Served, TokenScores
 from .chat_tokens import ChatTokens
 from .draft import Draft
-from .engine.architecture import cache_bytes_per_token, context_length
-from .engine.choice import Engines
-from .engine.memory import free_bytes
+from .engine.architecture import context_length
+from .engine.choice import Engines, NoMemoryError
 from .engine.protocol import Engine
 from .judging import Case, Scales, judge
 from .loading import load_causal_model, loading
-from .overflow import OVERFLOW, overflowed
+from .overflow import OVERFLOW, overflowed, too_long
 from .sampling import Sampler
 from .spans import tokens_and_spans
 from .writing import Sample, write
@@ -26,20 +26,20 @@ _BATCH_SIZE = 48
 class LocalModel:
     """Keep one for as long as there is work: it remembers recent prompts from call to call."""
 
-    def __init__(self, spec: ModelSpec, revision: str | None) -> None:
+    def __init__(self, spec: ModelSpec, revision: str | None, loaded: tuple[Any, Any] | None = None) -> None:
         self._spec = spec
-        self._model, tokenizer = load_causal_model(spec, revision)
+        self._model, tokenizer = loaded or load_causal_model(spec, revision)
         with loading(spec):
             self._chat = ChatTokens(tokenizer)
             # A broken chat template should fail here, rather than in the middle of a stage.
             self._chat.prompt("a")
-        self._engines = Engines(self._model)
-        self._context = spec.context_length or context_length(self._model)
+        self._engines = Engines(self._model, spec.memory_gb)
+        self._context = spec.context_length or context_length(self._model.config)
 
     def answer(self, requests: Mapping[str, Request], keep: Callable[[str, Reply | Failure], None]) -> None:
         tokenized = cache(lambda prompt: tuple(self._chat.prompt(prompt)))
         scales = cache(lambda fields: Scales(self._chat, fields))
-        calls: defaultdict[Engine, list[Sample | Case]] = defaultdict(list)
+        fitting: list[Sample | Case] = []
         for key, request in requests.items():
             prompt = tokenized(request.prompt)
             if any(field.kind == "score" for field in request.fields):
@@ -50,35 +50,55 @@ class LocalModel:
             if failure := self._too_long(len(prompt), call.most_tokens - len(prompt)):
                 keep(key, failure)
             else:
-                calls[self._engines.for_length(call.most_tokens)].append(call)
+                fitting.append(call)
+        calls: defaultdict[Engine, dict[str, Sample | Case]] = defaultdict(dict)
+        # Longest first, so that an unknown architecture is checked once.
+        for call in sorted(fitting, key=lambda call: -call.most_tokens):
+            calls[self._engines.within_memory(partial(self._engines.for_length, call.most_tokens))][call.key] = call
         for engine, own in calls.items():
-            cache_tokens = free_bytes(self._model.device) // 2 // cache_bytes_per_token(self._model)
-            samples = [call for call in own if isinstance(call, Sample)]
-            write(engine, self._chat, samples, keep, self._spec.batch_size or _BATCH_SIZE, cache_tokens)
-            judge(engine, [call for call in own if isinstance(call, Case)], keep)
+            self._finish(engine, own, keep)
+
+    def _finish(
+        self, engine: Engine, calls: dict[str, Sample | Case], keep: Callable[[str, Reply | Failure], None]
+    ) -> None:
+        """A sample keeps its draft when memory runs out, and goes on from there in a smaller batch."""
+
+        def done(key: str, result: Reply | Failure) -> None:
+            keep(key, result)
+            del calls[key]
+
+        def the_rest() -> None:
+            budget = self._engines.budget
+            samples = [call for call in calls.values() if isinstance(call, Sample)]
+            batch_size = budget.halved(min(self._spec.batch_size or _BATCH_SIZE, len(samples)))
+            write(engine, self._chat, samples, done, batch_size, budget.sample_tokens)
+            judge(engine, [call for call in calls.values() if isinstance(call, Case)], done)
+
+        self._engines.within_memory(the_rest)
 
     def attribute(
-        self, prompt: str, ablated_prompts: Sequence[str], responses: Sequence[Response]
-    ) -> list[TokenScores] | Failure:
-        full, *ablated = (self._chat.prompt(text) for text in [prompt, *ablated_prompts])
+        self, prompt: str, ablated_prompts: Sequence[str], responses: Sequence[Response], served: Served = None
+    ) -> list[TokenScores | Failure]:
+        full, *ablated = (self._chat.prompt(text, served) for text in [prompt, *ablated_prompts])
+        longest = max(map(len, [full, *ablated]))
         located = [tokens_and_spans(self._chat, response) for response in responses]
-        replies = [tokens for tokens, _ in located]
-        if failure := self._too_long(max(map(len, [full, *ablated])), max(map(len, replies), default=0)):
-            return failure
-        divergences = leave_one_out_on(self._engines, full, ablated, replies)
-        if any(map(overflowed, divergences)):
-            return OVERFLOW
+        replies = [self._chat.lead_in(r, served) + tokens for r, (tokens, _) in zip(responses, located, strict=True)]
+        results: dict[int, TokenScores | Failure] = {
+            index: failure for index, reply in enumerate(replies) if (failure := self._too_long(longest, len(reply)))
+        }
+        fitting = {index: reply for index, reply in enumerate(replies) if index not in results}
+        try:
+            divergences = leave_one_out_on(self._engines, full, ablated, list(fitting.values()))
+        except NoMemoryError as error:
+            return [Failure("unavailable", str(error))] * len(responses)
         dtype = str(self._model.dtype).removeprefix("torch.")
-        return [
-            TokenScores(tuple(tokens), tuple(spans), jsd.numpy(), dtype, len(full) + len(tokens))
-            for (tokens, spans), jsd in zip(located, divergences, strict=True)
-        ]
+        slowed = self._engines.hindrance(longest + max(map(len, fitting.values()))) if fitting else None
+        for index, jsd in zip(fitting, divergences, strict=True):
+            tokens, spans = located[index]
+            own = jsd[:, jsd.shape[1] - len(tokens) :].numpy()
+            scores = TokenScores(tuple(tokens), tuple(spans), own, dtype, len(full) + len(tokens), slowed)
+            results[index] = OVERFLOW if overflowed(jsd) else scores
+        return [results[index] for index in range(len(responses))]
 
     def _too_long(self, prompt: int, reply: int) -> Failure | None:
-        if self._context is None or prompt + reply <= self._context:
-            return None
-        return Failure(
-            "prompt_too_long",
-            f"a prompt of {prompt:,} tokens and a reply of up to {reply:,} exceed the "
-            f"{self._context:,}-token context of {self._spec.title}",
-        )
+        return too_long(self._spec.title, self._context, prompt, reply)

@@ -1,20 +1,26 @@
 """Chat completions: one call a request, under a JSON schema where the server takes one."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from pydantic import BaseModel
 from pydantic import Field as Constraint
 
 from ...studies.model_spec import ModelSpec
+from ...warehouse.ledger import digest
 from ..calls import estimated_tokens
 from ..identity import without_unset
-from ..interface import Failure, Field, Reply, Request
+from ..interface import Failure, Reply, Request
+from ..json_schema import json_schema
 from .server import NAMES_SCHEMA, CallError, Server
 
 # Parameters that a call can do without, and how a server's complaint names each.
 _OPTIONAL = {"response_format": NAMES_SCHEMA, "seed": re.compile(r"\bseed\b")}
+# A complaint that names no parameter may be a passing fault, so it takes this many to give one up.
+_UNNAMED_COMPLAINTS = 3
 
 
 class _Part(BaseModel):
@@ -30,7 +36,7 @@ class _Message(BaseModel):
 
 
 class _Choice(BaseModel):
-    message: _Message = _Message()
+    message: _Message | None = None
     finish_reason: str | None = None
 
 
@@ -44,25 +50,19 @@ class _Completion(BaseModel):
     usage: _Usage | None = None
 
 
-def json_schema(fields: Sequence[Field]) -> dict[str, Any]:
-    def value(field: Field) -> dict[str, Any]:
-        if field.kind == "score":
-            return {"type": "integer", "enum": list(range(field.low, field.high + 1))}
-        return {"type": "array", "items": {"type": "string"}} if field.kind == "list" else {"type": "string"}
-
-    properties = {field.name: value(field) for field in fields}
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-
 class ServedModel:
     def __init__(self, spec: ModelSpec, count_failed_attempt: Callable[[str], None]) -> None:
         self._spec = spec
         self._server = Server(spec, count_failed_attempt)
         self._left_out = frozenset({"response_format"} if spec.json_schema is False else ())
         self._taken: frozenset[str] = frozenset({"response_format"} if spec.json_schema else ())
+        self._complaints: Counter[str] = Counter()
 
     def answer(self, requests: Mapping[str, Request], keep: Callable[[str, Reply | Failure], None]) -> None:
-        self._server.each(lambda key: keep(key, self._call(key, requests[key])), list(requests))
+        # Equal prompts stay together, for the server's cache. Otherwise the order is mixed,
+        # or one topic that always fails would end every run before the topics after it.
+        keys = sorted(requests, key=lambda key: digest(requests[key].prompt))
+        self._server.each(lambda key: keep(key, self._call(key, requests[key])), keys)
 
     def _call(self, key: str, request: Request) -> Reply | Failure:
         prompt_tokens, reply_tokens = estimated_tokens(request.prompt), request.sampling.max_tokens or 0
@@ -70,6 +70,7 @@ class ServedModel:
         if (context := self._spec.context_length) and prompt_tokens + reply_tokens > context:
             return Failure("prompt_too_long", f"{sizes}, but context_length is {context:,}")
         body, left_out = self._body(key, request), self._left_out
+        evidence: Counter[str] = Counter()
         while True:
             sent = {name: value for name, value in body.items() if name not in left_out}
             try:
@@ -81,12 +82,15 @@ class ServedModel:
                 if error.failure.status != "rejected" or error.code not in (400, 422, 500, 501) or not suspects:
                     return error.failure
                 named = [name for name in suspects if _OPTIONAL[name].search(error.failure.detail)]
-                left_out |= set(named or suspects[:1])
+                evidence.update(dict.fromkeys(named, _UNNAMED_COMPLAINTS) or suspects[:1])
+                left_out |= evidence.keys()
             else:
                 # Only a success shows what the server takes: a complaint may have had another cause.
                 self._taken |= _OPTIONAL.keys() - left_out
-                self._left_out |= left_out - self._taken
-                return reply
+                self._complaints.update(evidence)
+                self._left_out |= {n for n in evidence if self._complaints[n] >= _UNNAMED_COMPLAINTS} - self._taken
+                refused = "response_format" in left_out and self._spec.json_schema is None
+                return replace(reply, schema_refused=refused or None)
 
     def _body(self, key: str, request: Request) -> dict[str, Any]:
         limit = self._spec.token_limit_field or ("max_completion_tokens" if self._server.is_openai else "max_tokens")
@@ -110,7 +114,7 @@ def _read(payload: Any) -> Reply:
     choice, usage = completion.choices[0], completion.usage or _Usage()
     if choice.finish_reason in ("error", "abort"):
         raise ValueError(f"the server gave up midway ({choice.finish_reason})")
-    message = choice.message
+    message = choice.message or _Message()
     text = message.content or message.refusal or ""
     if isinstance(text, list):
         text = "".join(part.text for part in text if part.type == "text")

@@ -9,8 +9,9 @@ from pydantic import BaseModel
 
 from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
+from ..calls import estimated_tokens
 from ..identity import without_unset
-from ..interface import Failure, Vectors
+from ..interface import Vectors
 from .server import CallError, Server
 
 # OpenAI takes 300,000 tokens a request, and no token is shorter than a byte.
@@ -37,7 +38,9 @@ class ServedEmbedder:
         self._server = Server(spec, count_failed_attempt)
 
     def embed(self, texts: Sequence[str], keep: Callable[[Sequence[int], Vectors, int], None]) -> None:
-        failures: list[Failure] = []
+        failures: list[str] = []
+        if (context := self._spec.context_length) and estimated_tokens(longest := max(texts, key=len)) > context:
+            raise IdeatraceError(f"{self._spec.title}: context_length is {context:,}, too short for {_named(longest)}")
 
         def call(batch: list[int]) -> None:
             inputs = [texts[index] for index in batch]
@@ -47,12 +50,13 @@ class ServedEmbedder:
                 keep(batch, *self._server.post("/embeddings", body, partial(_read, len(batch))))
             except CallError as error:
                 # The table needs every vector. Calls in flight are paid for, so they finish first.
-                failures.append(error.failure)
+                culprit = f"; the longest sent was {_named(max(inputs, key=len))}"
+                failures.append(error.failure.detail + culprit * (error.failure.status == "prompt_too_long"))
                 self._server.stop(error.failure)
 
         self._server.each(call, list(self._batches(texts)))
         if failures:
-            raise IdeatraceError(f"{self._spec.title} gave no embeddings: {failures[0].detail}")
+            raise IdeatraceError(f"{self._spec.title} gave no embeddings: {failures[0]}")
 
     def _batches(self, texts: Sequence[str]) -> Iterator[list[int]]:
         batch: list[int] = []
@@ -66,6 +70,10 @@ class ServedEmbedder:
             size += length
         if batch:
             yield batch
+
+
+def _named(text: str) -> str:
+    return f'the text of about {estimated_tokens(text):,} tokens that begins "{" ".join(text[:80].split())}"'
 
 
 def _read(count: int, payload: Any) -> tuple[Vectors, int]:

@@ -8,11 +8,10 @@ from multiprocessing.pool import ThreadPool
 from typing import Any, TypeVar
 
 import openai
-from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_exponential_jitter
+from tenacity import RetryCallState, Retrying, retry_if_exception, wait_exponential_jitter
 
 from ...studies.errors import IdeatraceError
-from ...studies.model_spec import ModelSpec
-from ..identity import OPENAI_URL, base_url
+from ...studies.model_spec import OPENAI_URL, ModelSpec
 from ..interface import Failure
 
 Item = TypeVar("Item")
@@ -21,6 +20,8 @@ Result = TypeVar("Result")
 LONGEST_WAIT = 120
 # Calls that must fail in a row, beyond those that ended the backoff, before the rest are left for the next run.
 LAST_CHANCES = 50
+# Rate limits are mostly by the minute, which this many waits outlast.
+RATE_LIMIT_RETRIES = 7
 
 _BACKOFF = wait_exponential_jitter(multiplier=0.5, max=30, jitter=0.5)
 _TOO_LONG = re.compile(
@@ -42,13 +43,13 @@ class Server:
     def __init__(self, spec: ModelSpec, count_failed_attempt: Callable[[str], None]) -> None:
         self._spec, self._count = spec, count_failed_attempt
         self._key = os.environ.get(spec.api_key_env, "").strip()
-        self.is_openai = base_url(spec) == OPENAI_URL
+        self.is_openai = spec.url == OPENAI_URL
         if not self._key and (self.is_openai or "api_key_env" in spec.model_fields_set):
             raise IdeatraceError(f"{spec.title} needs a key: set the environment variable {spec.api_key_env}")
         if not (self._key.isascii() and self._key.isprintable()):
             raise IdeatraceError(f"{spec.api_key_env} holds characters that no key has; set it again")
         self._client = openai.OpenAI(
-            api_key=self._key or "none", base_url=base_url(spec), timeout=spec.timeout, max_retries=0
+            api_key=self._key or "none", base_url=spec.url, timeout=spec.timeout, max_retries=0
         )
         self._stopped = threading.Event()
         self._verdict = Failure("unavailable", "the run was interrupted")
@@ -71,7 +72,7 @@ class Server:
         patience = max(self._spec.concurrency, 4)
         retrying = Retrying(
             retry=retry_if_exception(self._may_pass),
-            stop=stop_after_attempt(1 if self._failures_in_a_row >= patience else self._spec.retries + 1),
+            stop=(lambda _: True) if self._failures_in_a_row >= patience else self._spent,
             wait=_wait,
             sleep=self._sleep,
             reraise=True,
@@ -89,8 +90,14 @@ class Server:
 
     def stop(self, failure: Failure) -> None:
         """Fail all later calls like this one, unsent."""
-        self._verdict = failure
+        self._verdict = Failure(failure.status, f"not sent, after another call ended with {failure.detail}")
         self._stopped.set()
+
+    def _spent(self, state: RetryCallState) -> bool:
+        error = state.outcome.exception() if state.outcome else None
+        limited = isinstance(error, CallError) and error.code == 429 and not error.retry_after
+        by_default = "retries" not in self._spec.model_fields_set
+        return state.attempt_number > (RATE_LIMIT_RETRIES if limited and by_default else self._spec.retries)
 
     def _may_pass(self, error: BaseException) -> bool:
         return isinstance(error, CallError) and error.failure.status == "unavailable" and not self._stopped.is_set()
@@ -122,8 +129,9 @@ class Server:
             return CallError(self._failure("prompt_too_long", message), code)
         # Some servers report a parameter that they lack as an internal error.
         if code in (408, 409, 429) or (code >= 500 and code != 501 and not NAMES_SCHEMA.search(message)):
-            seconds = error.response.headers.get("retry-after", "")
-            asked = float(seconds) if re.fullmatch(r"\d+(\.\d+)?", seconds) else 0
+            waits = (("retry-after", 1), ("retry-after-ms", 1000))
+            given = ((error.response.headers.get(header, ""), per_second) for header, per_second in waits)
+            asked = max((float(n) / per for n, per in given if re.fullmatch(r"\d+(\.\d+)?", n)), default=0)
             return CallError(self._failure("unavailable", message), code, asked)
         return CallError(self._failure("rejected", message), code)
 

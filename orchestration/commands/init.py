@@ -4,13 +4,14 @@ import re
 from pathlib import Path
 
 from ...studies.errors import IdeatraceError
+from ...studies.loading import name_from
 from ...studies.templates import template_text
 from ..terminal import show, tell
 
 
 def write_study(path: Path, template: str) -> None:
     # The built-in starter holds the name `starter`.
-    stem = re.sub(r"[^A-Za-z0-9._-]+", "-", path.stem).strip("._-")[:80]
+    stem = name_from(path)
     name = f"my-{template}" if stem.lower() in ("", "study", "starter") else stem
     text = re.sub(r"(?m)^name: .*$", f'name: "{name}"', template_text(template), count=1)
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -38,3 +38,14 @@ def show_plan(home: Home, wanted: str | None) -> None:
         "Tokens are estimates: four characters each, and a served model's replies at their cap. "
         "An embedding call is one text. Retries of unusable replies come on top."
     )
+    for demand in found.demands:
+        show(
+            f"Attribution by {demand.scorer}, in {demand.dtype} on {demand.device}: about {_duration(demand.seconds)}, "
+            f"and {demand.bytes_needed / 1e9:,.1f} GB of memory, of {demand.bytes_free / 1e9:,.1f} GB now free."
+        )
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{max(1, seconds):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:,.1f} h"

@@ -17,6 +17,7 @@ from ...warehouse.home import Home
 from ..terminal import show_table, tell
 
 TABLE_ROWS = 1000
+_EXPLAIN = re.compile(r"\A\s*explain(\s+analy[sz]e)?\s", re.IGNORECASE)
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
@@ -24,10 +25,9 @@ def run_query(home: Home, query: str, format: str) -> None:
     with duckdb_files.reading(home.warehouse) as warehouse:
         warehouse.execute("set enable_progress_bar = false")
         try:
-            statements = warehouse.extract_statements(query)
-            # A read-only connection would still let COPY overwrite files.
-            reading = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
-            if len(statements) != 1 or statements[0].type not in reading:
+            # A read-only connection would still let COPY overwrite files, also under EXPLAIN ANALYZE.
+            statements = warehouse.extract_statements(_EXPLAIN.sub("", query))
+            if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
                 raise IdeatraceError("`sql` is read-only: give it one query, such as SELECT, DESCRIBE or SHOW TABLES")
             warehouse.execute(query)
             names = [column[0] for column in warehouse.description]

@@ -106,10 +106,14 @@ def _show_spend(home: Home, name: str, study: Study | None) -> None:
 
 def _models(study: Study, table: str) -> list[ModelSpec]:
     """The models that may fill a table. One model can have another price in each role."""
+    scorers = [scorer_of(study, generator)[0] for generator in study.generators]
+    scorers += [*(entry.weights for entry in study.imports), study.attribution and study.attribution.proxy]
     roles = {
         "entities": [study.retrieval.entities],
-        "ideas": study.generators,
-        "attributed_ideas": [scorer_of(study, generator)[0] for generator in study.generators],
+        **dict.fromkeys(("ideas", "shuffled_ideas", "reported_sources"), study.generators),
+        **dict.fromkeys(
+            ("attributed_ideas", "shuffled_attributions", "decoy_attributions", "float32_attributions"), scorers
+        ),
         "judge_scores": study.judging.judges if study.judging else [],
     }
     return [spec for spec in roles.get(table, [study.embedder]) if spec]

@@ -32,11 +32,11 @@ scored as (
 ),
 
 expected as (
-    select scored.*, components.component, literature_sets.paper_id, literature_sets.position
+    select scored.*, component, literature_sets.paper_id, literature_sets.position
     from scored
     join ideas using (study, idea_id)
     join literature_sets using (study, set_id)
-    cross join (values ('motivation'), ('core_idea'), ('approach'), ('validation')) as components (component)
+    join idea_components using (study, idea_id)
 ),
 
 totals as (

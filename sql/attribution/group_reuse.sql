@@ -11,7 +11,7 @@
 with expected as (
     select study, idea_id, generator, topic, strategy, set_id, scorer, proxy, papers, component
     from idea_leaders
-    cross join (values ('motivation'), ('core_idea'), ('approach'), ('validation')) as components (component)
+    join idea_components using (study, idea_id)
 ),
 
 by_leader as (

@@ -22,7 +22,7 @@ expected as (
         study, idea_id, generator, scorer, proxy, papers, component,
         unnest(range(1, papers + 1))::integer as position
     from idea_leaders
-    cross join (values ('motivation'), ('core_idea'), ('approach'), ('validation')) as components (component)
+    join idea_components using (study, idea_id)
 )
 
 select

@@ -16,7 +16,7 @@ with ranked as (
 expected as (
     select study, idea_id, generator, scorer, proxy, papers, component, unnest(range(1, papers + 1)) as rank
     from idea_leaders
-    cross join (values ('motivation'), ('core_idea'), ('approach'), ('validation')) as components (component)
+    join idea_components using (study, idea_id)
 )
 
 select

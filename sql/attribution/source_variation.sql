@@ -1,5 +1,5 @@
 -- One row per attributed group, scorer and embedder: how much its ideas differ in the papers behind their core idea,
---   and how diverse those same ideas are. Top-ups are included.
+--   and how diverse those same ideas are. Top-ups are included. An imported text counts whole.
 -- key: generator, set_id, scorer, proxy, embedder
 -- scorer: The model whose predictions were compared; null where there is none.
 -- embedder: The model that made the embeddings; null if no pair of ideas was embedded.
@@ -11,7 +11,7 @@
 with shares as (
     select study, idea_id, scorer, list(share order by position) as shares
     from attributions
-    where component = 'core_idea' and share is not null
+    where component in ('core_idea', 'response') and share is not null
     group by all
 ),
 

@@ -87,5 +87,9 @@ class Lab:
         [(value,)] = self.rows(query, *parameters)
         return value
 
+    def unbuilt(self):
+        """The tables that the study asks for and that are not fresh."""
+        return [name for name, state in self.states().items() if state not in ("fresh", "not asked for")]
+
     def states(self, study="trial"):
         return dict(self.rows("select table_name, state from stages where study = ?", study))

@@ -25,9 +25,9 @@ def error(status, message, code=None, **headers):
     return Http(status, {"error": {"message": message, "code": code}}, headers)
 
 
-def completion(content, finish="stop", **message):
+def completion(content, finish="stop", prompt_tokens=100, **message):
     choice = {"index": 0, "finish_reason": finish, "message": {"role": "assistant", "content": content, **message}}
-    return Http(200, {"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 20}})
+    return Http(200, {"choices": [choice], "usage": {"prompt_tokens": prompt_tokens, "completion_tokens": 20}})
 
 
 def prompt_of(body):
@@ -38,6 +38,7 @@ def kind_of(body):
     if "input" in body:
         return "embedding"
     keys = {'"core_idea"': "idea", '"validity"': "quality", '"novelty"': "novelty", '"entities"': "entities"}
+    keys['"core_idea_sources"'] = "sources"
     return next(kind for key, kind in keys.items() if key in prompt_of(body))
 
 
@@ -46,8 +47,10 @@ def answer_to(body):
     draw = random.Random(f"{prompt}{body.get('seed')}")
     words = re.findall(r"[a-z]{4,}", prompt.rpartition("nothing else")[2])
     kind = kind_of(body)
-    if kind == "idea":
-        return {key: " ".join(draw.choices(words, k=9)).capitalize() + "." for key in IDEA_KEYS}
+    if kind in ("idea", "sources"):
+        idea = {key: " ".join(draw.choices(words, k=9)).capitalize() + "." for key in IDEA_KEYS}
+        sources = {key: draw.sample([1, 2], draw.randint(0, 2)) for key in re.findall(r'"(\w+_sources)"', prompt)}
+        return idea | sources if kind == "idea" else sources
     if kind == "entities":
         return {"entities": draw.choices(words, k=4)}
     scales = (

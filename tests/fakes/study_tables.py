@@ -1,5 +1,6 @@
 """Synthetic studies with planted structure, and the analysis run over them without Dagster or a model."""
 
+import json
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -11,19 +12,22 @@ import numpy as np
 import polars as pl
 import pytest
 
+from ideatrace.models.idea_form import IDEA_FORM, component_spans
 from ideatrace.sql.catalogue import load_models
 from ideatrace.stages import analysis
+from ideatrace.stages.reported_sources import compare_reports
+from ideatrace.stages.share_regression import regress_shares
 from ideatrace.studies.schema import COMPONENTS, IDEA_FIELDS, STRATEGIES
 from ideatrace.warehouse.declaration import Table
 from ideatrace.warehouse.rows import Rows
 from ideatrace.warehouse.tables import analysis as derived
-from ideatrace.warehouse.tables import corpus, embeddings, ideas, literature, runs
+from ideatrace.warehouse.tables import corpus, embeddings, ideas, literature, runs, trust
 
 VIEWS = ("full", "title_core", *IDEA_FIELDS)
 DIMENSIONS = ("validity", "feasibility", "significance", "clarity")
 DECLARED = {
     table.name: table
-    for module in (corpus, embeddings, literature, ideas, derived)
+    for module in (corpus, embeddings, literature, ideas, derived, trust)
     for table in vars(module).values()
     if isinstance(table, Table)
 }
@@ -41,6 +45,10 @@ _BUILDERS = {
     ],
     "score_effects": lambda read, _: [analysis.estimate_effects(read("score_contrasts"), derived.SCORE_EFFECTS)],
     "variation_correlations": lambda read, _: [analysis.correlate_variation(read("source_variation"))],
+    "share_regressions": lambda read, _: [regress_shares(read("prompt_shares"))],
+    "source_agreement": lambda read, _: [
+        compare_reports(0, read("idea_leaders"), read("leading_papers"), read("reported_sources"))
+    ],
 }
 _BEFORE_SQL = ("pair_distances", "cell_distances", "idea_map")
 
@@ -136,6 +144,10 @@ def synthesize(design):
                         {"topic": topic, "strategy": strategy, "set_id": set_id, "position": position}
                         | {"paper_id": f"2401.{paper:05}", "reason": "filler" if filler else "similar"}
                     )
+                    rows["set_papers"].append(
+                        {"set_id": set_id, "paper_id": f"2401.{paper:05}", "words": 40 + 7 * int(paper)}
+                        | {"relevance": 0.3 + paper % 7 / 20}
+                    )
             samples = design.per_set + (design.top_ups if strategy != "none" else 0)
             for generator, sample in product(design.generators, range(1, samples + 1)):
                 status = "truncated" if rng.random() < design.failures else "ok"
@@ -152,6 +164,7 @@ def synthesize(design):
                 if row["status"] != "ok":
                     continue
                 row |= {"title": text(6)} | {component: text(design.words) + "." for component in COMPONENTS}
+                row["reply"] = _reply(row)
                 vectors = direction + (1 - 0.2 * pull) * rng.normal(size=(len(VIEWS), 16))
                 rows["idea_embeddings"] += [
                     {"idea_id": row["idea_id"], "embedder": "hf/embedder", "view": view, "embedding": _unit(vector)}
@@ -162,6 +175,12 @@ def synthesize(design):
                 if not row["top_up"]:
                     _judge(rows, row, design, rng)
     return {name: frame(name, table) for name, table in rows.items()}
+
+
+def _reply(row):
+    if row["format"] == "json":
+        return json.dumps({name: row[name] for name in IDEA_FIELDS})
+    return "\n".join(f"{field.label}: {' '.join(row[field.name].splitlines())}" for field in IDEA_FORM)
 
 
 def _unit(vector):
@@ -176,11 +195,13 @@ def _attribute(rows, row, weights, design, rng):
     if failed:
         return
     own = rng.dirichlet(6 * weights)
+    values = component_spans(row["reply"], row["format"])
     for index, component in enumerate([None, *COMPONENTS, *COMPONENTS[:2]]):
+        start = values[component][0][0] + 2 * (index > len(COMPONENTS)) if component else 0
         moved = rng.random() >= design.failures
         rows["token_attributions"].append(
             scored
-            | {"token_index": index, "token_id": 1, "span_start": index, "span_end": index + 1, "text": "x"}
+            | {"token_index": index, "token_id": 1, "span_start": start, "span_end": start + 2, "text": "x"}
             | {"component": component, "jsd": (0.1 * moved * own * rng.uniform(0.2, 1, len(own))).tolist()}
         )
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ideatrace.models.idea_form import IDEA_FORM
 from ideatrace.models.interface import Field
 from ideatrace.models.parsing import MalformedError, parse
-from ideatrace.stages.generation import IDEA_FORM
 from ideatrace.stages.judging import FORMS
 
 IDEA = {

@@ -25,7 +25,7 @@ def test_the_nlp_slice_runs_through_every_stage(shared_data, tmp_path, tiny_writ
         "judging": {"judges": [f"hf/{tiny_writer}"], "per_cell": {"local_novelty": 1}},
     }
     out = lab.run(study).out
-    assert set(lab.states().values()) == {"fresh"}
+    assert lab.unbuilt() == []
     assert (lab.value("select count(*) from papers"), lab.value("select count(*) from citations")) == (1186, 4785)
     assert lab.rows("select distinct count(*) from literature_sets group by set_id") == [(8,)]
     assert dict(

@@ -46,7 +46,7 @@ def test_every_condition_gets_its_ideas_each_from_a_call_of_its_own(finished):
     counts = finished.rows("select strategy, count(distinct title) from ideas where status = 'ok' group by all")
     assert dict(counts) == dict.fromkeys(STRATEGIES, 6)
     assert len(finished.server.received("idea")) == 36
-    assert set(finished.states().values()) == {"fresh"}
+    assert finished.unbuilt() == []
 
 
 def test_a_prompt_shows_its_sets_papers_in_order(finished):

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from ideatrace.stages.attribution import component_of
+from ideatrace.stages.attribution import components_of
 from ideatrace.stages.generation import IdeaPrompt, attributed_topics, draws
 from ideatrace.stages.shown_papers import ShownPaper
 from ideatrace.studies.errors import IdeatraceError
@@ -24,11 +24,11 @@ def prompt(**changes):
 def test_an_ablation_removes_one_paper_and_changes_nothing_else():
     whole = prompt().showing("T", PAPERS)
     assert "One {{ 7 * 7 }}." in whole
-    assert prompt().showing("T", PAPERS, without=PAPERS[1]) == whole.replace("\n[2] Second\nTwo.\n", "") != whole
+    assert prompt().showing("T", PAPERS[::2]) == whole.replace("\n[2] Second\nTwo.\n", "") != whole
 
 
 def test_without_literature_the_prompt_speaks_of_no_papers():
-    assert "papers" in prompt().showing("T", PAPERS) and "paper" not in prompt().showing("T", [])
+    assert "papers" in prompt().showing("T", PAPERS) and "paper" not in prompt().showing("T", [], literature=False)
 
 
 def test_a_users_template_replaces_ours_and_still_asks_for_the_format(tmp_path):
@@ -59,7 +59,7 @@ def test_only_groups_that_will_be_attributed_are_topped_up():
 def test_a_token_is_content_only_if_it_shares_a_character_with_a_value():
     values = {"motivation": [(10, 20)], "core_idea": [(30, 35), (38, 40)], "approach": [], "validation": []}
     tokens = [(8, 10), (9, 12), (19, 22), (20, 21), (35, 38), (39, 41), (15, 15)]
-    assert [component_of(token, values) for token in tokens] == [
+    assert components_of(tokens, values) == [
         None,
         "motivation",
         "motivation",

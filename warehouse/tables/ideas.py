@@ -17,12 +17,16 @@ IDEAS = Table(
             "`ok`; a final `truncated`, `refused` or `malformed`; "
             "or `unavailable`, `rejected` or `prompt_too_long`, which the next run tries again.",
         ),
-        Column("title", "VARCHAR", "The title. All five fields are null unless the status is `ok`.", nullable=True),
+        Column(
+            "title", "VARCHAR", "The title. All five fields are null for an unusable idea or a text.", nullable=True
+        ),
         Column("motivation", "VARCHAR", "The problem and why it matters.", nullable=True),
         Column("core_idea", "VARCHAR", "The central contribution.", nullable=True),
         Column("approach", "VARCHAR", "How it would be carried out.", nullable=True),
         Column("validation", "VARCHAR", "How it would be evaluated.", nullable=True),
-        Column("format", "VARCHAR", "How the generator writes: `json`, or `fields` for field by field."),
+        Column(
+            "format", "VARCHAR", "How the generator writes: `json`, `fields` for field by field, or an imported `text`."
+        ),
         Column("attempts", "INTEGER", "The replies that it took."),
         _DETAIL,
         Column("reply", "VARCHAR", "The last reply, unparsed.", nullable=True),
@@ -32,8 +36,8 @@ IDEAS = Table(
     rules=(
         Check(
             "usable_ideas_are_whole",
-            "An idea has all five fields exactly when its status is `ok`.",
-            """from ideas where (status = 'ok')
+            "An idea has all five fields exactly when its status is `ok` and it is no imported text.",
+            """from ideas where (status = 'ok' and format <> 'text')
                <> coalesce(title <> '' and motivation <> '' and core_idea <> '' and approach <> ''
                            and validation <> '', false)""",
         ),
@@ -43,6 +47,20 @@ IDEAS = Table(
             "select generator, set_id, sample from ideas group by all having count(*) > 1",
         ),
     ),
+)
+
+IMPORTED_IDEAS = Table(
+    "imported_ideas",
+    "One row per idea made elsewhere: where it came from.",
+    (
+        *known("idea_id"),
+        Column("entry", "INTEGER", "Its file's place under `imports`, from 1."),
+        Column("file", "VARCHAR", "That file's name."),
+        Column("line", "INTEGER", "Its line there."),
+        Column("record_id", "VARCHAR", "The record's own `id`, if it has one.", nullable=True),
+        Column("prompt", "VARCHAR", "The message around `{sources}`; null for the study's own.", nullable=True),
+    ),
+    key=("idea_id",),
 )
 
 ATTRIBUTED_IDEAS = Table(
@@ -56,9 +74,11 @@ ATTRIBUTED_IDEAS = Table(
         Column(
             "status",
             "VARCHAR",
-            "`ok`; `closed_weights` for a generator with neither `weights` nor a proxy; or why the scorer failed.",
+            "`ok`; `closed_weights` for a generator with neither `weights` nor a proxy; "
+            "`prompt_mismatch` where its server read another prompt than the scorer; or why the scorer failed.",
         ),
         _DETAIL,
+        Column("slowed", "VARCHAR", "Why it took the slower exact path, if it did.", nullable=True),
         Column("call_key", "VARCHAR", "The key of its scores in the ledger.", nullable=True),
     ),
     key=("idea_id",),

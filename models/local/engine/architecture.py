@@ -1,17 +1,21 @@
-"""What a model's configuration says about the shortcuts that are exact for it."""
+"""What a model's configuration says about its size, and about the shortcuts that are exact for it."""
 
 import math
 from typing import Any
 
-# Families whose tokens meet only in plain causal attention. Each is tested against plain passes. A check on a short
-# input could not stand in for this list: windows, caps and clamps show only on long or extreme ones.
-SHARED_PREFIX_FAMILIES = frozenset(
+import torch
+
+# Each is tested against plain passes, beyond its window. Any other must first match one at the length in hand.
+TESTED_FAMILIES = frozenset(
     {
         "gemma",
+        "gemma2",
+        "gemma3",
         "gemma3_text",
         "glm4",
         "gpt2",
         "gpt_neox",
+        "gpt_oss",
         "llama",
         "mistral",
         "mixtral",
@@ -23,21 +27,30 @@ SHARED_PREFIX_FAMILIES = frozenset(
         "smollm3",
     }
 )
+_PLAIN_LAYERS = {"full_attention", "sliding_attention"}
+
+
+def is_tested(model: Any) -> bool:
+    return model.config.model_type in TESTED_FAMILIES and type(model).__module__.startswith("transformers.models.")
 
 
 def obstacle(model: Any, length: int) -> str | None:
-    """Why shared-prefix attention may not be exact for sequences of this length."""
-    config = model.config
-    if config.model_type not in SHARED_PREFIX_FAMILIES or not type(model).__module__.startswith("transformers.models."):
-        return f"{type(model).__name__} is not among the architectures checked for it"
-    if getattr(config, "attn_logit_softcapping", None) or getattr(config, "final_logit_softcapping", None):
-        return "the model soft-caps its logits"
+    """Why shared-prefix attention cannot be exact for sequences of this length."""
+    config = model.config.get_text_config()
     if getattr(config, "use_bidirectional_attention", False) or not getattr(config, "is_causal", True):
         return "the model's attention is not causal"
-    if length > (window := getattr(config, "sliding_window", None) or math.inf):
-        return f"the text is longer than the model's sliding window of {window} tokens"
     if any(rope_regime(model, length)):
         return "the model's rotary frequencies depend on the text's length"
+    if is_tested(model):
+        return None
+    # Mamba and linear attention layers all hold a convolution.
+    recurrent = any(isinstance(module, torch.nn.Conv1d) for module in model.modules())
+    if recurrent or set(getattr(config, "layer_types", None) or ()) - _PLAIN_LAYERS:
+        return "some of the model's layers are not plain attention"
+    # In half precision, rounding could hide from the check that a window is applied in another way.
+    window = getattr(config, "sliding_window", None) or math.inf
+    if length > window and model.dtype.itemsize < 4:
+        return f"its sliding window of {window} tokens cannot be checked in half precision"
     return None
 
 
@@ -55,10 +68,16 @@ def rope_regime(model: Any, length: int) -> tuple[int, ...]:
     return tuple(regime)
 
 
-def context_length(model: Any) -> int | None:
-    config = model.config.get_text_config()
-    limits = (getattr(config, name, None) for name in ("max_position_embeddings", "max_seq_len"))
+def context_length(config: Any) -> int | None:
+    limits = (getattr(config.get_text_config(), name, None) for name in ("max_position_embeddings", "max_seq_len"))
     return next((limit for limit in limits if limit and limit > 0), None)
+
+
+def device_of_inputs(model: Any) -> torch.device:
+    """Under a `device_map`, weights may wait elsewhere than where they run."""
+    embeddings = model.get_input_embeddings()
+    runs_on = getattr(getattr(embeddings, "_hf_hook", None), "execution_device", None)
+    return embeddings.weight.device if runs_on is None else torch.device(runs_on)
 
 
 def cache_bytes_per_token(model: Any) -> int:
@@ -69,3 +88,12 @@ def cache_bytes_per_token(model: Any) -> int:
     head_width = getattr(config, "head_dim", None) or width // heads
     key_heads = getattr(config, "num_key_value_heads", None) or heads
     return 2 * getattr(config, "num_hidden_layers", 1) * key_heads * head_width * model.dtype.itemsize
+
+
+def activation_bytes_per_token(model: Any) -> int:
+    """About what one layer holds at once: three of its inner width for each expert used, and some of its outer."""
+    config = model.config.get_text_config()
+    width = model.get_input_embeddings().weight.shape[1]
+    inner = getattr(config, "moe_intermediate_size", None) or getattr(config, "intermediate_size", None)
+    inner = inner if isinstance(inner, int) else 4 * width
+    return (3 * inner * (getattr(config, "num_experts_per_tok", None) or 1) + 6 * width) * model.dtype.itemsize

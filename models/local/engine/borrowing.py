@@ -20,7 +20,7 @@ class Loan:
             (module, "forward", forward) for module, forward in forwards.items()
         ]
         if attention:
-            self._changes.append((model.config, "_attn_implementation_internal", attention))
+            self._changes.append((model.config.get_text_config(), "_attn_implementation_internal", attention))
 
     @contextmanager
     def __call__(self) -> Iterator[None]:

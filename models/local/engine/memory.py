@@ -1,7 +1,18 @@
-"""How much room a device has left."""
+"""How much room a device has left, and how the engines divide what they may use."""
+
+import gc
+import re
+from typing import Any
 
 import psutil
 import torch
+
+from .architecture import activation_bytes_per_token, cache_bytes_per_token, device_of_inputs
+
+DEFAULT_GB = 2.0
+_MOST_HALVINGS = 8
+# The logits of both distributions, their logarithms, their mixture and what the head leaves behind.
+_LOGIT_COPIES = 8
 
 
 def free_bytes(device: torch.device) -> int:
@@ -9,3 +20,73 @@ def free_bytes(device: torch.device) -> int:
         unused = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
         return torch.cuda.mem_get_info(device)[0] + unused
     return psutil.virtual_memory().available
+
+
+def out_of_memory(error: BaseException) -> bool:
+    """Only CUDA has an error class for it."""
+    said = re.search("out of memory|can't allocate memory|not enough memory|bad_alloc", str(error))
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or (isinstance(error, RuntimeError) and bool(said))
+
+
+def release() -> None:
+    """Hands back what freed tensors still hold of an accelerator."""
+    gc.collect()
+    if torch.accelerator.is_available():
+        torch.accelerator.empty_cache()
+
+
+class Budget:
+    """The working memory beside the weights and one prompt's cache.
+
+    Half may hold packed weights. An eighth each goes to activations, recent prompts, hidden states and logits.
+    With no limit given, those four take their default sizes, and packed weights and samples take what is free.
+    """
+
+    def __init__(self, model: Any, gigabytes: float | None) -> None:
+        if gigabytes is not None and not gigabytes > 0:
+            raise ValueError(f"memory_gb must be above 0, not {gigabytes}")
+        self.halvings = 0
+        self._given = None if gigabytes is None else int(gigabytes * 1e9)
+        self._eighth = int((gigabytes or DEFAULT_GB) * 1e9) // 8
+        self._device = device_of_inputs(model)
+        self._on_cpu = self._device.type == "cpu"
+        self._vocabulary, width = model.get_input_embeddings().weight.shape
+        self._state_bytes = width * model.dtype.itemsize
+        self._cache_bytes = cache_bytes_per_token(model)
+        self._activation_bytes = activation_bytes_per_token(model)
+
+    def halve(self) -> bool:
+        """False once nothing is left to halve."""
+        self.halvings += 1
+        return self.halvings <= _MOST_HALVINGS
+
+    def halved(self, size: int) -> int:
+        return max(1, size >> self.halvings)
+
+    @property
+    def spare_bytes(self) -> int:
+        free = free_bytes(self._device)
+        return min(free, self._given or free) // 2
+
+    @property
+    def sample_tokens(self) -> int:
+        """Of the samples being written, and their prompts."""
+        return self.halved(self.spare_bytes // self._cache_bytes)
+
+    @property
+    def pass_tokens(self) -> int:
+        """Enough rows for matmuls at full rate, and on a CPU few enough that activations stay in its cache."""
+        # A pass takes whole segments, and so may run to twice this.
+        return self.halved(min(512 if self._on_cpu else 2048, self._eighth // (2 * self._activation_bytes)))
+
+    @property
+    def prefix_tokens(self) -> int:
+        return self.halved(self._eighth // self._cache_bytes)
+
+    @property
+    def state_tokens(self) -> int:
+        return self.halved(self._eighth // self._state_bytes)
+
+    @property
+    def logit_rows(self) -> int:
+        return self.halved(self._eighth // (4 * _LOGIT_COPIES * self._vocabulary))

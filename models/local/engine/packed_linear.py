@@ -7,21 +7,22 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from .memory import free_bytes
-
 # Below this, oneDNN's fixed cost per call outweighs the gain.
 _FEWEST_WEIGHTS = 1 << 16
 _TYPICAL_ROWS = 64
 _onednn: Any = torch.ops.mkldnn
 
 
-def packed_forwards(model: nn.Module) -> dict[nn.Module, Callable[[Tensor], Tensor]]:
-    """A faster forward for each large float32 CPU layer; none if a second copy of them would crowd the memory."""
-    layers = [module for module in model.modules() if _packable(module)]
-    size = sum(parameter.nbytes for layer in layers for parameter in layer.parameters())
-    if not hasattr(_onednn, "_reorder_linear_weight") or size > free_bytes(torch.device("cpu")) / 2:
-        return {}
-    return {layer: _packed(layer) for layer in layers}
+def packed_forwards(model: nn.Module, room: int) -> dict[nn.Module, Callable[[Tensor], Tensor]]:
+    """A faster forward for large float32 CPU layers: for as many as have room for a second copy, in `room` bytes."""
+    forwards = {}
+    # The output layer comes last and gains most, as it runs on the fewest rows.
+    for layer in reversed(list(model.modules())):
+        size = sum(parameter.nbytes for parameter in layer.parameters(recurse=False))
+        if hasattr(_onednn, "_reorder_linear_weight") and _packable(layer) and size <= room:
+            forwards[layer] = _packed(layer)
+            room -= size
+    return forwards
 
 
 def _packable(module: nn.Module) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from torch import Tensor
 
+from .memory import Budget
 from .protocol import Tokens, common_length
 
 _MOST_PROMPTS = 64
@@ -29,10 +30,10 @@ def prefix_length(prefix: Prefix) -> int:
 
 
 class RecentPrefixes:
-    """The latest prompts, up to a number of tokens; the very latest stays whatever its length."""
+    """The latest prompts, as many as the budget holds; the very latest stays whatever its length."""
 
-    def __init__(self, capacity: int) -> None:
-        self._capacity = capacity
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
         self._prompts: OrderedDict[tuple[int, ...], Prefix] = OrderedDict()
 
     def longest(self, tokens: Tokens) -> Prefix:
@@ -50,7 +51,8 @@ class RecentPrefixes:
     def add(self, tokens: Tokens, prefix: Prefix) -> None:
         self._prompts[tuple(tokens)] = prefix
         self._prompts.move_to_end(tuple(tokens))
-        while len(self._prompts) > _MOST_PROMPTS or (len(self._prompts) > 1 and self._held() > self._capacity):
+        capacity = self._budget.prefix_tokens
+        while len(self._prompts) > _MOST_PROMPTS or (len(self._prompts) > 1 and self._held() > capacity):
             self._prompts.popitem(last=False)
 
     @contextmanager

@@ -11,11 +11,10 @@ Tokens = Sequence[int]
 
 @dataclass(frozen=True)
 class Reading:
-    """A prompt and given continuations of it, none empty. `recurs` says that later prompts may begin as this one."""
+    """A prompt and given continuations of it, none empty."""
 
     prompt: Tokens
     continuations: Sequence[Tokens]
-    recurs: bool = True
 
 
 class Batch(Protocol):
@@ -28,6 +27,9 @@ class Batch(Protocol):
 
 
 class Engine(Protocol):
+    # True where a state is as wide as the vocabulary.
+    wide_states: bool
+
     def read(self, readings: Iterable[Reading]) -> Iterator[Tensor]:
         """For each reading, one state per token of its continuations: the state that predicts that token."""
         ...

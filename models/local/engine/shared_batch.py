@@ -1,6 +1,5 @@
 """Decoding on shared prompts: one token a row at each step, rows joining and leaving as they please."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -9,7 +8,8 @@ from typing import TYPE_CHECKING
 import torch
 from torch import Tensor
 
-from .attention import Layout, attend
+from .attention import Layout
+from .kernels import Scoring, attend, hiding
 from .prefixes import Prefix, prefix_length
 from .protocol import Tokens, common_length
 
@@ -28,12 +28,15 @@ class _Row:
 
 @dataclass(frozen=True)
 class _Step:
-    """`slots` and `offsets` say where each row's new token goes; `by_slot` lists the rows in slot order."""
+    """`slots` and `offsets` say where each row's new token goes; `by_slot` lists the rows in slot order.
+
+    `distances` are from each slot's new token back to the places of the slot; below 0 they hold nothing yet.
+    """
 
     slots: Tensor
     offsets: Tensor
     by_slot: Tensor
-    visible: Tensor
+    distances: Tensor
 
 
 class SharedBatch:
@@ -55,12 +58,13 @@ class SharedBatch:
         slots = torch.tensor([row.slot for row in seated], device=self._engine.device)
         offsets = torch.tensor([len(row.read) - 1 for row in seated], device=slots.device)
         by_slot = slots.argsort()
-        visible = torch.arange(max(len(row.read) for row in seated), device=slots.device) <= offsets[by_slot, None]
-        states = self._engine.forward(
-            [row.read[-1] for row in seated],
-            [prefix_length(row.prefix) + len(row.read) - 1 for row in seated],
-            Layout(((row.prefix, 1) for row in seated), partial(self._attend, _Step(slots, offsets, by_slot, visible))),
+        distances = offsets[by_slot, None] - torch.arange(max(len(row.read) for row in seated), device=slots.device)
+        ends = [prefix_length(row.prefix) + len(row.read) for row in seated]
+        layout = Layout(
+            ((row.prefix, range(end - 1, end)) for row, end in zip(seated, ends, strict=True)),
+            partial(self._attend, _Step(slots, offsets, by_slot, distances)),
         )
+        states = self._engine.forward([row.read[-1] for row in seated], layout)
         ready = {key: index for index, key in enumerate(rows) if len(seated[index].read) == len(rows[key][1])}
         return dict(zip(ready, self._engine.logits(states[list(ready.values())]), strict=True)) if ready else {}
 
@@ -79,14 +83,16 @@ class SharedBatch:
             self._rows[key] = _Row(prefix, free.pop())
 
     def _attend(
-        self, step: _Step, layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float
+        self, step: _Step, layer: int, query: Tensor, key: Tensor, value: Tensor, scoring: Scoring
     ) -> tuple[Tensor, Tensor]:
-        rows, length = step.visible.shape
+        if step.slots.device != key.device:
+            step = _Step(*(part.to(key.device) for part in vars(step).values()))
+        rows, length = step.distances.shape
         keys, values = self._room(layer, rows, length, key)[:, :rows, :, :length]
         keys[step.slots, :, step.offsets] = key.transpose(0, 1)
         values[step.slots, :, step.offsets] = value.transpose(0, 1)
-        mask = query.new_zeros(rows, length).masked_fill_(~step.visible, -math.inf)[:, None, None]
-        output, total = attend(query.transpose(0, 1)[step.by_slot], keys, values, scale, mask=mask)
+        mask = hiding((step.distances >= 0) & (step.distances < (scoring.window or length)), query.dtype)[:, None, None]
+        output, total = attend(query.transpose(0, 1)[step.by_slot], keys, values, scoring, mask=mask)
         return output[step.slots].transpose(0, 1), total[step.slots].transpose(0, 1)
 
     def _room(self, layer: int, rows: int, length: int, key: Tensor) -> Tensor:

@@ -8,37 +8,46 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .architecture import cache_bytes_per_token
-from .attention import IMPLEMENTATION, Layout, attend
+from .architecture import device_of_inputs
+from .attention import IMPLEMENTATION, Layout
 from .borrowing import Forwards, Loan
+from .head import Head
+from .kernels import Scoring, attend, hiding
+from .memory import Budget
 from .prefixes import Block, Prefix, RecentPrefixes, prefix_length
 from .protocol import Batch, Reading, Tokens
 from .shared_batch import SharedBatch
 
-_RECENT_PREFIX_BYTES = 512 << 20
-
 
 @dataclass(eq=False)
 class _Segment:
-    """Tokens that follow a prefix. Part of a prompt leaves its keys in `block`; a continuation leaves `states`."""
+    """Tokens that follow a prefix. They leave their keys in `block` if more follow, and `states` if they are scored."""
 
     tokens: Tokens
     prefix: Prefix
-    block: Block | None = None
+    block: Block | None
+    scored: bool
     states: Tensor | None = None
+
+    @property
+    def positions(self) -> range:
+        start = prefix_length(self.prefix)
+        return range(start, start + len(self.tokens))
 
 
 class SharedPrefixEngine:
     """Its states are the last hidden states."""
 
-    def __init__(self, model: Any, forwards: Forwards) -> None:
-        self.device: torch.device = model.device
-        self._model = model
-        self._head = model.get_output_embeddings()
+    wide_states = False
+
+    def __init__(self, model: Any, forwards: Forwards, head: Head, budget: Budget) -> None:
+        self.device = device_of_inputs(model)
+        self._model, self._head, self._budget = model, head, budget
         self._loan = Loan(model, forwards, IMPLEMENTATION)
-        self._recent = RecentPrefixes(_RECENT_PREFIX_BYTES // cache_bytes_per_token(model))
-        # Enough rows for matmuls at full rate, and on a CPU few enough that activations stay in its cache.
-        self._pass_tokens = 512 if self.device.type == "cpu" else 2048
+        self.forget()
+
+    def forget(self) -> None:
+        self._recent = RecentPrefixes(self._budget)
 
     def read(self, readings: Iterable[Reading]) -> Iterator[Tensor]:
         remaining = iter(readings)
@@ -46,8 +55,7 @@ class SharedPrefixEngine:
             yield from states
 
     def logits(self, states: Tensor) -> Tensor:
-        with self._loan():
-            return self._head(states).float()
+        return self._head(states)
 
     def batch(self) -> Batch:
         return SharedBatch(self)
@@ -55,15 +63,15 @@ class SharedPrefixEngine:
     def prefixes(self, prompts: Sequence[Tokens]) -> list[Prefix]:
         segments: list[_Segment] = []
         with self._recent.forgetting_on_failure():
-            prefixes = [self._plan(prompt, segments, recurs=True) for prompt in prompts]
+            prefixes = [self._plan(prompt, segments) for prompt in prompts]
             self._run(segments)
         return prefixes
 
-    def forward(self, tokens: Tokens, positions: Sequence[int], layout: Layout) -> Tensor:
+    def forward(self, tokens: Tokens, layout: Layout) -> Tensor:
         with self._loan():
             return self._model.base_model(
                 input_ids=torch.tensor([tokens], device=self.device),
-                position_ids=torch.tensor([positions], device=self.device),
+                position_ids=torch.tensor([layout.positions], device=self.device),
                 use_cache=False,
                 return_dict=True,
                 layout=layout,
@@ -76,27 +84,34 @@ class SharedPrefixEngine:
         with self._recent.forgetting_on_failure():
             for reading in readings:
                 # The prompt's last token predicts each continuation's first, so it goes with them.
-                prefix = self._plan(reading.prompt[:-1], segments, reading.recurs)
-                taken.append([_Segment([reading.prompt[-1], *tokens[:-1]], prefix) for tokens in reading.continuations])
-                segments += taken[-1]
-                if sum(len(segment.tokens) for segment in segments) >= self._pass_tokens:
+                prefix = self._plan(reading.prompt[:-1], segments)
+                first = len(segments)
+                for tokens in reading.continuations:
+                    self._extend(prefix, [reading.prompt[-1], *tokens[:-1]], segments, scored=True)
+                taken.append(segments[first:])
+                if sum(len(segment.tokens) for segment in segments) >= self._budget.pass_tokens:
                     break
             self._run(segments)
         return [torch.cat([segment.states for segment in continuations]) for continuations in taken]
 
-    def _plan(self, prompt: Tokens, segments: list[_Segment], recurs: bool) -> Prefix:
+    def _plan(self, prompt: Tokens, segments: list[_Segment]) -> Prefix:
         """Add to `segments` what is new in the prompt. The prefix is usable by any segment after them."""
-        prefix = self._recent.longest(prompt)
-        for start in range(prefix_length(prefix), len(prompt), self._pass_tokens):
-            tokens = prompt[start : start + self._pass_tokens]
-            block = Block(len(tokens))
-            segments.append(_Segment(tokens, prefix, block))
-            prefix = (*prefix, (block, block.length))
-        if recurs:
-            self._recent.add(prompt, prefix)
+        known = self._recent.longest(prompt)
+        prefix = self._extend(known, prompt[prefix_length(known) :], segments, scored=False)
+        self._recent.add(prompt, prefix)
+        return prefix
+
+    def _extend(self, prefix: Prefix, tokens: Tokens, segments: list[_Segment], scored: bool) -> Prefix:
+        step = self._budget.pass_tokens
+        for start in range(0, len(tokens), step):
+            part = tokens[start : start + step]
+            block = None if scored and start + step >= len(tokens) else Block(len(part))
+            segments.append(_Segment(part, prefix, block, scored))
+            prefix = (*prefix, (block, block.length)) if block else prefix
         return prefix
 
     def _run(self, segments: Sequence[_Segment]) -> None:
+        enough = self._budget.pass_tokens
         left = sum(len(segment.tokens) for segment in segments)
         together: list[_Segment] = []
         size = 0
@@ -104,36 +119,37 @@ class SharedPrefixEngine:
             together.append(segment)
             size += len(segment.tokens)
             left -= len(segment.tokens)
-            if left == 0 or (size >= self._pass_tokens and left >= self._pass_tokens // 2):
+            if left == 0 or (size >= enough and left >= enough // 2):
                 self._pass(together)
                 together, size = [], 0
 
     def _pass(self, segments: Sequence[_Segment]) -> None:
-        sizes = [len(segment.tokens) for segment in segments]
-        states = self.forward(
-            [token for segment in segments for token in segment.tokens],
-            [prefix_length(segment.prefix) + index for segment in segments for index in range(len(segment.tokens))],
-            Layout(zip((segment.prefix for segment in segments), sizes, strict=True), partial(_causal, segments)),
-        )
-        for segment, own in zip(segments, states.split(sizes), strict=True):
-            if segment.block is None:
-                segment.states = own
+        layout = Layout(((segment.prefix, segment.positions) for segment in segments), partial(_causal, segments))
+        states = self.forward([token for segment in segments for token in segment.tokens], layout)
+        for segment, own in zip(segments, states.split([len(segment.tokens) for segment in segments]), strict=True):
+            segment.states = own if segment.scored else None
+            # A long continuation's keys are freed as soon as its last part has run.
+            segment.prefix, segment.block = (), None
 
 
 def _causal(
-    segments: Sequence[_Segment], layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float
+    segments: Sequence[_Segment], layer: int, query: Tensor, key: Tensor, value: Tensor, scoring: Scoring
 ) -> tuple[Tensor, Tensor]:
     outputs, totals = [], []
     start = 0
     for segment in segments:
-        rows = slice(start, start := start + len(segment.tokens))
+        size = len(segment.tokens)
+        rows = slice(start, start := start + size)
         keys, values = (part[:, rows].clone(memory_format=torch.contiguous_format) for part in (key, value))
         if segment.block is not None:
             segment.block.layers[layer] = keys, values
+        mask = None
+        if scoring.window is not None and size > scoring.window:
+            visible = torch.ones(size, size, dtype=torch.bool, device=key.device).tril_().triu_(1 - scoring.window)
+            mask = hiding(visible, query.dtype)
         queries = query[:, rows].transpose(1, 2)
-        output, total = attend(
-            queries, keys[:, None].expand_as(queries), values[:, None].expand_as(queries), scale, causal=True
-        )
+        keys, values = (part[:, None].expand_as(queries) for part in (keys, values))
+        output, total = attend(queries, keys, values, scoring, causal=mask is None, mask=mask)
         outputs.append(output.transpose(1, 2))
         totals.append(total.transpose(1, 2))
     return torch.cat(outputs, 1), torch.cat(totals, 1)

@@ -1,4 +1,4 @@
-"""The slower engine, exact for any causal model: its own attention and head, one sequence at a time."""
+"""The slower engine, exact for any causal model: its own attention, one sequence at a time."""
 
 import copy
 import inspect
@@ -9,8 +9,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .architecture import rope_regime
+from .architecture import device_of_inputs, rope_regime
 from .borrowing import Forwards, Loan
+from .head import Head
+from .memory import Budget
 from .protocol import Batch, Reading, Tokens
 
 
@@ -23,17 +25,22 @@ class _Past:
 
 
 class StockEngine:
-    """Its states are the logits. With `cached`, a prompt is read once and its cache copied for each continuation."""
+    """With `cached`, a prompt is read once and its cache copied for each continuation.
 
-    def __init__(self, model: Any, forwards: Forwards, cached: bool) -> None:
-        self._cached = cached
-        self._model = model
-        self._loan = Loan(model, forwards)
+    Its states are what the model hands to `head`, or without one the logits.
+    """
+
+    def __init__(self, model: Any, forwards: Forwards, head: Head | None, budget: Budget, cached: bool) -> None:
+        self.wide_states = head is None
+        self._model, self._head, self._budget, self._cached = model, head, budget, cached
+        self._device = device_of_inputs(model)
+        self._caught: list[Tensor] = []
+        self._loan = Loan(model, {**forwards, head.layer: self._catch} if head else forwards)
         self._trims_logits = "logits_to_keep" in inspect.signature(model.forward).parameters
 
     def read(self, readings: Iterable[Reading]) -> Iterator[Tensor]:
         for reading in readings:
-            past = self.past(reading.prompt[:-1]) if len(reading.continuations) > 1 else None
+            past = self.past(reading.prompt[:-1])
             yield torch.cat(
                 [
                     self.follow(copy.deepcopy(past), [*reading.prompt, *tokens], len(tokens) + 1)[0][:-1]
@@ -42,16 +49,24 @@ class StockEngine:
             )
 
     def logits(self, states: Tensor) -> Tensor:
-        return states.float()
+        return self._head(states) if self._head else states.float()
 
     def batch(self) -> Batch:
         return _StockBatch(self)
 
     def past(self, tokens: Tokens) -> _Past | None:
-        return self.follow(None, list(tokens), 1)[1] if self._cached and tokens else None
+        if not self._cached or not tokens:
+            return None
+        # Where frequencies depend on the length, each part would start afresh.
+        step = len(tokens) if any(rope_regime(self._model, len(tokens))) else self._budget.pass_tokens
+        past = None
+        for start in range(0, len(tokens), step):
+            if (past := self.follow(past, list(tokens[: start + step]), 1)[1]) is None:
+                break
+        return past
 
     def follow(self, past: _Past | None, tokens: list[int], keep: int) -> tuple[Tensor, _Past | None]:
-        """The logits at the last `keep` tokens. Uses up `past`, or starts afresh where it does not fit."""
+        """The states at the last `keep` tokens. Uses up `past`, or starts afresh where it does not fit."""
         if past and not (
             past.tokens == tokens[:-keep][: len(past.tokens)]
             and rope_regime(self._model, len(past.tokens)) == rope_regime(self._model, len(tokens))
@@ -60,11 +75,16 @@ class StockEngine:
         settings: dict[str, Any] = {"cache": past.cache} if past else {}
         if self._trims_logits:
             settings["logits_to_keep"] = keep
-        unread = torch.tensor([tokens[len(past.tokens) if past else 0 :]], device=self._model.device)
+        unread = torch.tensor([tokens[len(past.tokens) if past else 0 :]], device=self._device)
         with self._loan():
             output = self._model(input_ids=unread, use_cache=self._cached, return_dict=True, **settings)
+        states = self._caught.pop() if self._head else output.logits
         cache = getattr(output, "cache", None)
-        return output.logits[0, -keep:], None if cache is None else _Past(tokens, cache)
+        return states[0, -keep:], None if cache is None else _Past(tokens, cache)
+
+    def _catch(self, states: Tensor) -> Tensor:
+        self._caught[:] = [states]
+        return states[..., :1].clone()
 
 
 class _StockBatch:
@@ -80,5 +100,5 @@ class _StockBatch:
             if self._prompt is None or self._prompt.tokens != list(prompt):
                 self._prompt = self._engine.past(prompt)
             self._rows = {key: copy.deepcopy(self._prompt)}
-        logits, self._rows[key] = self._engine.follow(self._rows[key], [*prompt, *reply], 1)
-        return {key: logits[0].float()}
+        states, self._rows[key] = self._engine.follow(self._rows[key], [*prompt, *reply], 1)
+        return {key: self._engine.logits(states)[0]}

@@ -6,10 +6,10 @@ import pytest
 import transformers
 
 from fakes.plain_passes import next_token_probabilities, plain_jsd
+from ideatrace.models.idea_form import IDEA_FORM
 from ideatrace.models.interface import Field, Request, Response, Sampling
 from ideatrace.models.local.provider import LocalModel
 from ideatrace.models.parsing import parse
-from ideatrace.stages.generation import IDEA_FORM
 from ideatrace.stages.judging import FORMS
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.model_spec import ModelSpec
@@ -69,12 +69,12 @@ def test_a_prompt_too_long_is_refused_with_the_sizes_and_the_others_go_on(tiny_w
     replies = answers(model, ideas(1) | {"ff": Request(long, IDEA_FORM, SAMPLING)})
     assert replies["00000000"].finish == "stop" and replies["ff"].status == "prompt_too_long"
     assert f"prompt of {len(chat.prompt(long))} tokens" in replies["ff"].detail and "900-token" in replies["ff"].detail
-    assert model.attribute(long * 3, ["short"], [Response("Title: A")]).status == "prompt_too_long"
+    assert model.attribute(long * 3, ["short"], [Response("Title: A")])[0].status == "prompt_too_long"
 
 
 def test_a_list_stops_at_its_limit(writer):
     form = (Field("entities", "Entities", "list", high=2),)
-    requests = {f"{n:x}": Request("Name some.", form, Sampling(temperature=1, field_tokens=99)) for n in range(30)}
+    requests = {f"{n:x}": Request("Name some.", form, Sampling(temperature=1, field_tokens=99)) for n in range(99)}
     sizes = {len(parse(r.text, r.format, form).values["entities"]) for r in answers(writer, requests).values()}
     assert sizes == {1, 2}
 
