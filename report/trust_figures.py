@@ -34,7 +34,7 @@ def trust_figures(view: StudyView, attributed: Attributed) -> Iterator[Figure]:
     terms = terms.filter(pl.col("place").fill_null(0) <= _MOST_POSITIONS).sort("place", "kind", "term", nulls_last=True)
     if len(terms):
         first = terms.row(0, named=True)
-        points = terms.with_columns(100 * pl.col("low", "high"), effect=100 * pl.col("coefficient"))
+        points = terms.with_columns(pl.col("low", "high") * 100, effect=100 * pl.col("coefficient"))
         spreads = [interval(low, high, 1) for low, high in points.select("low", "high").rows()]
         size = counted(first["sets"], "set") + left_out(first["left_out"], "prompt")
         bars = f"No interval: {first['reason']}." if first["reason"] else "Bars are 95% intervals, clustered by set."

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from fakes.trust_rows import add_trust_rows
 from ideatrace.models.idea_form import IDEA_FORM, component_spans
 from ideatrace.sql.catalogue import load_models
 from ideatrace.stages import analysis
@@ -174,6 +175,7 @@ def synthesize(design):
                     _attribute(rows, row, weights, design, rng)
                 if not row["top_up"]:
                     _judge(rows, row, design, rng)
+    add_trust_rows(rows, design)
     return {name: frame(name, table) for name, table in rows.items()}
 
 

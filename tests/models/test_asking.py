@@ -163,7 +163,6 @@ def test_the_schema_is_strict_and_holds_all_five_fields(calls, server):
     ("parameter", "complaint"),
     [
         ("response_format", error(400, "response_format is not supported")),
-        ("response_format", error(422, "Bad request")),
         ("response_format", error(500, "json_schema: unknown variant")),
         ("seed", error(400, 'Unknown name "seed"')),
     ],
@@ -173,6 +172,40 @@ def test_a_server_without_an_optional_parameter_is_asked_without_it(calls, serve
     outcomes = ask(calls, spec(server, concurrency=1), requests(3), 1)
     assert [outcome.status for outcome in outcomes] == ["ok"] * 3
     assert [len({"seed", "response_format"} & body.keys()) for body in server.requests] == [2, 1, 1, 1]
+
+
+def test_a_complaint_that_names_nothing_must_come_three_times_to_cost_the_schema(calls, server):
+    server.script = lambda body: error(422, "Bad request") if "response_format" in body else None
+    assert {outcome.status for outcome in ask(calls, spec(server, concurrency=1), requests(5), 1)} == {"ok"}
+    assert ["response_format" in body for body in server.requests] == [True, False] * 3 + [False] * 2
+    assert calls.notes == [
+        "Of 5 replies from openai/writer, 5 were written without a JSON schema, which the server refused."
+    ]
+
+
+def test_replies_without_counts_and_prompts_that_may_have_been_cut_are_noted(calls, server):
+    server.script = lambda body: completion(json.dumps(answer_to(body)), prompt_tokens=len(server.requests) - 1)
+    ask(calls, spec(server, concurrency=1), [replace(r, prompt=PROMPT * 40) for r in requests(2)], 1)
+    assert ["1 came without token counts" in calls.notes[0], "may have cut it" in calls.notes[1]] == [True, True]
+
+
+def test_another_server_behind_the_environments_url_is_another_model(calls, server, monkeypatch):
+    for url in (server.url, f"{server.url}/other"):
+        monkeypatch.setenv("OPENAI_BASE_URL", url)
+        ask(calls, ModelSpec(model="openai/writer"), requests(), 1)
+    assert len(server.requests) == 2
+
+
+def test_a_null_message_is_a_reply_and_is_not_paid_twice(calls, server):
+    server.script = lambda body: Http(200, {"choices": [{"message": None, "finish_reason": "content_filter"}]})
+    assert [ask(calls, spec(server), requests(), 1)[0].status for _ in range(2)] == ["refused"] * 2
+    assert len(server.requests) == 1
+
+
+def test_any_fault_of_a_provider_is_an_outage_of_that_model_alone(calls, server, monkeypatch):
+    monkeypatch.setattr("ideatrace.models.served.chat.ServedModel.answer", lambda *_: 1 / 0)
+    [outcome] = ask(calls, spec(server), requests(), 3)
+    assert outcome.status == "unavailable" and "division by zero" in calls.problems[0]
 
 
 def test_a_schema_that_the_study_demands_is_never_dropped(calls, server):

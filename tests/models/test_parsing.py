@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ideatrace.models.idea_form import IDEA_FORM
+from ideatrace.models.idea_form import IDEA_FORM, citing_form, sources_form
 from ideatrace.models.interface import Field
 from ideatrace.models.parsing import MalformedError, parse
 from ideatrace.stages.judging import FORMS
@@ -47,7 +47,7 @@ def test_an_idea_is_found_however_it_is_wrapped(text):
         (json.dumps({k: v for k, v in IDEA.items() if k != "approach"}), "no approach"),
         (json.dumps(IDEA | {"approach": " ... "}), "approach is empty"),
         (json.dumps(IDEA | {"approach": {"step": 1}}), "approach is not text"),
-        pytest.param('{"a":' * 2000, "no JSON object", id="deep"),
+        pytest.param('{"a":' * 2000, "its JSON is not valid", id="deep"),
     ],
 )
 def test_a_malformed_reply_names_what_it_lacks(text, cause):
@@ -105,3 +105,24 @@ def test_a_verdict_needs_no_rationale_but_must_be_the_only_one():
 def test_a_score_from_probabilities_is_their_expectation_over_the_allowed_values():
     text = json.dumps({"novelty": {"1": 0.1, "2": 0, "3": 0.1, "4": 0, "5": 0.2}})
     assert parse(text, "probabilities", FORMS["local_novelty"]).values["novelty"] == pytest.approx(3.5)
+
+
+def test_tex_that_json_reads_as_control_characters_is_restored():
+    text = json.dumps(IDEA | {"approach": "TEX"}).replace("TEX", r"Tune \beta and \theta.\nNext")
+    assert parse(text, "json", IDEA_FORM).values["approach"] == "Tune \\beta and \\theta.\nNext"
+
+
+@pytest.mark.parametrize(
+    ("written", "numbers"), [([3, 1], [1, 3]), ([], []), ("none", []), ("Papers [2] and [3]", [2, 3]), (["1"], [1])]
+)
+def test_sources_are_read_as_models_write_them(written, numbers):
+    text = json.dumps({field.name: written for field in sources_form(3)})
+    assert parse(text, "json", sources_form(3)).values["approach_sources"] == numbers
+
+
+@pytest.mark.parametrize("written", [[4], [0], "1-3", "Vaswani et al. 2"])
+def test_unreadable_sources_spoil_a_report_and_never_the_idea_beside_them(written):
+    text = json.dumps(IDEA | {field.name: written for field in sources_form(3)})
+    with pytest.raises(MalformedError, match="not a list of numbers from 1 to 3"):
+        parse(text, "json", sources_form(3))
+    assert parse(text, "json", citing_form(3)).values == IDEA | dict.fromkeys(f.name for f in sources_form(3))

@@ -110,7 +110,16 @@ def test_only_the_local_judge_carries_its_warning(found):
 
 
 def test_every_published_figure_comes_with_its_conditions(found):
-    assert [finding.heading for finding in found if "Conditions: " not in (finding.published or "")] == ["Extent"]
+    ours_alone = {finding.heading for finding in found if "Conditions: " not in (finding.published or "")}
+    assert ours_alone == {"Extent", "Doubtful leaders", "Doubtful leaders (proxy)"}
+
+
+def test_the_doubts_count_the_leaders_that_fail_each_check(found):
+    checks = analysed("rough")["leader_checks"].filter(proxy=False)
+    text = text_of(found, "Doubtful leaders")
+    assert read("runner-up in # (# of # components)", text)[1:] == [checks["near_tie"].sum(), len(checks)]
+    assert read("did not clear it in # (# of", text)[1] == checks["below_floor"].sum()
+    assert read("half precision in # (# of", text)[1] == (checks["float32_leader"] != checks["paper_id"]).sum()
 
 
 def test_a_direction_is_taken_only_from_an_interval():

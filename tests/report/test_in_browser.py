@@ -66,7 +66,7 @@ def narrow(page, generator=0, topic=0, strategy="All", search="", attributed=Fal
 
 def test_every_chart_draws_its_marks_and_labels_the_starter_corpus(page):
     figures = page.locator("figure").all()
-    assert len(figures) == 15
+    assert len(figures) == 19
     for figure in figures:
         assert figure.locator(".role-mark path").count() >= 1
         assert STARTER_CHART in figure.locator("svg").text_content()
@@ -164,3 +164,27 @@ def test_the_heat_map_shows_the_chosen_ideas_shares_and_boxes_its_leaders(page, 
         assert list(boxed) == [share == max(shares) for share in shares]
         shades = [float(re.findall(r"[\d.]+", colour)[-1]) for colour in colours]
         assert shades == pytest.approx([0.65 * share for share in shares], abs=0.01)
+
+
+def test_each_token_has_the_colour_of_the_paper_that_moves_it_most(page, study):
+    narrow(page, generator=1, strategy="semantic")
+    idea_id = page.locator("#idea .small").first.text_content().rpartition(" ")[2]
+    idea = study["ideas"].filter(idea_id=idea_id).row(0, named=True)
+    for component in COMPONENTS:
+        paragraph = page.locator(f"#idea h4:text-is('{component.replace('_', ' ').capitalize()}') + p")
+        assert paragraph.text_content() == idea[component]
+        shown = paragraph.locator(".run").evaluate_all(
+            "all => all.flatMap(run => [...run.textContent].map(letter => [letter, +run.dataset.paper]))"
+        )
+        tokens = study["token_attributions"].filter(idea_id=idea_id, component=component).to_dicts()
+        assert shown == [
+            [letter, token["jsd"].index(max(token["jsd"])) + 1]
+            for token in tokens
+            for letter in idea["reply"][token["span_start"] : token["span_end"]]
+        ]
+    colours = page.evaluate(
+        """() => [...document.querySelectorAll('#idea .run')].map(run =>
+             [run, document.querySelectorAll('#idea summary .swatch')[run.dataset.paper - 1]]
+               .map(node => node.style.background.match(/\\d+/g).slice(0, 3).join()))"""
+    )
+    assert colours and all(run == swatch for run, swatch in colours)

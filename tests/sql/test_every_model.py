@@ -6,7 +6,7 @@ from polars.testing import assert_frame_equal
 from fakes.study_tables import SPARSE, Analysed, analysed, models, publish, synthesize
 from ideatrace.warehouse.tables.analysis import TABLES
 
-NAMES = [*models(), *(table.name for table in TABLES)]
+NAMES = [*models(), *(table.name for table in TABLES), "share_regressions", "source_agreement"]
 
 
 def test_empty_inputs_give_empty_tables():
