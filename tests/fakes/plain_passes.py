@@ -18,3 +18,15 @@ def plain_jsd(model, prompt, ablated_prompts, response):
     # SciPy gives the divergence's square root, and NaN where rounding takes a zero below zero.
     with np.errstate(invalid="ignore"):
         return np.nan_to_num(np.stack([jensenshannon(full, other, axis=1) ** 2 for other in ablated]))
+
+
+def component_jsd(model, tokenizer, prompt, other_prompts, reply, value):
+    """For each other user message, the mean divergence over the tokens of the reply that touch the value."""
+    full, *others = (templated(tokenizer, message) for message in [prompt, *other_prompts])
+    encoded = tokenizer(reply, add_special_tokens=False, return_offsets_mapping=True)
+    inside = [a < reply.index(value) + len(value) and b > reply.index(value) for a, b in encoded.offset_mapping]
+    return plain_jsd(model, full, others, encoded.input_ids)[:, inside].mean(axis=1)
+
+
+def templated(tokenizer, message):
+    return tokenizer.apply_chat_template([{"role": "user", "content": message}], add_generation_prompt=True).input_ids

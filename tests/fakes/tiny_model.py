@@ -1,5 +1,6 @@
 """Tiny seeded random models with real tokenizers, built offline."""
 
+import json
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -8,6 +9,9 @@ from tempfile import TemporaryDirectory
 import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
+
+from fakes.openai_server import answer_to, completion, kind_of, prompt_of
+from fakes.plain_passes import templated
 
 CONTEXT = 16384
 EMBEDDER_WINDOW = 128
@@ -53,6 +57,16 @@ def _wrapped(template, **settings):
 def tiny_tokenizer():
     """Byte-level, one token a digit, with a chat template."""
     return _wrapped("<s> $A", chat_template=CHAT_TEMPLATE)
+
+
+def counting_as(tokenizer):
+    """A script for a server that holds a model with this tokenizer."""
+
+    def script(body):
+        if kind_of(body) != "embedding":
+            return completion(json.dumps(answer_to(body)), prompt_tokens=len(templated(tokenizer, prompt_of(body))))
+
+    return script
 
 
 def save_tiny_chat_model(folder, seed=0, tokenizer=None):

@@ -6,7 +6,8 @@ import transformers
 
 from fakes.lab import Lab, served_study
 from fakes.openai_server import prompt_of
-from fakes.plain_passes import plain_jsd
+from fakes.plain_passes import component_jsd
+from fakes.tiny_model import counting_as, tiny_tokenizer
 from ideatrace.studies.schema import COMPONENTS, STRATEGIES
 
 
@@ -42,28 +43,21 @@ def test_the_nlp_slice_runs_through_every_stage(shared_data, tmp_path, tiny_writ
 
 
 def test_published_attributions_equal_plain_passes_over_the_prompt_that_was_sent(lab, server, tiny_writer):
+    server.script = counting_as(tiny_tokenizer())
     generators = [server.model("open", weights=f"hf/{tiny_writer}"), server.model("closed")]
     retrieval = {"strategies": ["semantic"], "sets": 1, "papers": 3}
     lab.run(
         served_study(server, generators=generators, retrieval=retrieval, attribution={"proxy": f"hf/{tiny_writer}"})
     )
     model = transformers.AutoModelForCausalLM.from_pretrained(tiny_writer)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_writer)
-
-    def templated(text):
-        return tokenizer.apply_chat_template([{"role": "user", "content": text}], add_generation_prompt=True).input_ids
-
     [prompt] = {prompt_of(body) for body in server.received("idea")}
     shown = lab.rows("select position, title, abstract from literature_sets join papers using (paper_id) order by 1")
-    ablated = [templated(prompt.replace(f"[{n}] {title}\n{abstract}\n\n", "")) for n, title, abstract in shown]
+    ablated = [prompt.replace(f"[{n}] {title}\n{abstract}\n\n", "") for n, title, abstract in shown]
     ideas = lab.rows(f"select idea_id, generator, reply, {', '.join(COMPONENTS)} from ideas")
     assert len(ideas) == 4
     for idea, generator, reply, *values in ideas:
-        encoded = tokenizer(reply, add_special_tokens=False, return_offsets_mapping=True)
-        expected = plain_jsd(model, templated(prompt), ablated, encoded.input_ids)
         for component, value in zip(COMPONENTS, values, strict=True):
-            inside = [a < reply.index(value) + len(value) and b > reply.index(value) for a, b in encoded.offset_mapping]
-            means = expected[:, inside].mean(axis=1)
+            means = component_jsd(model, tiny_tokenizer(), prompt, ablated, reply, value)
             query = "select jsd, share, proxy from attributions where idea_id = ? and component = ? order by position"
             jsd, share, proxy = zip(*lab.rows(query, idea, component), strict=True)
             np.testing.assert_allclose(jsd, means, atol=1e-5)

@@ -163,7 +163,17 @@ def test_sql_keeps_text_as_text_in_every_format(finished):
     assert json.loads(finished.command("sql", "from ideas where false", "--format", "json").out) == []
 
 
-@pytest.mark.parametrize("query", ["delete from ideas", "copy ideas to '{}'", "select 1; select 2", "from idaes", ""])
+@pytest.mark.parametrize(
+    "query",
+    [
+        "delete from ideas",
+        "copy ideas to '{}'",
+        "select 1; select 2",
+        "from idaes",
+        "",
+        "explain analyze copy ideas to '{}'",
+    ],
+)
 def test_sql_refuses_what_is_not_one_query(finished, query):
     ended = finished.command("sql", query.format(finished.folder / "copy.csv"))
     assert ended.code == 1 and ended.err.startswith("error: ") and not (finished.folder / "copy.csv").exists()

@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 import transformers
 
 from fakes.plain_passes import next_token_probabilities, plain_jsd
-from ideatrace.models.idea_form import IDEA_FORM
+from ideatrace.models.idea_form import IDEA_FORM, citing_form
 from ideatrace.models.interface import Field, Request, Response, Sampling
 from ideatrace.models.local.provider import LocalModel
 from ideatrace.models.parsing import parse
@@ -77,6 +78,16 @@ def test_a_list_stops_at_its_limit(writer):
     requests = {f"{n:x}": Request("Name some.", form, Sampling(temperature=1, field_tokens=99)) for n in range(99)}
     sizes = {len(parse(r.text, r.format, form).values["entities"]) for r in answers(writer, requests).values()}
     assert sizes == {1, 2}
+
+
+def test_sources_are_distinct_numbers_of_the_set_or_none(writer):
+    form = citing_form(12)
+    replies = answers(writer, {key: replace(request, fields=form) for key, request in ideas(6).items()})
+    for reply in replies.values():
+        assert len(parse(reply.text, reply.format, form).values) == 9
+        for listed in re.findall(r"sources:(.*)", reply.text):
+            assert re.fullmatch(r" [nN]one|( \[?\d+\]?,?)+", listed)
+            assert len(set(numbers := re.findall(r"\d+", listed))) == len(numbers)
 
 
 def test_a_judges_probabilities_are_those_of_plain_passes_and_ten_is_no_one(writer, stock, chat):
