@@ -9,6 +9,7 @@ from filelock import FileLock
 from ..assets.table_asset import STUDIES
 from ..warehouse.home import Home
 from ..warehouse.records import Records
+from .event_log import EventLog
 
 SETTINGS = Path(__file__).with_name("dagster.yaml")
 
@@ -25,6 +26,8 @@ def open_instance(home: Home) -> dg.DagsterInstance:
                 # Each of these creates its database on first use.
                 _ = new.run_storage, new.event_log_storage, new.schedule_storage
             draft.rename(home.dagster)
-        instance = dg.DagsterInstance.from_config(str(home.dagster))
+        files = {"base_dir": str(home.dagster / "history" / "runs")}
+        log = {"module": EventLog.__module__, "class": EventLog.__name__, "config": files}
+        instance = dg.DagsterInstance.local_temp(str(home.dagster), overrides={"event_log_storage": log})
         instance.add_dynamic_partitions(str(STUDIES.name), list(Records(home.records).studies()))
     return instance

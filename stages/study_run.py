@@ -88,6 +88,14 @@ class StudyRun:
             }
             return Made(recipe, recipe.make(**arguments), calls.problems, calls.notes)
 
+    def leave_empty(self) -> None:
+        """Stores the tables that are not asked for and hold no rows. Dagster has nothing to learn of those."""
+        standings = self.standings()
+        for recipe in self.freshness.recipes:
+            standing, build = standings[recipe.name], self.working.builds.get(recipe.name)
+            if not (self.freshness.wanted[recipe.name] or standing.build or (build and build.rows)):
+                self.working.replace(recipe.table, [], standing.fingerprint, [], [])
+
     def store(self, made: Made) -> Build:
         with self._failing(made.recipe):
             fingerprint = self.standings()[made.recipe.name].fingerprint

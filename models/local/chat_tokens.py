@@ -12,6 +12,10 @@ from .engine.protocol import Tokens
 
 # Some templates print today's date, which would change a study's prompts from day to day.
 PINNED_DATE = datetime(2025, 1, 1)
+# A macro, since transformers turns a function that it is given into text.
+_PINNED_CLOCK = "{%- macro strftime_now(format) -%}{{ format | replace('%-d', '1') FILTERS }}{%- endmacro %}".replace(
+    "FILTERS", " ".join(f"| replace('%{code}', '{PINNED_DATE:%{code}}')" for code in "aAbBdFHIjmMpSTyYzZ")
+)
 _NO_THINKING = {"enable_thinking": False}
 
 
@@ -81,7 +85,8 @@ class ChatTokens:
             add_generation_prompt=True,
             return_dict=False,
             sanitize_control_tokens=True,
-            **{"strftime_now": PINNED_DATE.strftime, **variables},
+            chat_template=_PINNED_CLOCK + self.tokenizer.get_chat_template(),
+            **variables,
         )
 
     def _plain(self, message: str) -> list[int]:

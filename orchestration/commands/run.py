@@ -33,6 +33,7 @@ def run_study(home: Home, wanted: str | None, until: str | None) -> None:
 
     try:
         with watching() as watch, running(home, study, path.resolve(), tell, watch, summarise) as run:
+            run.leave_empty()
             due = run.freshness.due(run.working.builds, until)
             troubles = _materialize(run, due) if due else []
     except (KeyboardInterrupt, dg.DagsterExecutionInterruptedError):

@@ -128,7 +128,8 @@ def test_a_command_line_run_shows_in_dagster_with_row_counts_and_checks(finished
         event = instance.get_latest_materialization_event(dg.AssetKey("ideas")).asset_materialization
         checks = instance.all_logs(run.run_id, dg.DagsterEventType.ASSET_CHECK_EVALUATION)
     assert run.is_success and (event.partition, event.metadata["dagster/row_count"].value) == ("trial", 36)
-    assert len(checks) == sum(len(recipe.table.checks) for recipe in recipes())
+    states = finished.states()
+    assert len(checks) == sum(len(recipe.table.checks) for recipe in recipes() if states[recipe.name] == "fresh")
 
 
 def test_status_shows_stages_and_spend(finished):

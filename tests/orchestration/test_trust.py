@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from fakes.tiny_model import counting_as, tiny_tokenizer
 from ideatrace.models.local.footprint import Footprint
 from ideatrace.stages.planning import plan
 from ideatrace.studies.loading import load_study
+from ideatrace.warehouse.ledger import Ledger
 
 RETRIEVAL = {"strategies": ["semantic"], "sets": 1, "papers": 3}
 DECOY = {"title": "Wool", "abstract": "Sheep graze on the hill."}
@@ -95,9 +97,8 @@ def test_reported_sources_are_the_generators_own_words_and_are_not_attributed(fi
 
 
 def test_the_plan_counts_these_calls_and_estimates_time_and_memory(finished):
-    spent = dict(
-        finished.rows("select table_name, sum(calls) from spend where table_name not like '%embed%' group by 1")
-    )
+    with closing(Ledger(finished.home.ledger)) as ledger:
+        spent = {spend.stage: spend.calls for spend in ledger.spend("trial") if "embed" not in spend.stage}
     planned = {outlay.table: outlay.calls for outlay in finished.planned.outlays}
     assert spent == {table: planned[table] for table in spent} and len(spent) == 6
     assert re.search(r"in float32 on cpu: about \d+ s, and 2\.0 GB of memory", finished.plan.out)

@@ -1,0 +1,36 @@
+"""Dagster's SQLite event log, with the connection to its index kept open."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any, Self
+
+import sqlalchemy
+from dagster._core.storage.event_log.sqlite.sqlite_event_log import INDEX_SHARD_NAME, SqliteEventLogStorage
+
+_BUSY_SECONDS = 60
+
+
+class EventLog(SqliteEventLogStorage):
+    """The stock log builds an engine for every query, thousands a run, which is most of a small study's time.
+
+    A run's own file is left to it: the UI watches that file, which changes only when a connection closes.
+    """
+
+    @classmethod
+    def from_config_value(cls, inst_data: Any, config_value: Any) -> Self:
+        return cls(inst_data=inst_data, **config_value)
+
+    @cached_property
+    def _index(self) -> sqlalchemy.Engine:
+        address = self.conn_string_for_shard(INDEX_SHARD_NAME)
+        return sqlalchemy.create_engine(address, connect_args={"timeout": _BUSY_SECONDS})
+
+    @contextmanager
+    def index_connection(self) -> Iterator[sqlalchemy.Connection]:
+        with self._db_lock, self._index.begin() as connection:
+            yield connection
+
+    def dispose(self) -> None:
+        super().dispose()
+        self._index.dispose()
