@@ -1,58 +1,76 @@
-"""Times leave-one-out attribution beside nine plain forward passes an idea, and compares their results."""
+"""Times leave-one-out attribution beside plain passes, prefix reuse and Captum, and compares their results.
+
+The peers share nothing between ideas, so their time for an idea does not depend on the group's size.
+"""
 
 import sys
 import time
-from typing import Any
+from statistics import fmean
 
-import torch
+from peers import Prompts, captum, plain_passes, prefix_reuse
 from torch import Tensor
-from workload import SET_SIZE, load, options
+from workload import SET_SIZE, Workload, load, options
 
 from ideatrace.models.attribution import leave_one_out_jsd
+from ideatrace.models.local.engine.protocol import common_length
+from ideatrace.models.local.footprint import matmul_rate, operations
 
-IDEAS, TOKENS = 5, 300
-LEAST_SPEED_UP, MOST_ERROR = 3.0, 1e-5
+TOKENS, MOST_ERROR = 300, 1e-5
+# By ideas in a group, the least speed-up over plain passes.
+TARGETS = {5: 3.8, 20: 4.5}
 
 
-@torch.no_grad()
-def plain_passes(model: Any, prompt: list[int], ablated: list[list[int]], idea: list[int]) -> tuple[Tensor, float]:
-    """The divergences in float64, and the seconds that the passes alone took. The head sees only the idea's tokens."""
-    seconds = 0.0
+def ours(work: Workload, prompts: Prompts, ideas: list[list[int]]) -> tuple[list[Tensor], float]:
+    """From a cold start: packing the weights, the self-check and the divergence are all in the time."""
+    start = time.perf_counter()
+    return leave_one_out_jsd(work.model, *prompts, ideas), time.perf_counter() - start
 
-    def distribution(tokens: list[int]) -> Tensor:
-        nonlocal seconds
-        start = time.perf_counter()
-        ids = torch.tensor([tokens + idea[:-1]], device=model.device)
-        logits = model(input_ids=ids, use_cache=False, logits_to_keep=len(idea)).logits[0].cpu()
-        seconds += time.perf_counter() - start
-        return logits.double().softmax(-1)
 
-    def entropy(p: Tensor) -> Tensor:
-        return torch.special.entr(p).sum(-1)
-
-    p = distribution(prompt)
-    jsd = torch.stack([entropy((p + q) / 2) - (entropy(p) + entropy(q)) / 2 for q in map(distribution, ablated)])
-    return jsd, seconds
+def needed_operations(work: Workload, prompts: Prompts, ideas: int) -> float:
+    """Of the matmuls that no exact method can leave out."""
+    prompt, total = prompts[0], 0.0
+    for tokens in [prompt, *prompts[1]]:
+        shared = 0 if tokens is prompt else common_length(prompt, tokens)
+        total += operations(work.model, len(tokens) - shared, 0, (shared + len(tokens)) / 2)
+        total += operations(work.model, ideas * TOKENS, ideas * TOKENS, len(tokens) + TOKENS / 2)
+    return total
 
 
 def main() -> None:
-    work = load(options(__doc__).parse_args())
-    prompt, ablated = work.prompts(work.papers[:SET_SIZE])
-    ideas = work.ideas(IDEAS, TOKENS)
-    plain_passes(work.model, prompt[:64], [prompt[:32]], ideas[0][:8])
+    parser = options(__doc__)
+    parser.add_argument("--peer-ideas", type=int, default=2, help="for prefix reuse and Captum; plain passes take 5")
+    arguments = parser.parse_args()
+    work = load(arguments)
+    prompts, ideas = work.prompts(work.papers[:SET_SIZE]), work.ideas(max(TARGETS), TOKENS)
+    counts = {plain_passes: min(TARGETS), prefix_reuse: arguments.peer_ideas, captum: arguments.peer_ideas}
+    for peer in counts:
+        peer(work, (prompts[0][:64], [prompts[0][:20] + prompts[0][40:64]]), ideas[0][:8])
 
-    start = time.perf_counter()
-    fast = leave_one_out_jsd(work.model, prompt, ablated, ideas)
-    fast_seconds = time.perf_counter() - start
-    plain = [plain_passes(work.model, prompt, ablated, idea) for idea in ideas]
-    plain_seconds = sum(seconds for _, seconds in plain)
-    error = max(float((ours - theirs).abs().max()) for ours, (theirs, _) in zip(fast, plain, strict=True))
+    # The methods take turns, so that a machine whose speed drifts favours none.
+    theirs, groups, rates = {peer: [] for peer in counts}, {}, []
+    turns = {0: min(TARGETS), 2: max(TARGETS)}
+    for at in range(max(counts.values())):
+        for peer in (peer for peer, count in counts.items() if at < count):
+            theirs[peer].append(peer(work, prompts, ideas[at]))
+        if at in turns:
+            groups[turns[at]] = ours(work, prompts, ideas[: turns[at]])
+        rates.append(matmul_rate(work.model.device, work.model.dtype))
 
-    print(f"{work.spec.name}, {len(prompt):,}-token prompt, {SET_SIZE} papers, {IDEAS} ideas of {TOKENS} tokens")
-    print(f"plain passes {plain_seconds / IDEAS:.1f} s an idea; ideatrace {fast_seconds / IDEAS:.1f} s")
-    print(f"{plain_seconds / fast_seconds:.2f} times as fast; largest difference {error:.1e}")
-    if plain_seconds / fast_seconds < LEAST_SPEED_UP or error > MOST_ERROR:
-        sys.exit(f"missed the target: {LEAST_SPEED_UP} times as fast, within {MOST_ERROR}")
+    print(f"{work.spec.name}, {work.spec.dtype}, a {len(prompts[0]):,}-token prompt, ideas of {TOKENS} tokens")
+    print(f"matmul rate: {max(rates) / 1e9:,.0f} GFLOP/s")
+    each = {peer: fmean(seconds for _, seconds in runs) for peer, runs in theirs.items() if runs}
+    for peer, seconds in each.items():
+        print(f"{peer.__name__}: {seconds:.1f} s an idea ({', '.join(f'{s:.1f}' for _, s in theirs[peer])})")
+    missed = []
+    for size, (found, seconds) in groups.items():
+        pairs = (pair for peer in (plain_passes, prefix_reuse) for pair in zip(found, theirs[peer], strict=False))
+        error = max(float((jsd - expected).abs().max()) for jsd, (expected, _) in pairs)
+        ratios = ", ".join(f"{taken * size / seconds:.2f} times {peer.__name__}" for peer, taken in each.items())
+        share = needed_operations(work, prompts, size) / seconds / max(rates)
+        print(f"{size} ideas: {seconds / size:.1f} s an idea; {ratios}; {share:.0%} of the rate; error {error:.1e}")
+        if each[plain_passes] * size / seconds < TARGETS[size] or error > MOST_ERROR:
+            missed.append(f"missed at {size} ideas: {TARGETS[size]} times the plain passes, within {MOST_ERROR}")
+    sys.exit("\n".join(missed) or None)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,79 @@
+"""Times `hf` generation and judging beside stock `generate`: 12 samples, or 12 verdicts, on a 700-token prompt."""
+
+import sys
+import time
+from collections.abc import Sequence
+
+import torch
+from workload import TOPIC, Workload, load, options
+
+from ideatrace.models.idea_form import IDEA_FORM
+from ideatrace.models.interface import Reply, Request, Sampling
+from ideatrace.models.local.provider import LocalModel
+from ideatrace.models.prompts import Prompt
+from ideatrace.stages.generation import IdeaPrompt
+from ideatrace.stages.judging import FORMS
+from ideatrace.stages.shown_papers import ShownPaper
+from ideatrace.studies.schema import IDEA_FIELDS, Prompts, Study
+
+SAMPLES, PROMPT_TOKENS, LEAST_SPEED_UP = 12, 700, 3.0
+
+
+def ours(work: Workload, requests: Sequence[Request]) -> tuple[list[Reply], float]:
+    """From a cold start, with the constraints on every token."""
+    replies, start = [], time.perf_counter()
+    model = LocalModel(work.spec, None, (work.model, work.chat.tokenizer))
+    model.answer({f"{at:x}": request for at, request in enumerate(requests)}, lambda _, reply: replies.append(reply))
+    return replies, time.perf_counter() - start
+
+
+def stock(work: Workload, prompts: Sequence[str], tokens: int) -> float:
+    """The seconds for one batch of replies of exactly this many tokens."""
+    rows = [{"input_ids": work.chat.prompt(prompt)} for prompt in prompts]
+    batch = work.chat.tokenizer.pad(rows, padding_side="left", return_tensors="pt").to(work.model.device)
+    start = time.perf_counter()
+    work.model.generate(**batch, do_sample=True, top_k=0, min_new_tokens=tokens, max_new_tokens=tokens).cpu()
+    return time.perf_counter() - start
+
+
+def papers_filling(work: Workload, template: IdeaPrompt) -> list[ShownPaper]:
+    """Real abstracts, the last one cut, that bring the prompt to its length."""
+    papers = []
+    for title, abstract in work.papers.iter_rows():
+        for end in range(1, len(words := abstract.split()) + 1):
+            shown = [*papers, ShownPaper(len(papers) + 1, title, " ".join(words[:end]))]
+            if len(work.chat.prompt(template.showing(TOPIC, shown))) >= PROMPT_TOKENS:
+                return shown
+        papers = shown
+    raise SystemExit("too few papers to fill the prompt")
+
+
+def main() -> None:
+    work = load(options(__doc__).parse_args())
+    torch.manual_seed(0)
+    template = IdeaPrompt(Study(name="benchmark"), work.spec)
+    papers = papers_filling(work, template)
+    prompt = template.showing(TOPIC, papers)
+    stock(work, ["Warm up."], 2)
+
+    sampling = Sampling(temperature=1, sentences=1, field_tokens=200)
+    replies, writing = ours(work, [Request(prompt, IDEA_FORM, sampling)] * SAMPLES)
+    # Stock gets the mean length. Left to stop by itself, its whole batch would wait for the longest reply.
+    tokens = round(sum(reply.output_tokens for reply in replies) / SAMPLES)
+    times = {f"{SAMPLES} samples of {tokens} tokens": (writing, stock(work, [prompt] * SAMPLES, tokens))}
+
+    rubric = Prompt("local_novelty", Prompts(), work.spec, FORMS["local_novelty"])
+    ideas = [dict.fromkeys(IDEA_FIELDS, title) | {"text": None} for title in work.papers["title"][-SAMPLES:]]
+    cases = [rubric.render(topic=TOPIC, papers=papers, idea=idea) for idea in ideas]
+    _, judging = ours(work, [Request(case, FORMS["local_novelty"], Sampling()) for case in cases])
+    times[f"{SAMPLES} verdicts"] = judging, stock(work, cases, 1)
+
+    print(f"{work.spec.name}, {work.spec.dtype}, a {len(work.chat.prompt(prompt))}-token prompt")
+    for task, (own, theirs) in times.items():
+        print(f"{task}: {own:.1f} s against {theirs:.1f} s, {theirs / own:.2f} times as fast")
+    if any(theirs / own < LEAST_SPEED_UP for own, theirs in times.values()):
+        sys.exit(f"missed the target: {LEAST_SPEED_UP} times as fast")
+
+
+if __name__ == "__main__":
+    main()
