@@ -33,7 +33,8 @@ embedder: openai/text-embedding-3-large
 
 generators:
   - hf/Qwen/Qwen3-30B-A3B-Instruct-2507
-  # The same model behind `vllm serve` writes faster, and `weights` lets attribution score it as itself:
+  # With the vllm extra, `vllm/Qwen/Qwen3-30B-A3B-Instruct-2507` writes faster. So does `vllm serve`,
+  # and `weights` lets attribution score it as itself:
   # - model: openai/Qwen/Qwen3-30B-A3B-Instruct-2507
   #   base_url: http://127.0.0.1:8000/v1
   #   concurrency: 64
@@ -57,6 +58,8 @@ ideas:
 attribution:
   topics: 5                     # a seeded sample of the topics
   per_set: 20                   # tops their groups up; the extra ideas stay out of the diversity figures
+  # shuffles: 8                 # order-corrected shares, at nine times the cost
+  # decoy: true                 # the noise floor, at twice the cost
 
 judging:
   # The paper judged quality with GPT-5.6-Sol and novelty with GPT-5.6-Luna. Use a name that your account lists,
