@@ -1,6 +1,7 @@
 """The IO manager: stores each asset as a table of the study's working file."""
 
 from collections.abc import Iterator
+from typing import Any, cast
 
 import dagster as dg
 
@@ -55,4 +56,6 @@ def io_manager_for(home: Home) -> dg.IOManagerDefinition:
         with running(home, study, path, context.log.info) as run:
             yield TableIOManager(run)
 
-    return dg.IOManagerDefinition(tables, description="Locks the study at set-up, and publishes it at teardown.")
+    # Dagster takes a generator here, as for any resource, though its annotation omits that.
+    description = "Locks the study at set-up, and publishes it at teardown."
+    return dg.IOManagerDefinition(cast(Any, tables), description=description)

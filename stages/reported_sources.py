@@ -92,7 +92,9 @@ def compare_reports(
     rows = []
     for (generator, proxy), by_occasion in tallies.items():
         for components in ([None], COMPONENTS):
-            family = [_summary(tally, c) | {"asked": asked} for asked, tally in by_occasion.items() for c in components]
+            family: list[_Row] = [
+                _summary(tally, c) | {"asked": asked} for asked, tally in by_occasion.items() for c in components
+            ]
             tested = [row for row in family if "p" in row]
             for row, adjusted in zip(tested, holm([row["p"] for row in tested]), strict=True):
                 row["p_holm"] = adjusted
