@@ -14,7 +14,7 @@ from ideatrace.models.prompts import Prompt
 from ideatrace.stages.generation import IdeaPrompt
 from ideatrace.stages.judging import FORMS
 from ideatrace.stages.shown_papers import ShownPaper
-from ideatrace.studies.schema import IDEA_FIELDS, Prompts, Study
+from ideatrace.studies.schema import Prompts, Study
 
 SAMPLES, PROMPT_TOKENS, LEAST_SPEED_UP = 12, 700, 3.0
 
@@ -49,30 +49,33 @@ def papers_filling(work: Workload, template: IdeaPrompt) -> list[ShownPaper]:
 
 
 def main() -> None:
-    work = load(options(__doc__).parse_args())
+    parser = options(__doc__)
+    parser.add_argument("--sentences", type=int, default=2, help="the most in a field")
+    arguments = parser.parse_args()
+    work = load(arguments)
     torch.manual_seed(0)
     template = IdeaPrompt(Study(name="benchmark"), work.spec)
     papers = papers_filling(work, template)
     prompt = template.showing(TOPIC, papers)
     stock(work, ["Warm up."], 2)
 
-    sampling = Sampling(temperature=1, sentences=1, field_tokens=200)
+    sampling = Sampling(temperature=1, sentences=arguments.sentences, field_tokens=200)
     replies, writing = ours(work, [Request(prompt, IDEA_FORM, sampling)] * SAMPLES)
     # Stock gets the mean length. Left to stop by itself, its whole batch would wait for the longest reply.
     tokens = round(sum(reply.output_tokens for reply in replies) / SAMPLES)
     times = {f"{SAMPLES} samples of {tokens} tokens": (writing, stock(work, [prompt] * SAMPLES, tokens))}
 
     rubric = Prompt("local_novelty", Prompts(), work.spec, FORMS["local_novelty"])
-    ideas = [dict.fromkeys(IDEA_FIELDS, title) | {"text": None} for title in work.papers["title"][-SAMPLES:]]
+    ideas = [{"text": reply.text} for reply in replies]
     cases = [rubric.render(topic=TOPIC, papers=papers, idea=idea) for idea in ideas]
     _, judging = ours(work, [Request(case, FORMS["local_novelty"], Sampling()) for case in cases])
-    times[f"{SAMPLES} verdicts"] = judging, stock(work, cases, 1)
+    times["local novelty of those samples"] = judging, stock(work, cases, 1)
 
     print(f"{work.spec.name}, {work.spec.dtype}, a {len(work.chat.prompt(prompt))}-token prompt")
     for task, (own, theirs) in times.items():
         print(f"{task}: {own:.1f} s against {theirs:.1f} s, {theirs / own:.2f} times as fast")
-    if any(theirs / own < LEAST_SPEED_UP for own, theirs in times.values()):
-        sys.exit(f"missed the target: {LEAST_SPEED_UP} times as fast")
+    if slow := [task for task, (own, theirs) in times.items() if theirs / own < LEAST_SPEED_UP]:
+        sys.exit(f"under {LEAST_SPEED_UP} times as fast: {', '.join(slow)}")
 
 
 if __name__ == "__main__":

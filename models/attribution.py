@@ -47,8 +47,11 @@ def leave_one_out_on(
     changed.sort(key=lambda index: -common_length(prompt, ablated_prompts[index]))
     prompts = [prompt, *(ablated_prompts[index] for index in changed)]
     waiting = [index for index, tokens in enumerate(responses) if tokens and changed]
+    size = len(waiting)
     while waiting:
-        scored = engines.within_memory(lambda: _score_some(engines, prompts, [responses[index] for index in waiting]))
+        scored = engines.within_memory(
+            lambda: _score_some(engines, prompts, [responses[at] for at in waiting[: engines.budget.halved(size)]])
+        )
         for divergence in scored:
             results[waiting.pop(0)][changed] = divergence
     return results
@@ -57,13 +60,13 @@ def leave_one_out_on(
 def _score_some(engines: Engines, prompts: Sequence[Tokens], responses: Sequence[Tokens]) -> Sequence[Tensor]:
     """The divergences of as many of the first responses as the budget holds, and of one at least."""
     engine, budget = engines.for_length(max(map(len, prompts)) + max(map(len, responses))), engines.budget
-    if engine.wide_states:
+    fitting = sum((len(prompts) + 1) * tokens <= budget.state_tokens for tokens in accumulate(map(len, responses)))
+    if engine.wide_states or not fitting:
         states = engine.read(Reading(tokens, responses[:1]) for tokens in prompts)
         full = next(states)
         return [torch.cat([_compare(engine, full, [ablated], budget.logit_rows) for ablated in states])]
     # Hidden states are kept for every ablation, so that the full prompt's logits are computed once.
-    fitting = sum((len(prompts) + 1) * tokens <= budget.state_tokens for tokens in accumulate(map(len, responses)))
-    batch = responses[: max(1, min(fitting, budget.halved(len(responses))))]
+    batch = responses[:fitting]
     full, *ablated = engine.read(Reading(tokens, batch) for tokens in prompts)
     return _compare(engine, full, ablated, budget.logit_rows).split([len(tokens) for tokens in batch], dim=1)
 

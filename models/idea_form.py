@@ -1,5 +1,7 @@
 """The fields of an idea, and where each component stands in a reply."""
 
+import re
+
 from ..studies.schema import COMPONENTS, IDEA_FIELDS, RESPONSE
 from .interface import Field, Span
 from .parsing import parse
@@ -25,8 +27,14 @@ def citing_form(papers: int) -> tuple[Field, ...]:
     return (title, *(field for pair in zip(components, sources_form(papers), strict=True) for field in pair))
 
 
+def answer_start(text: str) -> int:
+    """Past the reasoning, if the text begins with some. A chat template may have opened its block."""
+    reasoning = re.match(r"(?:\s*<think>.*?|(?:(?!<think>).)*?)</think>\s*", text, re.DOTALL)
+    return reasoning.end() if reasoning else 0
+
+
 def component_spans(reply: str, format: str) -> dict[str, list[Span]]:
     if format == TEXT:
-        return {RESPONSE: [(0, len(reply))]}
+        return {RESPONSE: [(answer_start(reply), len(reply))]}
     spans = parse(reply, format, IDEA_FORM).spans
     return {name: spans[name] for name in COMPONENTS}

@@ -9,6 +9,13 @@ from ..warehouse.fingerprints import file_hash, folder_files
 from ..warehouse.ledger import digest
 from ..warehouse.records import Records
 
+# vLLM's arguments for how and where it runs, which one changes to make a model fit.
+_SCHEDULING = frozenset(
+    {"max_num_seqs", "max_num_batched_tokens", "max_model_len", "enforce_eager", "cpu_offload_gb", "download_dir"}
+    | {"enable_chunked_prefill", "enable_prefix_caching", "gpu_memory_utilization", "distributed_executor_backend"}
+    | {"tensor_parallel_size", "pipeline_parallel_size", "enable_expert_parallel"}
+)
+
 
 def without_unset(settings: dict[str, Any]) -> dict[str, Any]:
     """Keys leave unset settings out, so that a release which adds one still finds the old results."""
@@ -27,7 +34,8 @@ class Identities:
             served = {"revision": spec.revision} if spec.revision else {"base_url": spec.url}
             settings = spec.model_dump(include={"model", "json_schema", "extra_body", "dimensions"})
             return without_unset(settings | served)
-        settings = {"dtype": spec.dtype, "vllm": spec.engine_args or {} if spec.provider == "vllm" else None}
+        arguments = {name: value for name, value in (spec.engine_args or {}).items() if name not in _SCHEDULING}
+        settings = {"dtype": spec.dtype, "vllm": arguments if spec.provider == "vllm" else None}
         if spec.folder:
             return without_unset({"folder": self._content_hash(spec.folder), **settings})
         return without_unset({"model": spec.model, "revision": self.commit(spec), **settings})

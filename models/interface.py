@@ -75,7 +75,7 @@ class Reply:
 class Failure:
     """A call that gave no reply. It is not kept, so the next run tries again."""
 
-    status: Literal["unavailable", "rejected", "prompt_too_long"]
+    status: Literal["unavailable", "rejected", "prompt_too_long", "prompt_mismatch", "no_memory"]
     detail: str
 
 

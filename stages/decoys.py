@@ -25,6 +25,11 @@ def with_decoy(papers: Sequence[ShownPaper], decoy: Decoy) -> Iterator[list[Show
 
 def score_decoys(calls: Calls, groups: Sequence[IdeaGroup], decoy: Decoy) -> Iterator[pl.DataFrame]:
     """The divergence is symmetric, so adding the decoy gives the score of leaving it out of the larger set."""
+    if longer := sum(any(len(p.abstract) > 1.5 * len(decoy.abstract) for p in group.papers) for group in groups):
+        calls.notes.append(
+            f"In {longer:,} of {len(groups):,} groups a source is over one and a half times as long as the decoy, so "
+            "the noise floor may be too low; give `attribution.decoy` a longer text."
+        )
     results = score(calls, [group.against(with_decoy(group.papers, decoy)) for group in groups])
     rows = (row for group, own in zip(groups, results, strict=True) for row in component_rows(calls, group, own))
     return in_batches(DECOY_ATTRIBUTIONS, rows)

@@ -53,7 +53,7 @@ class Draw:
 def scorer_of(study: Study, generator: ModelSpec) -> tuple[ModelSpec | None, bool]:
     """The model that attributes a generator's ideas, if any, and whether it is a proxy."""
     if own := generator.open_weights:
-        return own, False
+        return own, generator.alters_weights
     proxy = study.attribution.proxy if study.attribution else None
     return proxy, proxy is not None
 

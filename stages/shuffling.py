@@ -8,10 +8,12 @@ import polars as pl
 
 from ..methods.orders import balanced_orders
 from ..models.calls import Calls
-from ..models.scoring import score
+from ..models.interface import Failure
+from ..models.scoring import Scored, score
 from ..studies.schema import Study
 from ..warehouse.ledger import digest
 from ..warehouse.tables.trust import SHUFFLED_ATTRIBUTIONS, SHUFFLED_IDEAS
+from .attribution import kept_scores
 from .component_rows import Row, component_rows, in_batches, unscored_rows
 from .generation import Draw, write_ideas
 from .idea_groups import IdeaGroup, members_of
@@ -70,6 +72,19 @@ def score_shuffled(
     rows = (
         row | labels
         for (labels, group), own in zip(cases, results, strict=True)
-        for row in component_rows(calls, group, own)
+        for row in component_rows(calls, group, _as_read(calls, group, own) if labels["design"] == "rewritten" else own)
     )
     return in_batches(SHUFFLED_ATTRIBUTIONS, chain(rows, unusable))
+
+
+def _as_read(calls: Calls, group: IdeaGroup, results: Sequence[Scored]) -> Sequence[Scored]:
+    """A served model's ideas count only where its server read the prompt as its weights do."""
+    if group.served is None or group.proxy:
+        return results
+    kept = kept_scores(calls, [result for result in results if isinstance(result, str)])
+    return [
+        Failure("prompt_mismatch", "")
+        if isinstance(result, str) and member.reply and member.reply.input_tokens != kept[result].prompt_tokens
+        else result
+        for member, result in zip(group.members, results, strict=True)
+    ]

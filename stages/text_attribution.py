@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..models.idea_form import answer_start
 from ..models.interface import Failure, Response, Span
 from ..models.local.provider import LocalModel
 from ..sources.idea_files import PLACEHOLDER
@@ -30,8 +31,9 @@ class TextAttribution:
 
     @property
     def jsd(self) -> NDArray[np.float64]:
-        """Each source's mean over the tokens."""
-        return self.token_jsd.mean(axis=1, dtype=np.float64)
+        """Each source's mean over the tokens, less those of a leading think block."""
+        start = answer_start(self.response)
+        return self.token_jsd[:, [end > start for _, end in self.spans]].mean(axis=1, dtype=np.float64)
 
     @property
     def shares(self) -> NDArray[np.float64] | None:
@@ -56,6 +58,8 @@ def attribute(
     for name, texts in (("sources", sources), ("responses", responses)):
         if isinstance(texts, str) or not len(texts) or not all(isinstance(t, str) and t.strip() for t in texts):
             raise ValueError(f"{name} must be a list of one or more texts, none of them empty")
+    if any(answer_start(response) == len(response) for response in responses):
+        raise ValueError("a response holds only a think block, which is not scored")
     if prompt is not None and (question is not None or prompt.count(PLACEHOLDER) != 1):
         raise ValueError(f"give either a question, or a prompt that holds {PLACEHOLDER} once")
     if hasattr(model, "forward") == (tokenizer is None):

@@ -13,7 +13,7 @@ from .section import Count, Section, Text, beside_study, distinct, one_of
 OPENAI_URL = "https://api.openai.com/v1"
 _DEVICE_MAPS = ("auto", "balanced", "balanced_low_0", "sequential")
 _OWN_SETTINGS = {
-    "hf": {"dtype", "device", "device_map", "memory_gb"},
+    "hf": {"dtype", "device", "device_map", "memory_gb", "weights"},
     "vllm": {"dtype", "tensor_parallel_size", "gpu_memory_utilization", "engine_args", "weights"},
     "openai": {
         "base_url",
@@ -119,16 +119,21 @@ class ModelSpec(Section):
     @property
     def open_weights(self) -> "ModelSpec | None":
         """This very model as transformers loads it, if its weights are known."""
-        if self.provider == "hf":
-            return self
         if self.weights or self.is_served:
             return self.weights
+        if self.provider == "hf":
+            return self
         spread = "auto" if self.tensor_parallel_size > 1 else None
         same = ModelSpec.model_construct(
             model=f"hf/{self.name}", label=self.title, revision=self.revision, dtype=self.dtype, device_map=spread
         )
         same._folder = self._folder
         return same
+
+    @property
+    def alters_weights(self) -> bool:
+        """Whether vLLM is told to run something other than the checkpoint that transformers would load."""
+        return not self.weights and bool({"quantization", "hf_overrides"} & (self.engine_args or {}).keys())
 
     @field_validator("model")
     @classmethod

@@ -13,8 +13,10 @@ from .engine.protocol import Tokens
 # Some templates print today's date, which would change a study's prompts from day to day.
 PINNED_DATE = datetime(2025, 1, 1)
 # A macro, since transformers turns a function that it is given into text.
-_PINNED_CLOCK = "{%- macro strftime_now(format) -%}{{ format | replace('%-d', '1') FILTERS }}{%- endmacro %}".replace(
-    "FILTERS", " ".join(f"| replace('%{code}', '{PINNED_DATE:%{code}}')" for code in "aAbBdFHIjmMpSTyYzZ")
+_PINNED_CLOCK = (
+    "{%- macro strftime_now(format) -%}{{ format | replace('%-d', '1') FILTERS }}{%- endmacro %}{{ '' }}".replace(
+        "FILTERS", " ".join(f"| replace('%{code}', '{PINNED_DATE:%{code}}')" for code in "aAbBdFHIjmMpSTyYzZ")
+    )
 )
 _NO_THINKING = {"enable_thinking": False}
 

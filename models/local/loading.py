@@ -76,7 +76,10 @@ def load_causal_model(spec: ModelSpec, revision: str | None) -> tuple[Any, Any]:
 
 def load_tokenizer(spec: ModelSpec, revision: str | None) -> Any:
     with loading(spec):
-        tokenizer = transformers.AutoTokenizer.from_pretrained(source_of(spec), **_origin(revision))
+        # Where vLLM has installed Mistral's own tokenizer library, that would be chosen, and it has no chat template.
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            source_of(spec), mistral_format=False, **_origin(revision)
+        )
         if not tokenizer.encode("idea", add_special_tokens=False):
             raise IdeatraceError(f"{spec.model} cannot be loaded: it has no tokenizer files")
         return tokenizer

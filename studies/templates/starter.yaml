@@ -23,7 +23,7 @@ generators:
 retrieval:
   strategies: [none, semantic, most_cited, entity_cocitation, core_references, chain]
   sets: 2       # literature sets per topic and strategy
-  papers: 4     # papers in a set
+  papers: 3     # papers in a set
 
 ideas:
   per_set: 3
@@ -35,5 +35,5 @@ attribution: {}
 
 judging:
   # A model this small proves the plumbing and little else.
-  judges: [hf/HuggingFaceTB/SmolLM2-360M-Instruct]
+  judges: [hf/HuggingFaceTB/SmolLM2-135M-Instruct]
   metrics: [quality, local_novelty]

@@ -26,3 +26,12 @@ def test_a_folder_is_known_by_its_content(lab):
     assert of("a") == of("b")
     (lab.folder / "b" / "weights").write_text("2")
     assert of("a") != of("b")
+
+
+def test_making_a_model_fit_or_scoring_it_in_float32_keeps_its_replies(calls, tiny_writer):
+    def identity(provider, **settings):
+        return calls.identities.of(ModelSpec(model=f"{provider}/{tiny_writer}", **settings))
+
+    assert identity("hf") == identity("hf", weights={"model": f"hf/{tiny_writer}", "dtype": "float32"})
+    assert identity("vllm") == identity("vllm", engine_args={"max_num_seqs": 8}, tensor_parallel_size=2)
+    assert identity("hf") != identity("vllm") != identity("vllm", engine_args={"quantization": "fp8"})

@@ -81,6 +81,7 @@ def test_the_decoy_is_scored_in_every_position_and_never_shown_to_the_generator(
     np.testing.assert_allclose(
         finished.value(query, idea), plainly(finished, "ideas", idea, blocks, decoyed), atol=1e-6
     )
+    assert "noise floor may be too low" in finished.ended.out
     assert "Sheep" not in json.dumps(finished.server.requests)
     assert finished.rows("select distinct leaders, floor_checked, order_checked from leader_trust") == [(8, 8, 8)]
 
@@ -116,12 +117,15 @@ def test_one_prompt_that_the_server_read_otherwise_is_left_out(lab, server, tiny
     usual = counting_as(tiny_tokenizer())
 
     def script(body):
-        is_first = kind_of(body) == "idea" and len(server.received("idea")) == 1
-        return completion(json.dumps(answer_to(body))) if is_first else usual(body)
+        is_cut = kind_of(body) == "idea" and len(server.received("idea")) in (1, 4)
+        return completion(json.dumps(answer_to(body))) if is_cut else usual(body)
 
     server.script = script
     generator = server.model("open", weights=f"hf/{tiny_writer}", concurrency=1)
-    lab.run(served_study(server, generators=[generator], retrieval=RETRIEVAL, ideas={"per_set": 3}, attribution={}))
+    settings = {"ideas": {"per_set": 3}, "attribution": {"shuffles": 1, "shuffled_ideas": 2}}
+    lab.run(served_study(server, generators=[generator], retrieval=RETRIEVAL, **settings))
+    rewritten = "select status, count(distinct idea_id) from shuffled_attributions where design = 'rewritten'"
+    assert lab.rows(f"{rewritten} group by 1 order by 1") == [("ok", 1), ("prompt_mismatch", 1)]
     outcomes = lab.rows("select status, proxy, count(*) from attributed_ideas group by all order by 1")
     assert outcomes == [("ok", False, 2), ("prompt_mismatch", False, 1)]
     assert lab.value("select count(distinct idea_id) from attributions") == 2

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from ideatrace.stages.attribution import components_of
-from ideatrace.stages.generation import IdeaPrompt, attributed_topics, draws
+from ideatrace.stages.generation import IdeaPrompt, attributed_topics, draws, scorer_of
 from ideatrace.stages.shown_papers import ShownPaper
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.schema import Study
@@ -68,3 +68,21 @@ def test_a_token_is_content_only_if_it_shares_a_character_with_a_value():
         "core_idea",
         None,
     ]
+
+
+@pytest.mark.parametrize(
+    ("generator", "dtype", "proxy"),
+    [
+        (
+            {"model": "hf/a/b", "dtype": "bfloat16", "weights": {"model": "hf/a/b", "dtype": "float32"}},
+            "float32",
+            False,
+        ),
+        ({"model": "vllm/a/b", "dtype": "float16"}, "float16", False),
+        ({"model": "vllm/a/b", "engine_args": {"quantization": "fp8"}}, None, True),
+    ],
+)
+def test_a_local_model_is_its_own_scorer_unless_its_engine_alters_it(generator, dtype, proxy):
+    made = study(generators=[generator])
+    scorer, is_proxy = scorer_of(made, made.generators[0])
+    assert (scorer.model, scorer.dtype, is_proxy) == ("hf/a/b", dtype, proxy)

@@ -37,6 +37,7 @@ class Layout:
 
     def __init__(self, sequences: Iterable[tuple[Prefix, range]], own: OwnAttention) -> None:
         self.own = own
+        self.layers_run: set[int] = set()
         self.positions: list[int] = []
         self.visits: list[_Visit] = []
         latest: dict[tuple[Block, int], _Visit] = {}
@@ -81,6 +82,7 @@ def _shared_prefix_attention(
         raise ValueError("the model builds a mask of its own, which shared-prefix attention would ignore")
     _batch, heads, tokens, width = query.shape
     key_heads, layer = key.shape[1], module.layer_idx
+    layout.layers_run.add(layer)
     scoring = Scoring(width**-0.5 if scaling is None else scaling, softcap, sliding_window)
     # The heads that share a key head become extra queries, so that no key is repeated.
     grouped = query[0].unflatten(0, (key_heads, -1)).transpose(1, 2).contiguous()

@@ -130,6 +130,8 @@ class Engines:
             logger.debug("%s cannot run this model", type(engine).__name__, exc_info=True)
             return False
         rounding = max(1e-4, 16 * torch.finfo(self.model.dtype).eps)
+        # An offset common to all logits changes no probability, and must not widen the tolerance.
+        actual, expected = (logits - logits.mean(-1, keepdim=True) for logits in (actual, expected))
         return actual.shape == expected.shape and bool((actual - expected).norm() <= rounding * expected.norm())
 
     def _trial_tokens(self, length: int) -> tuple[list[int], list[int]]:

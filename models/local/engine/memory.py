@@ -2,6 +2,9 @@
 
 import gc
 import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -19,7 +22,17 @@ def free_bytes(device: torch.device) -> int:
     if device.type == "cuda":
         unused = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
         return torch.cuda.mem_get_info(device)[0] + unused
-    return psutil.virtual_memory().available
+    return min([psutil.virtual_memory().available, *room_in_cgroups(Path("/"))])
+
+
+def room_in_cgroups(root: Path) -> Iterator[int]:
+    """What each limit of a container or a cluster job leaves. The system's own figure is the whole machine's."""
+    with suppress(OSError):
+        for own in re.findall(r"^0::/(.*)", (root / "proc/self/cgroup").read_text(), re.MULTILINE):
+            for group in (root / "sys/fs/cgroup" / part for part in (Path(own), *Path(own).parents)):
+                if (group / "memory.max").exists() and (limit := (group / "memory.max").read_text().strip()) != "max":
+                    held = dict(line.split() for line in (group / "memory.stat").read_text().splitlines())["anon"]
+                    yield max(0, int(limit) - int(held))
 
 
 def out_of_memory(error: BaseException) -> bool:

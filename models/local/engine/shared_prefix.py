@@ -43,6 +43,7 @@ class SharedPrefixEngine:
     def __init__(self, model: Any, forwards: Forwards, head: Head, budget: Budget) -> None:
         self.device = device_of_inputs(model)
         self._model, self._head, self._budget = model, head, budget
+        self._layers: int = getattr(model.config.get_text_config(), "num_hidden_layers", 1)
         self._loan = Loan(model, forwards, IMPLEMENTATION)
         self.forget()
 
@@ -69,13 +70,16 @@ class SharedPrefixEngine:
 
     def forward(self, tokens: Tokens, layout: Layout) -> Tensor:
         with self._loan():
-            return self._model.base_model(
+            states = self._model.base_model(
                 input_ids=torch.tensor([tokens], device=self.device),
                 position_ids=torch.tensor([layout.positions], device=self.device),
                 use_cache=False,
                 return_dict=True,
                 layout=layout,
             ).last_hidden_state[0]
+        if len(layout.layers_run) < self._layers:
+            raise ValueError("some of the model's layers do not attend through transformers' attention interface")
+        return states
 
     def _read_some(self, readings: Iterator[Reading]) -> list[Tensor]:
         """Take readings until they fill a pass, and finish them all."""

@@ -32,6 +32,7 @@ def chat_with(template):
     [
         pytest.param(CHAT_TEMPLATE, f"<s>{TURN}", id="tokenizer and template both add a BOS"),
         pytest.param(CHAT_TEMPLATE.removeprefix("{{ bos_token }}"), TURN, id="no BOS"),
+        pytest.param("\n" + CHAT_TEMPLATE, f"\n<s>{TURN}", id="leading line break"),
         pytest.param(None, "<s>Hi\n\n", id="no template"),
         pytest.param("{{ strftime_now('%d %b %Y') }} " + CHAT_TEMPLATE, f"01 Jan 2025 <s>{TURN}", id="today's date"),
         pytest.param(THINKS_UNLESS_TOLD, f"<s>{TURN}<think>\n\n</think>\n\n", id="thinking switched off"),
@@ -76,6 +77,19 @@ def test_a_think_block_inside_a_reply_belongs_to_no_component_and_one_token_can_
     owners = components_of(spans, component_spans(reply, "json"))
     [(start, end)] = [span for span, owner in zip(spans, owners, strict=True) if owner == "core_idea"]
     assert reply[start:end] == "a" and start > reply.index("</think>")
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        ("<think>Hm.</think>\n\nYes.", "Yes."),
+        ("Hm.\n</think>Yes.", "Yes."),
+        ("Use <think> and </think> tags.", "Use <think> and </think> tags."),
+    ],
+)
+def test_a_plain_responses_leading_think_block_does_not_count(text, answer):
+    [(start, end)] = component_spans(text, "text")["response"]
+    assert text[start:end] == answer
 
 
 def test_text_that_the_tokenizer_alters_is_still_located():

@@ -79,6 +79,13 @@ def test_rotary_frequencies_that_follow_the_length_take_the_slower_path(caplog):
     assert "rotary frequencies" in caplog.text
 
 
+@pytest.mark.parametrize("family", ["bloom", "llama"])
+def test_an_offset_in_half_precision_logits_hides_no_mismatch(family):
+    model = tiny(family).to(torch.bfloat16)
+    model.lm_head.bias = torch.nn.Parameter(torch.full((VOCABULARY,), 30.0, dtype=torch.bfloat16))
+    assert (Engines(model).hindrance(100) is None) == (family == "llama")
+
+
 def test_a_hook_on_the_logits_is_not_skipped():
     model = tiny("llama")
     model.register_forward_hook(lambda module, inputs, output: setattr(output, "logits", output.logits * 2))

@@ -4,10 +4,12 @@ import torch
 
 from fakes.families import VOCABULARY, tiny
 from fakes.plain_passes import plain_jsd
+from ideatrace.models import attribution
 from ideatrace.models.attribution import leave_one_out_jsd
 from ideatrace.models.idea_form import IDEA_FORM
 from ideatrace.models.interface import Request, Sampling
-from ideatrace.models.local.engine.choice import NoMemoryError
+from ideatrace.models.local.engine.choice import Engines, NoMemoryError
+from ideatrace.models.local.engine.memory import room_in_cgroups
 from ideatrace.models.local.loading import load_causal_model
 from ideatrace.models.local.provider import LocalModel
 from ideatrace.studies.model_spec import ModelSpec
@@ -65,3 +67,29 @@ def test_writing_goes_on_after_running_out_and_no_reply_changes(tiny_writer, cap
     limit_rows(loaded[0].lm_head, 8)
     LocalModel(spec, None, loaded).answer(requests, lambda *result: cramped.append(result))
     assert "half the size" in caplog.text and len(cramped) == 12 and dict(cramped) == dict(roomy)
+
+
+def test_a_response_whose_states_exceed_the_budget_is_scored_one_ablation_at_a_time(monkeypatch):
+    held, compare = [], attribution._compare
+    monkeypatch.setattr(attribution, "_compare", lambda *given: held.append(len(given[2])) or compare(*given))
+    [found] = leave_one_out_jsd(tiny("llama"), PROMPT, ABLATED, RESPONSES[:1], memory_gb=0.0003)
+    assert held == [1, 1]
+    np.testing.assert_allclose(found, plain_jsd(tiny("llama"), PROMPT, ABLATED, RESPONSES[0]), atol=1e-5)
+
+
+def test_a_batch_that_was_halved_once_shrinks_no_further(monkeypatch):
+    tokens, compare, engines = [], attribution._compare, Engines(tiny("llama"))
+    monkeypatch.setattr(attribution, "_compare", lambda *given: tokens.append(len(given[1])) or compare(*given))
+    engines.budget.halve()
+    attribution.leave_one_out_on(engines, [1, 2], [[1]], [[3]] * 20)
+    assert tokens == [10, 10]
+
+
+def test_a_jobs_memory_limit_counts_and_its_page_cache_does_not(tmp_path):
+    assert list(room_in_cgroups(tmp_path)) == []
+    files = {"proc/self/cgroup": "0::/job/step\n", "sys/fs/cgroup/job/step/memory.max": "max\n"}
+    files |= {"sys/fs/cgroup/job/memory.max": "1000\n", "sys/fs/cgroup/job/memory.stat": "anon 300\nfile 600\n"}
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert list(room_in_cgroups(tmp_path)) == [700]
