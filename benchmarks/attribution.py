@@ -7,7 +7,7 @@ import sys
 import time
 from statistics import fmean
 
-from peers import Prompts, captum, plain_passes, prefix_reuse
+from peers import Prompts, captum, plain_passes, prefix_reuse, trimmed_passes
 from torch import Tensor
 from workload import SET_SIZE, Workload, load, options
 
@@ -38,17 +38,17 @@ def needed_operations(work: Workload, prompts: Prompts, ideas: int) -> float:
 
 def main() -> None:
     parser = options(__doc__)
-    parser.add_argument("--peer-ideas", type=int, default=2, help="for prefix reuse and Captum; plain passes take 5")
+    parser.add_argument("--peer-ideas", type=int, default=1, help="for the other peers; plain passes take 5")
     arguments = parser.parse_args()
     work = load(arguments)
     prompts, ideas = work.prompts(work.papers[:SET_SIZE]), work.ideas(max(TARGETS), TOKENS)
-    counts = {plain_passes: min(TARGETS), prefix_reuse: arguments.peer_ideas, captum: arguments.peer_ideas}
+    counts = {plain_passes: min(TARGETS)} | dict.fromkeys((trimmed_passes, prefix_reuse, captum), arguments.peer_ideas)
     for peer in counts:
         peer(work, (prompts[0][:64], [prompts[0][:20] + prompts[0][40:64]]), ideas[0][:8])
 
     # The methods take turns, so that a machine whose speed drifts favours none.
     theirs, groups, rates = {peer: [] for peer in counts}, {}, []
-    turns = {0: min(TARGETS), 2: max(TARGETS)}
+    turns = {0: min(TARGETS), 3: max(TARGETS)}
     for at in range(max(counts.values())):
         for peer in (peer for peer, count in counts.items() if at < count):
             theirs[peer].append(peer(work, prompts, ideas[at]))

@@ -8,7 +8,7 @@ corpus:
       citations: ../../shared/data/corpus/citations.parquet
 topics: [Machine translation, Object detection, Reinforcement learning]
 embedder: hf/sentence-transformers/all-MiniLM-L6-v2
-generators: [hf/HuggingFaceTB/SmolLM2-360M-Instruct]
+generators: [hf/HuggingFaceTB/SmolLM2-135M-Instruct]
 retrieval: {sets: 2, papers: 8}
 ideas: {per_set: 3, sentences: 1, top_p: 0.9}
 attribution: {topics: [Machine translation]}

@@ -14,7 +14,13 @@ Prompts = tuple[list[int], list[list[int]]]
 
 
 def plain_passes(work: Workload, prompts: Prompts, idea: list[int]) -> tuple[Tensor, float]:
-    """One pass for the full prompt and one for each ablation. The head sees only the idea's tokens."""
+    """One forward pass for the full prompt and one for each ablation, as Captum also makes them."""
+    inputs = (_row(work, tokens + idea[:-1]) for tokens in [prompts[0], *prompts[1]])
+    return _divergences(work.model(ids, use_cache=False).logits[:, -len(idea) :].clone() for ids in inputs)
+
+
+def trimmed_passes(work: Workload, prompts: Prompts, idea: list[int]) -> tuple[Tensor, float]:
+    """The same, with the output head run on the idea's tokens alone."""
     inputs = (_row(work, tokens + idea[:-1]) for tokens in [prompts[0], *prompts[1]])
     return _divergences(work.model(ids, use_cache=False, logits_to_keep=len(idea)).logits for ids in inputs)
 

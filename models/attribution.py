@@ -9,7 +9,8 @@ from torch import Tensor
 
 from .local.divergence import jensen_shannon
 from .local.engine.choice import Engines
-from .local.engine.memory import DEFAULT_GB
+from .local.engine.lanes import in_lanes
+from .local.engine.memory import DEFAULT_GB, Budget
 from .local.engine.protocol import Engine, Reading, Tokens, common_length
 
 
@@ -64,20 +65,19 @@ def _score_some(engines: Engines, prompts: Sequence[Tokens], responses: Sequence
     if engine.wide_states or not fitting:
         states = engine.read(Reading(tokens, responses[:1]) for tokens in prompts)
         full = next(states)
-        return [torch.cat([_compare(engine, full, [ablated], budget.logit_rows) for ablated in states])]
+        return [torch.cat([_compare(engine, full, [ablated], budget) for ablated in states])]
     # Hidden states are kept for every ablation, so that the full prompt's logits are computed once.
     batch = responses[:fitting]
     full, *ablated = engine.read(Reading(tokens, batch) for tokens in prompts)
-    return _compare(engine, full, ablated, budget.logit_rows).split([len(tokens) for tokens in batch], dim=1)
+    return _compare(engine, full, ablated, budget).split([len(tokens) for tokens in batch], dim=1)
 
 
-def _compare(engine: Engine, full: Tensor, ablated: Sequence[Tensor], chunk: int) -> Tensor:
-    chunks = [slice(start, start + chunk) for start in range(0, len(full), chunk)]
-    parts = [
-        jensen_shannon(engine.logits(full[rows]), (engine.logits(states[rows]) for states in ablated))
-        for rows in chunks
-    ]
-    return torch.cat(parts, dim=1).cpu()
+def _compare(engine: Engine, full: Tensor, ablated: Sequence[Tensor], budget: Budget) -> Tensor:
+    def compare(rows: slice) -> Tensor:
+        return jensen_shannon(engine.logits(full[rows]), (engine.logits(states[rows]) for states in ablated))
+
+    chunks = [slice(start, start + budget.logit_rows) for start in range(0, len(full), budget.logit_rows)]
+    return torch.cat(in_lanes(budget.lanes, compare, chunks), dim=1).cpu()
 
 
 def _checked(tokens: Tokens, vocabulary: int) -> list[int]:

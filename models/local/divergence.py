@@ -8,7 +8,7 @@ from torch import Tensor
 
 # Keeps banned tokens (-inf) from giving NaN and rare ones from giving slow denormals. e^-60 is far below rounding.
 _LOG_FLOOR = -60.0
-_CPU_CACHE_FLOATS = 1 << 19
+_FLOATS_PER_THREAD = 1 << 17
 
 
 def jensen_shannon(logits: Tensor, others: Iterable[Tensor]) -> Tensor:
@@ -16,7 +16,8 @@ def jensen_shannon(logits: Tensor, others: Iterable[Tensor]) -> Tensor:
 
     Sums p·log(p/m) rather than subtracting entropies, whose rounding would swamp a small divergence.
     """
-    rows = max(1, _CPU_CACHE_FLOATS // logits.shape[1]) if logits.device.type == "cpu" else len(logits)
+    in_cache = _FLOATS_PER_THREAD * torch.get_num_threads()
+    rows = max(1, in_cache // logits.shape[1]) if logits.device.type == "cpu" else len(logits)
     references = [_distribution(part) for part in logits.split(rows)]
     results = []
     for other in others:

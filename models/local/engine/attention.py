@@ -3,7 +3,7 @@
 The model sees all sequences of a pass laid end to end as one row, with their true positions.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +12,11 @@ from torch import Tensor
 from transformers import AttentionInterface
 
 from .kernels import Scoring, attend, hiding
-from .prefixes import Block, Prefix
+from .prefixes import Prefix, prefix_length
 
 IMPLEMENTATION = "ideatrace_shared_prefix"
+# For this many tokens, copying one layer of a prefix's blocks into one costs less than attending to each and merging.
+_FEWEST_TO_JOIN = 64
 
 # (layer, query [key heads, tokens, group, width], key and value [key heads, tokens, width], scoring)
 # to the output, shaped as the query, and its log-sum-exp [key heads, tokens, group].
@@ -23,13 +25,22 @@ OwnAttention = Callable[[int, Tensor, Tensor, Tensor, Scoring], tuple[Tensor, Te
 
 @dataclass
 class _Visit:
-    """The pass's tokens from `start` to `end` follow the first `length` tokens of `block`, which begins at `offset`."""
+    """The pass's tokens from `start` to `end` follow the tokens of `parts`, which begin at `offset` in their texts."""
 
-    block: Block
-    length: int
+    parts: Prefix
     offset: int
     start: int
     end: int
+
+    def held(self, layer: int, first: int) -> Iterator[Tensor]:
+        """The keys, then the values, from the `first` token on."""
+        for which in (0, 1):
+            pieces, offset = [], 0
+            for block, length in self.parts:
+                if offset + length > first:
+                    pieces.append(block.layer(layer)[which][None, :, max(0, first - offset) : length])
+                offset += length
+            yield pieces[0] if len(pieces) == 1 else torch.cat(pieces, 2)
 
 
 class Layout:
@@ -40,28 +51,29 @@ class Layout:
         self.layers_run: set[int] = set()
         self.positions: list[int] = []
         self.visits: list[_Visit] = []
-        latest: dict[tuple[Block, int], _Visit] = {}
+        latest: dict[Prefix, _Visit] = {}
         for prefix, positions in sequences:
             start, offset = len(self.positions), 0
-            for block, length in prefix:
-                visit = latest.get((block, length))
+            joined = prefix and len(positions) >= _FEWEST_TO_JOIN
+            for parts in [prefix] if joined else [(part,) for part in prefix]:
+                visit = latest.get(parts)
                 if visit is None or visit.end != start:
-                    visit = latest[block, length] = _Visit(block, length, offset, start, start)
+                    visit = latest[parts] = _Visit(parts, offset, start, start)
                     self.visits.append(visit)
                 visit.end += len(positions)
-                offset += length
+                offset += prefix_length(parts)
             self.positions += positions
 
     def in_window(self, visit: _Visit, window: int | None, grouped: Tensor) -> tuple[int, Tensor | None]:
-        """The block's first token that any of the visit's queries sees, and a mask if some see less than that."""
+        """The first token that any of the visit's queries sees, and a mask if some see less than that."""
         if window is None:
             return 0, None
         earliest = [position - window + 1 - visit.offset for position in self.positions[visit.start : visit.end]]
         first = max(0, min(earliest))
-        if first >= visit.length or max(earliest) <= first:
+        if first >= (length := prefix_length(visit.parts)) or max(earliest) <= first:
             return first, None
         starts = torch.tensor(earliest, device=grouped.device).repeat_interleave(grouped.shape[2])
-        return first, hiding(torch.arange(first, visit.length, device=starts.device) >= starts[:, None], grouped.dtype)
+        return first, hiding(torch.arange(first, length, device=starts.device) >= starts[:, None], grouped.dtype)
 
 
 def _shared_prefix_attention(
@@ -92,9 +104,9 @@ def _shared_prefix_attention(
     output, total = output.reshape(queries.shape), total.reshape(1, key_heads, -1)
     for visit in layout.visits:
         first, mask = layout.in_window(visit, scoring.window, grouped)
-        if first >= visit.length:
+        if first >= prefix_length(visit.parts):
             continue
-        keys, values = (part[None, :, first : visit.length] for part in visit.block.layers[layer])
+        keys, values = visit.held(layer, first)
         rows = slice(visit.start * group, visit.end * group)
         part, part_total = attend(queries[:, :, rows], keys, values, scoring, mask=mask)
         so_far = total[:, :, rows]

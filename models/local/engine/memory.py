@@ -11,6 +11,7 @@ import psutil
 import torch
 
 from .architecture import activation_bytes_per_token, cache_bytes_per_token, device_of_inputs
+from .lanes import lanes_for
 
 DEFAULT_GB = 2.0
 _MOST_HALVINGS = 8
@@ -59,6 +60,7 @@ class Budget:
         if gigabytes is not None and not gigabytes > 0:
             raise ValueError(f"memory_gb must be above 0, not {gigabytes}")
         self.halvings = 0
+        self.lanes = lanes_for(model)
         self._given = None if gigabytes is None else int(gigabytes * 1e9)
         self._eighth = int((gigabytes or DEFAULT_GB) * 1e9) // 8
         self._device = device_of_inputs(model)
@@ -90,7 +92,14 @@ class Budget:
     def pass_tokens(self) -> int:
         """Enough rows for matmuls at full rate, and on a CPU few enough that activations stay in its cache."""
         # A pass takes whole segments, and so may run to twice this.
-        return self.halved(min(512 if self._on_cpu else 2048, self._eighth // (2 * self._activation_bytes)))
+        return self.halved(
+            min(512 if self._on_cpu else 2048, self._eighth // (2 * self.lanes * self._activation_bytes))
+        )
+
+    @property
+    def reading_tokens(self) -> int:
+        """Read in one go: so many passes that a lane idle at the end matters little."""
+        return min(self.pass_tokens * (24 if self.lanes > 1 else 1), max(1, self.state_tokens // 4))
 
     @property
     def prefix_tokens(self) -> int:
@@ -102,4 +111,4 @@ class Budget:
 
     @property
     def logit_rows(self) -> int:
-        return self.halved(self._eighth // (4 * _LOGIT_COPIES * self._vocabulary))
+        return self.halved(self._eighth // (4 * _LOGIT_COPIES * self.lanes * self._vocabulary))

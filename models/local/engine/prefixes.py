@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from threading import Condition
 
 from torch import Tensor
 
@@ -13,12 +13,32 @@ from .protocol import Tokens, common_length
 _MOST_PROMPTS = 64
 
 
-@dataclass(eq=False)
 class Block:
-    """A run of tokens. For each layer, keys and values of shape [key heads, tokens, width]."""
+    """A run of tokens. For each layer, keys and values of shape [key heads, tokens, width].
 
-    length: int
-    layers: dict[int, tuple[Tensor, Tensor]] = field(default_factory=dict)
+    A pass in another lane may read a layer as soon as it is filled.
+    """
+
+    def __init__(self, length: int) -> None:
+        self.length = length
+        self._layers: dict[int, tuple[Tensor, Tensor]] = {}
+        self._changed, self._closed = Condition(), False
+
+    def fill(self, layer: int, keys: Tensor, values: Tensor) -> None:
+        with self._changed:
+            self._layers[layer] = keys, values
+            self._changed.notify_all()
+
+    def close(self) -> None:
+        """Its pass has ended or failed, so nobody may wait for it any more."""
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+
+    def layer(self, layer: int) -> tuple[Tensor, Tensor]:
+        with self._changed:
+            self._changed.wait_for(lambda: self._closed or layer in self._layers)
+            return self._layers[layer]
 
 
 # The tokens before some point, in order: each block, and how many of its leading tokens count.

@@ -13,6 +13,7 @@ from .attention import IMPLEMENTATION, Layout
 from .borrowing import Forwards, Loan
 from .head import Head
 from .kernels import Scoring, attend, hiding
+from .lanes import in_lanes
 from .memory import Budget
 from .prefixes import Block, Prefix, RecentPrefixes, prefix_length
 from .protocol import Batch, Reading, Tokens
@@ -82,7 +83,7 @@ class SharedPrefixEngine:
         return states
 
     def _read_some(self, readings: Iterator[Reading]) -> list[Tensor]:
-        """Take readings until they fill a pass, and finish them all."""
+        """Take readings until they keep the lanes busy, and finish them all."""
         segments: list[_Segment] = []
         taken: list[list[Any]] = []
         with self._recent.forgetting_on_failure():
@@ -93,7 +94,7 @@ class SharedPrefixEngine:
                 for tokens in reading.continuations:
                     self._extend(prefix, [reading.prompt[-1], *tokens[:-1]], segments, scored=True)
                 taken.append(segments[first:])
-                if sum(len(segment.tokens) for segment in segments) >= self._budget.pass_tokens:
+                if sum(len(segment.tokens) for segment in segments) >= self._budget.reading_tokens:
                     break
             self._run(segments)
         return [torch.cat([segment.states for segment in continuations]) for continuations in taken]
@@ -117,21 +118,26 @@ class SharedPrefixEngine:
     def _run(self, segments: Sequence[_Segment]) -> None:
         enough = self._budget.pass_tokens
         left = sum(len(segment.tokens) for segment in segments)
-        together: list[_Segment] = []
-        size = 0
+        passes: list[list[_Segment]] = []
+        together, size = [], 0
         for segment in segments:
             together.append(segment)
             size += len(segment.tokens)
             left -= len(segment.tokens)
             if left == 0 or (size >= enough and left >= enough // 2):
-                self._pass(together)
+                passes.append(together)
                 together, size = [], 0
+        in_lanes(self._budget.lanes, self._pass, passes)
 
     def _pass(self, segments: Sequence[_Segment]) -> None:
-        layout = Layout(((segment.prefix, segment.positions) for segment in segments), partial(_causal, segments))
-        states = self.forward([token for segment in segments for token in segment.tokens], layout)
+        try:
+            layout = Layout(((segment.prefix, segment.positions) for segment in segments), partial(_causal, segments))
+            states = self.forward([token for segment in segments for token in segment.tokens], layout)
+        finally:
+            for block in filter(None, (segment.block for segment in segments)):
+                block.close()
         for segment, own in zip(segments, states.split([len(segment.tokens) for segment in segments]), strict=True):
-            segment.states = own if segment.scored else None
+            segment.states = own.clone() if segment.scored else None
             # A long continuation's keys are freed as soon as its last part has run.
             segment.prefix, segment.block = (), None
 
@@ -146,7 +152,7 @@ def _causal(
         rows = slice(start, start := start + size)
         keys, values = (part[:, rows].clone(memory_format=torch.contiguous_format) for part in (key, value))
         if segment.block is not None:
-            segment.block.layers[layer] = keys, values
+            segment.block.fill(layer, keys, values)
         mask = None
         if scoring.window is not None and size > scoring.window:
             visible = torch.ones(size, size, dtype=torch.bool, device=key.device).tril_().triu_(1 - scoring.window)
