@@ -65,7 +65,8 @@ class Calls:
         """The keys to pay for, which no other run pays for meanwhile. `size` gives the counts of a key's Estimate."""
         absent = self.ledger.missing(keys)
         if self.estimates is not None:
-            self.estimates.update({key: Estimate(self.table, spec, *size(key)) for key in absent})
+            # As in a run, a call that two tables need is booked to the first.
+            self.estimates.update({k: Estimate(self.table, spec, *size(k)) for k in absent if k not in self.estimates})
             absent = []
         if not absent:
             yield absent

@@ -117,8 +117,7 @@ def _stand_ins(view: StudyView) -> Iterator[str]:
 
 
 def _fillers(view: StudyView) -> Iterator[str]:
-    already_noted = view["notes"].filter(pl.col("note").str.contains("filler"), table_name="literature_sets")
     filled = view["filler_shares"].filter(pl.col("fillers") > 0)
-    if len(filled) and already_noted.is_empty():
+    if len(filled):
         shares = listed(f"{percent(share)} for {name}" for name, share in filled.select("strategy", "share").rows())
         yield f"Fillers, taken where a strategy ran dry, make up this share of its papers: {shares}."

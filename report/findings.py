@@ -203,10 +203,10 @@ def _reuse(attributed: Attributed) -> str | None:
 def _position(attributed: Attributed) -> str | None:
     if attributed.shares.is_empty() or attributed.usual_size < 2:
         return None
-    first = attributed.shares.filter(order="position", place=1).row(0, named=True)
+    first, *_, last = attributed.shares.filter(order="position").iter_rows(named=True)
     return (
-        f"The first of {attributed.usual_size} papers in the prompt took {percent(first['share'])} of the attribution, "
-        f"where an even split gives {percent(1 / attributed.usual_size)} "
+        f"The first of {attributed.usual_size} papers in the prompt took {percent(first['share'])} of the attribution "
+        f"and the last {percent(last['share'])}, where an even split gives {percent(1 / attributed.usual_size)} "
         f"(n = {counted(first['components'], 'component')} of ideas{left_out(first['left_out'])}). "
         "This is the set's own order, so it mixes the position with the paper that stands there."
     )

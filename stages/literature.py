@@ -7,7 +7,6 @@ import polars as pl
 
 from ..methods.entities.keyphrases import keyphrases
 from ..methods.entities.named import normalised
-from ..methods.retrieval.drawing import FILLER
 from ..methods.retrieval.entity_index import EntityIndex
 from ..methods.retrieval.network import Network
 from ..methods.retrieval.ranking import Ranking, as_matrix
@@ -159,7 +158,7 @@ def draw_sets(
     sets = pl.DataFrame(rows, schema=LITERATURE_SETS.schema, orient="row")
     if retrieval.pool is None and sizes.pool < 2000:
         notes.append(f"The corpus is small, so each topic's pool holds {sizes.pool:,} papers rather than 2,000.")
-    notes += _gaps(retrieval, sizes, corpus, citations) + _weak_sets(sets, corpus, pools) + _filler_shares(sets)
+    notes += _gaps(retrieval, sizes, corpus, citations) + _weak_sets(sets, corpus, pools)
     return sets
 
 
@@ -196,12 +195,3 @@ def _weak_sets(sets: pl.DataFrame, corpus: pl.DataFrame, pools: pl.DataFrame) ->
             f"Undated papers take {undated:,} of the {chained.height:,} places in the chain sets, and go last."
         )
     return notes
-
-
-def _filler_shares(sets: pl.DataFrame) -> list[str]:
-    counts = sets.group_by("strategy", maintain_order=True).agg((pl.col("reason") == FILLER).sum(), pl.len())
-    return [
-        f"Fillers take {fillers:,} of the {places:,} places ({fillers / places:.1%}) in the {strategy} sets."
-        for strategy, fillers, places in counts.iter_rows()
-        if fillers
-    ]

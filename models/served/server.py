@@ -25,7 +25,8 @@ RATE_LIMIT_RETRIES = 7
 
 _BACKOFF = wait_exponential_jitter(multiplier=0.5, max=30, jitter=0.5)
 _TOO_LONG = re.compile(
-    r"context[ _-]?(length|size|window)|maximum (model|input) length|max_model_len|(prompt|input) is too (long|large)",
+    r"context[ _-]?(length|size|window)|maximum (model|input) length|max[_-]model[_-]len"
+    r"|(prompt|input) is too (long|large)",
     re.IGNORECASE,
 )
 NAMES_SCHEMA = re.compile(r"response_format|json_schema", re.IGNORECASE)

@@ -29,7 +29,8 @@ def finished(tmp_path_factory, tiny_writer):
         generator = server.model("open", weights=f"hf/{tiny_writer}", reports_sources=["during", "after"])
         attribution = {"shuffles": 3, "shuffled_ideas": 1, "decoy": DECOY}
         study = served_study(server, generators=[generator], retrieval=RETRIEVAL, attribution=attribution)
-        lab.planned, lab.plan = plan(lab.home, load_study(lab.write(study))), lab.command("plan", "study.yaml")
+        file = lab.write(study)
+        lab.planned, lab.plan = plan(lab.home, load_study(file)), lab.command("plan", file)
         lab.ended, lab.server = lab.run(study), server
     lab.model = transformers.AutoModelForCausalLM.from_pretrained(tiny_writer)
     shown = "select paper_id, format('[{}] {}\n{}\n\n', position, title, abstract) from literature_sets"

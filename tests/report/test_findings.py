@@ -89,7 +89,10 @@ def test_attribution_figures_follow_from_the_shares_with_proxies_apart(found, pr
     assert read("n = ~ pairs in ~ groups; ~ ideas left", reuse) == ends(*rows.select("pairs", "groups", "left_out"))
 
     first = study["attributions"].filter(proxy=proxy, position=1)["share"].drop_nulls()
-    assert read("took #", position) == rounded([100 * first.mean()], 1)
+    last = study["attributions"].filter(proxy=proxy, position=pl.col("position").max())["share"]
+    assert read("took # of the attribution and the last #", position) == rounded(
+        [100 * first.mean(), 100 * last.mean()], 1
+    )
     assert read("n = # components of ideas, # left out", position) == [len(first), 4 * len(chosen) - len(first)]
 
     raw, centred = study["variation_correlations"].filter(POOLED, proxy=proxy).sort("centred").to_dicts()

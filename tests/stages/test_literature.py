@@ -206,10 +206,8 @@ def test_entity_cocitation_without_entities_or_citations_marks_its_fillers(start
     frames = vars(replace(starter, citations=starter.citations.clear())).values()
     sets = literature.draw_sets(retrieval, 0, *frames, pl.DataFrame(schema=ENTITIES.schema), notes)
     assert_complete(sets, retrieval)
-    fillers = sets.filter(reason="filler").height
     assert set(sets["reason"]) == {"nearest", "filler"}
-    assert "no co-cited papers" in notes[-2]
-    assert notes[-1].startswith(f"Fillers take {fillers} of the 240 places")
+    assert "no co-cited papers" in notes[-1]
 
 
 @pytest.mark.parametrize(
