@@ -11,7 +11,7 @@ from .engine.memory import DEFAULT_GB, free_bytes
 from .loading import device_of, load_skeleton
 
 # The share of the matmul rate that benchmarks/attribution.py reaches on a CPU.
-EFFICIENCY = 0.7
+EFFICIENCY = 0.5
 
 
 class Footprint:
