@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Sequence
+from statistics import fmean
 
 import torch
 from workload import TOPIC, Workload, load, options
@@ -61,9 +62,15 @@ def main() -> None:
 
     sampling = Sampling(temperature=1, sentences=arguments.sentences, field_tokens=200)
     replies, writing = ours(work, [Request(prompt, IDEA_FORM, sampling)] * SAMPLES)
-    # Stock gets the mean length. Left to stop by itself, its whole batch would wait for the longest reply.
-    tokens = round(sum(reply.output_tokens for reply in replies) / SAMPLES)
-    times = {f"{SAMPLES} samples of {tokens} tokens": (writing, stock(work, [prompt] * SAMPLES, tokens))}
+    # Writing the same replies, stock's whole batch would wait for the longest. The mean spares it that wait.
+    lengths = [reply.output_tokens for reply in replies]
+    times = {
+        f"{SAMPLES} samples, stock to their {name} of {tokens} tokens": (
+            writing,
+            stock(work, [prompt] * SAMPLES, tokens),
+        )
+        for name, tokens in (("mean", round(fmean(lengths))), ("longest", max(lengths)))
+    }
 
     rubric = Prompt("local_novelty", Prompts(), work.spec, FORMS["local_novelty"])
     ideas = [{"text": reply.text} for reply in replies]

@@ -3,7 +3,7 @@
 The model sees all sequences of a pass laid end to end as one row, with their true positions.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,15 +32,14 @@ class _Visit:
     start: int
     end: int
 
-    def held(self, layer: int, first: int) -> Iterator[Tensor]:
-        """The keys, then the values, from the `first` token on."""
-        for which in (0, 1):
-            pieces, offset = [], 0
-            for block, length in self.parts:
-                if offset + length > first:
-                    pieces.append(block.layer(layer)[which][None, :, max(0, first - offset) : length])
-                offset += length
-            yield pieces[0] if len(pieces) == 1 else torch.cat(pieces, 2)
+    def held(self, layer: int, first: int) -> Sequence[Tensor]:
+        """The keys and the values, from the `first` token on."""
+        pieces, offset = [], 0
+        for block, length in self.parts:
+            if offset + length > first:
+                pieces.append([_span(part, max(0, first - offset), length) for part in block.layer(layer)])
+            offset += length
+        return pieces[0] if len(pieces) == 1 else [torch.cat(parts, 2) for parts in zip(*pieces, strict=True)]
 
 
 class Layout:
@@ -76,6 +75,11 @@ class Layout:
         return first, hiding(torch.arange(first, length, device=starts.device) >= starts[:, None], grouped.dtype)
 
 
+def _span(tensor: Tensor, start: int, end: int) -> Tensor:
+    """Of the tokens. In decoding even a view's cost shows, so none is made for the whole."""
+    return tensor if end - start == tensor.shape[2] else tensor.narrow(2, start, end - start)
+
+
 def _shared_prefix_attention(
     module: Any,
     query: Tensor,
@@ -107,11 +111,10 @@ def _shared_prefix_attention(
         if first >= prefix_length(visit.parts):
             continue
         keys, values = visit.held(layer, first)
-        rows = slice(visit.start * group, visit.end * group)
-        part, part_total = attend(queries[:, :, rows], keys, values, scoring, mask=mask)
-        so_far = total[:, :, rows]
-        output[:, :, rows].lerp_(part, (part_total - so_far).sigmoid_().unsqueeze(-1))
-        so_far.copy_(torch.logaddexp(so_far, part_total))
+        asking, mixed, so_far = (_span(t, visit.start * group, visit.end * group) for t in (queries, output, total))
+        part, part_total = attend(asking, keys, values, scoring, mask=mask)
+        mixed.lerp_(part, (part_total - so_far).sigmoid_().unsqueeze(-1))
+        torch.logaddexp(so_far, part_total, out=so_far)
     output = output.reshape(key_heads, tokens, group, width)
     if s_aux is not None:
         # A sink is one more score for each head, with no value.

@@ -14,7 +14,7 @@ _MOST_PROMPTS = 64
 
 
 class Block:
-    """A run of tokens. For each layer, keys and values of shape [key heads, tokens, width].
+    """A run of tokens. For each layer, keys and values of shape [1, key heads, tokens, width].
 
     A pass in another lane may read a layer as soon as it is filled.
     """

@@ -22,86 +22,79 @@ _GROWTH = 64
 @dataclass
 class _Row:
     prefix: Prefix
-    slot: int
     read: list[int] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
 class _Step:
-    """`slots` and `offsets` say where each row's new token goes; `by_slot` lists the rows in slot order.
+    """Where each row's new token goes, and what it may see. Layers that are alike share the answers."""
 
-    `distances` are from each slot's new token back to the places of the slot; below 0 they hold nothing yet.
-    """
+    def __init__(self, offsets: list[int]) -> None:
+        self.rows, self.length = len(offsets), max(offsets) + 1
+        self._offsets, self._level = offsets, min(offsets) == max(offsets)
+        self._known: dict[tuple[int | None, torch.dtype, torch.device], tuple[Tensor, Tensor | None]] = {}
 
-    slots: Tensor
-    offsets: Tensor
-    by_slot: Tensor
-    distances: Tensor
+    def places_and_mask(self, window: int | None, key: Tensor) -> tuple[Tensor, Tensor | None]:
+        kind = (window, key.dtype, key.device)
+        if kind not in self._known:
+            offsets = torch.tensor(self._offsets, device=key.device).view(-1, 1, 1, 1)
+            distances, reach = offsets - torch.arange(self.length, device=key.device), window or self.length
+            sees_all = self._level and reach >= self.length
+            self._known[kind] = offsets, None if sees_all else hiding((distances >= 0) & (distances < reach), key.dtype)
+        return self._known[kind]
 
 
 class SharedBatch:
-    """Each row's own keys and values lie in a slot of one tensor per layer, so one call attends for all rows."""
+    """The rows' own keys and values lie, in the rows' order, in one tensor per layer, so one call attends for all."""
 
     def __init__(self, engine: "SharedPrefixEngine") -> None:
         self._engine = engine
         self._rows: dict[str, _Row] = {}
-        # For each layer, [keys or values, slots, key heads, tokens, width].
+        # For each layer, [keys or values, rows, key heads, tokens, width].
         self._own: dict[int, Tensor] = {}
 
     def advance(self, rows: Mapping[str, tuple[Tokens, Tokens]]) -> dict[str, Tensor]:
-        self._seat(rows)
-        for key, (_, reply) in rows.items():
-            read = self._rows[key].read
-            del read[min(common_length(read, reply), len(reply) - 1) :]
-            read.append(reply[len(read)])
-        seated = [self._rows[key] for key in rows]
-        slots = torch.tensor([row.slot for row in seated], device=self._engine.device)
-        offsets = torch.tensor([len(row.read) - 1 for row in seated], device=slots.device)
-        by_slot = slots.argsort()
-        distances = offsets[by_slot, None] - torch.arange(max(len(row.read) for row in seated), device=slots.device)
+        if list(rows) != list(self._rows):
+            self._seat(rows)
+        seated = list(self._rows.values())
+        for row, (_, reply) in zip(seated, rows.values(), strict=True):
+            del row.read[min(common_length(row.read, reply), len(reply) - 1) :]
+            row.read.append(reply[len(row.read)])
         ends = [prefix_length(row.prefix) + len(row.read) for row in seated]
         layout = Layout(
             ((row.prefix, range(end - 1, end)) for row, end in zip(seated, ends, strict=True)),
-            partial(self._attend, _Step(slots, offsets, by_slot, distances)),
+            partial(self._attend, _Step([len(row.read) - 1 for row in seated])),
         )
         states = self._engine.forward([row.read[-1] for row in seated], layout)
         ready = {key: index for index, key in enumerate(rows) if len(seated[index].read) == len(rows[key][1])}
         return dict(zip(ready, self._engine.logits(states[list(ready.values())]), strict=True)) if ready else {}
 
     def _seat(self, rows: Mapping[str, tuple[Tokens, Tokens]]) -> None:
-        """Give the rows the first slots, without gaps."""
+        """Rows that stay take their keys along. New rows start from zeros, because masking does not hide a NaN."""
+        before = {key: index for index, key in enumerate(self._rows)}
+        new = [key for key in rows if key not in before]
+        sources, empty = [before.get(key, 0) for key in rows], [key not in before for key in rows]
+        length = max((len(self._rows[key].read) for key in rows if key in before), default=0)
+        for layer, own in self._own.items():
+            self._own[layer] = own[:, sources, :, : length + _GROWTH]
+            self._own[layer][:, empty] = 0
         self._rows = {key: row for key, row in self._rows.items() if key in rows}
-        free = sorted(set(range(len(rows))) - {row.slot for row in self._rows.values()})
-        for row in self._rows.values():
-            if row.slot >= len(rows):
-                slot = free.pop()
-                for own in self._own.values():
-                    own[:, slot, :, : len(row.read)] = own[:, row.slot, :, : len(row.read)]
-                row.slot = slot
-        new = [key for key in rows if key not in self._rows]
-        for key, prefix in zip(new, self._engine.prefixes([rows[key][0] for key in new]), strict=True):
-            self._rows[key] = _Row(prefix, free.pop())
+        self._rows |= zip(new, map(_Row, self._engine.prefixes([rows[key][0] for key in new])), strict=True)
+        self._rows = {key: self._rows[key] for key in rows}
 
     def _attend(
         self, step: _Step, layer: int, query: Tensor, key: Tensor, value: Tensor, scoring: Scoring
     ) -> tuple[Tensor, Tensor]:
-        if step.slots.device != key.device:
-            step = _Step(*(part.to(key.device) for part in vars(step).values()))
-        rows, length = step.distances.shape
-        keys, values = self._room(layer, rows, length, key)[:, :rows, :, :length]
-        keys[step.slots, :, step.offsets] = key.transpose(0, 1)
-        values[step.slots, :, step.offsets] = value.transpose(0, 1)
-        mask = hiding((step.distances >= 0) & (step.distances < (scoring.window or length)), query.dtype)[:, None, None]
-        output, total = attend(query.transpose(0, 1)[step.by_slot], keys, values, scoring, mask=mask)
-        return output[step.slots].transpose(0, 1), total[step.slots].transpose(0, 1)
+        places, mask = step.places_and_mask(scoring.window, key)
+        own = self._room(layer, step, key).narrow(3, 0, step.length)
+        newest = torch.stack((key, value)).transpose(1, 2).unsqueeze(3)
+        keys, values = own.scatter_(3, places.expand_as(newest), newest).unbind()
+        output, total = attend(query.transpose(0, 1), keys, values, scoring, mask=mask)
+        return output.transpose(0, 1), total.transpose(0, 1)
 
-    def _room(self, layer: int, rows: int, length: int, key: Tensor) -> Tensor:
+    def _room(self, layer: int, step: _Step, key: Tensor) -> Tensor:
         own = self._own.get(layer)
-        if own is None or own.shape[1] < rows or own.shape[3] < length:
-            # Zeros, because masking does not hide a NaN.
-            grown = key.new_zeros(2, rows, key.shape[0], length + _GROWTH, key.shape[2])
-            if own is not None:
-                kept = own[:, :rows, :, :length]
-                grown[:, : kept.shape[1], :, : kept.shape[3]] = kept
-            self._own[layer] = own = grown
+        if own is None:
+            own = key.new_zeros(2, step.rows, key.shape[0], 0, key.shape[2])
+        if own.shape[3] < step.length:
+            self._own[layer] = own = torch.nn.functional.pad(own, (0, 0, 0, _GROWTH))
         return own

@@ -152,7 +152,7 @@ def _causal(
         rows = slice(start, start := start + size)
         keys, values = (part[:, rows].clone(memory_format=torch.contiguous_format) for part in (key, value))
         if segment.block is not None:
-            segment.block.fill(layer, keys, values)
+            segment.block.fill(layer, keys[None], values[None])
         mask = None
         if scoring.window is not None and size > scoring.window:
             visible = torch.ones(size, size, dtype=torch.bool, device=key.device).tril_().triu_(1 - scoring.window)
