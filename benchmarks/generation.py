@@ -61,16 +61,15 @@ def main() -> None:
     stock(work, ["Warm up."], 2)
 
     sampling = Sampling(temperature=1, sentences=arguments.sentences, field_tokens=200)
-    replies, writing = ours(work, [Request(prompt, IDEA_FORM, sampling)] * SAMPLES)
+    requests = [Request(prompt, IDEA_FORM, sampling)] * SAMPLES
+    replies, first = ours(work, requests)
     # Writing the same replies, stock's whole batch would wait for the longest. The mean spares it that wait.
-    lengths = [reply.output_tokens for reply in replies]
-    times = {
-        f"{SAMPLES} samples, stock to their {name} of {tokens} tokens": (
-            writing,
-            stock(work, [prompt] * SAMPLES, tokens),
-        )
-        for name, tokens in (("mean", round(fmean(lengths))), ("longest", max(lengths)))
-    }
+    lengths, writing, stocks = [reply.output_tokens for reply in replies], [first], {}
+    for name, tokens in (("mean", round(fmean(lengths))), ("longest", max(lengths))):
+        stocks[f"{SAMPLES} samples, stock to their {name} of {tokens} tokens"] = stock(work, [prompt] * SAMPLES, tokens)
+        # The two take turns, so that a machine whose speed drifts favours neither.
+        writing.append(ours(work, requests)[1])
+    times = {task: (fmean(writing), seconds) for task, seconds in stocks.items()}
 
     rubric = Prompt("local_novelty", Prompts(), work.spec, FORMS["local_novelty"])
     ideas = [{"text": reply.text} for reply in replies]
