@@ -71,15 +71,15 @@ class SharedBatch:
     def _seat(self, rows: Mapping[str, tuple[Tokens, Tokens]]) -> None:
         """Rows that stay take their keys along. New rows start from zeros, because masking does not hide a NaN."""
         before = {key: index for index, key in enumerate(self._rows)}
-        new = [key for key in rows if key not in before]
+        # Those that leave let go of their prompts before any new prompt is read.
+        self._rows = {key: row for key, row in self._rows.items() if key in rows}
+        length = max((len(row.read) for row in self._rows.values()), default=0)
         sources, empty = [before.get(key, 0) for key in rows], [key not in before for key in rows]
-        length = max((len(self._rows[key].read) for key in rows if key in before), default=0)
         for layer, own in self._own.items():
             self._own[layer] = own[:, sources, :, : length + _GROWTH]
             self._own[layer][:, empty] = 0
-        self._rows = {key: row for key, row in self._rows.items() if key in rows}
-        self._rows |= zip(new, map(_Row, self._engine.prefixes([rows[key][0] for key in new])), strict=True)
-        self._rows = {key: self._rows[key] for key in rows}
+        prefixes = iter(self._engine.prefixes([prompt for key, (prompt, _) in rows.items() if key not in before]))
+        self._rows = {key: self._rows[key] if key in before else _Row(next(prefixes)) for key in rows}
 
     def _attend(
         self, step: _Step, layer: int, query: Tensor, key: Tensor, value: Tensor, scoring: Scoring
