@@ -35,11 +35,17 @@ def lab(tmp_path):
 
 
 @pytest.fixture(autouse=True, scope="session")
-def no_real_service():
-    """A developer's own key and server must not reach the tests."""
+def no_real_service(tmp_path_factory):
+    """A developer's own keys and servers must not reach the tests, nor the tests a real service."""
     with pytest.MonkeyPatch.context() as patch:
         for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "IDEATRACE_HOME", "IDEATRACE_DEBUG", "DAGSTER_HOME"):
             patch.delenv(name, raising=False)
+        for name in ("S2_API_KEY", "OPENALEX_API_KEY"):
+            patch.delenv(name, raising=False)
+        # No address at all, so a test that names no server of its own fails before it connects.
+        for service in ("ARXIV", "ARXIV_API", "SEMANTIC_SCHOLAR", "OPENALEX"):
+            patch.setenv(f"IDEATRACE_{service}_URL", "unset")
+        patch.setenv("IDEATRACE_PACING", str(tmp_path_factory.mktemp("pacing")))
         yield
 
 

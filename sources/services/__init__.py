@@ -1,0 +1,1 @@
+"""Clients of arXiv, Semantic Scholar and OpenAlex. An outage is an error, never an empty result."""

@@ -1,0 +1,129 @@
+"""Requests to a service: its key, pacing, bounded backoff, and what each fault means."""
+
+import os
+import time
+from collections.abc import Callable, Mapping
+from email.utils import parsedate_to_datetime
+from importlib.metadata import version
+from typing import Any, TypeVar
+
+import httpx2
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential_jitter
+
+from ...studies.errors import IdeatraceError
+from ...studies.services import Endpoint
+from .pacing import LONGEST_WAIT, Pace
+
+Result = TypeVar("Result")
+
+CONNECT_TIMEOUT = 4
+
+
+class ServiceError(IdeatraceError):
+    """The service gave no answer that can be used. `status` is the HTTP status, if there was one."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class PassingError(ServiceError):
+    """A fault that may pass, so the request is sent again."""
+
+
+class Transport:
+    def __init__(self, endpoint: Endpoint, key_header: Callable[[str], Mapping[str, str]] = lambda key: {}) -> None:
+        self.endpoint = endpoint
+        self._key = os.environ.get(endpoint.key_variable or "", "").strip()
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise IdeatraceError(f"{endpoint.key_variable} holds characters that no key has; set it again")
+        self._client = httpx2.Client(
+            headers={"user-agent": f"ideatrace/{version('ideatrace')}", **(key_header(self._key) if self._key else {})},
+            timeout=httpx2.Timeout(endpoint.timeout, connect=min(endpoint.timeout, CONNECT_TIMEOUT)),
+        )
+        self._pace = Pace(endpoint.url, endpoint.interval)
+        self._reached = False
+
+    @property
+    def has_key(self) -> bool:
+        return bool(self._key)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def request(
+        self,
+        path: str,
+        read: Callable[[httpx2.Response], Result],
+        params: Mapping[str, Any] | None = None,
+        body: Any = None,
+    ) -> Result:
+        """What `read` makes of the reply to a GET, or to a POST of a JSON `body`.
+
+        `read` sees every reply first. It returns what it understands, and raises `refusal(reply)` for the rest.
+        A ValueError from it means a garbled reply, which is asked for again.
+        """
+        unit = min(1, max(self.endpoint.interval, 0.01) * 10)
+        retrying = Retrying(
+            retry=retry_if_exception_type(PassingError),
+            stop=self._spent,
+            wait=wait_exponential_jitter(multiplier=unit, max=60, jitter=unit),
+            reraise=True,
+        )
+        return retrying(self._attempt, path, read, params, body)
+
+    def refusal(self, reply: httpx2.Response) -> ServiceError:
+        """The error that a reply's status stands for."""
+        status, variable = reply.status_code, self.endpoint.key_variable
+        said = f"answered HTTP {status}: {' '.join(reply.text[:2000].split())[:200] or reply.reason_phrase}"
+        if reply.is_redirect:
+            said = f"has moved to {reply.headers.get('location', 'another address')}; set its base_url"
+        elif status in (401, 403) and variable:
+            said += f"; {'check' if self._key else 'set'} the key in {variable}"
+        elif status == 429 and variable and not self._key:
+            said += f"; a key in {variable} gives you a limit of your own"
+        passing = status in (408, 429) or (status >= 500 and status != 501)
+        if passing and (asked := _retry_after(reply)) > LONGEST_WAIT:
+            return self.error(f"{said}; it asks for a wait of {asked / 60:,.0f} minutes, so try again then", status)
+        return self.error(said, status, PassingError if passing else ServiceError)
+
+    def error(self, said: str, status: int | None = None, kind: type[ServiceError] = ServiceError) -> ServiceError:
+        """`said` goes on from the service's name and address."""
+        told = said.replace(self._key, "[key]") if len(self._key) > 3 else said
+        return kind(f"{self.endpoint.title} ({self.endpoint.url}) {told}", status)
+
+    def _spent(self, state: RetryCallState) -> bool:
+        return state.attempt_number > self.endpoint.retries
+
+    def _attempt(
+        self, path: str, read: Callable[[httpx2.Response], Result], params: Mapping[str, Any] | None, body: Any
+    ) -> Result:
+        with self._pace.turn():
+            try:
+                method = "GET" if body is None else "POST"
+                reply = self._client.request(method, self.endpoint.url + path, params=params, json=body)
+            except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
+                # A connection that never worked is no passing fault, and minutes of backoff would hide its cause.
+                said = f"cannot be reached ({error or 'no answer'}); check the network, and the service's base_url"
+                raise self.error(said, kind=PassingError if self._reached else ServiceError) from None
+            except httpx2.TimeoutException:
+                raise self.error(f"gave no answer in {self.endpoint.timeout:g} s", kind=PassingError) from None
+            except httpx2.RequestError as error:
+                raise self.error(f"broke off its answer ({error})", kind=PassingError) from None
+            self._reached = True
+            if reply.is_error and (asked := _retry_after(reply)) <= LONGEST_WAIT:
+                self._pace.hold(asked)
+        try:
+            return read(reply)
+        except ValueError as error:
+            cause = " ".join(str(error).split())[:200]
+            raise self.error(f"gave an answer that cannot be read ({cause})", kind=PassingError) from None
+
+
+def _retry_after(reply: httpx2.Response) -> float:
+    """Seconds, from a number or a date; 0 where the header is absent or means nothing."""
+    given = reply.headers.get("retry-after", "").strip()
+    try:
+        return max(0, float(given) if given[:1].isdigit() else parsedate_to_datetime(given).timestamp() - time.time())
+    except ValueError:
+        return 0

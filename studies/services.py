@@ -1,0 +1,88 @@
+"""How a study reaches arXiv, Semantic Scholar and OpenAlex."""
+
+import os
+from dataclasses import dataclass
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field
+
+from .errors import IdeatraceError
+from .section import Section
+
+ServiceName = Literal["arxiv", "arxiv_api", "semantic_scholar", "openalex"]
+
+
+@dataclass(frozen=True)
+class _Terms:
+    title: str
+    url: str
+    interval: float
+    key_variable: str | None = None
+
+
+_TERMS: dict[ServiceName, _Terms] = {
+    "arxiv": _Terms("arXiv", "https://oaipmh.arxiv.org/oai", 3),
+    "arxiv_api": _Terms("arXiv", "https://export.arxiv.org/api/query", 3),
+    "semantic_scholar": _Terms("Semantic Scholar", "https://api.semanticscholar.org/graph/v1", 1, "S2_API_KEY"),
+    "openalex": _Terms("OpenAlex", "https://api.openalex.org", 0.1, "OPENALEX_API_KEY"),
+}
+
+
+def title_of(name: ServiceName) -> str:
+    return _TERMS[name].title
+
+
+def _address(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("must be an address that starts with http:// or https://")
+    if parts.username or parts.query or parts.fragment:
+        raise ValueError("must hold no password, query or fragment; a key comes from the environment")
+    return url.rstrip("/")
+
+
+class Service(Section):
+    """`interval` is the seconds between two requests, summed over all processes."""
+
+    base_url: Annotated[str, AfterValidator(_address)] | None = None
+    timeout: float = Field(default=120, gt=0, le=3600)
+    retries: int = Field(default=7, ge=0, le=20, strict=True)
+    interval: float | None = Field(default=None, ge=0, le=3600)
+    api_key_env: str | None = Field(default=None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """A service's settings with every default filled in."""
+
+    name: ServiceName
+    title: str
+    url: str
+    timeout: float
+    retries: int
+    interval: float
+    key_variable: str | None
+
+
+class Services(Section):
+    """`arxiv` is the OAI-PMH endpoint, and `arxiv_api` the one that looks up ids."""
+
+    arxiv: Service = Service()
+    arxiv_api: Service = Service()
+    semantic_scholar: Service = Service()
+    openalex: Service = Service()
+
+    def endpoint(self, name: ServiceName) -> Endpoint:
+        given: Service = getattr(self, name)
+        terms, variable = _TERMS[name], f"IDEATRACE_{name.upper()}_URL"
+        try:
+            url = given.base_url or _address(os.environ.get(variable) or terms.url)
+        except ValueError as error:
+            raise IdeatraceError(f"{variable}: {error}") from None
+        interval = terms.interval if given.interval is None else given.interval
+        if url == terms.url and name.startswith("arxiv"):
+            # Its terms of use allow no more.
+            interval = max(interval, terms.interval)
+        key_variable = given.api_key_env or terms.key_variable
+        return Endpoint(name, terms.title, url, given.timeout, given.retries, interval, key_variable)
