@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import TextIOWrapper
 from pathlib import Path
 from typing import TextIO
 
 import polars as pl
+from wosfile.read import sniff_encoding
 
 from ..studies.errors import IdeatraceError
 from .delimited import read_delimited
@@ -38,13 +40,17 @@ def read_sheet(path: Path, layout: Layout) -> Sheet:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[TextIO]:
+def opened(path: Path, *, utf16: bool = False) -> Iterator[TextIO]:
+    """The file as UTF-8 text or, with `utf16`, in the encoding that its byte-order mark names."""
     try:
         if (size := path.stat().st_size) > MOST_BYTES:
             raise IdeatraceError(
                 f"{path}: is {size / 1e9:,.1f} GB and the limit is {MOST_BYTES / 1e9:g} GB; keep fewer rows or columns"
             )
-        with path.open(encoding="utf-8-sig", newline="") as text:
+        with (
+            path.open("rb") as raw,
+            TextIOWrapper(raw, sniff_encoding(raw) if utf16 else "utf-8-sig", newline="") as text,
+        ):
             yield text
     except UnicodeError:
         raise IdeatraceError(

@@ -41,12 +41,28 @@ def canonical(ids: pl.Expr) -> pl.Expr:
     return pl.coalesce(arxiv_id(ids), doi(ids), ids)
 
 
+def damaged(ids: pl.Expr) -> pl.Expr:
+    return ids.str.contains(_DAMAGED) & ~ids.str.contains(rf"^(?:{_NEW})$")
+
+
+def arxiv_id_within(text: pl.Expr) -> pl.Expr:
+    """The first id, with its version, that running text such as "arXiv preprint arXiv:1706.03762" gives as arXiv's."""
+    marker = r"(?:arxiv(?: preprint| e-prints?| id)?[:,]? ?|arxiv\.org/(?:abs|pdf|html)/|48550/arxiv\.|(?:^| )abs/)"
+    return text.str.to_lowercase().str.extract(rf"{marker}((?:{_NEW}|{_OLD})(?:v\d{{1,3}})?)(?:\D|$)", 1)
+
+
+def doi_within(urls: pl.Expr) -> pl.Expr:
+    """The DOI in a resolver's URL, or in a publisher's whose path is /doi/ and the DOI."""
+    path = r"^https?://[^?#]+/doi/(?:(?:abs|full|e?pdf|pdfdirect)/)?(10\.\d{4,9}/[^/?#\s]+)/?(?:[?#].*)?$"
+    return pl.coalesce(doi(urls), urls.str.to_lowercase().str.replace_all("%2f", "/").str.extract(path, 1))
+
+
 def read_ids(sheet: Sheet, column: str) -> pl.Series:
     """A column of ids as they are written, once none is found to be damaged."""
     ids = sheet.text(column).to_frame().select(unprotected(pl.col(column))).to_series()
     sheet.refuse(
         ids,
-        ids.str.contains(_DAMAGED) & ~ids.str.contains(rf"^(?:{_NEW})$"),
+        ids.to_frame().select(damaged(pl.col(column))).to_series(),
         "looks like an id that was stored as a number and changed, as 1706.10000 becomes 1706.1; "
         "export the ids again with the column formatted as text",
     )
