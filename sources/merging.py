@@ -20,10 +20,14 @@ _DESCRIPTION = pl.concat_str("words", pl.col("authors").list.join(";"), "abstrac
 
 @dataclass(frozen=True)
 class Works:
-    """`aliases` has a row per `alias` that a source (`origin`, its place in the list) uses for a `paper_id`."""
+    """`aliases` has a row per `alias` that a source (`origin`, its place in the list) uses for a `paper_id`.
+
+    `duplicates` has the `paper_id`, `place` and `title` of each record of a paper that has more than one.
+    """
 
     papers: pl.DataFrame
     aliases: pl.DataFrame
+    duplicates: pl.DataFrame
 
 
 def merge(sources: list[pl.DataFrame], notes: list[str]) -> Works:
@@ -47,7 +51,13 @@ def merge(sources: list[pl.DataFrame], notes: list[str]) -> Works:
         .drop_nulls()
         .unique()
     )
-    return Works(papers.sort("paper_id"), aliases)
+    repeated = (
+        records.filter(pl.col("work").is_duplicated())
+        .join(papers.select("work", "paper_id"), on="work")
+        .sort("paper_id", "record")
+        .select("paper_id", "place", "title")
+    )
+    return Works(papers.sort("paper_id"), aliases, repeated)
 
 
 def _words(text: pl.Expr) -> pl.Expr:
