@@ -3,13 +3,15 @@
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from hashlib import sha256
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from filelock import FileLock
 from platformdirs import user_cache_path
+
+from ...studies.errors import IdeatraceError
 
 LONGEST_WAIT = 600
 
@@ -24,21 +26,29 @@ class Pace:
         folder = Path(os.environ.get("IDEATRACE_PACING") or user_cache_path("ideatrace") / "pacing")
         self._next = folder / sha256(host.encode()).hexdigest()[:16]
         self._lock = FileLock(self._next.with_suffix(".lock"), poll_interval=0.02)
+        self._queue = FileLock(self._next.with_suffix(".queue"), poll_interval=0.02)
         self._interval = self._pause = interval
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        with self._lock:
-            if self._next.exists():
-                # A clock that was set back must not hold everyone up.
-                time.sleep(min(max(0, self._next.stat().st_mtime - time.time()), max(LONGEST_WAIT, self._interval)))
-            self._pause = self._interval
-            # Booked ahead as well, in case this process is killed during its request.
-            self._book()
+        with ExitStack() as stack:
             try:
-                yield
-            finally:
+                # Whoever waits holds the queue, so that a long harvest cannot take every turn.
+                with self._queue:
+                    stack.enter_context(self._lock)
+                due = self._next.stat().st_mtime if self._next.exists() else 0
+                # A clock that was set back must not hold everyone up.
+                time.sleep(min(max(0, due - time.time()), max(LONGEST_WAIT, self._interval)))
+                self._pause = self._interval
+                # Booked ahead as well, in case this process is killed during its request.
                 self._book()
+            except OSError as error:
+                raise IdeatraceError(
+                    f"{self._next.parent}: cannot keep the pace of requests here ({error.strerror}); "
+                    "set IDEATRACE_PACING to a folder that you can write to"
+                ) from None
+            stack.callback(self._book)
+            yield
 
     def hold(self, seconds: float) -> None:
         """Within a turn: keep every process waiting this long after it, as the service asked."""

@@ -3,11 +3,12 @@
 import os
 import time
 from collections.abc import Callable, Mapping
-from email.utils import parsedate_to_datetime
+from email.utils import mktime_tz, parsedate_tz
 from importlib.metadata import version
 from typing import Any, TypeVar
 
 import httpx2
+from pydantic import ValidationError
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential_jitter
 
 from ...studies.errors import IdeatraceError
@@ -70,14 +71,26 @@ class Transport:
             wait=wait_exponential_jitter(multiplier=unit, max=60, jitter=unit),
             reraise=True,
         )
-        return retrying(self._attempt, path, read, params, body)
+        try:
+            return retrying(self._attempt, path, read, params, body)
+        except PassingError as error:
+            tries = f"{self.endpoint.retries + 1} tries" if self.endpoint.retries else "one try"
+            raise PassingError(f"{error}; gave up after {tries}, so try again later", error.status) from None
+
+    def accepted(self, reply: httpx2.Response) -> bytes:
+        """The body of a reply with status 200."""
+        if reply.status_code != 200:
+            raise self.refusal(reply)
+        return reply.content
 
     def refusal(self, reply: httpx2.Response) -> ServiceError:
         """The error that a reply's status stands for."""
         status, variable = reply.status_code, self.endpoint.key_variable
-        said = f"answered HTTP {status}: {' '.join(reply.text[:2000].split())[:200] or reply.reason_phrase}"
+        said = f"answered HTTP {status}: {self._excerpt(reply.text) or reply.reason_phrase}"
         if reply.is_redirect:
             said = f"has moved to {reply.headers.get('location', 'another address')}; set its base_url"
+        elif status == 404:
+            said += "; check the service's base_url"
         elif status in (401, 403) and variable:
             said += f"; {'check' if self._key else 'set'} the key in {variable}"
         elif status == 429 and variable and not self._key:
@@ -89,8 +102,14 @@ class Transport:
 
     def error(self, said: str, status: int | None = None, kind: type[ServiceError] = ServiceError) -> ServiceError:
         """`said` goes on from the service's name and address."""
-        told = said.replace(self._key, "[key]") if len(self._key) > 3 else said
-        return kind(f"{self.endpoint.title} ({self.endpoint.url}) {told}", status)
+        return kind(f"{self.endpoint.title} ({self.endpoint.url}) {self._keyless(said)}", status)
+
+    def _keyless(self, text: str) -> str:
+        return text.replace(self._key, "[key]") if len(self._key) > 3 else text
+
+    def _excerpt(self, text: str) -> str:
+        # The key goes first, since half of one would no longer be recognised.
+        return "".join(filter(str.isprintable, " ".join(self._keyless(text)[:2000].split())))[:200]
 
     def _spent(self, state: RetryCallState) -> bool:
         return state.attempt_number > self.endpoint.retries
@@ -100,11 +119,12 @@ class Transport:
     ) -> Result:
         with self._pace.turn():
             try:
-                method = "GET" if body is None else "POST"
-                reply = self._client.request(method, self.endpoint.url + path, params=params, json=body)
+                reply = self._send(path, params, body)
+            except httpx2.InvalidURL as error:
+                raise self.error(f"cannot be asked this ({error})") from None
             except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
                 # A connection that never worked is no passing fault, and minutes of backoff would hide its cause.
-                said = f"cannot be reached ({error or 'no answer'}); check the network, and the service's base_url"
+                said = f"cannot be reached ({str(error) or 'no answer'}); check the network, and the service's base_url"
                 raise self.error(said, kind=PassingError if self._reached else ServiceError) from None
             except httpx2.TimeoutException:
                 raise self.error(f"gave no answer in {self.endpoint.timeout:g} s", kind=PassingError) from None
@@ -116,14 +136,34 @@ class Transport:
         try:
             return read(reply)
         except ValueError as error:
-            cause = " ".join(str(error).split())[:200]
-            raise self.error(f"gave an answer that cannot be read ({cause})", kind=PassingError) from None
+            cause = str(error)
+            if isinstance(error, ValidationError):
+                fault = error.errors()[0]
+                cause = f"{'.'.join(map(str, fault['loc'])) or 'body'}: {fault['msg']}: {reply.text}"
+            raise self.error(
+                f"gave an answer that cannot be read ({self._excerpt(cause)})", kind=PassingError
+            ) from None
+
+    def _send(self, path: str, params: Mapping[str, Any] | None, body: Any) -> httpx2.Response:
+        """The client's own timeout starts afresh with every byte, so a reply that trickles would never end."""
+        deadline, chunks = time.monotonic() + self.endpoint.timeout, []
+        method = "GET" if body is None else "POST"
+        with self._client.stream(method, self.endpoint.url + path, params=params, json=body) as reply:
+            for chunk in reply.iter_raw():
+                if time.monotonic() > deadline:
+                    raise httpx2.ReadTimeout("too slow")
+                chunks.append(chunk)
+        return httpx2.Response(reply.status_code, headers=reply.headers, content=b"".join(chunks))
 
 
 def _retry_after(reply: httpx2.Response) -> float:
     """Seconds, from a number or a date; 0 where the header is absent or means nothing."""
     given = reply.headers.get("retry-after", "").strip()
     try:
-        return max(0, float(given) if given[:1].isdigit() else parsedate_to_datetime(given).timestamp() - time.time())
-    except ValueError:
+        if not (then := parsedate_tz(given)):
+            return max(0, float(given))
+        # By the server's own clock, which ours need not match.
+        now = parsedate_tz(reply.headers.get("date", ""))
+        return max(0, mktime_tz(then) - (mktime_tz(now) if now else time.time()))
+    except (ValueError, OverflowError):
         return 0

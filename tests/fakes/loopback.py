@@ -19,17 +19,22 @@ class Asked:
     body: object
     headers: dict
     at: float
+    target: str = ""
 
 
 @dataclass
 class Answer:
-    """A `body` that is no text is sent as JSON. `cut` closes the connection halfway through it."""
+    """A `body` that is no text is sent as JSON. `cut` closes the connection halfway through it.
+
+    `drip` is the seconds between two of its bytes.
+    """
 
     body: object = ""
     status: int = 200
     headers: dict = field(default_factory=dict)
     delay: float = 0
     cut: bool = False
+    drip: float = 0
 
 
 class LoopbackServer:
@@ -79,14 +84,18 @@ class LoopbackServer:
         sent = handler.rfile.read(int(handler.headers.get("content-length", 0)))
         headers = {name.lower(): value for name, value in handler.headers.items()}
         query = dict(parse_qsl(url.query, keep_blank_values=True))
-        asked = Asked(handler.command, url.path, query, json.loads(sent) if sent else None, headers, time.time())
+        body = json.loads(sent) if sent else None
+        asked = Asked(handler.command, url.path, query, body, headers, time.time(), handler.path)
         self.requests.append(asked)
         answer = self.before(asked) or (self.faults.popleft() if self.faults else None) or self.answer(asked)
         time.sleep(answer.delay)
         body = answer.body if isinstance(answer.body, str | bytes) else json.dumps(answer.body)
         body = body.encode() if isinstance(body, str) else body
-        handler.send_response(answer.status)
-        for name, value in {**answer.headers, "content-length": len(body)}.items():
+        handler.send_response_only(answer.status)
+        for name, value in {"date": handler.date_time_string(), **answer.headers, "content-length": len(body)}.items():
             handler.send_header(name, str(value))
         handler.end_headers()
-        handler.wfile.write(body[: len(body) // 2] if answer.cut else body)
+        body = body[: len(body) // 2] if answer.cut else body
+        for part in [bytes([byte]) for byte in body] if answer.drip else [body]:
+            handler.wfile.write(part)
+            time.sleep(answer.drip)
