@@ -5,13 +5,14 @@ from graphlib import TopologicalSorter
 
 from ..sql.catalogue import load_models
 from ..warehouse.recipe import Recipe
-from . import analysis, attribution, corpus, ideas, judging, literature
+from . import analysis, attribution, corpus, ideas, judging, literature, network
 
 
 @cache
 def recipes() -> tuple[Recipe, ...]:
     """Every table's recipe, after those of its inputs."""
-    found = [r for module in (corpus, literature, ideas, attribution, judging, analysis) for r in module.RECIPES]
+    modules = (corpus, literature, ideas, attribution, judging, analysis, network)
+    found = [recipe for module in modules for recipe in module.RECIPES]
     found += [Recipe(m.table, m.query, m.inputs, optional=m.optional) for m in load_models(r.table for r in found)]
     by_name = {recipe.name: recipe for recipe in found}
     order = TopologicalSorter({recipe.name: recipe.inputs for recipe in found}).static_order()

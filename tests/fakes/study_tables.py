@@ -12,23 +12,25 @@ import numpy as np
 import polars as pl
 import pytest
 
+from fakes.network_rows import add_network_rows
 from fakes.trust_rows import add_trust_rows
 from ideatrace.models.idea_form import IDEA_FORM, component_spans
 from ideatrace.sql.catalogue import load_models
 from ideatrace.stages import analysis
+from ideatrace.stages.network import find_cocitations, measure_papers, read_graph
 from ideatrace.stages.reported_sources import compare_reports
 from ideatrace.stages.share_regression import regress_shares
 from ideatrace.studies.schema import COMPONENTS, IDEA_FIELDS, STRATEGIES
 from ideatrace.warehouse.declaration import Table
 from ideatrace.warehouse.rows import Rows
 from ideatrace.warehouse.tables import analysis as derived
-from ideatrace.warehouse.tables import corpus, embeddings, ideas, literature, runs, trust
+from ideatrace.warehouse.tables import corpus, embeddings, ideas, literature, network, runs, trust
 
 VIEWS = ("full", "title_core", *IDEA_FIELDS)
 DIMENSIONS = ("validity", "feasibility", "significance", "clarity")
 DECLARED = {
     table.name: table
-    for module in (corpus, embeddings, literature, ideas, derived, trust)
+    for module in (corpus, embeddings, literature, ideas, derived, trust, network)
     for table in vars(module).values()
     if isinstance(table, Table)
 }
@@ -51,6 +53,7 @@ _BUILDERS = {
         compare_reports(0, read("idea_leaders"), read("leading_papers"), read("reported_sources"))
     ],
 }
+_GRAPH_BUILDERS = {"paper_centrality": measure_papers, "cocitations": lambda graph: find_cocitations(graph, [])}
 _BEFORE_SQL = ("pair_distances", "cell_distances", "idea_map")
 
 
@@ -121,7 +124,7 @@ SPARSE = replace(ROUGH, per_set=2, papers=3, failures=0.5, seed=1)
 def synthesize(design):
     """The tables that the model stages would write."""
     rng = np.random.default_rng(design.seed)
-    rows = {name: [] for name in DECLARED if name not in _BUILDERS}
+    rows = {name: [] for name in DECLARED if name not in _BUILDERS | _GRAPH_BUILDERS}
 
     def text(words):
         return " ".join(WORDS[i] for i in rng.integers(len(WORDS), size=words)).capitalize() + design.taint
@@ -176,6 +179,7 @@ def synthesize(design):
                 if not row["top_up"]:
                     _judge(rows, row, design, rng)
     add_trust_rows(rows, design)
+    add_network_rows(rows, design)
     return {name: frame(name, table) for name, table in rows.items()}
 
 
@@ -267,7 +271,7 @@ class Analysed:
             for part in self._parts(name):
                 assert part.schema == table.schema
                 self.connection.from_arrow(part.select(pl.lit(self.study).alias("study"), pl.all())).insert_into(name)
-        if name not in self._inputs and (name in models() or name in _BUILDERS):
+        if name not in self._inputs and (name in models() or name in _BUILDERS | _GRAPH_BUILDERS):
             for check in table.checks:
                 assert not self.connection.sql(check.offenders).fetchall(), f"{name}: {check.name}"
         self._built.add(name)
@@ -276,6 +280,11 @@ class Analysed:
         if name in self._inputs:
             given = self._inputs[name]
             return [given if isinstance(given, pl.DataFrame) else frame(name, given)]
+        if name in _GRAPH_BUILDERS:
+            self.build("papers")
+            self.build("citations")
+            graph = read_graph(Rows(self.connection, "papers"), Rows(self.connection, "citations"))
+            return [_GRAPH_BUILDERS[name](graph)]
         if name in _BEFORE_SQL:
             self.build("idea_embeddings")
         return _BUILDERS[name](self.__getitem__, Rows(self.connection, "idea_embeddings")) if name in _BUILDERS else []

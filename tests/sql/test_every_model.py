@@ -7,6 +7,7 @@ from fakes.study_tables import SPARSE, Analysed, analysed, models, publish, synt
 from ideatrace.warehouse.tables.analysis import TABLES
 
 NAMES = [*models(), *(table.name for table in TABLES), "share_regressions", "source_agreement"]
+NAMES += ["paper_centrality", "cocitations"]
 
 
 def test_empty_inputs_give_empty_tables():

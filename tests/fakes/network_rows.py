@@ -1,0 +1,20 @@
+"""The citations, counts and pools of a synthetic study."""
+
+from itertools import permutations
+from random import Random
+
+
+def add_network_rows(rows, design):
+    random = Random(design.seed)
+    ids = [paper["paper_id"] for paper in rows["papers"]]
+    for paper in rows["papers"]:
+        paper["citation_count"] = None if random.random() < design.failures else random.randrange(12)
+    # The last three papers stay isolated.
+    rows["citations"] = [
+        {"citing_id": citing, "cited_id": cited} for citing, cited in permutations(ids[:-3], 2) if random.random() < 0.1
+    ]
+    rows["topic_pools"] = [
+        {"topic": topic, "paper_id": paper, "rank": rank, "similarity": 1 / rank}
+        for topic in design.topics
+        for rank, paper in enumerate(random.sample(ids, len(ids) // 2), 1)
+    ]
