@@ -31,7 +31,9 @@ def paper_embeddings(
     # All other spending lies downstream of this table.
     literature.require_servable(study.retrieval, own_corpus(papers), citations)
     assert study.embedder
-    return embed(calls, study.embedder, literature.paper_texts(own_corpus(papers)))
+    return embed(
+        calls, study.embedder, literature.paper_texts(literature.admitted(study.retrieval, own_corpus(papers)))
+    )
 
 
 @table_asset(TOPIC_EMBEDDINGS, "literature", ("embedder", "topics"))

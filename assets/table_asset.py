@@ -22,7 +22,7 @@ def table_asset(
     settings: tuple[str, ...] = (),
     wanted: Callable[[Study], bool] | None = None,
 ) -> Callable[[Callable[..., Any]], Recipe]:
-    """The function's parameters name its input tables, beside `study`, `calls` and `notes`."""
+    """The function's parameters name its input tables, beside `study`, `calls`, `notes` and `corpus`."""
 
     def declare(make: Callable[..., Any]) -> Recipe:
         parameters = inspect.signature(make).parameters

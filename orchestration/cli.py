@@ -49,22 +49,36 @@ def init(
 
 
 @app.command()
-def plan(study: StudyArgument = None) -> None:
+def plan(
+    study: StudyArgument = None,
+    refresh_corpus: Annotated[bool, typer.Option("--refresh-corpus", help="Plan for the services' new state.")] = False,
+) -> None:
     """Show the calls, tokens and cost still to come. Calls no model."""
     from .commands.plan import show_plan
 
-    show_plan(Home.from_environment(), study)
+    show_plan(Home.from_environment(), study, refresh_corpus)
 
 
 @app.command()
 def run(
     study: StudyArgument = None,
     until: Annotated[Stage | None, typer.Option(help="Stop after this stage.")] = None,
+    refresh_corpus: Annotated[
+        bool, typer.Option("--refresh-corpus", help="First take new papers and counts from the services.")
+    ] = False,
 ) -> None:
     """Run a study, or the starter, and print its findings. Pays only for what is new."""
     from .commands.run import run_study
 
-    run_study(Home.from_environment(), study, until)
+    run_study(Home.from_environment(), study, until, refresh_corpus)
+
+
+@app.command()
+def refresh() -> None:
+    """Fetch new papers and counts into the shared library, as the daily schedule does. Changes no study."""
+    from .commands.refresh import refresh_now
+
+    refresh_now(Home.from_environment())
 
 
 @app.command()

@@ -9,6 +9,7 @@ from ..assets.table_asset import dagster_asset
 from ..stages.study_run import StudyRun
 from ..warehouse.home import Home
 from .io_manager import TableIOManager, io_manager_for
+from .schedules import follow_sensor, refresh_job, refresh_schedule
 from .sensors import study_sensor
 
 JOB = "study"
@@ -16,10 +17,13 @@ JOB = "study"
 
 def build_definitions(home: Home, folder: Path, run: StudyRun | None = None) -> dg.Definitions:
     """`folder` is where the sensor looks for study files. With `run`, the caller locks and publishes the study."""
+    study = dg.define_asset_job(JOB, description="Every table of one study, from its corpus to its statistics.")
+    refresh = refresh_job(home)
     return dg.Definitions(
         assets=[dagster_asset(recipe) for recipe in recipes()],
-        jobs=[dg.define_asset_job(JOB, description="Every table of one study, from its corpus to its statistics.")],
-        sensors=[study_sensor(home, folder)],
+        jobs=[study, refresh],
+        schedules=[refresh_schedule(home, refresh)],
+        sensors=[study_sensor(home, folder), follow_sensor(home, JOB)],
         resources={"io_manager": TableIOManager(run) if run else io_manager_for(home)},
         # Steps share the study's lock, its connection and its loaded model.
         executor=dg.in_process_executor,

@@ -5,6 +5,7 @@ from typing import Any, cast
 
 import dagster as dg
 
+from ..stages.refreshing import follows, take_new_state
 from ..stages.study_run import Made, StudyRun
 from ..warehouse.declaration import Table, identifier
 from ..warehouse.home import Home
@@ -13,6 +14,7 @@ from ..warehouse.rows import Rows
 from .running import running
 
 PARTITION_TAG = "dagster/partition"
+CORPUS_TAG = "ideatrace/corpus"
 PREVIEW_ROWS = 8
 PREVIEW_CHARACTERS = 60
 
@@ -54,6 +56,10 @@ def io_manager_for(home: Home) -> dg.IOManagerDefinition:
             raise dg.Failure("Choose one study as the partition.")
         study, path = Records(home.records).load(name)
         with running(home, study, path, context.log.info) as run:
+            if (asked := context.run and context.run.tags.get(CORPUS_TAG)) is not None:
+                if asked not in ("refresh", "follow") or (asked == "follow" and not follows(home, study)):
+                    raise dg.Failure(f"The tag {CORPUS_TAG} takes `refresh`, or `follow` for a study that follows.")
+                take_new_state(run, within_budget=asked == "follow")
             yield TableIOManager(run)
 
     # Dagster takes a generator here, as for any resource, though its annotation omits that.

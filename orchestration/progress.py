@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 
+from ..sources.library.answers import Progress as Fetching
 from ..warehouse.activity import Task
 from .terminal import printable, tell
 
@@ -22,15 +23,15 @@ def counted(task: Task) -> str:
 
 
 class _Lines:
-    def __init__(self) -> None:
-        self._last = 0.0
+    def __init__(self, say: Callable[[str], None] = tell) -> None:
+        self._say, self._last = say, 0.0
 
     def __call__(self, task: Task | None) -> None:
         if task is None or not task.doing:
             return
         if task.done in (0, task.total) or time.monotonic() - self._last > SECONDS_BETWEEN_LINES:
             self._last = time.monotonic()
-            tell(f"{in_words(task)} {counted(task)}".rstrip())
+            self._say(f"{in_words(task)} {counted(task)}".rstrip())
 
 
 class _Bars:
@@ -69,3 +70,17 @@ def watching() -> Iterator[Callable[[Task | None], None]]:
     )
     with Progress(*columns, console=console, redirect_stdout=False, refresh_per_second=4) as progress:
         yield _Bars(progress)
+
+
+@contextmanager
+def watching_library() -> Iterator[Fetching]:
+    with watching() as watch:
+        yield _of_library(watch)
+
+
+def library_lines(say: Callable[[str], None]) -> Fetching:
+    return _of_library(_Lines(say))
+
+
+def _of_library(watch: Callable[[Task | None], None]) -> Fetching:
+    return lambda doing, done, total: watch(Task(table="library", doing=doing, done=done, total=total))

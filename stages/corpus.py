@@ -1,37 +1,142 @@
 """The corpus stage: a study's sources, read and merged."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
 import polars as pl
 
+from ..sources.arxiv_snapshot import is_snapshot, read_snapshot
 from ..sources.citation_files import read_citations
+from ..sources.id_lists import is_id_list, read_id_list
+from ..sources.library.answers import Answers
 from ..sources.linking import link
-from ..sources.merging import Works, merge
+from ..sources.merging import merge
 from ..sources.paper_files import read_papers
-from ..sources.records import STARTER, counted
+from ..sources.records import STARTER, Links, counted
 from ..sources.starter import starter_citations, starter_notice, starter_papers
-from ..studies.schema import Corpus
-from ..warehouse.tables.corpus import CITATIONS, PAPERS
+from ..studies.arxiv_selection import Selection
+from ..studies.corpus import Corpus, Source
+from ..studies.errors import IdeatraceError
+from ..warehouse.tables.corpus import CITATIONS, DUPLICATE_RECORDS, PAPERS
+from .enrichment import Enriched, enrich
+from .live_sources import harvested_records, id_list, listed_records, searched_records
 
 
-def load_papers(corpus: Corpus, notes: list[str]) -> pl.DataFrame:
-    papers = _works(corpus, notes).papers.select(PAPERS.schema.names())
-    if any(source.starter for source in corpus.sources) or (papers["source"] == STARTER).any():
-        notes.append(starter_notice())
-    if missing := papers["abstract"].null_count():
-        notes.append(f"Kept {counted(missing, 'paper')} without an abstract, which no literature set will hold.")
-    return papers
+def is_live(corpus: Corpus | None) -> bool:
+    """Whether anything of the corpus comes from a service."""
+    return corpus is not None and (corpus.fill_abstracts or _counts(corpus) or any(map(_is_live, corpus.sources)))
 
 
-def load_citations(corpus: Corpus, notes: list[str]) -> pl.DataFrame:
-    links = {
-        origin: read_citations(source.citations) if source.citations else starter_citations()
-        for origin, source in enumerate(corpus.sources)
-        if source.citations or source.starter
-    }
-    if not links:
-        return pl.DataFrame(schema=CITATIONS.schema)
-    return link(links, _works(corpus, []).aliases, notes)
+def may_be_live(corpus: Corpus | None) -> bool:
+    """As `is_live`, but a file that cannot be read is left for the table of papers to report."""
+    try:
+        return is_live(corpus)
+    except IdeatraceError:
+        return False
 
 
-def _works(corpus: Corpus, notes: list[str]) -> Works:
-    records = [read_papers(source.file, notes) if source.file else starter_papers() for source in corpus.sources]
-    return merge(records, notes)
+def _is_live(source: Source) -> bool:
+    return bool(
+        source.search or (source.arxiv and not source.arxiv.snapshot) or (source.file and is_id_list(source.file))
+    )
+
+
+def _counts(corpus: Corpus) -> bool:
+    return corpus.citations != "none" if corpus.citations else any(map(_is_live, corpus.sources))
+
+
+def assemble(corpus: Corpus, answers: Answers | None, notes: list[str]) -> Enriched:
+    """Only a corpus that is live needs `answers`."""
+    # Files come first, so that a mistake in one shows before a long harvest.
+    order = sorted(range(len(corpus.sources)), key=lambda origin: _is_live(corpus.sources[origin]))
+    records = {origin: _records(corpus.sources[origin], corpus, answers, notes) for origin in order}
+    works = merge([records.pop(origin) for origin in sorted(records)], notes)
+    if not (_counts(corpus) or corpus.fill_abstracts):
+        return Enriched(works)
+    return enrich(works, corpus.index, _counts(corpus), corpus.fill_abstracts, _required(answers), notes)
+
+
+def _records(source: Source, corpus: Corpus, answers: Answers | None, notes: list[str]) -> pl.DataFrame:
+    file, arxiv = source.file, source.arxiv
+    if arxiv and arxiv.snapshot:
+        return read_snapshot(arxiv.snapshot, arxiv.selection, notes)
+    if arxiv and arxiv.ids:
+        return listed_records("arxiv.ids", id_list(arxiv.ids), corpus.index, _required(answers), notes)
+    if arxiv:
+        return harvested_records(arxiv.selection, _required(answers), notes)
+    if source.search:
+        return searched_records(source.search, corpus.index, _required(answers), notes)
+    if file and is_id_list(file):
+        return listed_records(file.name, read_id_list(file), corpus.index, _required(answers), notes)
+    if file:
+        return read_snapshot(file, Selection(), notes) if is_snapshot(file) else read_papers(file, notes)
+    return starter_papers()
+
+
+def _required(answers: Answers | None) -> Answers:
+    if answers is None:
+        raise IdeatraceError("corpus: it takes papers from a service, so load it with a library's answers")
+    return answers
+
+
+class CorpusTables:
+    """A corpus's tables, from one reading of its sources. The papers are let go as soon as they are handed out."""
+
+    def __init__(self, corpus: Corpus, assembling: Callable[[list[str]], Enriched]) -> None:
+        self._corpus, self._assembling = corpus, assembling
+        self._rest: Enriched | None = None
+
+    def papers(self, notes: list[str]) -> pl.DataFrame:
+        whole = self._assembling(notes)
+        self._rest = replace(whole, works=replace(whole.works, papers=whole.works.papers.clear()))
+        papers = whole.works.papers.select(PAPERS.schema.names())
+        if any(source.starter for source in self._corpus.sources) or (papers["source"] == STARTER).any():
+            notes.append(starter_notice())
+        if missing := papers["abstract"].null_count():
+            notes.append(
+                f"Kept {counted(missing, 'paper')} without an abstract, which literature sets hold only with "
+                "`retrieval.without_abstracts`."
+            )
+        return papers
+
+    def citations(self, notes: list[str]) -> pl.DataFrame:
+        links = {origin: found for origin, source in enumerate(self._corpus.sources) if (found := _links(source))}
+        listed = link(links, self._others().works.aliases, notes) if links else pl.DataFrame(schema=CITATIONS.schema)
+        if not _counts(self._corpus):
+            return listed
+        return pl.concat([listed, self._others().citations]).unique().sort(CITATIONS.key)
+
+    def duplicates(self) -> pl.DataFrame:
+        numbered = self._others().works.duplicates.with_columns(record=pl.int_range(1, pl.len() + 1).over("paper_id"))
+        return numbered.select(DUPLICATE_RECORDS.schema.names())
+
+    def lookups(self) -> pl.DataFrame:
+        return self._others().lookups
+
+    def history(self) -> pl.DataFrame:
+        return self._others().history
+
+    def _others(self) -> Enriched:
+        if self._rest is None:
+            self.papers([])
+        assert self._rest
+        return self._rest
+
+
+def _links(source: Source) -> Links | None:
+    if source.citations:
+        return read_citations(source.citations)
+    return starter_citations() if source.starter else None
+
+
+def corpus_tables(corpus: Corpus, answers: Answers | None = None) -> CorpusTables:
+    return CorpusTables(corpus, partial(assemble, corpus, answers))
+
+
+def load_papers(corpus: Corpus, notes: list[str], answers: Answers | None = None) -> pl.DataFrame:
+    return corpus_tables(corpus, answers).papers(notes)
+
+
+def load_citations(corpus: Corpus, notes: list[str], answers: Answers | None = None) -> pl.DataFrame:
+    return corpus_tables(corpus, answers).citations(notes)

@@ -23,16 +23,22 @@ def set_id(topic: str, strategy: str, number: int) -> str:
     return f"{topic}/{strategy}/{number}"
 
 
+def admitted(retrieval: Retrieval, papers: pl.DataFrame) -> pl.DataFrame:
+    """Where the study allows papers without an abstract, they have an empty one."""
+    return papers.with_columns(pl.col("abstract").fill_null("")) if retrieval.without_abstracts else papers
+
+
 def paper_texts(papers: pl.DataFrame) -> pl.DataFrame:
     """The papers that may join sets, with the `text` to embed."""
-    return papers.filter(_HAS_ABSTRACT).select("paper_id", text=pl.concat_str("title", "abstract", separator="\n\n"))
+    text = pl.when(abstract="").then("title").otherwise(pl.concat_str("title", "abstract", separator="\n\n"))
+    return papers.filter(_HAS_ABSTRACT).select("paper_id", text=text)
 
 
 def require_servable(retrieval: Retrieval, papers: pl.DataFrame, citations: pl.DataFrame) -> None:
     """Refuses what no embedding could make possible, so that nothing is spent on it."""
     if not retrieval.with_literature:
         return
-    usable = papers.filter(_HAS_ABSTRACT).select("paper_id", "citation_count")
+    usable = admitted(retrieval, papers).filter(_HAS_ABSTRACT).select("paper_id", "citation_count")
     _require_room(retrieval, usable.height, papers.height)
     cited = citations.join(usable, left_on="cited_id", right_on="paper_id", how="semi")
     linked = cited.join(usable, left_on="citing_id", right_on="paper_id", how="semi")
@@ -40,12 +46,14 @@ def require_servable(retrieval: Retrieval, papers: pl.DataFrame, citations: pl.D
         among = "" if citations.is_empty() else " between papers with an abstract"
         raise IdeatraceError(
             f"retrieval.strategies: the corpus has no citations{among}, so it cannot serve {' or '.join(asked)}; "
-            f"give a source a `citations` file, or leave out {' and '.join(asked)}"
+            "give a source a `citations` file, set `corpus.citations: semantic_scholar`, "
+            f"or leave out {' and '.join(asked)}"
         )
     if "most_cited" in retrieval.strategies and cited.is_empty() and usable["citation_count"].is_null().all():
         raise IdeatraceError(
             "retrieval.strategies: the corpus has neither citation counts nor citations, so it cannot serve "
-            "most_cited; add a citation_count column or a `citations` file, or leave out most_cited"
+            "most_cited; add a citation_count column or a `citations` file, set `corpus.citations: semantic_scholar`, "
+            "or leave out most_cited"
         )
 
 
@@ -55,7 +63,8 @@ def _require_room(retrieval: Retrieval, usable: int, total: int) -> None:
     if comb(usable, size) < sets or ("core_references" in retrieval.strategies and usable < sets):
         raise IdeatraceError(
             f"corpus: {usable:,} of its {total:,} papers have an abstract, too few for {wanted}; "
-            "add papers with abstracts, or lower retrieval.sets or retrieval.papers"
+            "add papers with abstracts, set corpus.fill_abstracts or retrieval.without_abstracts, "
+            "or lower retrieval.sets or retrieval.papers"
         )
     sizes = sizes_for(retrieval, usable)
     for strategy, setting, available, drawn in (
@@ -93,7 +102,7 @@ def topic_pools(retrieval: Retrieval, paper_embeddings: pl.DataFrame, topic_embe
 
 def retrieval_corpus(retrieval: Retrieval, papers: pl.DataFrame, topic_pools: pl.DataFrame) -> pl.DataFrame:
     """The papers within which every strategy works."""
-    usable = papers.filter(_HAS_ABSTRACT)
+    usable = admitted(retrieval, papers).filter(_HAS_ABSTRACT)
     if not retrieval.limit_to_pools:
         return usable
     return usable.filter(pl.col("paper_id").is_in(topic_pools["paper_id"].implode()))
@@ -143,7 +152,7 @@ def draw_sets(
             "raise retrieval.pool or turn off retrieval.limit_to_pools"
         )
     network = Network.of(corpus, citations, paper_embeddings)
-    sizes = sizes_for(retrieval, papers["abstract"].count())
+    sizes = sizes_for(retrieval, admitted(retrieval, papers)["abstract"].count())
     retriever = Retriever(retrieval, sizes, network, EntityIndex.of(network.ids, entities.filter(kind="paper")))
     topic_entities = dict(entities.filter(kind="topic").select("subject", "entities").iter_rows())
     rows = []
@@ -189,6 +198,8 @@ def _weak_sets(sets: pl.DataFrame, corpus: pl.DataFrame, pools: pl.DataFrame) ->
         notes.append(f"In {repeats:,} {of_all} the papers are those of an earlier set, in another order.")
     if far := around_cores.filter(reason="core").join(pools, on=["topic", "paper_id"], how="anti").height:
         notes.append(f"In {far:,} {of_all} the core is outside the topic's pool, which has too few citing papers.")
+    if bare := sets.join(corpus.filter(abstract=""), on="paper_id", how="semi").height:
+        notes.append(f"Papers without an abstract take {bare:,} of the {sets.height:,} places, and show a title alone.")
     chained = sets.filter(strategy="chain").join(corpus, on="paper_id")
     if undated := chained["published"].null_count():
         notes.append(

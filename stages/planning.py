@@ -21,14 +21,15 @@ from ..warehouse.records import Records
 from ..warehouse.tables.corpus import PAPERS
 from ..warehouse.tables.literature import ENTITIES, LITERATURE_SETS
 from .attribution import attribute_ideas
-from .corpus import load_citations, load_papers
+from .corpus import CorpusTables
 from .decoys import score_decoys
 from .entities import extract_entities
+from .freezing import frozen_corpus
 from .generation import generate_ideas, idea_views
 from .idea_groups import IdeaGroup, chosen_groups, scored_groups
 from .importing import load_imports
 from .judging import judge_ideas
-from .literature import draw_sets, paper_texts, require_servable, set_id, topic_pools
+from .literature import admitted, draw_sets, paper_texts, require_servable, set_id, topic_pools
 from .precision import rescore_sample
 from .prompt_checks import check_prompts
 from .reported_sources import report_sources
@@ -79,14 +80,17 @@ def cost_of(spec: ModelSpec, input_tokens: int, output_tokens: int) -> float | N
     return None if spec.is_served else 0.0
 
 
-def plan(home: Home, study: Study) -> Plan:
+def plan(home: Home, study: Study, corpus: CorpusTables | None = None) -> Plan:
+    """For the study's own corpus, unless another is given. It may fill the library, but freezes nothing."""
     check_prompts(study)
+    if corpus is None and study.corpus:
+        corpus = frozen_corpus(home, study, lambda *_: None, freeze=False)
     estimates: dict[str, Estimate] = {}
     with closing(Ledger(home.ledger)) as ledger:
         identities = Identities(Records(home.records), study.name, pin=False)
         calls = Calls(home, study.name, study.seed, "", ledger, identities, estimates=estimates)
-        papers = load_papers(study.corpus, []) if study.corpus else pl.DataFrame(schema=PAPERS.schema)
-        sets = _literature(study, calls, papers)
+        papers = corpus.papers([]) if corpus else pl.DataFrame(schema=PAPERS.schema)
+        sets = _literature(study, calls, papers, corpus)
         imported = load_imports(study.imports, papers)
         papers, sets = pl.concat([papers, imported.papers]), pl.concat([sets, imported.sets])
         ideas = _with_placeholders(study, generate_ideas(study, replace(calls, table="ideas"), papers, sets))
@@ -137,14 +141,14 @@ def _demands(calls: Calls, estimates: Iterable[Estimate]) -> Iterator[Demand]:
         yield Demand(title, footprint.dtype, str(footprint.device), seconds, needed, footprint.bytes_free())
 
 
-def _literature(study: Study, calls: Calls, papers: pl.DataFrame) -> pl.DataFrame:
+def _literature(study: Study, calls: Calls, papers: pl.DataFrame, corpus: CorpusTables | None) -> pl.DataFrame:
     """The real sets of every topic whose inputs are all in the ledger, and arbitrary ones for the rest."""
     sets = pl.DataFrame(schema=LITERATURE_SETS.schema)
-    if study.corpus is None or study.embedder is None or not study.draws_literature:
+    if corpus is None or study.embedder is None or not study.draws_literature:
         return sets
-    retrieval, citations = study.retrieval, load_citations(study.corpus, [])
+    retrieval, citations = study.retrieval, corpus.citations([])
     require_servable(retrieval, papers, citations)
-    texts = paper_texts(papers)
+    texts = paper_texts(admitted(retrieval, papers))
     paper_keys = fill_embeddings(replace(calls, table="paper_embeddings"), study.embedder, texts["text"].to_list())
     topic_keys = fill_embeddings(replace(calls, table="topic_embeddings"), study.embedder, study.topics)
     lacking = set(calls.ledger.missing([*paper_keys, *topic_keys]))

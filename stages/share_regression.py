@@ -18,7 +18,8 @@ from .literature import paper_texts
 def describe_papers(
     calls: Calls, embedder: ModelSpec | None, papers: pl.DataFrame, literature_sets: pl.DataFrame
 ) -> pl.DataFrame:
-    members = literature_sets.join(paper_texts(papers), on="paper_id", maintain_order="left")
+    shown = papers.join(literature_sets, on="paper_id", how="semi").with_columns(pl.col("abstract").fill_null(""))
+    members = literature_sets.join(paper_texts(shown), on="paper_id", maintain_order="left")
     on_topic = members.filter(pl.col("topic") != NO_TOPIC)
     texts = pl.concat([on_topic["text"], on_topic["topic"].alias("text")]).unique(maintain_order=True)
     vectors: dict[str, Any] = {}

@@ -16,6 +16,7 @@ class ShownPaper:
 def shown_papers(papers: pl.DataFrame, literature_sets: pl.DataFrame) -> dict[str, list[ShownPaper]]:
     """Each set's papers in order, by `set_id`."""
     members = literature_sets.join(papers, on="paper_id").sort("set_id", "position")
+    members = members.with_columns(pl.col("abstract").fill_null(""))
     shown: dict[str, list[ShownPaper]] = {}
     for name, *paper in members.select("set_id", "position", "title", "abstract", "paper_id").iter_rows():
         shown.setdefault(name, []).append(ShownPaper(*paper))

@@ -10,6 +10,8 @@ import polars as pl
 from ..models.calls import Calls
 from ..models.identity import Identities
 from ..models.providers import Providers
+from ..sources.library.answers import Progress
+from ..sources.library.snapshot import edition
 from ..studies.errors import IdeatraceError, describe
 from ..studies.schema import Study
 from ..warehouse.activity import Activity, Task
@@ -20,9 +22,10 @@ from ..warehouse.recipe import Recipe
 from ..warehouse.records import Records
 from ..warehouse.rows import Rows
 from ..warehouse.working_file import Content, WorkingFile
+from .freezing import frozen_corpus
 
 # What a recipe's function may take besides its input tables.
-SERVICES = ("study", "calls", "notes")
+SERVICES = ("study", "calls", "notes", "corpus")
 
 
 @dataclass(frozen=True)
@@ -46,11 +49,24 @@ class StudyRun:
         watch: Callable[[Task | None], None],
     ) -> None:
         self.home, self.study, self.working = home, study, working
-        self.freshness = Freshness(recipes, study)
         self.activity = Activity(home.activity(study.name), working.builds, watch)
-        self._ledger = ledger
+        self.ledger, self._recipes = ledger, recipes
         self._identities = Identities(Records(home.records), study.name)
         self.providers = Providers()
+        self.look_again()
+
+    def look_again(self) -> None:
+        """Go by the study's snapshot as it now is."""
+        home, study = self.home, self.study
+        self.freshness = Freshness(self._recipes, study, edition(home.snapshot(study.name)))
+        self._corpus = frozen_corpus(home, study, self.progress("papers")) if study.corpus else None
+
+    def progress(self, table: str) -> Progress:
+        return lambda doing, done, total: self.activity.begin(Task(table=table, doing=doing, done=done, total=total))
+
+    def calls(self, table: str) -> Calls:
+        name, seed = self.study.name, self.study.seed
+        return Calls(self.home, name, seed, table, self.ledger, self._identities, self.providers, self.activity)
 
     def standings(self) -> dict[str, Standing]:
         return self.freshness.standings(self.working.builds)
@@ -69,19 +85,11 @@ class StudyRun:
         self.activity.begin(Task(table=recipe.name, doing=""))
         if isinstance(recipe.make, str):
             return Made(recipe, recipe.make)
-        study = self.study
-        calls = Calls(
-            self.home,
-            study.name,
-            study.seed,
-            recipe.name,
-            self._ledger,
-            self._identities,
-            self.providers,
-            self.activity,
-        )
+        calls = self.calls(recipe.name)
         with self._failing(recipe):
-            available = {"study": _only(study, recipe.settings), "calls": calls, "notes": calls.notes}
+            available = {"study": _only(self.study, recipe.settings), "calls": calls, "notes": calls.notes}
+            if "corpus" in recipe.settings:
+                available["corpus"] = self._corpus
             arguments = {
                 name: available[name] if name in SERVICES else _as(parameter.annotation, inputs[name])
                 for name, parameter in inspect.signature(recipe.make).parameters.items()

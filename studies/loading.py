@@ -31,13 +31,17 @@ class _Loader(yaml.SafeLoader):
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         seen = set()
-        for key, _ in node.value:
+        for key, value in node.value:
             if isinstance(key, yaml.ScalarNode):
                 if key.value in seen:
                     raise yaml.MarkedYAMLError(problem=f'"{key.value}" is set twice', problem_mark=key.start_mark)
                 if "\xa0" in key.value:
                     raise yaml.MarkedYAMLError(problem="a name holds a no-break space", problem_mark=key.start_mark)
                 seen.add(key.value)
+                if key.value == "ids":
+                    # As numbers, 1706.10000 and 0704.0001 would lose their zeros.
+                    for item in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+                        item.tag = "tag:yaml.org,2002:str" if isinstance(item, yaml.ScalarNode) else item.tag
         return super().construct_mapping(node, deep)
 
 

@@ -13,9 +13,12 @@ from pydantic import (
 )
 
 from . import decoy
+from .corpus import Corpus
+from .corpus import Source as Source
 from .errors import unknown
 from .model_spec import TRANSPORT_SETTINGS, Model, ModelSpec, OpenModel
 from .section import Count, File, Section, Text, distinct, one_of
+from .services import Services
 
 Strategy = Literal["none", "semantic", "most_cited", "entity_cocitation", "core_references", "chain"]
 STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
@@ -47,24 +50,6 @@ Topics = Annotated[tuple[Annotated[Text, Field(max_length=500)], ...], AfterVali
 KnownMetric = Annotated[Metric, one_of(*METRICS)]
 
 
-class Source(Section):
-    """A file of papers, with an optional file of citations; or the starter corpus."""
-
-    file: File | None = None
-    citations: File | None = None
-    starter: bool = False
-
-    @model_validator(mode="after")
-    def _one_kind(self) -> Self:
-        if self.starter == (self.file is not None) or (self.starter and self.citations):
-            raise ValueError("give either `file` (and optionally `citations`) or `starter: true`")
-        return self
-
-
-class Corpus(Section):
-    sources: tuple[Source, ...] = Field(min_length=1)
-
-
 class Retrieval(Section):
     strategies: Annotated[tuple[Annotated[Strategy, one_of(*STRATEGIES)], ...], AfterValidator(distinct)] = Field(
         default=STRATEGIES, min_length=1
@@ -72,6 +57,7 @@ class Retrieval(Section):
     sets: Count = Field(default=10, le=1000)
     papers: Count = Field(default=8, le=100)
     limit_to_pools: bool = False
+    without_abstracts: bool = False
 
     # None is the paper's count, shrunk on a small corpus; a given count is used as it is.
     pool: Count | None = None
@@ -190,6 +176,7 @@ class Study(Section):
     attribution: Attribution | None = None
     judging: Judging | None = None
     prompts: Prompts = Prompts()
+    services: Services = Services()
 
     @property
     def draws_literature(self) -> bool:
@@ -199,7 +186,14 @@ class Study(Section):
     def has_ideas(self) -> bool:
         return bool(self.generators or self.imports)
 
-    @field_validator("retrieval", "ideas", "attribution", "judging", "prompts", mode="before")
+    @property
+    def served_models(self) -> list[ModelSpec]:
+        """The models whose calls may cost money."""
+        embedder = self.embedder if self.draws_literature or self.has_ideas else None
+        models = [embedder, *self.generators, self.retrieval.entities, *(self.judging.judges if self.judging else ())]
+        return [model for model in models if model and model.is_served]
+
+    @field_validator("retrieval", "ideas", "attribution", "judging", "prompts", "services", mode="before")
     @classmethod
     def _bare_heading_is_a_section(cls, value: Any) -> Any:
         return {} if value is None else value
@@ -208,6 +202,10 @@ class Study(Section):
     def _sections_agree(self) -> Self:
         if self.draws_literature and self.corpus is None:
             raise ValueError("corpus: needed to retrieve literature; add one, or set retrieval.strategies to [none]")
+        if self.corpus and self.corpus.follow and (free := [m for m in self.served_models if m.price is None]):
+            raise ValueError(
+                f"corpus.budget: cannot be kept without a `price` for {free[0].title}; a free one's is {{}}"
+            )
         if self.generators and not self.topics:
             raise ValueError("topics: the generators need at least one topic")
         for section in ("attribution", "judging"):

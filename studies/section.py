@@ -1,5 +1,7 @@
 """What every section of a study file has in common."""
 
+import re
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,11 +17,10 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_settings(cls, value: Any) -> Any:
+        names = [field.alias or name for name, field in cls.model_fields.items()]
         for key in value if isinstance(value, dict) else ():
-            if key not in cls.model_fields:
-                raise PydanticCustomError(
-                    "unknown_setting", "{advice}", {"advice": unknown(str(key), cls.model_fields)}
-                )
+            if key not in names:
+                raise PydanticCustomError("unknown_setting", "{advice}", {"advice": unknown(str(key), names)})
         return value
 
 
@@ -51,6 +52,14 @@ def _existing_file(path: Path, info: ValidationInfo) -> Path:
     return resolved
 
 
+def _whole_day(value: Any) -> Any:
+    """pydantic would take a bare year for seconds since 1970."""
+    if not re.fullmatch(r"\d{4}-\d\d-\d\d", str(value)):
+        raise ValueError(f'"{value}" is not a day; write it as 2026-07-23')
+    return value
+
+
+Day = Annotated[date, BeforeValidator(_whole_day)]
 File = Annotated[Path, AfterValidator(_existing_file)]
 Text = Annotated[str, Field(min_length=1)]
 # Strict, because YAML reads `yes` as true, which would otherwise count as 1.

@@ -40,10 +40,13 @@ class Standing:
 
 
 class Freshness:
-    """Judges builds against the study as it was when this was made. `recipes` come inputs first."""
+    """Judges builds against the study, and the `edition` of its snapshot, as they were when this was made.
 
-    def __init__(self, recipes: Sequence[Recipe], study: Study) -> None:
-        self.recipes = recipes
+    `recipes` come inputs first.
+    """
+
+    def __init__(self, recipes: Sequence[Recipe], study: Study, edition: str = "") -> None:
+        self.recipes, self._edition = recipes, edition
         self._settings = {name: settings_hash(value) for name, value in study}
         self.wanted: dict[str, bool] = {}
         for recipe in recipes:
@@ -63,6 +66,8 @@ class Freshness:
             return Standing("not asked for", "the study file does not ask for it", fingerprint, emptied, True)
 
         fingerprint |= {f"`{name}` in the study file": self._settings[name] for name in recipe.settings}
+        if "corpus" in recipe.settings and self._edition:
+            fingerprint["what it took from the library"] = self._edition
         for name in recipe.inputs:
             source = upstream[name]
             if source.build is None:

@@ -31,6 +31,10 @@ class Home:
         return self.internal / "records.sqlite"
 
     @property
+    def library(self) -> Path:
+        return self.internal / "library.sqlite"
+
+    @property
     def dagster(self) -> Path:
         return self.internal / "dagster"
 
@@ -39,6 +43,9 @@ class Home:
 
     def working_file(self, study: str) -> Path:
         return self.internal / "studies" / study / "working.duckdb"
+
+    def snapshot(self, study: str) -> Path:
+        return self.internal / "snapshots" / study / "corpus.sqlite"
 
     def activity(self, study: str) -> Path:
         return self.internal / "studies" / study / "activity.json"

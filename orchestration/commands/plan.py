@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 
+from ...stages.freezing import frozen_corpus
 from ...stages.planning import Outlay, plan
+from ...stages.refreshing import follows, new_state
 from ...studies.errors import IdeatraceError
 from ...studies.loading import load_study
 from ...warehouse.home import Home
+from ..progress import watching_library
 from ..study_files import locate
 from ..terminal import show, show_table
 
@@ -24,9 +27,13 @@ def show_outlays(outlays: Sequence[Outlay]) -> None:
     show_table(("table", "model", "calls", "tokens in", "tokens out", "cost"), rows, [False] * 2 + [True] * 4)
 
 
-def show_plan(home: Home, wanted: str | None) -> None:
+def show_plan(home: Home, wanted: str | None, refresh_corpus: bool = False) -> None:
     study = load_study(locate(home, wanted))
-    found = plan(home, study)
+    with watching_library() as progress:
+        corpus = frozen_corpus(home, study, progress, freeze=False) if study.corpus else None
+        if refresh_corpus or follows(home, study):
+            corpus = new_state(home, study, progress, fetch=refresh_corpus).tables
+        found = plan(home, study, corpus)
     if found.problems:
         raise IdeatraceError("\n".join(found.problems))
     if not found.outlays:

@@ -8,6 +8,7 @@ import dagster as dg
 import duckdb
 
 from ...report.findings import caveats, findings
+from ...stages.refreshing import follows, take_new_state
 from ...stages.study_run import StudyRun
 from ...studies.errors import IdeatraceError
 from ...warehouse.home import Home
@@ -22,7 +23,7 @@ from ..terminal import show, tell
 COMMAND_LINE = {"ideatrace/started_from": "command line"}
 
 
-def run_study(home: Home, wanted: str | None, until: str | None) -> None:
+def run_study(home: Home, wanted: str | None, until: str | None, refresh_corpus: bool = False) -> None:
     path = locate(home, wanted)
     study = open_study(home, path)
     summary: list[str] = []
@@ -33,9 +34,12 @@ def run_study(home: Home, wanted: str | None, until: str | None) -> None:
 
     try:
         with watching() as watch, running(home, study, path.resolve(), tell, watch, summarise) as run:
+            if refresh_corpus:
+                take_new_state(run, within_budget=False)
+            troubles = [] if refresh_corpus or until else _follow(run)
             run.leave_empty()
             due = run.freshness.due(run.working.builds, until)
-            troubles = _materialize(run, due) if due else []
+            troubles += _materialize(run, due) if due else []
     except (KeyboardInterrupt, dg.DagsterExecutionInterruptedError):
         tell("Stopped. The finished calls are kept: run the same command to go on.")
         raise SystemExit(130) from None
@@ -44,6 +48,16 @@ def run_study(home: Home, wanted: str | None, until: str | None) -> None:
     show(f"Warehouse: {home.warehouse}\nReport: {home.report(study.name)}")
     if troubles:
         raise IdeatraceError("\n".join([*troubles, "The finished calls are kept: a rerun goes on from here."]))
+
+
+def _follow(run: StudyRun) -> list[str]:
+    """Why a study that follows the library could not. The run then goes on with the corpus that it has."""
+    if follows(run.home, run.study):
+        try:
+            take_new_state(run, within_budget=True)
+        except IdeatraceError as error:
+            return [str(error)]
+    return []
 
 
 def _materialize(run: StudyRun, tables: Sequence[str]) -> list[str]:

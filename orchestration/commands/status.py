@@ -6,10 +6,9 @@ from contextlib import closing
 from filelock import Timeout
 
 from ...assets.graph import recipes
-from ...stages.generation import scorer_of
-from ...stages.planning import Outlay, cost_of
+from ...sources.library.snapshot import edition
+from ...stages.spending import priced
 from ...studies.errors import IdeatraceError
-from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
 from ...warehouse import duckdb_files
 from ...warehouse.activity import Snapshot, last_snapshot
@@ -23,6 +22,7 @@ from ..running import study_lock
 from ..study_files import study_name
 from ..terminal import show, show_table
 from .plan import show_outlays
+from .refresh import show_library
 
 _UNUSABLE = """
     select 'ideas', generator, status, count(*) from ideas where study = $study and status <> 'ok' group by all
@@ -51,10 +51,12 @@ def show_status(home: Home, wanted: str | None) -> None:
             study = None
             show(str(error))
         else:
-            _show_stages(study, snapshot)
+            _show_stages(home, study, snapshot)
         _show_unusable(home, name)
         _show_spend(home, name, study)
         show()
+    if not wanted:
+        show_library(home)
 
 
 def _doing(home: Home, name: str, snapshot: Snapshot) -> str:
@@ -66,8 +68,8 @@ def _doing(home: Home, name: str, snapshot: Snapshot) -> str:
         return f"running, at {task}" if task else "running"
 
 
-def _show_stages(study: Study, snapshot: Snapshot) -> None:
-    standings = Freshness(recipes(), study).standings(snapshot.builds)
+def _show_stages(home: Home, study: Study, snapshot: Snapshot) -> None:
+    standings = Freshness(recipes(), study, edition(home.snapshot(study.name))).standings(snapshot.builds)
     rows = []
     for stage in STAGES:
         for name in (recipe.name for recipe in recipes() if recipe.stage == stage):
@@ -91,29 +93,9 @@ def _show_unusable(home: Home, name: str) -> None:
 def _show_spend(home: Home, name: str, study: Study | None) -> None:
     with closing(Ledger(home.ledger)) as ledger:
         spent = ledger.spend(name)
-    outlays = []
-    for one in spent:
-        spec = next((spec for spec in _models(study, one.stage) if spec.title == one.model), None) if study else None
-        cost = cost_of(spec, one.input_tokens, one.output_tokens) if spec else None
-        outlays.append(Outlay(one.stage, one.model, one.calls, one.input_tokens, one.output_tokens, cost))
     show("\nSpent so far:" if spent else "It has paid for no call.")
     if spent:
-        show_outlays(outlays)
+        show_outlays([priced(one, study) for one in spent])
     for one in spent:
         if one.failed_attempts:
             show(f"{one.stage}: {one.failed_attempts:,} requests to {one.model} got no reply.")
-
-
-def _models(study: Study, table: str) -> list[ModelSpec]:
-    """The models that may fill a table. One model can have another price in each role."""
-    scorers = [scorer_of(study, generator)[0] for generator in study.generators]
-    scorers += [*(entry.weights for entry in study.imports), study.attribution and study.attribution.proxy]
-    roles = {
-        "entities": [study.retrieval.entities],
-        **dict.fromkeys(("ideas", "shuffled_ideas", "reported_sources"), study.generators),
-        **dict.fromkeys(
-            ("attributed_ideas", "shuffled_attributions", "decoy_attributions", "float32_attributions"), scorers
-        ),
-        "judge_scores": study.judging.judges if study.judging else [],
-    }
-    return [spec for spec in roles.get(table, [study.embedder]) if spec]

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from ideatrace.sources import formats, paper_files
 from ideatrace.sources.paper_files import read_papers
+from ideatrace.sources.tex import unicode_name
 from ideatrace.studies.errors import IdeatraceError
 
 CLEAN = 'id,title,abstract\n1706.10000,"One, two","Über\n""it"""\n0704.0001,Three,\n'
@@ -43,11 +44,13 @@ def column(read):
     [
         CLEAN,
         "\ufeff" + CLEAN,
+        CLEAN.encode("utf-16"),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         "Title\nMy papers, 2024\n\n" + CLEAN + "\n,,\n",
         CLEAN.replace("id,title,abstract", " arXiv ID , TITLE ,Summary"),
         CLEAN + "id,title,abstract\n",
+        CLEAN + '\ufeff"id","title","abstract"\n',
         'sep=;\nid;title;abstract\n1706.10000;One, two;"Über ""it"""\n;;\n0704.0001;Three;N/A',
         'id\ttitle\tabstract\t\n\'1706.10000\tOne, two\tÜber "it"\t\n="0704.0001"\tThree\t\t\n',
     ],
@@ -71,7 +74,12 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, content):
         ("p.csv", CLEAN + "1,Cut sho", "line 5: expected 3 cells and found 2"),
         ("p.csv", CLEAN + '1,x,"open\n2,y,z\n', "line 5: the row's quotation marks"),
         ("p.csv", CLEAN.encode("cp1252"), "not UTF-8"),
-        ("p.csv", CLEAN.encode("utf-16"), "not UTF-8"),
+        ("p.csv", CLEAN + "title,id,abstract\nT,1,x\n", "line 5: repeats the header in another order"),
+        ("p.json", '[{"title":"x"},\n{"title":', "not JSON .*line 2"),
+        ("p.json", '[{"title":"x"}, 3]', "item 2: not an object"),
+        ("p.json", '[{"title":"x","id":1706.10000}]', "item 1: id is stored as a floating"),
+        ("p.json", "[]", "holds no papers"),
+        ("p.txt", "1706.10000\n10.1000/x\n", "holds ids only"),
         ("p.csv", CLEAN.replace("0704", "704"), 'line 4: "704.0001" looks like an id that was stored as a number'),
         ("p.csv", CLEAN.replace("10000", "1"), 'line 2: "1706.1" looks like'),
         ("p.csv", "id;title\n1706,03762;x\n", '"1706,03762" looks like'),
@@ -85,7 +93,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, content):
         ("p.parquet", pl.DataFrame({"title": "x", "cited_by": [1, -1]}), 'row 2: "-1" is not a citation count'),
         ("p.parquet", CLEAN, "cannot be read as Parquet"),
         pytest.param("p.csv", "title,abstract\nT," + "x" * 100_001, "line 2: .* 100,000 characters", id="long"),
-        pytest.param("p.json", "[" + " " * 10**7 + "]", "line 1: .* 10,000,000 characters", id="one line"),
+        pytest.param("p.jsonl", "[" + " " * 10**7 + "]", "line 1: .* 10,000,000 characters", id="one line"),
         ("p.csv", "title,citations\nT,1.2E+05", 'line 2: "1.2E.05" may have been rounded'),
         ("p.xlsx", CLEAN, "save the papers as Parquet"),
     ],
@@ -193,6 +201,10 @@ def test_what_may_not_be_a_count_is_refused(column, cell):
         ("['Byron, Ada'\n \"Sean O'Neil\"]", ["Byron, Ada", "Sean O'Neil"]),
         ("[Ada Byron, 'Sean O\\'Neil']", ["Ada Byron", "Sean O'Neil"]),
         ('[{"authorId": "1", "name": "Kurt G\\u00f6del"}]', ["Kurt Gödel"]),
+        ("Smith J., Doe A.", ["Smith J.", "Doe A."]),
+        ("Ada Byron and others", ["Ada Byron"]),
+        ("[No author name available]", []),
+        (r"C. Bal\'azs, Kurt G\"{o}del and {\L}ukasz Kaiser", ["C. Balázs", "Kurt Gödel", "Łukasz Kaiser"]),
         ("[]", []),
         ("", []),
     ],
@@ -208,7 +220,7 @@ def test_semicolons_elsewhere_show_that_a_lone_comma_follows_a_surname(column):
 @settings(max_examples=20)
 @given(st.lists(st.from_regex(r"[Aé][a-c,;'\"\\\[\]]{0,6}", fullmatch=True), max_size=3))
 def test_printed_author_lists_read_back(column, names):
-    assert column("authors", json.dumps(names), repr(names)) == [names, names]
+    assert column("authors", json.dumps(names), repr(names)) == [list(map(unicode_name, names))] * 2
 
 
 def test_typed_columns_read_alike_from_parquet_and_json_lines(read):
@@ -216,14 +228,18 @@ def test_typed_columns_read_alike_from_parquet_and_json_lines(read):
         {
             "paperId": [7],
             "title": [["T"]],
-            "authors": [[{"name": "Ada Byron"}]],
+            "authors": [[{"name": r"Kurt G\"odel"}]],
             "publicationDate": [datetime(2017, 6, 13, 9, tzinfo=UTC)],
             "journal": [{"name": "J"}],
             "citationCount": [3.0],
             "doi": [float("nan")],
         }
     )
-    for records in (read(table, "p.parquet"), read(table.write_ndjson(), "p.jsonl")):
+    for records in (
+        read(table, "p.parquet"),
+        read(table.write_ndjson(), "p.jsonl"),
+        read(table.write_json(), "p.json"),
+    ):
         assert records.select("own_id", "title", "authors", "published", "venue", "citation_count", "doi").rows() == [
-            ("7", "T", ["Ada Byron"], date(2017, 6, 13), "J", 3, None)
+            ("7", "T", ["Kurt Gödel"], date(2017, 6, 13), "J", 3, None)
         ]

@@ -14,7 +14,7 @@ def _embeddings(name: str, description: str, key: tuple[str, ...]) -> Table:
 
 PAPER_EMBEDDINGS = _embeddings(
     "paper_embeddings",
-    "One row per paper with an abstract: its title and abstract, embedded.",
+    "One row per paper that may join a literature set: its title and abstract, embedded.",
     ("paper_id", "embedder"),
 )
 TOPIC_EMBEDDINGS = _embeddings("topic_embeddings", "One row per topic: its name, embedded.", ("topic", "embedder"))

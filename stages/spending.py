@@ -1,0 +1,29 @@
+"""What a study has paid for, at the prices in its file."""
+
+from ..studies.model_spec import ModelSpec
+from ..studies.schema import Study
+from ..warehouse.ledger import Spend
+from .generation import scorer_of
+from .planning import Outlay, cost_of
+
+
+def priced(spend: Spend, study: Study | None) -> Outlay:
+    """A model that the study no longer names has no price."""
+    spec = next((spec for spec in _models(study, spend.stage) if spec.title == spend.model), None) if study else None
+    cost = cost_of(spec, spend.input_tokens, spend.output_tokens) if spec else None
+    return Outlay(spend.stage, spend.model, spend.calls, spend.input_tokens, spend.output_tokens, cost)
+
+
+def _models(study: Study, table: str) -> list[ModelSpec]:
+    """The models that may fill a table. One model can have another price in each role."""
+    scorers = [scorer_of(study, generator)[0] for generator in study.generators]
+    scorers += [*(entry.weights for entry in study.imports), study.attribution and study.attribution.proxy]
+    roles = {
+        "entities": [study.retrieval.entities],
+        **dict.fromkeys(("ideas", "shuffled_ideas", "reported_sources"), study.generators),
+        **dict.fromkeys(
+            ("attributed_ideas", "shuffled_attributions", "decoy_attributions", "float32_attributions"), scorers
+        ),
+        "judge_scores": study.judging.judges if study.judging else [],
+    }
+    return [spec for spec in roles.get(table, [study.embedder]) if spec]
