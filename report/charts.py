@@ -189,6 +189,67 @@ def variation_scatter(groups: int) -> Spec:
     )
 
 
+def papers_by_year(first: int, last: int) -> Spec:
+    scale = alt.Scale(domain=[first - 1, last + 1], nice=False)
+    axis = alt.Axis(format="d", tickMinStep=1, tickCount=min(8, last - first + 2), grid=False)
+    chart = alt.Chart(_ROWS, width=_WIDTH + 50, height=190).mark_bar(color=BLUE)
+    return _spec(
+        chart.transform_calculate(start="datum.year - 0.42", end="datum.year + 0.42").encode(
+            x=alt.X("start:Q", title="Year", scale=scale, axis=axis),
+            x2="end:Q",
+            y=alt.Y("papers:Q", title="Papers", axis=alt.Axis(tickCount=4, tickMinStep=1, format=",d")),
+            y2=alt.datum(0),
+            tooltip=_tooltips(year="d", papers=","),
+        )
+    )
+
+
+def papers_by_range(axis_title: str, series: list[str]) -> Spec:
+    """A logarithmic count of the papers in each range of values; `least` orders the ranges."""
+    order = alt.EncodingSortField("least", op="min")
+    looks = _series("series", dict(zip(series, [(BLUE, "circle"), (ORANGE, "diamond")], strict=False)))
+    powers = alt.Axis(values=[10**power for power in range(9)], format=",d")
+    chart = alt.Chart(_ROWS, width=_WIDTH + 50, height=190).mark_point(filled=True, size=70, opacity=0.85)
+    return _spec(
+        chart.encode(
+            x=alt.X("range:O", title=axis_title, sort=order, axis=alt.Axis(labelAngle=-40)),
+            y=alt.Y("papers:Q", title="Papers (log scale)", axis=powers).scale(type="log", domainMin=0.7, nice=False),
+            **(looks if len(series) > 1 else {"color": alt.value(BLUE)}),
+            tooltip=_tooltips(series="", range="", papers=","),
+        )
+    )
+
+
+def set_bars(axis_title: str, form: str) -> Spec:
+    axis = alt.Axis(format=form, tickCount=5)
+    base = _by_strategy().encode(x=alt.X("value:Q", title=axis_title, axis=axis))
+    bars = base.mark_bar(color=BLUE, size=16).encode(tooltip=_tooltips(strategy="", label="", sets=","))
+    return _spec(bars + base.mark_text(align="left", dx=5, color=INK).encode(text="label:N"))
+
+
+def set_percentiles(bases: list[str]) -> Spec:
+    looks = _series("basis", dict(zip(bases, [(BLUE, "circle"), (ORANGE, "diamond")], strict=False)))
+    percentile = alt.X("value:Q", title="Mean percentile in the corpus", scale=alt.Scale(domain=[0, 100]))
+    return _spec(
+        _by_strategy()
+        .mark_point(filled=True, size=90, opacity=0.85)
+        .encode(x=percentile.axis(tickCount=5), **looks, tooltip=_tooltips(strategy="", basis="", value=".1f"))
+    )
+
+
+def set_overlap() -> Spec:
+    plain: Spec = {"ticks": False, "domain": False, "labelExpr": _STRATEGY_LABEL}
+    base = alt.Chart(_ROWS, width=_WIDTH, height=alt.Step(30)).encode(
+        x=alt.X("other_strategy:N", sort=list(STRATEGIES), title=None, axis=alt.Axis(**plain, labelAngle=-30)),
+        y=alt.Y("strategy:N", sort=list(STRATEGIES), title=None, axis=alt.Axis(**plain)),
+    )
+    shade = alt.Color("shared_papers:Q", scale=alt.Scale(range=["#f5f7f9", "#56b4e9"], zero=True), legend=None)
+    cells = base.mark_rect(stroke="white").encode(
+        color=shade, tooltip=_tooltips(strategy="", other_strategy="", shared_papers=".2f", set_pairs=",")
+    )
+    return _spec(cells + base.mark_text(color=INK).encode(text="label:N"))
+
+
 def idea_map(strategies: list[str], reach: float) -> Spec:
     """Both axes span `reach` either side of zero, so that distances are not stretched."""
     shown = [strategy for strategy in STRATEGIES if strategy in strategies]

@@ -11,6 +11,7 @@ import polars as pl
 from . import trust
 from .attribution_summary import Attributed, summarise_attribution
 from .caveats import caveats
+from .corpus_page import graph_sentence
 from .published import FIGURES
 from .study_view import StudyView, distinct, total
 from .wording import (
@@ -41,7 +42,7 @@ class Finding:
 
 def findings(connection: duckdb.DuckDBPyConnection, study: str) -> list[Finding]:
     view = StudyView(connection, study)
-    found = [_extent(view), *_diversity(view), *_scores(view)]
+    found = [_extent(view), *_graph(view), *_diversity(view), *_scores(view)]
     for attributed in summarise_attribution(view):
         said = [(subject, heading, sentence(attributed)) for subject, heading, sentence in _ATTRIBUTION]
         said += [(subject, heading, sentence(view, attributed)) for subject, heading, sentence in _TRUST]
@@ -77,6 +78,12 @@ def _extent(view: StudyView) -> Finding:
         drawn = f", and gave {counted(n['sets'], 'literature set')}" if n["sets"] else ""
         sentences.append(f"The corpus holds {counted(n['papers'], 'paper')}{links}{drawn}.")
     return Finding("Extent", " ".join(sentences))
+
+
+def _graph(view: StudyView) -> Iterator[Finding]:
+    """Once there are ideas, the findings are about them."""
+    if not view.has("ideas") and (text := graph_sentence(view)):
+        yield Finding("Corpus", text)
 
 
 def _diversity(view: StudyView) -> Iterator[Finding]:

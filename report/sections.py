@@ -1,42 +1,19 @@
 """The body of the report: its sections, each with figures and the tables of their numbers."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 import polars as pl
 
 from ..studies.schema import COMPONENTS, RESPONSE
 from .attribution_summary import Attributed, summarise_attribution
-from .figures import Figure, attribution_figures, diversity_figures, map_figures, score_figures
+from .corpus_page import corpus_blocks
+from .figures import attribution_figures, diversity_figures, map_figures, score_figures
+from .layout import Block, Grid, Section
+from .set_comparison import set_blocks
 from .study_view import StudyView, distinct
 from .trust import OCCASIONS, p_value
 from .trust_figures import trust_figures
 from .wording import MEASURES, METRICS, MISSING, SMALL_JUDGE, baseline_name, interval, number, percent, spaced
-
-
-@dataclass(frozen=True)
-class Grid:
-    """A table of text. The first `labels` columns are words, and the rest numbers."""
-
-    caption: str
-    header: list[str]
-    rows: list[list[str]]
-    labels: int = 1
-
-
-@dataclass(frozen=True)
-class Block:
-    figures: list[Figure] = field(default_factory=list)
-    grids: list[Grid] = field(default_factory=list)
-    heading: str | None = None
-    warning: str | None = None
-
-
-@dataclass(frozen=True)
-class Section:
-    anchor: str
-    heading: str
-    blocks: list[Block]
 
 
 def sections(view: StudyView) -> list[Section]:
@@ -47,9 +24,12 @@ def sections(view: StudyView) -> list[Section]:
         ("scores", "Quality and novelty", _scores(view)),
         ("attribution", "Attribution", (_attribution(view, summary) for summary in summarise_attribution(view))),
         ("map", "Map of ideas", [Block(list(map_figures(view)))]),
+        ("corpus", "Corpus", [*corpus_blocks(view), *set_blocks(view)]),
         ("coverage", "Coverage", [Block(grids=[_outcomes(view), _fillers(view), _unfinished(view)])]),
     ):
-        if shown := [block for block in blocks if block.figures or any(grid.rows for grid in block.grids)]:
+        if shown := [
+            block for block in blocks if block.text or block.figures or any(grid.rows for grid in block.grids)
+        ]:
             found.append(Section(anchor, heading, shown))
     return found
 

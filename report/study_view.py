@@ -30,6 +30,13 @@ class StudyView:
             self._tables[table] = in_protocol_order(rows) if "strategy" in rows.columns else rows
         return self._tables[table]
 
+    def has(self, table: str) -> bool:
+        """Whether the study has rows in a table that a warehouse of an earlier version may lack."""
+        listed = "from duckdb_tables() where database_name = current_database() and table_name = ?"
+        if not self._connection.execute(listed, [table]).fetchall():
+            return False
+        return not self.query(f"select study from {identifier(table)} where study = $study limit 1").is_empty()
+
     def pooled(self, table: str, **equal: object) -> pl.DataFrame:
         """The rows that pool all generators."""
         return self[table].filter(pl.col("generator").is_null(), **equal)

@@ -47,6 +47,10 @@ def percent_range(shares: Iterable[float]) -> str:
     return percent(most) if percent(least) == percent(most) else f"{percent(least)} to {percent(most)}"
 
 
+def whole(count: int | None) -> str:
+    return MISSING if count is None else f"{count:,}"
+
+
 def interval(low: float | None, high: float | None, digits: int) -> str:
     return MISSING if low is None else f"{number(low, digits, True)} to {number(high, digits, True)}"
 

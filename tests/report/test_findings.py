@@ -47,7 +47,8 @@ def test_the_extent_counts_this_studys_rows(found):
     counts = read("Of # ideas asked of # generators on # topics under # conditions, # are usable", text)
     assert counts == [len(ideas), 4, 4, 3, len(usable)]
     assert read("includes # top-ups", text) == [usable["top_up"].sum()]
-    assert read("holds # papers, and gave # literature sets", text) == [40, 16]
+    citations = len(analysed("rough")["citations"])
+    assert read("holds # papers and # citations, and gave # literature sets", text) == [40, citations, 16]
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,7 @@ def narrow(page, generator=0, topic=0, strategy="All", search="", attributed=Fal
 
 def test_every_chart_draws_its_marks_and_labels_the_starter_corpus(page):
     figures = page.locator("figure").all()
-    assert len(figures) == 19
+    assert len(figures) == 28
     for figure in figures:
         assert figure.locator(".role-mark path").count() >= 1
         assert STARTER_CHART in figure.locator("svg").text_content()
@@ -125,6 +125,7 @@ def test_markup_stays_text(page):
         "#findings .finding",
         "#caveats",
         "#map svg",
+        "#corpus td",
         "#coverage td",
         "#list li",
         "#idea h3",

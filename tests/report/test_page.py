@@ -13,7 +13,7 @@ from ideatrace.report.study_view import StudyView
 from ideatrace.studies.errors import IdeatraceError
 
 SMALL = Design(strategies=("none", "semantic", "chain"))
-ALL = "findings diversity scores attribution map coverage ideas"
+ALL = "findings diversity scores attribution map corpus coverage ideas"
 
 
 def shown(page):
@@ -32,13 +32,13 @@ def whole():
 @pytest.mark.parametrize(
     ("changes", "without", "anchors", "words"),
     [
-        ({"topics": ()}, (), "findings", "no ideas to analyse. The corpus holds 40 papers."),
+        ({"topics": ()}, (), "findings corpus", "no ideas to analyse. The corpus holds 40 papers and"),
         ({"strategies": ("chain",)}, (), ALL, "no comparison with a baseline"),
         ({"strategies": ("none",)}, (), ALL.replace(" attribution", ""), "no comparison with a baseline"),
-        ({"judges": {}, "attribution": False}, (), "findings diversity map coverage ideas", "18 are usable"),
-        ({"broken": ("hf/small",)}, (), "findings coverage", "18 of 18 ideas (18 unavailable)"),
+        ({"judges": {}, "attribution": False}, (), "findings diversity map corpus coverage ideas", "18 are usable"),
+        ({"broken": ("hf/small",)}, (), "findings corpus coverage", "18 of 18 ideas (18 unavailable)"),
         ({"sets": 1, "per_set": 1, "papers": 1}, (), ALL.replace(" diversity", ""), "could not be measured"),
-        ({}, ("idea_embeddings",), "findings scores attribution coverage ideas", "not embedded: 18 of 18"),
+        ({}, ("idea_embeddings",), "findings scores attribution corpus coverage ideas", "not embedded: 18 of 18"),
     ],
     ids=["corpus only", "no baseline", "only none", "ideas only", "all failed", "one idea a cell", "no embeddings"],
 )

@@ -28,7 +28,7 @@ def variant(blocks, title, *chosen):
 
 def test_every_chart_is_valid_vega_lite(blocks):
     specs = {repr(figure.spec): figure.spec for block in blocks for figure in block.figures}
-    assert len(specs) == 12
+    assert len(specs) == 21
     for spec in specs.values():
         (alt.FacetChart if "facet" in spec else alt.LayerChart if "layer" in spec else alt.Chart).validate(spec)
 
