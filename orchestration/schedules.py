@@ -12,14 +12,18 @@ from .progress import library_lines
 
 
 def refresh_job(home: Home) -> dg.JobDefinition:
-    @dg.op(out={})
+    @dg.op
     def fetch_new_papers_and_counts(context: dg.OpExecutionContext) -> None:
         try:
             refresh_for_all(home, library_lines(context.log.info), context.log.info)
         except IdeatraceError as error:
             raise dg.Failure(str(error)) from None
 
-    @dg.job(description="Fetches new papers and counts into the shared library. It changes no study.")
+    @dg.job(
+        description="Fetches new papers and counts into the shared library. It changes no study.",
+        # The tables' IO manager would ask for a study to lock.
+        resource_defs={"io_manager": dg.mem_io_manager},
+    )
     def refresh_library() -> None:
         fetch_new_papers_and_counts()
 

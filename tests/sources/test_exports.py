@@ -27,7 +27,7 @@ TY  - JOUR
 TI  - <i>Petri</i> nets,
 5% off
 AU  - Gödel, K.
-AU  - Food and Drug Agency,
+AU – Food and Drug Agency,
 T2  - Journal of Nets
 DA  - JUN 13
 PY  - 2017
@@ -45,7 +45,7 @@ CSL = {
     "issued": {"date-parts": [["2017", 6, 13]]},
     "DOI": "10.1000/A_1",
     "abstract": "<jats:p>Nets work.</jats:p>",
-    "is-referenced-by-count": 12,
+    "is-referenced-by-count": 12.0,
 }
 TAGGED = """FN Clarivate Analytics Web of Science
 VR 1.0
@@ -143,6 +143,7 @@ def test_exports_joined_end_to_end_lose_no_record(saved, name):
         ("p.ris", RIS.replace("ER  -", "") + RIS, "line 3: the record has no ER"),
         ("p.ris", RIS + "TI  - B\nER  -\n", "line 16: TI is outside a record"),
         ("p.txt", TAGGED.replace("ER\n", ""), "line 3: the record has no ER"),
+        ("p.csv", "TITLE,A,checked\nAUTHOR NAMES,Byron A.,checked", "line 1: TITLE has several cells"),
         ("p.txt", TABS + "J\tByron, A\tCut", "line 3: expected 12 cells"),
         ("p.csv", SAMPLES["embase_rows.csv"] + '"AUTHOR NAMES","Byron A."', "line 9: a second AUTHOR NAMES"),
     ],
@@ -254,9 +255,9 @@ def test_scopus_rows_with_more_funding_columns_are_realigned_only_on_proof(saved
 
 
 def test_springers_glued_names_are_parted(saved):
-    glued = "Prof. Dr. Yann LeCunQuoc LeYoungJin KimAda B. McByronÉmile Borel"
+    glued = "Prof. Dr. Yann LeCunQuoc LeAda B. McByronYoungJin KimÉmile Borel"
     path = saved("p.csv", f"Item Title,Item DOI,Authors,Content Type\nA,,{glued},Book\n")
-    names = ["Yann LeCun", "Quoc Le", "YoungJin Kim", "Ada B. McByron", "Émile Borel"]
+    names = ["Yann LeCun", "Quoc Le", "Ada B. McByron", "YoungJin Kim", "Émile Borel"]
     assert read_papers(path, [])["authors"].to_list() == [names]
 
 

@@ -135,6 +135,18 @@ def test_rows_without_a_title_are_counted(read):
     assert notes == ["Left out 1 row without a title from papers.csv, starting at line 5."]
 
 
+def test_a_row_of_totals_is_no_paper(read):
+    notes = []
+    assert read("title,year,citations\nSum,2001,1\nB,2002,2\nTotal,4003,3\n", notes=notes).height == 2
+    assert notes == ["Left out the row of totals at line 4 of papers.csv."]
+
+
+def test_a_table_with_an_exporters_headings_keeps_its_own_style(read):
+    cells = ["['Byron, A.', 'Turing, A.']", "Byron, A. and Turing, A.", "Byron, A., Turing, A."]
+    records = read([["title", "author_names", "source"], *(["T", cell, "Survey (2020)"] for cell in cells)])
+    assert records.select("authors", "published").rows() == [(["Byron, A.", "Turing, A."], None)] * 3
+
+
 def test_arxiv_ids_lose_their_prefix_and_version(column):
     written = ["1706.10000v12", "arXiv:1706.10000 [cs.CL]", "https://arxiv.org/pdf/1706.10000v2.pdf"]
     written += ["https://doi.org/10.48550/arXiv.1706.10000", "oai:arXiv.org:1706.10000"]
