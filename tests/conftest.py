@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from fakes.lab import Lab
+from fakes.live_services import LiveServices
 from fakes.openai_server import ScriptedServer
 from ideatrace.models.calls import Calls
 from ideatrace.models.identity import Identities
@@ -67,3 +68,9 @@ def tiny_embedder(tmp_path_factory):
     from fakes.tiny_model import save_tiny_embedder
 
     return save_tiny_embedder(tmp_path_factory.mktemp("embedder"))
+
+
+@pytest.fixture
+def live():
+    with LiveServices() as services:
+        yield services

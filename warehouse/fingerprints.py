@@ -1,12 +1,14 @@
 """Hashes of what stands behind a table: settings, the files that they name, and the code."""
 
 import hashlib
+from datetime import date
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
+from ..studies.corpus import Corpus
 from ..studies.model_spec import TRANSPORT_SETTINGS, ModelSpec
 from .ledger import digest
 
@@ -43,6 +45,10 @@ def _substance(value: Any) -> Any:
         settings = {name: _substance(item) for name, item in value if name not in TRANSPORT_SETTINGS}
         # The address may come from the environment.
         return [settings, stamps, value.url if value.is_served else None]
+    if isinstance(value, Corpus):
+        return {name: _substance(item) for name, item in value if name not in ("follow", "budget")}
+    if isinstance(value, date):
+        return value.isoformat()
     if isinstance(value, BaseModel):
         return {name: _substance(item) for name, item in value}
     if isinstance(value, tuple):

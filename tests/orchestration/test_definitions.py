@@ -43,8 +43,8 @@ def test_a_single_asset_publishes_and_refuses_a_stale_input(lab, server):
 def test_a_failed_check_blocks_what_follows_and_publishes_no_rows(lab, server, monkeypatch):
     papers = recipes()[0]
 
-    def doubled(study, notes):
-        return pl.concat([papers.make(study, notes)] * 2)
+    def doubled(study, notes, corpus):
+        return pl.concat([papers.make(study, notes, corpus)] * 2)
 
     monkeypatch.setattr(definitions, "recipes", lambda: (replace(papers, make=doubled), *recipes()[1:]))
     lab.write(served_study(server))
