@@ -254,6 +254,11 @@ def test_scopus_rows_with_more_funding_columns_are_realigned_only_on_proof(saved
         read_papers(saved("p.csv", header + "A,B,http://s.org/?eid=2-s2.0-1&x,Text,Grant,7,2-s2.0-1\n"), [])
 
 
+def test_scopus_placeholders_are_no_values(saved):
+    path = saved("p.csv", "Title,Authors,Abstract,EID\nA,[No author name available],[No abstract available],2-s2.0-1\n")
+    assert read_papers(path, []).select("authors", "abstract").rows() == [([], None)]
+
+
 def test_springers_glued_names_are_parted(saved):
     glued = "Prof. Dr. Yann LeCunQuoc LeAda B. McByronYoungJin KimÉmile Borel"
     path = saved("p.csv", f"Item Title,Item DOI,Authors,Content Type\nA,,{glued},Book\n")

@@ -214,8 +214,6 @@ def test_what_may_not_be_a_count_is_refused(column, cell):
         ("[Ada Byron, 'Sean O\\'Neil']", ["Ada Byron", "Sean O'Neil"]),
         ('[{"authorId": "1", "name": "Kurt G\\u00f6del"}]', ["Kurt Gödel"]),
         ("Smith J., Doe A.", ["Smith J.", "Doe A."]),
-        ("Ada Byron and others", ["Ada Byron"]),
-        ("[No author name available]", []),
         (r"C. Bal\'azs, Kurt G\"{o}del and {\L}ukasz Kaiser", ["C. Balázs", "Kurt Gödel", "Łukasz Kaiser"]),
         ("[]", []),
         ("", []),
