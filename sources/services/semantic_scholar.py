@@ -77,7 +77,7 @@ class SemanticScholar:
         else:
             raise self._transport.error(f"finds its record of {names[0]} too large to send")
 
-    def _read_batch(self, asked: int, reply: httpx2.Response) -> list[Paper | None] | None:
+    def _read_batch(self, asked: int, reply: httpx2.Response) -> Sequence[Paper | None] | None:
         """None where the reply would pass the service's 10 MB."""
         said = error_of(reply).lower() if reply.status_code == 400 else ""
         if "no valid paper ids" in said:

@@ -24,17 +24,8 @@ class _Author(_Shape):
     name: str | None = None
 
 
-class Mention(_Shape):
-    """A paper within another's reply. A reference that the service could not identify has no id."""
-
-    paper_id: str | None = None
-    external_ids: dict[str, Any] | None = None
+class _Notice(_Shape):
     open_access_pdf: _Pdf | None = None
-
-    def ids(self) -> Ids | None:
-        external = {kind: str(name) for kind, name in (self.external_ids or {}).items() if name}
-        found = ids_of(self.paper_id, external.get("DOI"), external.get("ArXiv"))
-        return None if found == Ids() else found
 
     def elides(self, field: str) -> bool:
         """The rest of the notice speaks of the abstract whatever was elided, so only its list of fields counts."""
@@ -42,8 +33,19 @@ class Mention(_Shape):
         return bool(re.search(rf"elided[^.]*\b{field}\b", notice))
 
 
-class Paper(Mention):
+class _Mention(_Shape):
+    """A reference that the service could not identify has no id."""
+
     paper_id: str | None
+    external_ids: dict[str, Any] | None = None
+
+    def ids(self) -> Ids | None:
+        external = {kind: str(name) for kind, name in (self.external_ids or {}).items() if name}
+        found = ids_of(self.paper_id, external.get("DOI"), external.get("ArXiv"))
+        return None if found == Ids() else found
+
+
+class Paper(_Mention, _Notice):
     title: str | None = None
     abstract: str | None = None
     authors: list[_Author] | None = None
@@ -53,7 +55,7 @@ class Paper(Mention):
     citation_count: int | None = None
     influential_citation_count: int | None = None
     reference_count: int | None = None
-    references: list[Mention | None] | None = None
+    references: list[_Mention | None] | None = None
 
     def work(self) -> Work:
         abstract = one_line(self.abstract)
@@ -92,13 +94,13 @@ class SearchPage(_Shape):
 
 
 class _Reference(_Shape):
-    cited_paper: Mention
+    cited_paper: _Mention
 
 
 class ReferencePage(_Shape):
     data: list[_Reference] | None
     next: int | None = None
-    citing_paper_info: Mention = Mention()
+    citing_paper_info: _Notice = _Notice()
 
 
 BATCH_REPLY = TypeAdapter(list[Paper | None])

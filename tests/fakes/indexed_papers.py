@@ -70,7 +70,8 @@ class IndexServer(LoopbackServer):
     def matching(self, query, abstracts=True):
         """Papers that hold every word, the shortest titles first."""
         words = set(re.findall(r"[\w-]+", query.lower()))
-        texts = [(paper, f"{paper.title} {(abstracts and paper.abstract) or ''}") for paper in list(self.papers.values())]
+        papers = list(self.papers.values())
+        texts = [(paper, f"{paper.title} {paper.abstract}" if abstracts else paper.title) for paper in papers]
         hits = [paper for paper, text in texts if words <= self.words(text.lower())]
         return sorted(hits, key=lambda paper: len(paper.title))
 
