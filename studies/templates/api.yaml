@@ -7,6 +7,7 @@ corpus:
   sources:
     # Model-written summaries and links: for trying the pipeline, not for findings.
     - starter: true
+    # - arxiv: {categories: [cs.CL], from: 2026-01-01, until: 2026-07-23}
     # - file: papers.csv
     #   citations: citations.csv
 

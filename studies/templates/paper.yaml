@@ -9,6 +9,7 @@ corpus:
     # Replace the starter corpus, whose summaries and links are model-written and not for findings.
     # The paper used 24,836 arXiv papers, all newer than its models, with citation counts and links.
     - starter: true
+    # - arxiv: {categories: [cs.LG], from: 2026-01-01, until: 2026-07-23}
     # - file: papers.parquet
     #   citations: citations.parquet
 

@@ -7,9 +7,12 @@ corpus:
   sources:
     # Well-known arXiv papers. Their summaries and links are model-written: for trying the pipeline, not for findings.
     - starter: true
-    # Your own papers, as Parquet, CSV or JSON Lines, relative to this file:
-    # - file: papers.csv
-    #   citations: citations.csv
+    # A harvest from arXiv, with counts and citations from Semantic Scholar:
+    # - arxiv: {categories: [cs.CL], from: 2026-01-01, until: 2026-07-23}
+    # Your own papers, relative to this file: BibTeX, RIS, a Zotero or Scopus export, CSV, Parquet, a list of ids.
+    # - file: library.bib
+  # citations: semantic_scholar  # look up a file's counts and citations too; or openalex
+  # fill_abstracts: true
 
 # Effects get intervals from three topics on. The starter corpus also covers vision and reinforcement learning.
 topics:
