@@ -1,9 +1,10 @@
 """Statistical keyphrases: runs of content words, weighted by tf-idf."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.resources import files
 
+import numpy as np
 import polars as pl
 
 from .abbreviations import agreed, definitions, is_abbreviation
@@ -11,9 +12,12 @@ from .spelling import POSSESSIVE, WORD, fold, unspaced, usual_spacing
 
 _LONGEST = 4
 _TITLE_WEIGHT = 2
-_BATCH = 10_000
+_BATCH = 5_000
+_SLOTS_PER_TOKEN = 8
 # Punctuation is a token so that it ends a phrase; a hyphen within a word is passed over.
 _TOKEN = WORD + r"|[^\w\s\-‐‑–]|\s[\-–]\s"
+# A token, its term, whether it is an abbreviation, and the long form that the corpus agrees on.
+_Reading = tuple[str, str | None, bool, str | None]
 
 
 def keyphrases(
@@ -28,23 +32,26 @@ def keyphrases(
     defined = [definitions(f"{title}\n{abstract}") for title, abstract in texts.iter_rows()]
     shared = agreed(defined)
 
-    # Every paper's phrases at once would not fit in memory on a large corpus, so they are found twice.
-    def batches() -> Iterator[tuple[int, pl.DataFrame]]:
-        for start in range(0, max(texts.height, 1), _BATCH):
-            batch = texts.slice(start, _BATCH)
-            yield batch.height, _phrases(batch, defined[start : start + _BATCH], shared)
+    @cache
+    def reading(token: str) -> _Reading:
+        term, short = _term(token), is_abbreviation(token)
+        return token, term, short, shared.get(term or "") if short else None
 
-    counts = pl.concat(phrases.group_by("phrase").agg(papers=pl.len()) for _, phrases in batches())
-    counts = counts.group_by("phrase").sum()
-    vocabulary = usual_spacing(counts).with_columns(idf=(1 + texts.height / pl.col("papers")).log())
-    recurring = vocabulary.filter(pl.col("papers") >= 2)
-    of_papers = pl.concat([_best(phrases, recurring, rows, per_paper) for rows, phrases in batches()])
+    starts = range(0, max(texts.height, 1), _BATCH)
+    batches = _maybe_recurring([_terms(texts.slice(at, _BATCH), defined[at : at + _BATCH], reading) for at in starts])
+    vocabulary, numbers = _vocabulary(pl.concat(batch["phrase"] for batch in batches), texts.height)
+    of_papers = pl.concat(
+        _best(batch.with_columns(number=numbers.gather(batch["phrase"].to_physical())), vocabulary, rows, per_paper)
+        for batch, rows in zip(batches, (min(_BATCH, texts.height - at) for at in starts), strict=True)
+    )
 
     # A topic's phrase is of use only where it is also some paper's keyphrase.
-    matchable = vocabulary.join(of_papers.explode().to_frame("entity"), on="entity", how="semi")
+    matchable = vocabulary.select("key", "number")[of_papers.explode().drop_nulls().unique()]
     names = pl.DataFrame({"title": topics}, schema={"title": pl.String}).with_columns(abstract=pl.lit(""))
-    phrases = _phrases(names, [definitions(topic) for topic in topics], shared)
-    return _best(phrases, matchable, len(topics), per_topic), of_papers
+    phrases = _phrases(_runs(_terms(names, [definitions(topic) for topic in topics], reading)))
+    phrases = phrases.with_columns(key=unspaced(pl.col("phrase").cast(pl.String))).join(matchable, on="key")
+    of_topics = _best(phrases, vocabulary, len(topics), per_topic)
+    return _spelt(of_topics, vocabulary), _spelt(of_papers, vocabulary)
 
 
 @cache
@@ -58,21 +65,20 @@ def _term(token: str) -> str | None:
     return fold(token) if token[0].isalnum() and not stopped else None
 
 
-def _phrases(texts: pl.DataFrame, defined: Sequence[dict[str, str]], shared: dict[str, str]) -> pl.DataFrame:
-    """One row per text (`row`) and `phrase`, with its `tf`."""
+def _terms(texts: pl.DataFrame, defined: Sequence[dict[str, str]], reading: Callable[[str], _Reading]) -> pl.DataFrame:
+    """One row per token, in order, with its text's `row`, its `weight` and its `term`."""
 
     def tokens(column: str) -> pl.Expr:
         return (pl.col(column).str.normalize("NFKC").str.replace_all(POSSESSIVE, "") + ".").str.extract_all(_TOKEN)
 
     stream = pl.concat(
-        texts.with_row_index("row").select("row", token=tokens(column), weight=pl.lit(weight)).explode("token")
+        texts.with_row_index("row")
+        .select("row", token=tokens(column), weight=pl.lit(weight, pl.UInt8))
+        .explode("token")
         for column, weight in (("title", _TITLE_WEIGHT), ("abstract", 1))
     ).drop_nulls("token")
     terms = pl.DataFrame(
-        [
-            (token, term := _term(token), (short := is_abbreviation(token)), shared.get(term or "") if short else None)
-            for token in stream["token"].unique()
-        ],
+        list(map(reading, stream["token"].unique().to_list())),
         schema={"token": pl.String, "term": pl.String, "short": pl.Boolean, "shared": pl.String},
         orient="row",
     )
@@ -81,52 +87,111 @@ def _phrases(texts: pl.DataFrame, defined: Sequence[dict[str, str]], shared: dic
         schema={"row": pl.UInt32, "term": pl.String, "short": pl.Boolean, "own": pl.String},
         orient="row",
     )
-    stream = (
+    return (
         stream.join(terms, on="token", how="left", maintain_order="left")
         .join(own, on=["row", "term", "short"], how="left", maintain_order="left")
-        .select("row", "weight", term=pl.coalesce("own", "shared", "term"))
+        .select("row", "weight", term=pl.coalesce("own", "shared", "term").cast(pl.Categorical))
     )
+
+
+def _runs(terms: pl.DataFrame) -> pl.DataFrame:
+    """One row per run of terms: its `row`, `weight`, `phrase` and `length` in tokens."""
     # Every text ends in a full stop, whose term is null, so no phrase runs into the next text.
-    runs = pl.concat(
-        stream.select(
-            "row",
-            "weight",
-            phrase=pl.concat_str([pl.col("term").shift(-step) for step in range(length)], separator=" "),
-            length=pl.lit(length),
-        ).drop_nulls("phrase")
-        for length in range(1, _LONGEST + 1)
-    )
+    term = terms["term"].cast(pl.String)
+    runs = terms.select("row", "weight", phrase=term).with_row_index("start").drop_nulls("phrase")
+    found = [runs.with_columns(length=1)]
+    for length in range(2, _LONGEST + 1):
+        runs = runs.with_columns(last=term.shift(1 - length).gather(runs["start"])).drop_nulls("last")
+        runs = runs.with_columns(phrase=pl.concat_str("phrase", "last", separator=" ")).drop("last")
+        found.append(runs.with_columns(length=length))
+    return pl.concat(found)
+
+
+def _phrases(runs: pl.DataFrame) -> pl.DataFrame:
+    """One row per text (`row`) and `phrase`, with its `tf`."""
     spaces = pl.col("phrase").str.count_matches(" ", literal=True)
     return (
         runs.filter(pl.col("phrase").str.contains(r"^\d*\p{L}.*\S"), (pl.col("length") == 1) | (spaces < _LONGEST))
-        .group_by("row", "phrase")
-        .agg(tf=pl.col("weight").sum())
+        .group_by("row", pl.col("phrase").cast(pl.Categorical))
+        .agg(tf=pl.col("weight").cast(pl.Int32).sum())
+    )
+
+
+def _maybe_recurring(batches: list[pl.DataFrame]) -> list[pl.DataFrame]:
+    """Each batch's phrases, less most of those that occur once, which are nearly all and would fill the memory.
+
+    Phrases are tallied by hash. A collision only keeps one that `_vocabulary` drops, so it changes no result.
+    """
+    tally = np.zeros(1 + _SLOTS_PER_TOKEN * sum(terms.height for terms in batches), np.uint8)
+    slot = unspaced(pl.col("phrase")).hash() % len(tally)
+    for terms in batches:
+        slots, times = np.unique(_runs(terms).select(slot).to_series().to_numpy(), return_counts=True)
+        tally[slots] = np.minimum(tally[slots] + times, 2)
+    return [_phrases(runs.filter(tally[runs.select(slot).to_series().to_numpy()] == 2)) for runs in map(_runs, batches)]
+
+
+def _vocabulary(mentions: pl.Series, papers: int) -> tuple[pl.DataFrame, pl.Series]:
+    """The entities that recur, each with its alphabetical `number`, and that number for each phrase's category code.
+
+    `words` holds the numbers of those words of a longer entity that are entities themselves.
+    """
+    counts = mentions.value_counts(name="papers").select(
+        "papers", code=pl.col("phrase").to_physical(), phrase=pl.col("phrase").cast(pl.String)
+    )
+    entities = (
+        usual_spacing(counts)
+        .filter(pl.col("papers") >= 2)
+        .sort("entity")
+        .with_row_index("number")
+        .with_columns(idf=(1 + papers / pl.col("papers")).log(), words=pl.col("entity").str.split(" "))
+        .with_columns(length=pl.col("words").list.len())
+    )
+    words = (
+        entities.filter(pl.col("length") > 1)
+        .select("number", entity="words")
+        .explode("entity")
+        .join(entities.filter(length=1).select("entity", words="number"), on="entity")
+        .group_by("number")
+        .agg("words")
+    )
+    known = counts.with_columns(key=unspaced(pl.col("phrase"))).join(entities.select("key", "number"), on="key")
+    numbers = pl.repeat(None, int(counts["code"].to_numpy().max(initial=0)) + 1, dtype=pl.UInt32, eager=True)
+    return (
+        entities.drop("words").join(words, on="number", how="left", maintain_order="left").rechunk(),
+        numbers.scatter(known["code"], known["number"]),
     )
 
 
 def _best(phrases: pl.DataFrame, vocabulary: pl.DataFrame, rows: int, count: int) -> pl.Series:
-    length = pl.col("entity").str.count_matches(" ", literal=True) + 1
-    scored = (
-        phrases.with_columns(key=unspaced(pl.col("phrase")))
-        .join(vocabulary, on="key")
-        .group_by("row", "entity")
-        .agg(pl.col("tf").sum(), pl.col("idf").first())
-        .with_columns(score=((1 + pl.col("tf").log()) * pl.col("idf") * length.sqrt()).round(9))
+    """For each row, the numbers of its best entities."""
+    mentioned = phrases.drop_nulls("number").group_by("row", "number").agg(pl.col("tf").sum())
+    scored = mentioned.hstack(vocabulary.select("idf", "length")[mentioned["number"]]).with_columns(
+        score=((1 + pl.col("tf").log()) * pl.col("idf") * pl.col("length").sqrt()).round(9)
     )
     # A word that occurs only within one longer phrase says nothing more than that phrase.
+    longer = scored.filter(pl.col("length") > 1)
     within = (
-        scored.filter(length > 1)
-        .select("row", pl.col("entity").str.split(" "), "tf")
-        .explode("entity")
-        .group_by("row", "entity")
+        longer.select("row", "tf", number=vocabulary["words"].gather(longer["number"]))
+        .explode("number")
+        .group_by("row", "number")
         .agg(within=pl.col("tf").max())
     )
     best = (
-        scored.join(within, on=["row", "entity"], how="left")
+        scored.join(within, on=["row", "number"], how="left")
         .filter(pl.col("tf") > pl.col("within").fill_null(0))
-        .sort("row", "score", "entity", descending=[False, True, False])
+        .sort("row", "score", "number", descending=[False, True, False])
         .group_by("row")
-        .agg(entities=pl.col("entity").head(count))
+        .agg(entities=pl.col("number").head(count))
     )
+    return _by_row(best, rows)
+
+
+def _spelt(numbers: pl.Series, vocabulary: pl.DataFrame) -> pl.Series:
+    mentions = numbers.to_frame().with_row_index("row").explode("entities").drop_nulls()
+    spelt = mentions.with_columns(entities=vocabulary["entity"].gather(mentions["entities"]))
+    return _by_row(spelt.group_by("row").agg("entities"), len(numbers))
+
+
+def _by_row(lists: pl.DataFrame, rows: int) -> pl.Series:
     everyone = pl.select(row=pl.int_range(rows, dtype=pl.UInt32))
-    return everyone.join(best, on="row", how="left", maintain_order="left")["entities"].fill_null([])
+    return everyone.join(lists, on="row", how="left", maintain_order="left")["entities"].fill_null([])

@@ -85,7 +85,12 @@ def unspaced(phrase: pl.Expr) -> pl.Expr:
 
 def usual_spacing(counts: pl.DataFrame) -> pl.DataFrame:
     """From each `phrase`'s count of `papers`: per unspaced `key`, its commonest `entity` and the total `papers`."""
-    return counts.group_by(key=unspaced(pl.col("phrase"))).agg(
-        entity=pl.col("phrase").sort_by("papers", "phrase", descending=[True, False]).first(),
-        papers=pl.col("papers").sum(),
+    keyed = counts.select("papers", entity="phrase", key=unspaced(pl.col("phrase")))
+    # Nearly all have one spacing, and sorting within millions of groups is slow.
+    several = keyed["key"].is_duplicated()
+    commonest = (
+        keyed.filter(several)
+        .group_by("key")
+        .agg(pl.col("entity").sort_by("papers", "entity", descending=[True, False]).first(), pl.col("papers").sum())
     )
+    return pl.concat([keyed.filter(~several).select(commonest.columns), commonest])

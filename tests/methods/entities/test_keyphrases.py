@@ -44,3 +44,14 @@ def test_batches_and_row_order_change_nothing(monkeypatch):
     whole = keyphrases([], PAPERS, 5, 12)[1]
     monkeypatch.setattr(module, "_BATCH", 3)
     assert keyphrases([], PAPERS.reverse(), 5, 12)[1].reverse().to_list() == whole.to_list()
+
+
+def test_collisions_in_the_tally_change_nothing(monkeypatch):
+    apart = [phrases.to_list() for phrases in keyphrases(["Robust MT"], PAPERS, 5, 12)]
+    monkeypatch.setattr(module, "_SLOTS_PER_TOKEN", 0)
+    assert [phrases.to_list() for phrases in keyphrases(["Robust MT"], PAPERS, 5, 12)] == apart
+
+
+def test_a_corpus_without_recurring_phrases_has_none():
+    assert [phrases.to_list() for phrases in keyphrases(["MT"], PAPERS.clear(), 5, 12)] == [[[]], []]
+    assert [phrases.to_list() for phrases in keyphrases(["MT"], PAPERS[1], 5, 12)] == [[[]], [[]]]
