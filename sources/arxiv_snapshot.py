@@ -1,10 +1,11 @@
 """Kaggle's snapshot of arXiv: JSON Lines, read as a stream so that memory follows what is selected."""
 
+import re
 import zipfile
 from collections.abc import Iterator
 from datetime import UTC, date
 from email.utils import parsedate_to_datetime
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, NotRequired, TextIO
@@ -21,9 +22,11 @@ from .identifiers import arxiv_id, doi
 from .paper_files import LONGEST_TEXT, PAPER_FILE
 from .records import RECORD, counted
 from .sheet import BATCH, LONGEST_CELL, Sheet, cleaned, id_as_number, shortened
-from .tex import unicode_name
+from .tex import MARKUP, unicode_name
 
 _NAME = "arxiv-metadata-oai-snapshot.json"
+_TEX = re.compile(MARKUP)
+_TIME_IN_UTC = re.compile(r" \d\d:\d\d:\d\d GMT$")
 
 
 class _Version(TypedDict):
@@ -136,23 +139,40 @@ def _selected(path: Path, text: TextIO, selection: Selection) -> Iterator[tuple[
             continue
         created = {int(version["version"][1:]): version["created"] for version in entry["versions"]}
         try:
-            moment = parsedate_to_datetime(created[1])
-            published = (moment.astimezone(UTC) if moment.tzinfo else moment).date()
+            # With the time of day gone, the same few thousand dates come again and again.
+            published = _day(_TIME_IN_UTC.sub(" 00:00 GMT", created[1]))
         except (KeyError, ValueError, OverflowError):
             raise IdeatraceError(
                 f"{path}, line {line}: versions gives v1 no date such as Mon, 2 Apr 2007 19:18:42 GMT; "
                 "mend or delete the line"
             ) from None
         if start <= published <= end:
-            names = _BREAK.join(map(_name, entry["authors_parsed"] or ()))
+            names = _names(entry["authors_parsed"] or [])
             texts = entry["id"], entry["title"], entry.get("abstract"), entry.get("doi"), entry.get("venue")
             yield line, max(created), published, *texts, names
 
 
-def _name(parts: list[str | None]) -> str:
-    """`parts` are the last name, the first and a suffix. Affiliations may follow."""
-    name = " ".join(filter(None, parts[1:2] + parts[:1] + parts[2:3]))
-    return unicode_name(name) if "\\" in name or "{" in name else name
+@lru_cache(maxsize=20_000)
+def _day(written: str) -> date:
+    moment = parsedate_to_datetime(written)
+    return (moment.astimezone(UTC) if moment.tzinfo else moment).date()
+
+
+def _names(authors: list[list[str | None]]) -> str:
+    """An author is a last name, a first name and a suffix. Affiliations may follow."""
+    ordered = [[*filter(None, parts[1::-1] + parts[2:3])] for parts in authors]
+    names = _BREAK.join(map(" ".join, ordered))
+    if not _TEX.search(names):
+        return names
+    # Parsing TeX is slow, and a first or last name is in its cache far more often than a whole name.
+    return _BREAK.join(" ".join(unicode_name(p) if _TEX.search(p) else p for p in parts) for parts in ordered)
+
+
+def _cleaned(text: pl.Expr) -> pl.Expr:
+    """As `cleaned`, which is slow, and has only spaces to mend in text that is neither short nor beyond Latin."""
+    spaced = text.str.replace_all(r"\s{2,}|[^\S ]", " ").str.strip_chars()
+    plain = (spaced.str.len_bytes() > 8) & ~spaced.str.contains(r"[^ -\x{2FF}]")
+    return pl.when(plain).then(spaced).otherwise(cleaned(pl.when(~plain).then(spaced)))
 
 
 def _refusal(place: str, error: ValidationError) -> IdeatraceError:
@@ -175,12 +195,12 @@ def _records(sheet: Sheet) -> pl.DataFrame:
     # An erratum's DOI follows that of the paper.
     first_doi = pl.col("doi").str.extract(r"10\.\d{4,9}/\S+", 0).str.replace(r"[,;](?:10\.\d{4,9}/.*)?$", "")
     records = sheet.rows.with_columns(
-        cleaned(pl.col("title", "abstract", "venue")),
+        *(_cleaned(pl.col(column)) for column in ("title", "abstract", "venue")),
         place=pl.format("{}, line {}", pl.lit(str(sheet.path)), "line"),
         arxiv_id=arxiv_id(pl.col("id").str.strip_chars()),
         own_id=pl.lit(None, pl.String),
         doi=doi(first_doi),
-        authors=pl.col("authors").str.split(_BREAK).list.eval(cleaned(pl.element()).drop_nulls()),
+        authors=pl.col("authors").str.split(_BREAK).list.eval(_cleaned(pl.element()).drop_nulls()),
         citation_count=pl.lit(None, pl.Int64),
         source=pl.lit(sheet.path.name),
     )

@@ -5,43 +5,56 @@ from collections.abc import Mapping
 import polars as pl
 
 from ..studies.errors import IdeatraceError
+from .citation_files import CITATION_FILE
 from .identifiers import canonical
 from .records import Links, counted
 from .sheet import shortened
 
 _ENDS = ("citing_id", "cited_id")
+_BASE = 2**32
 
 
 def link(sources: Mapping[int, Links], aliases: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
     """Distinct citations between two different papers, in order. `sources` are keyed as `origin` is in `aliases`."""
-    resolved = [_resolved(links, aliases, origin) for origin, links in sources.items()]
-    rows = pl.concat([pl.DataFrame(schema=dict.fromkeys(_ENDS, pl.String)), *resolved])
+    if sum(links.rows.height for links in sources.values()) > CITATION_FILE.most_rows:
+        raise IdeatraceError(
+            f"corpus.sources: together they hold more than {CITATION_FILE.most_rows:,} citations, the limit; "
+            "leave out a file of citations, or select fewer"
+        )
+    # Papers are numbered in the order of their ids, so that a citation is one integer while it is sorted.
+    papers = aliases.select(pl.col("paper_id").unique().sort()).with_row_index("number").rechunk()
+    aliases = aliases.join(papers, on="paper_id")
+    rows = pl.concat([pl.Series(dtype=pl.UInt64), *(_resolved(links, aliases, at) for at, links in sources.items())])
     inside = rows.drop_nulls()
-    between = inside.filter(pl.col("citing_id") != pl.col("cited_id"))
-    citations = between.unique().sort(_ENDS)
+    between = inside.filter(inside // _BASE != inside % _BASE)
+    distinct = between.sort().unique(maintain_order=True)
     for dropped, noun, reason in (
-        (rows.height - inside.height, "citation", " to or from a paper outside the corpus"),
-        (inside.height - between.height, "citation", " of a paper by itself"),
-        (between.height - citations.height, "repeated citation", ""),
+        (len(rows) - len(inside), "citation", " to or from a paper outside the corpus"),
+        (len(inside) - len(between), "citation", " of a paper by itself"),
+        (len(between) - len(distinct), "repeated citation", ""),
     ):
         if dropped:
             notes.append(f"Dropped {counted(dropped, noun)}{reason}.")
     notes.extend(f"There are no citations in {links.origin}." for links in sources.values() if links.rows.is_empty())
-    return citations
+    ids = papers["paper_id"]
+    return pl.DataFrame({"citing_id": ids.gather(distinct // _BASE), "cited_id": ids.gather(distinct % _BASE)})
 
 
-def _resolved(links: Links, aliases: pl.DataFrame, origin: int) -> pl.DataFrame:
-    """Both ends as paper ids, or null. An id means what its own source means by it, else what all others agree on."""
+def _resolved(links: Links, aliases: pl.DataFrame, origin: int) -> pl.Series:
+    """Both ends as one number, or null. An id means what its own source means by it, else what all others agree on."""
     known = pl.concat(
-        names.select("alias", "paper_id").unique().unique("alias", keep="none")
+        names.select("alias", "number").unique().unique("alias", keep="none")
         for names in (aliases.filter(origin=origin), aliases)
     ).unique("alias", keep="first")
     written = pl.concat([links.rows[end].unique().alias("written") for end in _ENDS]).unique().drop_nulls().to_frame()
-    ids = written.with_columns(alias=canonical(pl.col("written"))).join(known, on="alias")
-    rows = links.rows.select(
-        pl.col(_ENDS).replace_strict(ids["written"], ids["paper_id"], default=None, return_dtype=pl.String)
+    ids = written.with_columns(alias=canonical(pl.col("written"))).join(known, on="alias").select("written", "number")
+    # replace_strict would build its table anew for each part of the rows.
+    first, second = (
+        links.rows.select(written=end).join(ids, on="written", how="left", maintain_order="left")["number"]
+        for end in _ENDS
     )
-    if rows.height and rows.drop_nulls().is_empty():
+    rows = first.cast(pl.UInt64) * _BASE + second
+    if len(rows) and not rows.count():
         citing, cited = (shortened(value or "") for value in links.rows.row(0))
         raise IdeatraceError(
             f'{links.origin}: no row links two papers of the corpus. The first links "{citing}" to "{cited}", and '

@@ -10,9 +10,11 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from ..studies.errors import IdeatraceError
+from .identifiers import arxiv_id
 from .records import counted
 from .sheet import shortened
 
+MOST_RECORDS = 5_000_000
 _SAME_TITLE = 85
 _ARXIV_DOI = "10.48550/arxiv."
 _DESCRIPTION = pl.concat_str("words", pl.col("authors").list.join(";"), "abstract", "published", ignore_nulls=True)
@@ -30,16 +32,37 @@ class Works:
     duplicates: pl.DataFrame
 
 
+def require_within_limit(records: int) -> None:
+    if records > MOST_RECORDS:
+        raise IdeatraceError(
+            f"corpus.sources: together they hold more than {MOST_RECORDS:,} records of papers, the limit; "
+            "leave out a source, or select fewer"
+        )
+
+
 def merge(sources: list[pl.DataFrame], notes: list[str]) -> Works:
     """The papers of all sources' records, by id. Row order within a source has no effect on the result."""
+    require_within_limit(sum(source.height for source in sources))
+    of_arxiv = pl.col("doi").str.starts_with(_ARXIV_DOI)
     records = (
         pl.concat(source.with_columns(origin=pl.lit(origin, pl.Int32)) for origin, source in enumerate(sources))
         .with_row_index("record")
         .with_columns(work="record", words=_words(pl.col("title")))
         .with_columns(words=pl.when(pl.col("words") != "").then("words").otherwise("title"))
+        .with_columns(
+            pl.col("arxiv_id").fill_null(arxiv_id(pl.when(of_arxiv).then("doi"))),
+            doi_key=pl.when(~of_arxiv).then("doi"),
+        )
     )
-    keys = _with_works(records.select(pl.exclude("venue", "citation_count", "source", "version")), notes)
-    records = records.with_columns(keys["work"], keys["doi_key"])
+    # Most records share nothing with any other, and need no closer look.
+    signs = [records[sign] for sign in ("arxiv_id", "doi_key", "own_id", "words")]
+    alike = pl.select(pl.any_horizontal(sign.is_not_null() & sign.is_duplicated() for sign in signs)).to_series()
+    if len(places := alike.arg_true()):
+        keys = _with_works(records[places].drop("record").with_row_index("record").with_columns(work="record"), notes)
+        records = records.with_columns(
+            records["work"].scatter(places, places.gather(keys["work"])),
+            records["doi_key"].scatter(places, keys["doi_key"]),
+        )
     papers = _with_ids(_one_row_per_work(records))
     if duplicates := records.height - papers.height:
         notes.append(f"Merged {counted(duplicates, 'duplicate record')}, leaving {counted(papers.height, 'paper')}.")
@@ -52,7 +75,8 @@ def merge(sources: list[pl.DataFrame], notes: list[str]) -> Works:
         .unique()
     )
     repeated = (
-        records.filter(pl.col("work").is_duplicated())
+        records.select("record", "work", "place", "title")
+        .filter(pl.col("work").is_duplicated())
         .join(papers.select("work", "paper_id"), on="work")
         .sort("paper_id", "record")
         .select("paper_id", "place", "title")
@@ -70,8 +94,8 @@ def _with_works(records: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
     records = _joined(records, "arxiv_id")
 
     # Publishers give a whole volume's DOI to each of its chapters, so a DOI alone does not settle it.
-    records = records.with_columns(doi_key=pl.when(~pl.col("doi").str.starts_with(_ARXIV_DOI)).then("doi"))
-    shared = records.select(_differs("arxiv_id", "doi_key")).to_series() | _titles_differ(records, "doi_key", "origin")
+    chapters = pl.lit(_titles_differ(records, "doi_key", "origin")) & _differs("work", "doi_key", "origin")
+    shared = records.select(_differs("arxiv_id", "doi_key") | chapters).to_series()
     shared_dois = records["doi_key"].filter(shared).drop_nulls().unique()
     if len(shared_dois):
         notes.append(
@@ -181,13 +205,12 @@ def _with_ids(papers: pl.DataFrame) -> pl.DataFrame:
         papers.filter(pl.col("paper_id") == pl.col("own_id")).filter(pl.col("paper_id").is_duplicated()).sort("place")
     )
     # Different works under one title need more than the title to tell them apart.
-    unnamed = (
-        papers.with_columns(basis=pl.when(pl.col("words").is_duplicated()).then(_DESCRIPTION).otherwise("words"))
-        .filter(pl.col("paper_id").is_null())
-        .select("work", "basis")
-    )
+    nameless = papers["paper_id"].is_null()
+    if not nameless.any():
+        return papers
+    basis = pl.when(pl.lit(papers["words"].is_duplicated().filter(nameless))).then(_DESCRIPTION).otherwise("words")
+    unnamed = papers.filter(nameless).select(basis=basis)
     hashes = pl.Series(
         [f"title:{sha256(text.encode()).hexdigest()[:16]}" for text in unnamed["basis"]], dtype=pl.String
     )
-    papers = papers.join(unnamed.select("work", hashed=hashes), on="work", how="left")
-    return papers.with_columns(paper_id=pl.coalesce("paper_id", "hashed"))
+    return papers.with_columns(papers["paper_id"].scatter(nameless.arg_true(), hashes))

@@ -15,6 +15,7 @@ from .rows import Rows
 
 Content = str | pl.DataFrame | Iterable[pl.DataFrame]
 DATABASE = "working"
+_ROW_GROUP = 122_880
 
 
 def ensure_exists(path: Path) -> None:
@@ -85,9 +86,12 @@ class WorkingFile:
             self.connection.execute(f"insert into {table.name} by name ({content}\n)")
             return
         for frame in [content] if isinstance(content, pl.DataFrame) else content:
-            self.connection.register("batch", conform(table, frame).to_arrow())
-            self.connection.execute(f"insert into {table.name} by name select ? as study, * from batch", [self.study])
-            self.connection.unregister("batch")
+            # Arrow takes a copy of the text, so a large frame goes in parts.
+            for part in conform(table, frame).iter_slices(_ROW_GROUP):
+                self.connection.register("batch", part.to_arrow())
+                insert = f"insert into {table.name} by name select ? as study, * from batch"
+                self.connection.execute(insert, [self.study])
+                self.connection.unregister("batch")
 
     def _count(self, query: str) -> int:
         [(count,)] = self.connection.execute(f"select count(*) from ({query}\n)").fetchall()

@@ -4,12 +4,14 @@ import zipfile
 from dataclasses import replace
 from datetime import date, timedelta
 
+import polars as pl
 import pytest
 
 from ideatrace.sources import arxiv_snapshot
 from ideatrace.sources.arxiv_snapshot import is_snapshot, read_snapshot
 from ideatrace.sources.merging import merge
 from ideatrace.sources.records import RECORD
+from ideatrace.sources.sheet import cleaned
 from ideatrace.studies.arxiv_selection import Selection
 from ideatrace.studies.errors import IdeatraceError
 
@@ -171,3 +173,26 @@ def test_only_a_snapshot_is_taken_for_one(write, tmp_path):
     assert not is_snapshot(tmp_path / "absent.json")
     for first in ({"id": "1706.10000", "title": "T"}, entry(citation_count=3), "[\n", "", "{oops}"):
         assert not is_snapshot(write(first))
+
+
+def test_text_is_cleaned_as_in_any_other_file(write):
+    random_ = random.Random(0)
+    pieces = [
+        "word",
+        "N/A",
+        "None",
+        " ",
+        "\n  ",
+        "\t",
+        "\xa0",
+        "\x85",
+        "é",
+        "e\u0301",
+        "\u200b",
+        "\x00",
+        "\u2000",
+        "中",
+    ]
+    texts = ["".join(random_.choices(pieces, k=random_.randrange(8))) for _ in range(500)]
+    records = read_snapshot(write(*(entry(abstract=text) for text in texts)), Selection(), [])
+    assert records["abstract"].to_list() == pl.select(cleaned(pl.lit(pl.Series(texts)))).to_series().to_list()
