@@ -12,6 +12,15 @@ GROUPS = {
     **{archive: archive for archive in ("cs", "econ", "eess", "math", "q-bio", "q-fin", "stat")},
     **dict.fromkeys(_PHYSICS.split(), "physics"),
 }
+# arXiv has two names for each of these categories, and a paper may list only one.
+_ALIASES = (
+    ("cs.NA", "math.NA"),
+    ("cs.SY", "eess.SY"),
+    ("cs.IT", "math.IT"),
+    ("math-ph", "math.MP"),
+    ("econ.GN", "q-fin.EC"),
+    ("math.ST", "stat.TH"),
+)
 
 
 def category(text: str) -> str:
@@ -34,3 +43,10 @@ class Selection:
     categories: tuple[str, ...] = ()
     start: date | None = None
     end: date | None = None
+
+    @property
+    def names(self) -> frozenset[str]:
+        """The categories and archives that a selected paper may list."""
+        asked = set(self.categories)
+        pairs = (pair for pair in _ALIASES if any(asked & {name, name.partition(".")[0]} for name in pair))
+        return frozenset(asked.union(*pairs))

@@ -30,7 +30,7 @@ def harvested(store: Store, services: Services, selection: Selection, fresh: flo
                     or instr(categories, ' ' || value || '.')
             ) order by arxiv_id
         """
-        found = store.rows(query, since, (selection.end or date.max).isoformat(), listed(selection.categories))
+        found = store.rows(query, since, (selection.end or date.max).isoformat(), listed(selection.names))
         ids = tuple(name for (name,) in found)
     harvests = listed({*selection.categories, *map(_archive, selection.categories)})
     unreadable = store.rows(f"select distinct identifier from unreadable where category {AMONG} order by 1", harvests)

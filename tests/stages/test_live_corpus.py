@@ -12,6 +12,7 @@ from ideatrace.sources.library import works
 from ideatrace.stages import enrichment
 from ideatrace.stages.freezing import frozen_corpus
 from ideatrace.stages.refreshing import new_state, refresh_library
+from ideatrace.studies.arxiv_selection import Selection
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.loading import load_study
 
@@ -42,6 +43,11 @@ def test_a_harvest_goes_by_first_submission_and_not_by_the_last_change(lab, live
     live.add("2603.00001", "2026-03-01", categories="cs.CV")
     corpus = load(lab, live.study({"arxiv": HARVEST["arxiv"] | {"until": date(2026, 7, 23)}}))
     assert column(corpus.papers([]), "published") == {"2601.00001": date(2026, 1, 1), "2607.00001": date(2026, 7, 23)}
+
+
+def test_a_category_is_selected_under_either_of_its_names():
+    assert Selection(("cs.NA", "cs.CL")).names == {"cs.NA", "math.NA", "cs.CL"}
+    assert Selection(("stat",)).names == {"stat", "stat.TH", "math.ST"}
 
 
 @pytest.mark.parametrize("index", ["semantic_scholar", "openalex"])
