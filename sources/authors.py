@@ -7,6 +7,7 @@ import re
 import polars as pl
 
 from .sheet import Sheet, cleaned
+from .tex import MARKUP, unicode_name
 
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 # JSON, Python and DuckDB put commas between items, NumPy does not, and DuckDB quotes only where it must.
@@ -18,12 +19,18 @@ _AFTER_SURNAME = r"(?:\p{Lu}\.[ -]?)+|[JS]r\.?|II|III"
 
 
 def read_authors(sheet: Sheet) -> pl.Series:
-    """Each row's names in order and as written; empty where unknown."""
+    """Each row's names in order and as written, with TeX as Unicode; empty where unknown."""
     if "authors" not in sheet.rows.columns:
         return pl.Series("authors", [[]], dtype=pl.List(pl.String)).new_from_index(0, sheet.rows.height)
     cells = sheet.rows["authors"]
     names = cells if cells.dtype == pl.List else _split(sheet, cells.str.strip_chars())
-    return names.list.eval(cleaned(pl.element()).drop_nulls()).fill_null([]).alias("authors")
+    names = names.list.eval(cleaned(pl.element()).drop_nulls()).fill_null([]).alias("authors")
+    flat = names.explode()
+    odd = flat.filter(flat.str.contains(MARKUP)).unique()
+    if odd.is_empty():
+        return names
+    plain = pl.Series([unicode_name(name) or None for name in odd], dtype=pl.String)
+    return names.list.eval(pl.element().replace(odd, plain).drop_nulls())
 
 
 def _split(sheet: Sheet, cells: pl.Series) -> pl.Series:
@@ -68,6 +75,8 @@ def _delimited(cells: pl.Series) -> pl.Series:
     surname_first = surname_first and (marked & cells.str.contains(",")).any()
     part = pl.element().str.replace_all(rf",( ?(?:{_AFTER_SURNAME})) ?(,|$)", _KEPT + "${1}${2}")
     one_name = part.str.contains(r"^[^,]*,[^,]*$" if surname_first else r"^[^, ]+ ?,[^,]*$|^[^,]*, ?[^, ]+$")
+    # A surname does not end in initials, as the first name of "Smith J., Doe A." does.
+    one_name &= ~part.str.contains(r"\p{Ll} (?:\p{Lu}\.-?)+,")
     names = pl.when(one_name).then(part).otherwise(part.str.replace_all(",", _BREAK))
     cell = pl.col(cells.name)
     one_a_line = pl.when(cell.str.contains(r",|\sand\s")).then(cell).otherwise(cell.str.replace_all(r"[\r\n]+", _BREAK))

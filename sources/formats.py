@@ -16,27 +16,34 @@ from .parquet import read_parquet
 from .sheet import Layout, Sheet
 
 MOST_BYTES = 20 * 10**9
-_PARQUET = (".parquet", ".pq")
+PARQUET = (".parquet", ".pq")
+DELIMITED = (".csv", ".tsv", ".tab", ".txt")
+JSON_LINES = (".jsonl", ".ndjson", ".json")
 _TEXT_READERS = {
-    **dict.fromkeys((".csv", ".tsv", ".tab", ".txt"), read_delimited),
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), read_json_lines),
+    **dict.fromkeys(DELIMITED, read_delimited),
+    **dict.fromkeys(JSON_LINES, read_json_lines),
 }
 
 
 def read_sheet(path: Path, layout: Layout) -> Sheet:
     extension = path.suffix.lower()
-    if extension not in _PARQUET and extension not in _TEXT_READERS:
+    if extension not in PARQUET and extension not in _TEXT_READERS:
         raise IdeatraceError(
             f"{path}: the extension names no format that can be read; save the {layout.kind} as "
             "Parquet (.parquet), CSV (.csv, .tsv) or JSON Lines (.jsonl)"
         )
-    with opened(path) as text:
-        try:
-            return read_parquet(path, layout) if extension in _PARQUET else _TEXT_READERS[extension](path, text, layout)
-        except pl.exceptions.PolarsError as error:
-            kind = "Parquet" if extension in _PARQUET else "text"
-            reason = str(error).splitlines()[0]
-            raise IdeatraceError(f"{path}: cannot be read as {kind} ({reason}); export or copy it again") from None
+    with opened(path) as text, explained(path):
+        return read_parquet(path, layout) if extension in PARQUET else _TEXT_READERS[extension](path, text, layout)
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except pl.exceptions.PolarsError as error:
+        kind = "Parquet" if path.suffix.lower() in PARQUET else "text"
+        reason = str(error).splitlines()[0]
+        raise IdeatraceError(f"{path}: cannot be read as {kind} ({reason}); export or copy it again") from None
 
 
 @contextmanager

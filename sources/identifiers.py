@@ -59,7 +59,9 @@ def doi_within(urls: pl.Expr) -> pl.Expr:
 
 def read_ids(sheet: Sheet, column: str) -> pl.Series:
     """A column of ids as they are written, once none is found to be damaged."""
-    ids = sheet.text(column).to_frame().select(unprotected(pl.col(column))).to_series()
+    ids = sheet.ids(column)
+    if (ids.str.starts_with("'") | ids.str.starts_with("=")).any():
+        ids = ids.to_frame().select(unprotected(pl.col(column))).to_series()
     sheet.refuse(
         ids,
         ids.to_frame().select(damaged(pl.col(column))).to_series(),

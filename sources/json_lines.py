@@ -5,7 +5,7 @@ text "1706.1", and names no line when it fails.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
@@ -21,12 +21,18 @@ _ADVICE = "write one JSON object on each line, with no array, comment or code fe
 
 def read_json_lines(path: Path, text: TextIO, layout: Layout) -> Sheet:
     layout.require_within_limit(path, pl.scan_lines(path, glob=False))
+    return sheet_of_objects(path, objects(path, text), layout)
+
+
+def sheet_of_objects(
+    path: Path, numbered: Iterable[tuple[int, dict[str, Any]]], layout: Layout, unit: str = "line"
+) -> Sheet:
     schema = {"line": pl.Int64, **dict.fromkeys(layout.headings, pl.String)}
     frames = [pl.DataFrame(schema=schema)]
-    records = _records(path, text, layout)
+    records = _records(path, numbered, layout, unit)
     while batch := list(islice(records, BATCH)):
         frames.append(pl.from_dicts(batch, schema=schema))
-    return Sheet(path, pl.concat(frames))
+    return Sheet(path, pl.concat(frames), unit)
 
 
 def objects(path: Path, text: TextIO) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -46,9 +52,11 @@ def objects(path: Path, text: TextIO) -> Iterator[tuple[int, dict[str, Any]]]:
         yield line, record
 
 
-def _records(path: Path, text: TextIO, layout: Layout) -> Iterator[dict[str, Any]]:
+def _records(
+    path: Path, numbered: Iterable[tuple[int, dict[str, Any]]], layout: Layout, unit: str
+) -> Iterator[dict[str, Any]]:
     known: dict[tuple[str, ...], dict[str, str]] = {}
-    for line, record in objects(path, text):
+    for line, record in numbered:
         if (keys := tuple(record)) not in known:
             known[keys] = {column: keys[places[0]] for column, places in layout.find(keys).items()}
         row: dict[str, Any] = {"line": line}
@@ -57,9 +65,9 @@ def _records(path: Path, text: TextIO, layout: Layout) -> Iterator[dict[str, Any
             if value is None or isinstance(value, str):
                 row[column] = value
             elif isinstance(value, float) and column in layout.identifiers and value == value:
-                raise id_as_number(f"{path}, line {line}", key)
+                raise id_as_number(f"{path}, {unit} {line}", key)
             elif isinstance(value, list | dict) and column != "authors":
-                row[column] = _flattened(f"{path}, line {line}", key, value)
+                row[column] = _flattened(f"{path}, {unit} {line}", key, value)
             else:
                 row[column] = json.dumps(value, ensure_ascii=False)
         yield row

@@ -16,8 +16,8 @@ LONGEST_CELL = 10_000_000
 _MISSING = ["", "-", "–", "—", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "<NA>", "NULL", "null", "None", "\\N"]
 
 
-def _plain(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading).casefold()
+def plain_heading(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading[:200]).casefold()
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,13 @@ class Layout:
     required: tuple[str, ...]
     identifiers: tuple[str, ...]
     most_rows: int
+    # Whether a tab-delimited file has quotation marks that are plain text.
+    bare_tabs: bool = False
 
     @cached_property
     def _meanings(self) -> dict[str, tuple[str, int]]:
         return {
-            _plain(heading): (column, preference)
+            plain_heading(heading): (column, preference)
             for column, headings in self.headings.items()
             for preference, heading in enumerate(headings)
         }
@@ -42,7 +44,7 @@ class Layout:
         """For each column that is there, the places of its most preferred heading."""
         found: dict[str, dict[int, list[int]]] = {}
         for place, heading in enumerate(headings):
-            if meaning := self._meanings.get(_plain(heading)):
+            if meaning := self._meanings.get(plain_heading(heading)):
                 found.setdefault(meaning[0], {}).setdefault(meaning[1], []).append(place)
         return {column: places[min(places)] for column, places in found.items()}
 
@@ -63,7 +65,10 @@ class Layout:
 
     def require_within_limit(self, path: Path, scan: pl.LazyFrame) -> None:
         """Counts the rows, empty ones included, without parsing them."""
-        if scan.select(pl.len()).collect().item() > self.most_rows:
+        self.require_at_most(path, scan.select(pl.len()).collect().item())
+
+    def require_at_most(self, path: Path, rows: int) -> None:
+        if rows > self.most_rows:
             raise IdeatraceError(f"{path}: holds more than {self.most_rows:,} {self.kind}, the limit; select fewer")
 
 
@@ -85,12 +90,26 @@ class Sheet:
     path: Path
     rows: pl.DataFrame
     unit: str = "line"
+    # What the reader had to repair.
+    notes: tuple[str, ...] = ()
+    # Whether `id` holds an exporter's numbers, of which one work may have several.
+    accessions: bool = False
 
     def text(self, column: str) -> pl.Series:
         """A cleaned column; all null if the file lacks it."""
         if column not in self.rows.columns:
             return pl.repeat(None, self.rows.height, dtype=pl.String, eager=True).alias(column)
         return self.rows.select(cleaned(pl.col(column))).to_series()
+
+    def ids(self, column: str) -> pl.Series:
+        """As `text`, and much faster where few cells have anything to clean."""
+        if column not in self.rows.columns:
+            return self.text(column)
+        cells = self.rows[column]
+        unclean = (cells.str.contains(r"[^!-~]") | cells.is_in(_MISSING)).arg_true()
+        if unclean.is_empty():
+            return cells
+        return cells.clone().scatter(unclean, pl.select(cleaned(pl.lit(cells.gather(unclean)))).to_series())
 
     def refuse(self, values: pl.Series, wrong: pl.Series, problem: str) -> None:
         """Stops at the first wrong value, if any. `problem` goes on from the quoted value."""
