@@ -3,6 +3,7 @@
 import re
 import zipfile
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import UTC, date
 from email.utils import parsedate_to_datetime
 from functools import lru_cache, partial
@@ -79,16 +80,20 @@ def read_snapshot(path: Path, selection: Selection, notes: list[str]) -> pl.Data
     """The selected records, in the file's order. `published` is the day of the first version, in UTC."""
     if path.suffix.lower() in (".zip", ".gz"):
         raise IdeatraceError(f"{path}: is packed; unpack it, and name the file {_NAME} that it holds")
-    frames, taken = [], 0
-    with opened(path) as text:
+    parts: list[Future[pl.DataFrame]] = []
+    taken = 0
+    # Polars cleans one batch while Python parses the next.
+    with opened(path) as text, ThreadPoolExecutor(1) as cleaner:
         if selection == Selection():
             _require_within_limit(path, _count_lines(path))
         rows = _selected(path, text, selection)
         while batch := list(islice(rows, BATCH)):
             _require_within_limit(path, taken := taken + len(batch))
             cells = pl.DataFrame(list(zip(*batch, strict=True)), _ROW, orient="col")
-            frames.append(_records(Sheet(path, cells)))
-    records = pl.concat([pl.DataFrame(schema=RECORD), *frames])
+            if parts:
+                parts[-1].result()
+            parts.append(cleaner.submit(_records, Sheet(path, cells)))
+    records = pl.concat([pl.DataFrame(schema=RECORD), *(part.result() for part in parts)])
     if len(untitled := records["place"].filter(records["title"].is_null())):
         notes.append(
             f"Left out {counted(len(untitled), 'row')} without a title from {path.name}, "
@@ -126,13 +131,13 @@ def _lines(path: Path, text: TextIO) -> Iterator[tuple[int, str]]:
 
 
 def _selected(path: Path, text: TextIO, selection: Selection) -> Iterator[tuple[Any, ...]]:
-    wanted = {category.lower() for category in selection.categories}
+    wanted = {category.lower() for category in selection.names}
     start, end = selection.start or date.min, selection.end or date.max
     for line, content in _lines(path, text):
         try:
             entry = _ENTRY.validator.validate_json(content)
         except ValidationError as error:
-            raise _refusal(f"{path}, line {line}", error) from None
+            raise _refusal(f"{path}, line {line}", content, error) from None
         if wanted and not any(
             listed in wanted or listed.partition(".")[0] in wanted for listed in entry["categories"].lower().split()
         ):
@@ -168,20 +173,26 @@ def _names(authors: list[list[str | None]]) -> str:
     return _BREAK.join(" ".join(unicode_name(p) if _TEX.search(p) else p for p in parts) for parts in ordered)
 
 
-def _cleaned(text: pl.Expr) -> pl.Expr:
-    """As `cleaned`, which is slow, and has only spaces to mend in text that is neither short nor beyond Latin."""
-    spaced = text.str.replace_all(r"\s{2,}|[^\S ]", " ").str.strip_chars()
-    plain = (spaced.str.len_bytes() > 8) & ~spaced.str.contains(r"[^ -\x{2FF}]")
+def _spaced(text: pl.Expr) -> pl.Expr:
+    return text.str.replace_all("\n", " ", literal=True).str.replace_all("  +", " ").str.strip_chars(" ")
+
+
+def _cleaned(spaced: pl.Expr) -> pl.Expr:
+    """As `cleaned`, which is slow, and has nothing left to mend in Latin text too long to mark a missing value."""
+    plain = (spaced.str.len_bytes() > 8) & ~spaced.str.contains(r"[^ -~\xA1-\x{2FF}]")
     return pl.when(plain).then(spaced).otherwise(cleaned(pl.when(~plain).then(spaced)))
 
 
-def _refusal(place: str, error: ValidationError) -> IdeatraceError:
+def _refusal(place: str, content: str, error: ValidationError) -> IdeatraceError:
     first = error.errors()[0]
     if first["type"] == "json_invalid":
         cause = first["msg"].removeprefix("Invalid JSON: ")
-        if cause.startswith("EOF") or "line 2 column 0" in cause:
+        if cause.startswith("EOF") and not content.endswith("\n"):
             return IdeatraceError(f"{place}: ends in the middle of a record, as a cut download does; download it again")
-        return IdeatraceError(f"{place}: not JSON ({cause.replace('line 1 ', '')}); mend or delete the line")
+        return IdeatraceError(
+            f"{place}: not JSON ({cause.replace('line 1 ', '').removesuffix(' at line 2 column 0')}); the snapshot "
+            "has one object on each line and no array around them, so mend the line or download it again"
+        )
     if first["loc"] == ("id",) and isinstance(first["input"], float | int):
         return id_as_number(place, "id")
     field = shortened(".".join(map(str, first["loc"]))) or "the line"
@@ -194,13 +205,14 @@ def _refusal(place: str, error: ValidationError) -> IdeatraceError:
 def _records(sheet: Sheet) -> pl.DataFrame:
     # An erratum's DOI follows that of the paper.
     first_doi = pl.col("doi").str.extract(r"10\.\d{4,9}/\S+", 0).str.replace(r"[,;](?:10\.\d{4,9}/.*)?$", "")
-    records = sheet.rows.with_columns(
+    spaced = sheet.rows.with_columns(_spaced(pl.col("title", "abstract", "venue")))
+    records = spaced.with_columns(
         *(_cleaned(pl.col(column)) for column in ("title", "abstract", "venue")),
         place=pl.format("{}, line {}", pl.lit(str(sheet.path)), "line"),
         arxiv_id=arxiv_id(pl.col("id").str.strip_chars()),
         own_id=pl.lit(None, pl.String),
         doi=doi(first_doi),
-        authors=pl.col("authors").str.split(_BREAK).list.eval(_cleaned(pl.element()).drop_nulls()),
+        authors=pl.col("authors").str.split(_BREAK).list.eval(_cleaned(_spaced(pl.element())).drop_nulls()),
         citation_count=pl.lit(None, pl.Int64),
         source=pl.lit(sheet.path.name),
     )

@@ -11,7 +11,7 @@ from ..sources.citation_files import read_citations
 from ..sources.id_lists import is_id_list, read_id_list
 from ..sources.library.answers import Answers
 from ..sources.linking import link
-from ..sources.merging import merge
+from ..sources.merging import merge, require_within_limit
 from ..sources.paper_files import read_papers
 from ..sources.records import STARTER, Links, counted
 from ..sources.starter import starter_citations, starter_notice, starter_papers
@@ -50,7 +50,10 @@ def assemble(corpus: Corpus, answers: Answers | None, notes: list[str]) -> Enric
     """Only a corpus that is live needs `answers`."""
     # Files come first, so that a mistake in one shows before a long harvest.
     order = sorted(range(len(corpus.sources)), key=lambda origin: _is_live(corpus.sources[origin]))
-    records = {origin: _records(corpus.sources[origin], corpus, answers, notes) for origin in order}
+    records: dict[int, pl.DataFrame] = {}
+    for origin in order:
+        records[origin] = _records(corpus.sources[origin], corpus, answers, notes)
+        require_within_limit(sum(map(len, records.values())))
     works = merge([records.pop(origin) for origin in sorted(records)], notes)
     if not (_counts(corpus) or corpus.fill_abstracts):
         return Enriched(works)

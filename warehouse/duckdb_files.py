@@ -16,6 +16,8 @@ OFFLINE: dict[str, str | bool | int | float | list[str]] = {
 }
 # DuckDB 1.x cannot open the default format of 2.0.
 STORAGE_VERSION = "v1.2.0"
+# These have millions of narrow rows. Others, such as vectors, can need more memory for one group of rows.
+_BULK_TABLES = ("papers", "citations")
 
 
 def create(path: Path, statements: str = "") -> None:
@@ -43,6 +45,21 @@ def _sync(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+@contextmanager
+def sparing(connection: duckdb.DuckDBPyConnection, table: str, *, compress: bool) -> Iterator[None]:
+    """Keeps DuckDB, which would fill most of the machine's memory with its cache, small while it writes the corpus."""
+    settings = {"memory_limit": "800MB", "threads": min(4, os.cpu_count() or 1)} if table in _BULK_TABLES else {}
+    if settings and not compress:
+        settings["force_compression"] = "uncompressed"
+    try:
+        for name, value in settings.items():
+            connection.execute(f"set {name} = '{value}'")
+        yield
+    finally:
+        for name in settings:
+            connection.execute(f"reset {name}")
 
 
 def check_format(connection: duckdb.DuckDBPyConnection, path: Path, database: str = "main") -> None:

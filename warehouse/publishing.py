@@ -101,7 +101,8 @@ def _replace_changed(working: WorkingFile, standings: Mapping[str, Standing]) ->
 def _replace(working: WorkingFile, table: str, source: str | None) -> None:
     working.connection.execute(f"delete from published.{table} where study = ?", [working.study])
     if source:
-        working.connection.execute(f"insert into published.{table} by name ({source})")
+        with duckdb_files.sparing(working.connection, table, compress=True):
+            working.connection.execute(f"insert into published.{table} by name ({source})")
 
 
 def _describe(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import duckdb
 import polars as pl
+import pyarrow as pa
 
 from . import duckdb_files
 from .declaration import Table
@@ -15,7 +16,7 @@ from .rows import Rows
 
 Content = str | pl.DataFrame | Iterable[pl.DataFrame]
 DATABASE = "working"
-_ROW_GROUP = 122_880
+_PART = 20_480
 
 
 def ensure_exists(path: Path) -> None:
@@ -35,6 +36,12 @@ def conform(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
     return frame.select(pl.col(name).cast(declared) for name, declared in table.schema.items())
 
 
+def _stream(frame: pl.DataFrame) -> pa.RecordBatchReader:
+    """Arrow copies the text, and DuckDB keeps what was registered until the commit. A stream lets go of each part."""
+    parts = (batch for part in frame.iter_slices(_PART) for batch in part.to_arrow().to_batches())
+    return pa.RecordBatchReader.from_batches(frame.clear().to_arrow().schema, parts)
+
+
 class WorkingFile:
     def __init__(self, connection: duckdb.DuckDBPyConnection, path: Path, study: str) -> None:
         duckdb_files.check_format(connection, path)
@@ -50,7 +57,7 @@ class WorkingFile:
         self, table: Table, content: Content, fingerprint: Fingerprint, problems: list[str], notes: list[str]
     ) -> Build:
         """Store, check and record a table in one transaction. Lazy content may still add problems and notes."""
-        with self._transaction():
+        with duckdb_files.sparing(self.connection, table.name, compress=False), self._transaction():
             self.connection.execute(table.ddl(DATABASE))
             self._insert(table, content)
             summary = f"select count(*), coalesce(sum(hash(stored)), 0) from {table.name} as stored"
@@ -86,12 +93,9 @@ class WorkingFile:
             self.connection.execute(f"insert into {table.name} by name ({content}\n)")
             return
         for frame in [content] if isinstance(content, pl.DataFrame) else content:
-            # Arrow takes a copy of the text, so a large frame goes in parts.
-            for part in conform(table, frame).iter_slices(_ROW_GROUP):
-                self.connection.register("batch", part.to_arrow())
-                insert = f"insert into {table.name} by name select ? as study, * from batch"
-                self.connection.execute(insert, [self.study])
-                self.connection.unregister("batch")
+            self.connection.register("batch", _stream(conform(table, frame)))
+            self.connection.execute(f"insert into {table.name} by name select ? as study, * from batch", [self.study])
+            self.connection.unregister("batch")
 
     def _count(self, query: str) -> int:
         [(count,)] = self.connection.execute(f"select count(*) from ({query}\n)").fetchall()

@@ -29,10 +29,11 @@ class EntityIndex:
             .select("paper", "entities")
             .explode("entities")
             .drop_nulls()
-            .unique()
-            .with_columns(entity=pl.col("entities").rank("dense") - 1)
         )
         names = mentions["entities"].unique().sort()
+        mentions = (
+            mentions.join(names.to_frame().with_row_index("entity"), on="entities").select("paper", "entity").unique()
+        )
         by_paper = csr_array(
             (np.ones(mentions.height, np.int32), (mentions["paper"].to_numpy(), mentions["entity"].to_numpy())),
             shape=(len(ids), len(names)),

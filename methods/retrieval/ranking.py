@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 Indices = NDArray[np.integer]
 Vectors = NDArray[np.float32]
 
-_BLOCK = 4096
-
 
 def as_matrix(embeddings: pl.Series) -> Vectors:
     return embeddings.list.to_array(len(embeddings[0])).to_numpy()
@@ -27,10 +25,10 @@ class Ranking:
 
     @classmethod
     def of(cls, vectors: Vectors, topic: Vectors) -> Self:
-        query = topic.astype(np.float64)
-        products = [vectors[start : start + _BLOCK] @ query for start in range(0, len(vectors), _BLOCK)]
-        # The last bits depend on a row's place in its block and on the processor, and must not break ties.
-        similarity = np.concatenate(products).round(10)
+        # Unlike @, einsum makes no double-precision copy of the vectors.
+        products = np.einsum("ij,j->i", vectors, topic.astype(np.float64))
+        # The last bits depend on the processor, and must not break ties.
+        similarity = products.round(10)
         order = np.argsort(-similarity, kind="stable")
         place = np.empty_like(order)
         place[order] = np.arange(len(order))

@@ -87,7 +87,8 @@ def test_categories_match_whole_and_cross_lists_count(write):
     listed = {"1706.00001": "stat.ML cs.CL", "1706.00002": "math-ph", "hep-th/9901001": "hep-th math.AG"}
     path = write(*(entry(id, categories=categories) for id, categories in listed.items()))
     assert ids(path, ("cs.CL",)) == ids(path, ("cs",)) == ["1706.00001"]
-    assert ids(path, ("math",)) == ids(path, ("hep-th", "cs.C")) == ["hep-th/9901001"]
+    assert ids(path, ("math.AG",)) == ids(path, ("hep-th", "cs.C")) == ["hep-th/9901001"]
+    assert ids(path, ("math.MP",)) == ["1706.00002"]
     with pytest.raises(IdeatraceError, match="none of the papers asked for"):
         ids(path, ("cs.C",))
 
@@ -134,6 +135,7 @@ def test_an_untitled_record_is_counted(write):
     [
         (json.dumps(entry())[:90], "cut download"),
         ("{oops}\n", "not JSON"),
+        ("[\n", "no array around them"),
         ("[1]\n", "not a record of arXiv's snapshot"),
         (entry(1706.1), "id is stored as a floating-point number"),
         (entry("704.0001"), '"704.0001" is no arXiv id'),
@@ -141,7 +143,7 @@ def test_an_untitled_record_is_counted(write):
         (entry(created=("yesterday",)), "gives v1 no date"),
         (entry(abstract="a" * 100_001), "limit of 100,000 characters"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_bad_line_is_named(write, line, cause):
     with pytest.raises(IdeatraceError, match=f"snapshot.json, line 2: .*{cause}"):

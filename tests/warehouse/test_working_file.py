@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 
 from ideatrace.warehouse.declaration import Check, Column, Table
+from ideatrace.warehouse.tables.corpus import CITATIONS
 from ideatrace.warehouse.working_file import WorkingFile, ensure_exists
 
 LINKS = Table(
@@ -61,3 +62,23 @@ def test_the_digest_follows_the_rows_and_not_their_order(working):
     assert store(working, GOOD).digest == store(working, GOOD.reverse()).digest
     changed = [GOOD, GOOD.head(1), GOOD.with_columns(b=GOOD["b"].reverse()), GOOD.rename({"a": "b", "b": "a"})]
     assert len({store(working, frame).digest for frame in changed}) == 4
+
+
+def test_a_frame_of_several_parts_arrives_whole(working):
+    frame = pl.select(n=pl.int_range(1, 50_001, dtype=pl.Int32)).with_columns(a=pl.format("a{}", "n"), b=pl.lit("b"))
+    store(working, frame)
+    assert working.rows("links").where("true").sort("n").equals(frame.select("a", "b", "n"))
+
+
+def test_the_limits_for_the_corpus_end_with_its_table_even_if_that_fails(working):
+    query = "select current_setting('memory_limit'), current_setting('threads'), current_setting('force_compression')"
+    before = working.connection.execute(query).fetchall()
+    during = []
+
+    def failing():
+        during.extend(working.connection.execute(query).fetchall())
+        yield pl.DataFrame({"citing_id": ["a"], "cited_id": [None]})
+
+    with pytest.raises(duckdb.ConstraintException):
+        working.replace(CITATIONS, failing(), {}, [], [])
+    assert during != before == working.connection.execute(query).fetchall()
