@@ -17,6 +17,7 @@ from ..warehouse import duckdb_files, publishing
 from ..warehouse.activity import Task
 from ..warehouse.home import Home
 from ..warehouse.ledger import Ledger
+from ..warehouse.records import Records
 from ..warehouse.working_file import WorkingFile, ensure_exists
 
 
@@ -50,8 +51,12 @@ def running(
         with database.get_connection() as connection, closing(connection), closing(Ledger(home.ledger)) as ledger:
             connection.execute("set enable_progress_bar = false")
             run = StudyRun(home, study, recipes(), WorkingFile(connection, file, study.name), ledger, watch)
+            records = Records(home.records)
+            records.remember_prices(study)
             try:
                 yield run
+                if all(standing.state in ("fresh", "not asked for") for standing in run.standings().values()):
+                    records.mark_finished(study.name)
             finally:
                 run.providers.unload()
                 run.activity.begin(Task(table="warehouse", doing="publishing, with the report"))

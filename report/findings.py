@@ -59,7 +59,7 @@ def _extent(view: StudyView) -> Finding:
                   count(*) filter (where top_up and status = 'ok') as top_ups,
                   count(distinct generator) as generators, count(distinct topic) as topics,
                   count(distinct strategy) as conditions,
-                  (select count(*) from papers where study = $study) as papers,
+                  (select count(*) from papers where study = $study and source <> 'imported') as papers,
                   (select count(*) from citations where study = $study) as citations,
                   (select count(distinct set_id) from literature_sets where study = $study) as sets
            from ideas where study = $study"""

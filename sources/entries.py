@@ -16,7 +16,9 @@ from .sheet import Sheet
 
 MOST_BYTES_WHOLE = 500 * 10**6
 _MONTHS = parser.parserinfo()
-_TAGS = re.compile(r"</?(?:i|b|em|strong|sub|sup|inf|sc|scp|span|(?:jats:)?(?:italic|bold|sub|sup))(?: \w+=[^<>]*)?>")
+_TAGS = re.compile(
+    r"</?(?:i|b|em|strong|inf|sc|scp|span|inline-formula|tex-math|(?:jats:)?(?:italic|bold|sub|sup))(?: \w+=[^<>]*)?>"
+)
 _BLOCKS = re.compile(r"<jats:title>Abstract</jats:title>|</?(?:p|br|div|h\d|jats:[\w-]+)(?: [\w:-]+=[^<>]*)? ?/?>")
 _OWN_ID = re.compile(
     r"(?im)^(?:\W|preprint|e-?print|available|online|at|on|from|url|cite|arxiv|https?|www|\d{4}\b(?!\.))*?"

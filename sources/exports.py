@@ -12,7 +12,7 @@ import polars as pl
 from ..studies.errors import IdeatraceError
 from . import web_of_science
 from .delimited import LINES_SEARCHED, find_header, numbered_rows, read_delimited
-from .entries import loose_date
+from .entries import loose_date, without_html
 from .sheet import Layout, Sheet, plain_heading
 
 _EMBASE_FIELD = re.compile(r'[ "]*(?:(?i:author names)|SOURCE)[ "]*([,;\t])')
@@ -55,9 +55,14 @@ def _zotero(sheet: Sheet) -> Sheet:
     rows = sheet.rows.with_columns(
         mentions=pl.concat_str(map(pl.lit, mentions), separator=" ", ignore_nulls=True),
         doi=sheet.text("doi").fill_null(extra.str.extract(r"\bDOI: ?(10\.\S+)", 1)),
+        **{column: _without_html(sheet.text(column)) for column in ("title", "abstract")},
         authors=sheet.text("authors").str.split(";").list.eval(pl.element().str.strip_chars(" ,")),
     )
     return replace(sheet, rows=rows, accessions=True)
+
+
+def _without_html(cells: pl.Series) -> pl.Series:
+    return pl.Series([without_html(cell) for cell in cells], dtype=pl.String)
 
 
 def _surnames_first(sheet: Sheet) -> Sheet:
@@ -169,5 +174,7 @@ _EXPORTS = (
     _Export((("title", "eid"), ("title", "author(s)_id")), {}, _surnames_first, _scopus_realigned),
     _Export((("document_title", "article_citation_count"),), {"citation_count": ("article_citation_count",)}),
     _Export((("item_title", "item_doi", "content_type"),), {}, _springer),
+    _Export((("title", "pmid", "journal/book"),), {"venue": ("journal/book",)}),
+    _Export((("title", "cites", "article_url"),), {"citation_count": ("cites",), "url": ("article_url",)}),
     _EMBASE,
 )

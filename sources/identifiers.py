@@ -34,7 +34,12 @@ def arxiv_version(ids: pl.Expr) -> pl.Expr:
 
 def doi(ids: pl.Expr) -> pl.Expr:
     """In lower case and without a resolver; null where the text is no DOI."""
-    return ids.str.to_lowercase().str.replace_all("%2f", "/").str.extract(rf"^{_RESOLVER}(10\.\d{{4,9}}/\S+)$", 1)
+    unqueried = ids.str.to_lowercase().str.replace(r"(doi\.org/[^?]*)\?.*", "${1}")
+    return _unescaped(unqueried).str.extract(rf"^{_RESOLVER}(10\.\d{{4,9}}/\S*[^\s.])\.?$", 1)
+
+
+def _unescaped(urls: pl.Expr) -> pl.Expr:
+    return urls.str.replace_many({f"%{ord(character):x}": character for character in "/()<>[]:;,+#"})
 
 
 def canonical(ids: pl.Expr) -> pl.Expr:
@@ -54,7 +59,7 @@ def arxiv_id_within(text: pl.Expr) -> pl.Expr:
 def doi_within(urls: pl.Expr) -> pl.Expr:
     """The DOI in a resolver's URL, or in a publisher's whose path is /doi/ and the DOI."""
     path = r"^https?://[^?#]+/doi/(?:(?:abs|full|e?pdf|pdfdirect)/)?(10\.\d{4,9}/[^/?#\s]+)/?(?:[?#].*)?$"
-    return pl.coalesce(doi(urls), urls.str.to_lowercase().str.replace_all("%2f", "/").str.extract(path, 1))
+    return pl.coalesce(doi(urls), _unescaped(urls.str.to_lowercase()).str.extract(path, 1))
 
 
 def read_ids(sheet: Sheet, column: str) -> pl.Series:

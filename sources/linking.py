@@ -54,7 +54,7 @@ def _resolved(links: Links, aliases: pl.DataFrame, origin: int) -> pl.Series:
         for end in _ENDS
     )
     rows = first.cast(pl.UInt64) * _BASE + second
-    if len(rows) and not rows.count():
+    if len(rows) and not rows.count() and not links.incidental:
         citing, cited = (shortened(value or "") for value in links.rows.row(0))
         raise IdeatraceError(
             f'{links.origin}: no row links two papers of the corpus. The first links "{citing}" to "{cited}", and '

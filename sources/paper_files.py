@@ -15,7 +15,7 @@ from .delimited import find_header
 from .exports import read_table
 from .formats import DELIMITED, PARQUET, explained, opened, read_sheet
 from .id_lists import is_id_list
-from .identifiers import arxiv_id, arxiv_id_within, arxiv_version, doi, read_ids
+from .identifiers import arxiv_id, arxiv_id_within, arxiv_version, doi, doi_within, read_ids
 from .json_documents import is_document, read_document
 from .records import RECORD, STARTER, Links, counted
 from .ris import is_ris, read_ris
@@ -84,7 +84,7 @@ def read_cited(path: Path) -> Links | None:
         return None
     records = _records(sheet, [])
     rows = records.select(citing_id=pl.coalesce("arxiv_id", "own_id", "doi"), cited_id=cited_ids(pl.col("cited")))
-    return Links(str(path), rows.explode("cited_id").drop_nulls("cited_id"))
+    return Links(str(path), rows.explode("cited_id").drop_nulls("cited_id"), incidental=True)
 
 
 def read_rows(path: Path) -> Sheet:
@@ -163,7 +163,7 @@ def _records(sheet: Sheet, notes: list[str]) -> pl.DataFrame:
         arxiv_id=pl.coalesce(map(arxiv_id, ids)),
         version=pl.coalesce(map(arxiv_version, ids)),
         own_id=pl.coalesce(pl.when(arxiv_id(id_).is_null(), doi(id_).is_null()).then(id_) for id_ in (ids[1], ids[0])),
-        doi=pl.coalesce(doi(pl.col(column)) for column in ("doi", "id", "url")),
+        doi=pl.coalesce(doi(pl.col("doi")), doi(pl.col("id")), doi_within(pl.col("url"))),
         abstract=pl.col("abstract").replace("[No abstract available]", None),
         # An export of the starter corpus is still model-written, and keeps that label.
         source=pl.when(pl.col("source") == STARTER).then("source").otherwise(pl.lit(path.name)),
@@ -184,6 +184,7 @@ def _one_accession_per_work(records: pl.DataFrame) -> pl.DataFrame:
     """A work that was saved twice has two numbers, and merging would take those for a sign of two works.
 
     So a record that nothing else joins to its twin, of the same title, first author and year, takes the twin's number.
+    A preprint beside its published version, of any year, gives up its own.
     """
     title, author = (
         text.str.to_lowercase().str.replace_all(r"[^\w+]", "")
@@ -195,9 +196,12 @@ def _one_accession_per_work(records: pl.DataFrame) -> pl.DataFrame:
         settled=settled, twin=pl.concat_str(title, author, pl.col("published").dt.year(), separator=" ")
     )
     number = pl.col("own_id").sort_by(~pl.col("settled"), "own_id", nulls_last=True).drop_nulls().first().over("twin")
-    return twins.with_columns(
-        own_id=pl.when(pl.col("settled") | pl.col("twin").is_null()).then("own_id").otherwise(number)
+    twins = twins.with_columns(
+        own_id=pl.when(pl.col("settled") | pl.col("twin").is_null()).then("own_id").otherwise(number),
+        versions=pl.concat_str(title, author, separator=" "),
     )
+    published_too = pl.col("versions").is_not_null() & pl.col("arxiv_id").is_null().any().over("versions")
+    return twins.with_columns(own_id=pl.when(pl.col("arxiv_id").is_null() | ~published_too).then("own_id"))
 
 
 def _begins_with_header(head: str) -> bool:

@@ -27,10 +27,14 @@ STARTER = "starter"
 
 @dataclass(frozen=True)
 class Links:
-    """`rows` has `citing_id` and `cited_id` as the source writes them; `origin` names it in messages."""
+    """`rows` has `citing_id` and `cited_id` as the source writes them; `origin` names it in messages.
+
+    `incidental` links came with an export, so it is no mistake if none is within the corpus.
+    """
 
     origin: str
     rows: pl.DataFrame
+    incidental: bool = False
 
 
 def counted(number: int, noun: str) -> str:

@@ -10,6 +10,12 @@ from pylatexenc.macrospec import std_macro
 MARKUP = r"[\\{}]|\S~\S"
 _STYLES = ("texttt", "textsf", "textup", "textnormal", "textsuperscript", "textsubscript", "mbox", "mkbibemph")
 _SWITCHES = ("em", "it", "bf", "sc", "rm", "sf", "tt", "sl", "itshape", "bfseries", "relax", "protect", "xspace")
+# Zotero writes these for characters that TeX would take as its own.
+_CHARACTERS = {
+    **{"textless": "<", "textgreater": ">", "textbar": "|", "textunderscore": "_", "textquotedbl": '"'},
+    **{"textbraceleft": "{", "textbraceright": "}", "textasciicircum": "^", "textasciitilde": "~"},
+    **{"textbackslash": "\\", "textquotesingle": "'", "textdollar": "$", "textasciigrave": "`", "textmu": "µ"},
+}
 _PARSING = latexwalker.get_default_latex_context_db()
 _PARSING.add_context_category(
     "bibliographies",
@@ -22,6 +28,7 @@ _WRITING.add_context_category(
     macros=[
         latex2text.MacroTextSpec("href", "%(2)s"),
         *(latex2text.MacroTextSpec(name, "%(1)s") for name in (*_STYLES, "url")),
+        *(latex2text.MacroTextSpec(name, character) for name, character in _CHARACTERS.items()),
         *(latex2text.MacroTextSpec(name, "") for name in (*_SWITCHES, "noopsort", "left", "right")),
     ],
     prepend=True,

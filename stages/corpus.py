@@ -12,7 +12,7 @@ from ..sources.id_lists import is_id_list, read_id_list
 from ..sources.library.answers import Answers
 from ..sources.linking import link
 from ..sources.merging import merge, require_within_limit
-from ..sources.paper_files import read_papers
+from ..sources.paper_files import read_cited, read_papers
 from ..sources.records import STARTER, Links, counted
 from ..sources.starter import starter_citations, starter_notice, starter_papers
 from ..studies.arxiv_selection import Selection
@@ -20,7 +20,7 @@ from ..studies.corpus import Corpus, Source
 from ..studies.errors import IdeatraceError
 from ..warehouse.tables.corpus import CITATIONS, DUPLICATE_RECORDS, PAPERS
 from .enrichment import Enriched, enrich
-from .live_sources import harvested_records, id_list, listed_records, searched_records
+from .live_sources import ARXIV, harvested_records, id_list, listed_records, searched_records
 
 
 def is_live(corpus: Corpus | None) -> bool:
@@ -54,7 +54,16 @@ def assemble(corpus: Corpus, answers: Answers | None, notes: list[str]) -> Enric
     for origin in order:
         records[origin] = _records(corpus.sources[origin], corpus, answers, notes)
         require_within_limit(sum(map(len, records.values())))
+    # Another source dates a paper by its latest version, its journal or its year.
+    from_arxiv = [
+        rows.filter(True if corpus.sources[origin].arxiv else pl.col("source") == ARXIV).select("arxiv_id", "published")
+        for origin, rows in records.items()
+        if len(records) > 1
+    ]
     works = merge([records.pop(origin) for origin in sorted(records)], notes)
+    if from_arxiv:
+        submitted = pl.concat(from_arxiv).group_by("arxiv_id").min()
+        works = replace(works, papers=works.papers.update(submitted, on="arxiv_id"))
     if not (_counts(corpus) or corpus.fill_abstracts):
         return Enriched(works)
     return enrich(works, corpus.index, _counts(corpus), corpus.fill_abstracts, _required(answers), notes)
@@ -130,7 +139,7 @@ class CorpusTables:
 def _links(source: Source) -> Links | None:
     if source.citations:
         return read_citations(source.citations)
-    return starter_citations() if source.starter else None
+    return read_cited(source.file) if source.file else starter_citations() if source.starter else None
 
 
 def corpus_tables(corpus: Corpus, answers: Answers | None = None) -> CorpusTables:

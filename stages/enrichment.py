@@ -90,8 +90,11 @@ def _of(values: Mapping[str, object], dtype: pl.DataType | type[pl.DataType]) ->
 
 def _with_arxiv_abstracts(papers: pl.DataFrame, answers: Answers) -> pl.DataFrame:
     ids = papers.filter(_LACKING, pl.col("source") != ARXIV)["arxiv_id"].drop_nulls().to_list()
-    given = {name: paper.abstract for name, paper in answers.preprints(ids).items() if paper} if ids else {}
-    return papers.with_columns(pl.col("abstract").fill_null(_of(given, pl.String)))
+    given = [paper for paper in answers.preprints(ids).values() if paper] if ids else []
+    return papers.with_columns(
+        pl.col("abstract").fill_null(_of({paper.arxiv_id: paper.abstract for paper in given}, pl.String)),
+        published=_of({paper.arxiv_id: paper.submitted for paper in given}, pl.Date).fill_null(pl.col("published")),
+    )
 
 
 def _look_up(papers: pl.DataFrame, index: IndexName, references: bool, answers: Answers) -> list[_Found]:
@@ -101,13 +104,25 @@ def _look_up(papers: pl.DataFrame, index: IndexName, references: bool, answers: 
         ids = Ids(arxiv_id, doi, paper_id.removeprefix(prefix) if paper_id.startswith(prefix) else None)
         questions.append(Question(ids, title, tuple(authors), year))
     lookups = answers.lookups(index, questions, references) if questions else {}
-    found = []
-    for (paper_id, *_), question in zip(rows, questions, strict=True):
-        work = (lookup := lookups[question.key]).work
-        if work and work.title and not question.ids.arxiv_id and not titles_are_related(question.title, work.title):
-            work = None
-        found.append(_Found(paper_id, question, lookup, work))
+    found = [_checked(row[0], question, lookups) for row, question in zip(rows, questions, strict=True)]
+    # Where its DOI led to another work, a paper may still be known by its arXiv id.
+    misled = {
+        at: replace(one.question, ids=Ids(one.question.ids.arxiv_id))
+        for at, one in enumerate(found)
+        if one.lookup.work and not one.work and one.question.ids.arxiv_id and one.question.ids.doi
+    }
+    lookups = answers.lookups(index, list(misled.values()), references) if misled else {}
+    for at, question in misled.items():
+        if (again := _checked(found[at].paper_id, question, lookups)).work:
+            found[at] = again
     return found
+
+
+def _checked(paper_id: str, question: Question, lookups: Mapping[str, Lookup]) -> _Found:
+    work, ids = (lookup := lookups[question.key]).work, question.ids
+    by_doi = work and ids.doi and not (ids.arxiv_id and ids.arxiv_id == work.ids.arxiv_id)
+    unrelated = by_doi and work and work.title and not titles_are_related(question.title, work.title)
+    return _Found(paper_id, question, lookup, None if unrelated else work)
 
 
 def _folded(works: Works, found: Sequence[_Found], index: IndexName, notes: list[str]) -> Works:

@@ -25,7 +25,7 @@ def harvested_records(selection: Selection, answers: Answers, notes: list[str]) 
     what = f"first submitted to {' or '.join(selection.categories)} from {days}"
     if not harvest.ids:
         raise IdeatraceError(f"corpus: arXiv has no papers {what}; check the categories and the dates")
-    records = _preprint_records(filter(None, answers.preprints(harvest.ids).values()))
+    records = _preprint_records(filter(None, answers.preprints(harvest.ids, harvested=True).values()))
     notes.append(f"Took {counted(records.height, 'paper')} {what}, as arXiv stood on {harvest.as_of}.")
     if harvest.unreadable:
         notes.append(

@@ -10,6 +10,7 @@ from ..sources.library.snapshot import Snapshot
 from ..studies.errors import IdeatraceError
 from ..studies.schema import Study
 from ..warehouse.home import Home
+from ..warehouse.records import Records
 from .corpus import CorpusTables, assemble, corpus_tables, is_live
 from .literature import admitted, paper_texts, require_servable
 from .planning import plan
@@ -23,8 +24,9 @@ def scheduled(study: str) -> str:
 
 
 def follows(home: Home, study: Study) -> bool:
-    """Following begins once a run has frozen the study's corpus."""
-    return bool(study.corpus and study.corpus.follow and home.snapshot(study.name).exists() and is_live(study.corpus))
+    """Following begins once the study has been run to its end."""
+    corpus = study.corpus
+    return bool(corpus and corpus.follow and Records(home.records).has_finished(study.name) and is_live(corpus))
 
 
 def refresh_library(home: Home, study: Study, fresh: float, progress: Progress) -> int:
@@ -64,7 +66,7 @@ def take_new_state(run: StudyRun, within_budget: bool) -> None:
             require_servable(study.retrieval, state.tables.papers([]), state.tables.citations([]))
         if within_budget:
             _require_affordable(run, state.tables)
-        state.snapshot.save()
+        state.snapshot.save(following=within_budget)
     except IdeatraceError as error:
         raise IdeatraceError(f"{study.name} keeps its corpus: {error}") from None
     finally:
@@ -75,7 +77,7 @@ def take_new_state(run: StudyRun, within_budget: bool) -> None:
 def _require_affordable(run: StudyRun, corpus: CorpusTables) -> None:
     study = run.study
     assert study.corpus and study.corpus.budget is not None
-    budget = study.corpus.budget
+    budget, prices = study.corpus.budget, Records(run.home.records).prices(study.name)
 
     def costs() -> tuple[float, dict[str, float]]:
         found = plan(run.home, study, corpus)
@@ -84,7 +86,7 @@ def _require_affordable(run: StudyRun, corpus: CorpusTables) -> None:
         to_come: dict[str, float] = {}
         for outlay in found.outlays:
             to_come[outlay.table] = to_come.get(outlay.table, 0) + (outlay.cost or 0)
-        return sum(priced(one, study).cost or 0 for one in run.ledger.spend(study.name)), to_come
+        return sum(priced(one, study, prices).cost or 0 for one in run.ledger.spend(study.name)), to_come
 
     spent, to_come = costs()
     if "paper_embeddings" in to_come and spent + to_come["paper_embeddings"] <= budget:

@@ -1,16 +1,20 @@
 """What a study has paid for, at the prices in its file."""
 
-from ..studies.model_spec import ModelSpec
+from collections.abc import Mapping
+
+from ..studies.model_spec import ModelSpec, Price
 from ..studies.schema import Study
 from ..warehouse.ledger import Spend
 from .generation import scorer_of
 from .planning import Outlay, cost_of
 
 
-def priced(spend: Spend, study: Study | None) -> Outlay:
-    """A model that the study no longer names has no price."""
+def priced(spend: Spend, study: Study | None, earlier: Mapping[str, Price]) -> Outlay:
+    """A model that the study no longer names has its `earlier` price, if it had one."""
     spec = next((spec for spec in _models(study, spend.stage) if spec.title == spend.model), None) if study else None
     cost = cost_of(spec, spend.input_tokens, spend.output_tokens) if spec else None
+    if spec is None and spend.model in earlier:
+        cost = earlier[spend.model].of(spend.input_tokens, spend.output_tokens)
     return Outlay(spend.stage, spend.model, spend.calls, spend.input_tokens, spend.output_tokens, cost)
 
 

@@ -3,9 +3,11 @@
 import os
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from ..studies.errors import IdeatraceError
 from ..studies.loading import declared_name, load_study
+from ..studies.model_spec import Price
 from ..studies.schema import Study
 from . import sqlite_files
 
@@ -17,6 +19,10 @@ create table revisions (
     primary key (study, model, asked)
 )
 """
+_ADDITIONS = """
+create table if not exists prices (study text, model text, input real, output real, primary key (study, model));
+create table if not exists finished (study text primary key)
+"""
 
 
 class Records:
@@ -25,8 +31,8 @@ class Records:
         # Files beside or inside the home are stored relative to it, so that a copy of the folder stands on its own.
         self._root = path.resolve().parents[1]
 
-    def _run(self, statement: str, *parameters: str) -> list[tuple[str, ...]]:
-        with closing(sqlite_files.connect(self._path, _SCHEMA)) as connection, connection:
+    def _run(self, statement: str, *parameters: str | float) -> list[tuple[Any, ...]]:
+        with closing(sqlite_files.connect(self._path, _SCHEMA, _ADDITIONS)) as connection, connection:
             return connection.execute(statement, parameters).fetchall()
 
     def studies(self) -> dict[str, Path]:
@@ -72,3 +78,21 @@ class Records:
     def revisions(self, study: str) -> list[tuple[str, ...]]:
         """The model, the revision asked for and the commit, for each hub model that the study has used."""
         return self._run("select model, asked, revision from revisions where study = ? order by 1, 2", study)
+
+    def remember_prices(self, study: Study) -> None:
+        """So that what a model has cost still counts once the study no longer names it."""
+        for model in study.served_models:
+            if price := model.price:
+                statement = "insert or replace into prices values (?, ?, ?, ?)"
+                self._run(statement, study.name, model.title, price.input, price.output)
+
+    def prices(self, study: str) -> dict[str, Price]:
+        found = self._run("select model, input, output from prices where study = ?", study)
+        return {model: Price(input=read, output=written) for model, read, written in found}
+
+    def mark_finished(self, study: str) -> None:
+        self._run("insert or ignore into finished values (?)", study)
+
+    def has_finished(self, study: str) -> bool:
+        """Whether some run has built every table that the study asked for."""
+        return bool(self._run("select 1 from finished where study = ?", study))

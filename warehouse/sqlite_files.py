@@ -9,8 +9,11 @@ from ..studies.errors import IdeatraceError
 from .formats import FORMAT, require_known
 
 
-def connect(path: Path, schema: str) -> sqlite3.Connection:
-    """Open a store whose commits survive a power cut, creating it on first use."""
+def connect(path: Path, schema: str, additions: str = "") -> sqlite3.Connection:
+    """Open a store whose commits survive a power cut, creating it on first use.
+
+    `additions` create, if they do not exist, the tables that an earlier release's store lacks.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     connection = sqlite3.connect(path, timeout=120, check_same_thread=False)
     try:
@@ -22,6 +25,7 @@ def connect(path: Path, schema: str) -> sqlite3.Connection:
             connection.execute("pragma synchronous = full")
             if not found:
                 connection.executescript(f"begin; {schema}; pragma user_version = {FORMAT}; commit")
+            connection.executescript(additions)
     except sqlite3.DatabaseError as error:
         raise IdeatraceError(f"cannot open {path}: {error}") from None
     return connection

@@ -27,6 +27,7 @@ def run_study(home: Home, wanted: str | None, until: str | None, refresh_corpus:
     path = locate(home, wanted)
     study = open_study(home, path)
     summary: list[str] = []
+    again = "run the same command"
 
     def summarise(warehouse: duckdb.DuckDBPyConnection) -> None:
         summary.extend(f"- {finding.text}" for finding in findings(warehouse, study.name))
@@ -36,18 +37,19 @@ def run_study(home: Home, wanted: str | None, until: str | None, refresh_corpus:
         with watching() as watch, running(home, study, path.resolve(), tell, watch, summarise) as run:
             if refresh_corpus:
                 take_new_state(run, within_budget=False)
+                again = "run it without --refresh-corpus"
             troubles = [] if refresh_corpus or until else _follow(run)
             run.leave_empty()
             due = run.freshness.due(run.working.builds, until)
             troubles += _materialize(run, due) if due else []
     except (KeyboardInterrupt, dg.DagsterExecutionInterruptedError):
-        tell("Stopped. The finished calls are kept: run the same command to go on.")
+        tell(f"Stopped. The finished calls are kept: {again} to go on.")
         raise SystemExit(130) from None
     for line in summary:
         show(line)
     show(f"Warehouse: {home.warehouse}\nReport: {home.report(study.name)}")
     if troubles:
-        raise IdeatraceError("\n".join([*troubles, "The finished calls are kept: a rerun goes on from here."]))
+        raise IdeatraceError("\n".join([*troubles, f"The finished calls are kept: {again} to go on."]))
 
 
 def _follow(run: StudyRun) -> list[str]:

@@ -95,7 +95,7 @@ def _show_spend(home: Home, name: str, study: Study | None) -> None:
         spent = ledger.spend(name)
     show("\nSpent so far:" if spent else "It has paid for no call.")
     if spent:
-        show_outlays([priced(one, study) for one in spent])
+        show_outlays([priced(one, study, Records(home.records).prices(name)) for one in spent])
     for one in spent:
         if one.failed_attempts:
             show(f"{one.stage}: {one.failed_attempts:,} requests to {one.model} got no reply.")

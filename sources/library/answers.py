@@ -43,7 +43,7 @@ class Question:
     @property
     def key(self) -> str:
         ids = self.ids
-        named = ids.arxiv_id or ids.doi or ids.url or (ids.service_id and f"id:{ids.service_id}")
+        named = " ".join(filter(None, (ids.arxiv_id, ids.doi, ids.url, ids.service_id)))
         return named or f"title:{digest(self.title, self.authors, self.year)[:24]}"
 
 
@@ -56,7 +56,7 @@ class Count:
 
 @dataclass(frozen=True)
 class Lookup:
-    """`work` is None where the service did not know the paper on that `day`.
+    """`work` is as the service gave it on that `day`, or None where it did not know the paper then.
 
     `cited` has every id of every work that it cites, with spaces between them: a list would take ten times the memory.
     """
@@ -71,7 +71,9 @@ class Lookup:
 class Answers(Protocol):
     def harvest(self, selection: Selection) -> Harvest: ...
 
-    def preprints(self, ids: Sequence[str]) -> dict[str, Preprint | None]: ...
+    def preprints(self, ids: Sequence[str], harvested: bool = False) -> dict[str, Preprint | None]:
+        """Ids that were just `harvested` need no look-up."""
+        ...
 
     def search(self, index: IndexName, search: Search) -> list[Work]: ...
 

@@ -19,11 +19,11 @@ PREPRINT: TypeAdapter[Preprint | None] = TypeAdapter(Preprint | None)
 _EVER = ""
 
 
-def harvested(store: Store, services: Services, selection: Selection, fresh: float) -> Harvest:
+def harvest_selection(store: Store, services: Services, selection: Selection, fresh: float) -> Harvest:
     """The selection, once each of its categories has been harvested through in a pass that began after `fresh`."""
     since = selection.start.isoformat() if selection.start else _EVER
     with store.turn("arxiv"):
-        as_of = min(_bring_up_to_date(store, services, category, since, fresh) for category in selection.categories)
+        as_of = min(_bring_up_to_date(store, services, category, since, fresh) for category in sorted(selection.names))
         query = """
             select arxiv_id from preprints where submitted between ? and ? and exists (
                 select 1 from json_each(?) where instr(categories, ' ' || value || ' ')
@@ -32,7 +32,7 @@ def harvested(store: Store, services: Services, selection: Selection, fresh: flo
         """
         found = store.rows(query, since, (selection.end or date.max).isoformat(), listed(selection.names))
         ids = tuple(name for (name,) in found)
-    harvests = listed({*selection.categories, *map(_archive, selection.categories)})
+    harvests = listed({*selection.names, *map(_archive, selection.names)})
     unreadable = store.rows(f"select distinct identifier from unreadable where category {AMONG} order by 1", harvests)
     return Harvest(ids, as_of, tuple(name for (name,) in unreadable))
 

@@ -12,7 +12,7 @@ from ...warehouse.home import Home
 from ..services.indexes import open_index
 from ..services.results import Preprint, Work
 from .answers import Harvest, Lookup, Progress, Question
-from .preprints import fetch_preprints, harvested, stored_preprints
+from .preprints import fetch_preprints, harvest_selection, stored_preprints
 from .store import Store
 from .works import Works
 
@@ -31,15 +31,13 @@ class Library:
         self._home, self._services, self._name, self._fresh = home, services, name, fresh
         self._progress, self._stack = progress, stack
         self._client = cache(lambda index: stack.enter_context(open_index(services.endpoint(index))))
-        self._harvested: set[str] = set()
 
     def harvest(self, selection: Selection) -> Harvest:
-        found = harvested(self._store, self._services, selection, self._fresh)
-        self._harvested.update(found.ids)
-        return found
+        return harvest_selection(self._store, self._services, selection, self._fresh)
 
-    def preprints(self, ids: Sequence[str]) -> dict[str, Preprint | None]:
-        fetch_preprints(self._store, self._services, [n for n in ids if n not in self._harvested], self._resumed)
+    def preprints(self, ids: Sequence[str], harvested: bool = False) -> dict[str, Preprint | None]:
+        if not harvested:
+            fetch_preprints(self._store, self._services, ids, self._resumed)
         return stored_preprints(self._store, ids)
 
     def search(self, index: IndexName, search: Search) -> list[Work]:

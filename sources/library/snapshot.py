@@ -1,11 +1,12 @@
 """A study's snapshot: every answer that it took from the library, which stays as it was when it was taken."""
 
 import sqlite3
-import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
+from uuid import uuid4
 
 from pydantic import TypeAdapter
 
@@ -50,8 +51,9 @@ class Snapshot:
         key = f"{' '.join(selection.categories)}/{selection.start}/{selection.end}"
         return self._answers("harvest", _HARVEST, [key], lambda _: {key: self._library.harvest(selection)})[key]
 
-    def preprints(self, ids: Sequence[str]) -> dict[str, Preprint | None]:
-        return self._answers("preprint", PREPRINT, ids, self._library.preprints)
+    def preprints(self, ids: Sequence[str], harvested: bool = False) -> dict[str, Preprint | None]:
+        kind = "harvested" if harvested else "preprint"
+        return self._answers(kind, PREPRINT, ids, lambda lacking: self._library.preprints(lacking, harvested))
 
     def search(self, index: IndexName, search: Search) -> list[Work]:
         key = f"{search.limit}/{search.before}/{search.query}"
@@ -65,23 +67,35 @@ class Snapshot:
 
         return self._answers(f"{index}/{'references' if references else 'work'}", _LOOKUP, list(by_key), fetch)
 
-    def save(self) -> None:
+    def save(self, following: bool = False) -> None:
+        """A snapshot that is replaced stays beside the new one. Of those taken by `following`, only the last does."""
         if not self._taken:
             return
-        replaces = self._anew and self._path.exists()
+        replaced = edition(self._path) if self._anew and self._path.exists() else None
         with closing(sqlite_files.connect(self._path, _SCHEMA)) as connection:
-            if replaces:
-                with closing(sqlite3.connect(self._path.with_suffix(".previous"))) as previous:
-                    connection.backup(previous)
-            with connection:
-                if self._anew:
-                    connection.execute("delete from answers")
-                    connection.execute("delete from edition")
-                    connection.execute("insert into edition values (?)", [uuid.uuid4().hex])
-                for kind, (adapter, answers) in self._taken.items():
-                    rows = ((kind, key, adapter.dump_json(answer).decode()) for key, answer in answers.items())
-                    connection.executemany("insert into answers values (?, ?, ?)", rows)
+            if replaced is None or not self._equals(connection):
+                if replaced is not None:
+                    name = "followed" if replaced.startswith("followed") else f"{datetime.now(UTC):%Y-%m-%dT%H%M%S.%f}"
+                    with closing(sqlite3.connect(self._path.with_name(f"replaced-{name}.sqlite"))) as copy:
+                        connection.backup(copy)
+                with connection:
+                    if self._anew:
+                        connection.execute("delete from answers")
+                        connection.execute("delete from edition")
+                        connection.execute("insert into edition values (?)", ["followed" * following + uuid4().hex])
+                    connection.executemany("insert into answers values (?, ?, ?)", self._rows())
         self._taken, self._anew = {}, False
+
+    def _rows(self) -> Iterator[tuple[str, str, str]]:
+        for kind, (adapter, answers) in self._taken.items():
+            yield from ((kind, key, adapter.dump_json(answer).decode()) for key, answer in answers.items())
+
+    def _equals(self, connection: sqlite3.Connection) -> bool:
+        [(size,)] = connection.execute("select count(*) from answers")
+        query = "select 1 from answers where kind = ? and key = ? and answer = ?"
+        return size == sum(len(answers) for _, answers in self._taken.values()) and all(
+            connection.execute(query, row).fetchone() for row in self._rows()
+        )
 
     def _answers(
         self,

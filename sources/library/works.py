@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from pydantic import TypeAdapter
@@ -18,6 +18,13 @@ WORK: TypeAdapter[Work | None] = TypeAdapter(Work | None)
 HITS = TypeAdapter(list[Work])
 # How long a title that was not found, and a reference list whose length has not changed, are left alone.
 MONTH = 30 * 86_400
+# A paper does not stop citing: a list that was given once stays when the service later has none.
+_KEEP_REFERENCES = """
+    insert into reference_lists values (?, ?, ?, ?, ?, ?) on conflict do update set
+        at = excluded.at, reference_count = excluded.reference_count,
+        status = iif(status = 'given', status, excluded.status),
+        cited = iif(status = 'given' and excluded.status <> 'given', cited, excluded.cited)
+"""
 
 
 @dataclass(frozen=True)
@@ -82,7 +89,13 @@ class Works:
             for work in filter(None, found.values())
         ]
         with self.store.connection as connection:
-            connection.executemany("insert or replace into works values (?, ?, ?, ?, ?)", works)
+            # A paper that the service has stopped finding keeps its last count, under that count's day.
+            statement = """
+                insert into works values (?, ?, ?, ?, ?) on conflict do update set at = excluded.at,
+                    service_id = coalesce(excluded.service_id, service_id),
+                    work = iif(excluded.service_id is null, work, excluded.work)
+            """
+            connection.executemany(statement, works)
             connection.executemany("insert or replace into counts values (?, ?, ?, ?, ?)", counts)
 
     def _fetch_references(self, keys: str) -> None:
@@ -103,7 +116,7 @@ class Works:
                 for name, one in found.items()
             ]
             with self.store.connection as connection:
-                connection.executemany("insert or replace into reference_lists values (?, ?, ?, ?, ?, ?)", rows)
+                connection.executemany(_KEEP_REFERENCES, rows)
             self.store.progress(doing, done := done + len(found), len(due))
 
     def _stored(self, keys: str, references: bool) -> dict[str, Lookup]:
@@ -118,12 +131,15 @@ class Works:
             select asked, works.at, work, status, coalesce(cited, '')
             from works left join reference_lists using (service, service_id) where service = ? and asked {AMONG}
         """
-        return {
-            key: Lookup(
-                day_of(at), WORK.validate_json(work), tuple(counts.get(key, ())), *(cited if references else ())
-            )
-            for key, at, work, *cited in self.store.rows(query, self.service, keys)
-        }
+        lookups = {}
+        for key, at, work, *cited in self.store.rows(query, self.service, keys):
+            history, found = tuple(counts.get(key, ())), WORK.validate_json(work)
+            # The same work may have been counted since under another of its ids.
+            if found:
+                found = replace(found, citation_count=history[-1].citations, influential_count=history[-1].influential)
+            cited = cited if references else ()
+            lookups[key] = Lookup(history[-1].day if found else day_of(at), found, history, *cited)
+        return lookups
 
 
 def _answers(work: Work, question: Question) -> bool:

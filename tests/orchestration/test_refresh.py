@@ -13,6 +13,10 @@ from fakes.openai_server import prompt_of
 from fakes.processes import free_port
 from ideatrace.orchestration.definitions import build_definitions
 from ideatrace.orchestration.instance import open_instance
+from ideatrace.orchestration.running import running
+from ideatrace.orchestration.study_files import open_study
+from ideatrace.stages.refreshing import take_new_state
+from ideatrace.studies.errors import IdeatraceError
 
 TOPICS = {"Parsing grammar": "parsing grammar syntax", "Speech audio": "speech audio acoustic"}
 
@@ -98,6 +102,8 @@ def test_a_refresh_that_fails_leaves_the_study_whole(lab, live, study):
 def test_following_takes_each_update_that_the_budget_covers(lab, live, server, study):
     # Four ideas are paid for, and the update needs two more.
     study["corpus"] |= {"follow": True, "budget": 5.9}
+    lab.run(study, "--until", "corpus")
+    assert lab.command("refresh").code == 0 and requested(lab) == []
     lab.run(study)
     announce(live)
     assert lab.command("refresh").code == 0
@@ -106,6 +112,11 @@ def test_following_takes_each_update_that_the_budget_covers(lab, live, server, s
     ended = lab.command("run", "trial")
     assert ended.code == 1 and "would cost about 2 on top of 4 spent, and corpus.budget is 5.9" in ended.err
     assert state(lab) == (12, 5, 4) and len(server.received("idea")) == 4
+
+    lab.write(study | {"generators": [server.model("other", price={"output": 50_000})]})
+    path, refused = lab.folder / "study.yaml", pytest.raises(IdeatraceError, match="about 4 on top of 4 spent")
+    with running(lab.home, open_study(lab.home, path), path, print) as run, refused:
+        take_new_state(run, within_budget=True)
 
     study["corpus"]["budget"] = 6
     lab.write(study)

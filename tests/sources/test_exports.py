@@ -287,3 +287,35 @@ def test_real_exports_give_their_manifests_counts(shared_data):
     assert {name: rows.height for name, rows in records.items()} == expected
     first, *others = (rows.drop("place", "source") for name, rows in records.items() if name.startswith("wos/"))
     assert [other.equals(first) for other in others] == [True, True]
+
+
+def test_zotero_s_names_for_characters_and_escaped_dois_are_read_as_what_they_stand_for(tmp_path):
+    path = tmp_path / "library.bib"
+    path.write_text(
+        r"""@article{a, title = {One}, url = {https://doi.org/10.1000/S01%2820%293-5?via=x},
+        abstract = {p {\textless} 0.05, n {\textgreater} 3, a{\textbar}b, x{\textunderscore}y, {\textbraceleft}z}}
+        @article{b, title = {A <inline-formula>k</inline-formula> test}, doi = {10.1000/two.}}
+        @article{c, title = {Three}, url = {https://publisher.example/doi/full/10.1000/three}}"""
+    )
+    records = read_papers(path, [])
+    assert records["abstract"][0] == "p < 0.05, n > 3, a|b, x_y, {z" and records["title"][1] == "A k test"
+    assert list(records["doi"]) == ["10.1000/s01(20)3-5", "10.1000/two", "10.1000/three"]
+
+
+def test_a_preprint_and_its_published_version_in_zotero_are_one_paper(tmp_path):
+    path = tmp_path / "library.csv"
+    path.write_text(
+        "Key,Item Type,Publication Year,Author,Title,Url\n"
+        'AAAA,preprint,2023,"Byron, Ada",On <i>mosses</i> &amp; ferns,http://arxiv.org/abs/1706.03762\n'
+        'BBBB,conferencePaper,2017,"Byron, Ada",On mosses & ferns,\n'
+    )
+    assert merge([read_papers(path, [])], []).papers.select("paper_id", "title").rows() == [
+        ("1706.03762", "On mosses & ferns")
+    ]
+
+
+def test_pubmed_s_venue_and_publish_or_perish_s_counts_are_read(tmp_path):
+    (tmp_path / "a.csv").write_text("PMID,Title,Journal/Book\n1,Mosses,Botany\n")
+    (tmp_path / "b.csv").write_text("Cites,Title,ArticleURL\n7,Mosses,https://arxiv.org/abs/1706.03762\n")
+    assert read_papers(tmp_path / "a.csv", [])["venue"][0] == "Botany"
+    assert read_papers(tmp_path / "b.csv", []).select("citation_count", "arxiv_id").rows() == [(7, "1706.03762")]

@@ -97,7 +97,9 @@ def test_ids_fall_back_from_arxiv_to_the_files_own_to_the_doi_to_the_title(corpu
     assert set(papers["paper_id"]) == {"1706.10000", "y", "10.1000/c", "title:" + sha256(b"the d").hexdigest()[:16]}
     assert papers.schema == PAPERS.schema
     assert papers["citation_count"].null_count() == 4
-    assert notes == ["Kept 4 papers without an abstract, which no literature set will hold."]
+    assert notes == [
+        "Kept 4 papers without an abstract, which literature sets hold only with `retrieval.without_abstracts`."
+    ]
 
 
 def test_citations_follow_any_id_and_what_is_dropped_is_counted(corpus):
@@ -168,3 +170,10 @@ def test_real_papers_read_alike_from_every_format(shared_data, tmp_path):
     assert expected.height == 1186
     for path in tmp_path.iterdir():
         assert_frame_equal(load_papers(Corpus(sources=(Source(file=path),)), []).drop("source"), expected)
+
+
+@pytest.mark.parametrize(("cited", "links"), [("10.1000/b", [("10.1000/a", "10.1000/b")]), ("10.1000/elsewhere", [])])
+def test_a_web_of_science_export_brings_its_own_citations(tmp_path, cited, links):
+    path = tmp_path / "savedrecs.txt"
+    path.write_text(f"PT\tTI\tDI\tCR\nJ\tMosses\t10.1000/a\tByron A, 1843, DOI {cited}\nJ\tFerns\t10.1000/b\t\n")
+    assert load_citations(Corpus(sources=[{"file": path}]), []).rows() == links

@@ -1,6 +1,7 @@
 """Corpora from services, through the library and the study's snapshot."""
 
 import random
+import shutil
 import time
 from datetime import UTC, date, datetime, timedelta
 
@@ -9,6 +10,7 @@ import pytest
 from fakes.live_services import HARVEST
 from fakes.loopback import Answer
 from ideatrace.sources.library import works
+from ideatrace.sources.library.answers import day_of
 from ideatrace.stages import enrichment
 from ideatrace.stages.freezing import frozen_corpus
 from ideatrace.stages.refreshing import new_state, refresh_library
@@ -262,6 +264,61 @@ def test_abstracts_are_filled_on_request_and_nothing_else_changes(lab, live, she
     assert papers["Rivers of attention"] == ["From arXiv.", None] and papers["Sorting by gravity"] == ["Falls.", None]
     assert papers["Sorting by levity"] == [None, 77] and papers["One chapter on mosses"] == [None, None]
     assert "Filled in 3 of 5 missing abstracts" in " ".join(notes) and corpus.citations([]).is_empty()
+
+
+@pytest.mark.parametrize("index", ["semantic_scholar", "openalex"])
+def test_a_preprint_does_not_get_the_count_of_the_volume_whose_doi_it_bears(lab, live, index):
+    for name in ("2601.00001", "2601.00002"):
+        live.arxiv.add(name, doi=f"10.1000/volume{name[-1]}", title=f"Mosses of {name}")
+        for server in (live.scholar, live.openalex):
+            server.add(doi=f"10.1000/volume{name[-1]}", title="Proceedings in Botany", citations=5000)
+    for server in (live.scholar, live.openalex):
+        server.add("2601.00001", title="Mosses, renamed altogether", citations=3)
+    corpus = load(lab, live.study(citations=index))
+    assert list(corpus.papers([])["citation_count"]) == [3, None]
+    assert list(corpus.lookups()["status"]) == ["found", "other_work"]
+
+
+def test_what_a_service_forgets_keeps_its_last_value_and_that_day(lab, live, monkeypatch):
+    live.add("2601.00001", citations=4, references=["2601.00002"])
+    live.add("2601.00002", citations=9)
+    then = time.time() - 3 * 86_400
+    with monkeypatch.context() as earlier:
+        earlier.setattr(works, "time", type("Clock", (), {"time": lambda: then}))
+        load(lab, live.study()).papers([])
+    live.scholar.change("2601.00001", references=())
+    del live.scholar.papers[live.scholar.id_of("2601.00002")]
+    corpus = refreshed(lab, live.study())
+    assert list(corpus.papers([])["citation_count"]) == [4, 9]
+    assert list(corpus.lookups()["counted_on"]) == [day_of(time.time()), day_of(then)]
+    assert corpus.citations([]).rows() == [("2601.00001", "2601.00002")]
+
+
+def test_a_replaced_snapshot_is_kept_and_an_equal_one_replaces_nothing(lab, live):
+    live.add("2601.00001", citations=4)
+    load(lab, live.study()).papers([])
+    live.scholar.change("2601.00001", citations=5)
+    for _ in range(2):
+        assert list(refreshed(lab, live.study()).papers([])["citation_count"]) == [5]
+    [replaced] = lab.home.snapshot("trial").parent.glob("replaced-*.sqlite")
+    shutil.copyfile(replaced, lab.home.snapshot("trial"))
+    assert list(load(lab, live.study()).papers([])["citation_count"]) == [4]
+
+
+def test_an_id_that_was_unknown_is_still_part_of_a_later_harvest(lab, live):
+    live.add("1706.03762", "2017-06-12")
+    listed = {"arxiv": {"ids": ["1706.03762", "2601.00001"]}}
+    assert load(lab, live.study(listed)).papers([]).height == 1
+    live.add("2601.00001")
+    assert load(lab, live.study(listed, HARVEST)).papers([]).height == 2
+
+
+def test_the_day_of_first_submission_beats_a_files_date(lab, live):
+    live.add("2601.00001", "2026-01-02", title="Mosses")
+    live.add("2307.00001", "2023-07-18", title="Ferns")
+    (lab.folder / "shelf.csv").write_text("title,date,arxiv_id\nMosses,2026-07,2601.00001\nFerns,2023,2307.00001\n")
+    papers = load(lab, live.study({"file": "shelf.csv"}, HARVEST, fill_abstracts=True)).papers([])
+    assert list(papers["published"]) == [date(2023, 7, 18), date(2026, 1, 2)]
 
 
 def test_a_search_is_a_source(lab, live):
