@@ -26,10 +26,16 @@ def imported_ideas(study: Study, papers: pl.DataFrame) -> pl.DataFrame:
     return load_imports(study.imports, papers).origins
 
 
-@table_asset(IDEA_EMBEDDINGS, "ideas", ("embedder",), lambda study: study.has_ideas and study.embedder is not None)
+@table_asset(
+    IDEA_EMBEDDINGS,
+    "ideas",
+    ("embedder", "other_embedders"),
+    lambda study: study.has_ideas and study.embedder is not None,
+)
 def idea_embeddings(study: Study, calls: Calls, ideas: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    assert study.embedder
-    return embed(calls, study.embedder, idea_views(ideas))
+    views = idea_views(ideas)
+    for embedder in study.embedders:
+        yield from embed(calls, embedder, views)
 
 
 RECIPES = (ideas, imported_ideas, idea_embeddings)

@@ -50,6 +50,7 @@ class Figure:
     columns: list[str]
     variants: list[Variant]
     wide: bool = False
+    table: str = ""
 
 
 def figure(
@@ -62,10 +63,12 @@ def figure(
     choices: tuple[str, ...] = (),
     value: str | None = None,
     wide: bool = False,
+    table: str = "",
 ) -> Figure:
     """One variant for each combination of the `choices` columns, in the order of the rows.
 
     The title may name a choice, as in `{metric}`. Rows with a null `value` are counted but not drawn.
+    `table` is the table of the warehouse that holds the rows.
     """
     variants = []
     for chosen, part in rows.group_by(choices, maintain_order=True) if choices else [((), rows)]:
@@ -77,7 +80,7 @@ def figure(
         lines = [line for text in (rest, *subtitle(part)) for line in textwrap.wrap(text, 160 if wide else 80)]
         data = drawn.select(columns.split()).with_columns(pl.col(pl.Float64).round(6)).rows()
         variants.append(Variant(list(chosen), title.format(**named), lines, data))
-    return Figure(caption, spec, [spaced(choice) for choice in choices], columns.split(), variants, wide)
+    return Figure(caption, spec, [spaced(choice) for choice in choices], columns.split(), variants, wide, table)
 
 
 def _pooled_first(rows: pl.DataFrame) -> pl.DataFrame:

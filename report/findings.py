@@ -1,17 +1,17 @@
 """A study's results as sentences. Each gives its n, and takes a direction only from an interval."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from math import comb
 from typing import Any
 
 import duckdb
 import polars as pl
 
-from . import trust
+from . import agreement_page, inference_page, trust
 from .attribution_summary import Attributed, summarise_attribution
 from .caveats import caveats
 from .corpus_page import graph_sentence
+from .layout import Finding
 from .published import FIGURES
 from .study_view import StudyView, distinct, total
 from .wording import (
@@ -33,13 +33,6 @@ from .wording import (
 __all__ = ["Finding", "caveats", "findings"]
 
 
-@dataclass(frozen=True)
-class Finding:
-    heading: str
-    text: str
-    published: str | None = None
-
-
 def findings(connection: duckdb.DuckDBPyConnection, study: str) -> list[Finding]:
     view = StudyView(connection, study)
     found = [_extent(view), *_graph(view), *_diversity(view), *_scores(view)]
@@ -50,7 +43,7 @@ def findings(connection: duckdb.DuckDBPyConnection, study: str) -> list[Finding]
             if text:
                 label = f"{attributed.label}. " if attributed.proxy else ""
                 found.append(Finding(heading + " (proxy)" * attributed.proxy, label + text, FIGURES.get(subject)))
-    return found
+    return [*found, *inference_page.findings(view), *agreement_page.findings(view)]
 
 
 def _extent(view: StudyView) -> Finding:

@@ -6,6 +6,13 @@ from .figures import Figure
 
 
 @dataclass(frozen=True)
+class Finding:
+    heading: str
+    text: str
+    published: str | None = None
+
+
+@dataclass(frozen=True)
 class Grid:
     """A table of text. The first `labels` columns are words, and the rest numbers."""
 

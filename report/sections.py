@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from ..studies.schema import COMPONENTS, RESPONSE
+from . import agreement_page, inference_page
 from .attribution_summary import Attributed, summarise_attribution
 from .corpus_page import corpus_blocks
 from .figures import attribution_figures, diversity_figures, map_figures, score_figures
@@ -23,6 +24,7 @@ def sections(view: StudyView) -> list[Section]:
         ("diversity", "Diversity", _diversity(view)),
         ("scores", "Quality and novelty", _scores(view)),
         ("attribution", "Attribution", (_attribution(view, summary) for summary in summarise_attribution(view))),
+        *((s.anchor, s.heading, s.blocks) for page in (inference_page, agreement_page) for s in page.sections(view)),
         ("map", "Map of ideas", [Block(list(map_figures(view)))]),
         ("corpus", "Corpus", [*corpus_blocks(view), *set_blocks(view)]),
         ("coverage", "Coverage", [Block(grids=[_outcomes(view), _fillers(view), _unfinished(view)])]),

@@ -95,9 +95,8 @@ def plan(home: Home, study: Study, corpus: CorpusTables | None = None) -> Plan:
         papers, sets = pl.concat([papers, imported.papers]), pl.concat([sets, imported.sets])
         ideas = _with_placeholders(study, generate_ideas(study, replace(calls, table="ideas"), papers, sets))
         ideas = pl.concat([ideas, imported.ideas])
-        if study.embedder:
-            texts = idea_views(ideas)["text"].to_list()
-            fill_embeddings(replace(calls, table="idea_embeddings"), study.embedder, texts)
+        for embedder in study.embedders:
+            fill_embeddings(replace(calls, table="idea_embeddings"), embedder, idea_views(ideas)["text"].to_list())
         if study.attribution:
             describe_papers(replace(calls, table="set_papers"), study.embedder, papers, sets)
             _attribution(study, calls, chosen_groups(study, calls, papers, sets, ideas, imported.origins))

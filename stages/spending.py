@@ -28,6 +28,6 @@ def _models(study: Study, table: str) -> list[ModelSpec]:
         **dict.fromkeys(
             ("attributed_ideas", "shuffled_attributions", "decoy_attributions", "float32_attributions"), scorers
         ),
-        "judge_scores": study.judging.judges if study.judging else [],
     }
-    return [spec for spec in roles.get(table, [study.embedder]) if spec]
+    judges = [model for section in (study.judging, study.calibration) if section for model in section.models]
+    return [spec for spec in roles.get(table, [*judges, *study.embedders]) if spec]

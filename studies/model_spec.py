@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, ValidationInfo, field_validator, model_validator
 
 from .errors import unknown
-from .section import Count, Section, Text, beside_study, distinct, one_of
+from .section import Count, Day, Section, Text, beside_study, distinct, one_of
 
 OPENAI_URL = "https://api.openai.com/v1"
 _DEVICE_MAPS = ("auto", "balanced", "balanced_low_0", "sequential")
@@ -29,9 +29,9 @@ _OWN_SETTINGS = {
     },
 }
 
-# These change how a call travels or is billed, never its result.
+# These change how a call travels, is billed or is described, never its result.
 TRANSPORT_SETTINGS = frozenset(
-    {"api_key_env", "concurrency", "timeout", "retries", "batch_size", "price"}
+    {"api_key_env", "concurrency", "timeout", "retries", "batch_size", "price", "released", "family"}
     | {"device", "device_map", "memory_gb", "tensor_parallel_size", "gpu_memory_utilization"}
 )
 Occasion = Annotated[Literal["during", "after"], one_of("during", "after")]
@@ -57,6 +57,8 @@ class ModelSpec(Section):
     context_length: Count | None = None
     batch_size: Count | None = None
     price: Price | None = None
+    released: Day | None = None
+    family: Text | None = None
     reports_sources: Annotated[
         tuple[Occasion, ...],
         BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
@@ -190,6 +192,22 @@ def _open(spec: ModelSpec) -> ModelSpec:
 Model = Annotated[ModelSpec, BeforeValidator(_spelled_out)]
 OpenModel = Annotated[Model, AfterValidator(_open)]
 ModelSpec.model_rebuild()
+
+
+def distinct_models(models: tuple[ModelSpec, ...]) -> tuple[ModelSpec, ...]:
+    try:
+        distinct(tuple(model.title for model in models))
+    except ValueError as error:
+        raise ValueError(f"{error}; give each a different `label`") from None
+    seen: dict[str, str] = {}
+    for model in models:
+        first = seen.setdefault(model.model_dump_json(exclude={"label", *TRANSPORT_SETTINGS}), model.title)
+        if first != model.title:
+            raise ValueError(f'"{first}" and "{model.title}" would make the same calls and be counted twice; keep one')
+    return models
+
+
+Models = Annotated[tuple[Model, ...], AfterValidator(distinct_models)]
 
 
 def named_weights(name: str) -> str:

@@ -13,17 +13,21 @@ from pydantic import (
 )
 
 from . import decoy
+from .calibration import Calibration
+from .comparisons import Comparison
 from .corpus import Corpus
 from .corpus import Source as Source
 from .errors import unknown
-from .model_spec import TRANSPORT_SETTINGS, Model, ModelSpec, OpenModel
+from .judging import METRICS as METRICS
+from .judging import Judging
+from .judging import Metric as Metric
+from .model_spec import Model, Models, ModelSpec, OpenModel, distinct_models
+from .rating import Rating
 from .section import Count, File, Section, Text, distinct, one_of
 from .services import Services
 
 Strategy = Literal["none", "semantic", "most_cited", "entity_cocitation", "core_references", "chain"]
 STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
-Metric = Literal["quality", "local_novelty"]
-METRICS: tuple[Metric, ...] = get_args(Metric)
 
 COMPONENTS = ("motivation", "core_idea", "approach", "validation")
 # The only component of an imported text.
@@ -32,22 +36,7 @@ IDEA_FIELDS = ("title", *COMPONENTS)
 MOST_IDEAS = 2_000_000
 
 
-def _distinct_models(models: tuple[ModelSpec, ...]) -> tuple[ModelSpec, ...]:
-    try:
-        distinct(tuple(model.title for model in models))
-    except ValueError as error:
-        raise ValueError(f"{error}; give each a different `label`") from None
-    seen: dict[str, str] = {}
-    for model in models:
-        first = seen.setdefault(model.model_dump_json(exclude={"label", *TRANSPORT_SETTINGS}), model.title)
-        if first != model.title:
-            raise ValueError(f'"{first}" and "{model.title}" would make the same calls and be counted twice; keep one')
-    return models
-
-
-Models = Annotated[tuple[Model, ...], AfterValidator(_distinct_models)]
 Topics = Annotated[tuple[Annotated[Text, Field(max_length=500)], ...], AfterValidator(distinct)]
-KnownMetric = Annotated[Metric, one_of(*METRICS)]
 
 
 class Retrieval(Section):
@@ -143,14 +132,6 @@ class Attribution(Section):
             raise ValueError("must be a number of topics, from 1, or a list of distinct topics") from None
 
 
-class Judging(Section):
-    judges: Models = Field(min_length=1)
-    metrics: Annotated[tuple[KnownMetric, ...], AfterValidator(distinct)] = Field(default=METRICS, min_length=1)
-    per_cell: dict[KnownMetric, Count] = Field(default_factory=dict)
-    max_tokens: Count = 3600
-    attempts: Count = Field(default=3, le=10)
-
-
 class Prompts(Section):
     """Template files that replace the packaged ones."""
 
@@ -158,6 +139,8 @@ class Prompts(Section):
     entities: File | None = None
     quality: File | None = None
     local_novelty: File | None = None
+    global_novelty: File | None = None
+    queries: File | None = None
     sources: File | None = None
 
 
@@ -169,12 +152,16 @@ class Study(Section):
     embedder: Annotated[Model | None, BeforeValidator(lambda value: None if value == "none" else value)] = ModelSpec(
         model="hf/sentence-transformers/all-MiniLM-L6-v2"
     )
+    other_embedders: Models = ()
     generators: Models = ()
     imports: tuple[Annotated[Import, BeforeValidator(lambda v: {"file": v} if isinstance(v, str) else v)], ...] = ()
     retrieval: Retrieval = Retrieval()
     ideas: Ideas = Ideas()
     attribution: Attribution | None = None
     judging: Judging | None = None
+    calibration: Calibration | None = None
+    rating: Rating = Rating()
+    comparisons: tuple[Comparison, ...] = ()
     prompts: Prompts = Prompts()
     services: Services = Services()
 
@@ -187,13 +174,19 @@ class Study(Section):
         return bool(self.generators or self.imports)
 
     @property
+    def embedders(self) -> tuple[ModelSpec, ...]:
+        """Those that embed the ideas. Only the first retrieves."""
+        return (self.embedder, *self.other_embedders) if self.embedder else ()
+
+    @property
     def served_models(self) -> list[ModelSpec]:
         """The models whose calls may cost money."""
-        embedder = self.embedder if self.draws_literature or self.has_ideas else None
-        models = [embedder, *self.generators, self.retrieval.entities, *(self.judging.judges if self.judging else ())]
+        embedders = self.embedders if self.draws_literature or self.has_ideas else ()
+        judges = (model for section in (self.judging, self.calibration) if section for model in section.models)
+        models = [*embedders, *self.generators, self.retrieval.entities, *judges]
         return [model for model in models if model and model.is_served]
 
-    @field_validator("retrieval", "ideas", "attribution", "judging", "prompts", "services", mode="before")
+    @field_validator("retrieval", "ideas", "attribution", "judging", "rating", "prompts", "services", mode="before")
     @classmethod
     def _bare_heading_is_a_section(cls, value: Any) -> Any:
         return {} if value is None else value
@@ -213,8 +206,17 @@ class Study(Section):
                 raise ValueError(f"generators: {section} needs ideas; add a generator or leave the section out")
         if self.draws_literature and self.embedder is None:
             raise ValueError("embedder: needed to retrieve literature")
-        if self.embedder and self.embedder.provider == "vllm":
-            raise ValueError(f"embedder: vllm only writes and judges; name it as hf/{self.embedder.name}")
+        if self.other_embedders and self.embedder is None:
+            raise ValueError("other_embedders: they stand beside the `embedder`; name one of them as that")
+        for embedder in self.embedders:
+            if embedder.provider == "vllm":
+                raise ValueError(f"embedder: vllm only writes and judges; name it as hf/{embedder.name}")
+        try:
+            distinct_models(self.embedders)
+        except ValueError as error:
+            raise ValueError(f"other_embedders: {error}") from None
+        for section in filter(None, (self.judging, self.calibration, self.rating, *self.comparisons)):
+            section.require_fit(self)
         if self.attribution is None and any("after" in generator.reports_sources for generator in self.generators):
             raise ValueError("attribution: sources are asked `after` only for attributed ideas; add the section")
         try:

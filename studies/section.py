@@ -3,12 +3,15 @@
 import re
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 from pydantic_core import PydanticCustomError
 
 from .errors import unknown
+
+if TYPE_CHECKING:
+    from .schema import Study
 
 
 class Section(BaseModel):
@@ -22,6 +25,9 @@ class Section(BaseModel):
             if key not in names:
                 raise PydanticCustomError("unknown_setting", "{advice}", {"advice": unknown(str(key), names)})
         return value
+
+    def require_fit(self, study: "Study") -> None:
+        """A top-level section raises ValueError here, naming its field, where the rest of the study cannot serve it."""
 
 
 def one_of(*choices: str) -> BeforeValidator:

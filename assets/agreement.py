@@ -1,0 +1,3 @@
+"""Agreement among judges and people, and the judges' calibration."""
+
+RECIPES = ()

@@ -1,0 +1,3 @@
+"""Comparisons between generators, and where ideas lie against their literature."""
+
+RECIPES = ()

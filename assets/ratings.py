@@ -1,0 +1,3 @@
+"""People's ratings."""
+
+RECIPES = ()

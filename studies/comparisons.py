@@ -1,0 +1,7 @@
+"""The `comparisons` section of the study file."""
+
+from .section import Section, Text
+
+
+class Comparison(Section):
+    name: Text
