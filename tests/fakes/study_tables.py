@@ -5,7 +5,9 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cache
+from importlib import import_module
 from itertools import product
+from pkgutil import iter_modules
 
 import duckdb
 import numpy as np
@@ -21,18 +23,19 @@ from ideatrace.stages.network import find_cocitations, measure_papers, read_grap
 from ideatrace.stages.reported_sources import compare_reports
 from ideatrace.stages.share_regression import regress_shares
 from ideatrace.studies.schema import COMPONENTS, IDEA_FIELDS, STRATEGIES
+from ideatrace.warehouse import tables
 from ideatrace.warehouse.declaration import Table
 from ideatrace.warehouse.rows import Rows
 from ideatrace.warehouse.tables import analysis as derived
-from ideatrace.warehouse.tables import corpus, embeddings, ideas, literature, network, runs, trust
+from ideatrace.warehouse.tables import runs
 
 VIEWS = ("full", "title_core", *IDEA_FIELDS)
 DIMENSIONS = ("validity", "feasibility", "significance", "clarity")
 DECLARED = {
     table.name: table
-    for module in (corpus, embeddings, literature, ideas, derived, trust, network)
-    for table in vars(module).values()
-    if isinstance(table, Table)
+    for module in iter_modules(tables.__path__)
+    for table in vars(import_module(f"{tables.__name__}.{module.name}")).values()
+    if isinstance(table, Table) and table not in runs.RUN_TABLES
 }
 WORDS = """sparse attention retrieval curriculum alignment decoder benchmark distillation latent graph contrastive
 robust multilingual adapter memory calibration tokenizer we propose a the of for with and that improves evaluate
@@ -320,8 +323,8 @@ def publish(*studies, states=(), notes=(), settings="{}"):
     states = {table: rest for table, *rest in states}
     for table in (*all_tables().values(), *runs.RUN_TABLES):
         warehouse.execute(table.ddl("memory"))
-    for tables in studies:
-        name = tables.study
+    for study in studies:
+        name = study.study
         warehouse.execute("insert into studies values (?, 'study.yaml', ?, '0.1.0', '2026-01-02')", [name, settings])
         for table, note in notes:
             warehouse.execute("insert into notes values (?, ?, ?)", [name, table, note])
@@ -330,7 +333,7 @@ def publish(*studies, states=(), notes=(), settings="{}"):
             state, reason, complete = states.get(table, ("fresh", "up to date", True))
             stages.append((name, table, "stage", state, reason, complete, 0, None, None))
             if state == "fresh":
-                tables.build(table)
-                warehouse.from_arrow(tables.connection.table(table).to_arrow_table()).insert_into(table)
+                study.build(table)
+                warehouse.from_arrow(study.connection.table(table).to_arrow_table()).insert_into(table)
         warehouse.from_arrow(pl.DataFrame(stages, orient="row", infer_schema_length=None)).insert_into("stages")
     return warehouse
