@@ -3,10 +3,17 @@
 import polars as pl
 
 from ..models.calls import Calls
-from ..stages.judging import judge_ideas
+from ..stages.judging import judge_ideas, metric_scales
 from ..studies.schema import Study
 from ..warehouse.tables.ideas import JUDGE_SCORES
+from ..warehouse.tables.judging import METRIC_SCALES
 from .table_asset import table_asset
+
+
+@table_asset(METRIC_SCALES, "judging", ("judging",), lambda study: study.judging is not None)
+def metrics(study: Study) -> pl.DataFrame:
+    assert study.judging
+    return metric_scales(study.judging.rubrics)
 
 
 @table_asset(JUDGE_SCORES, "judging", ("seed", "judging", "prompts"), lambda study: study.judging is not None)
@@ -16,4 +23,4 @@ def judge_scores(
     return judge_ideas(study, calls, papers, literature_sets, ideas)
 
 
-RECIPES = (judge_scores,)
+RECIPES = (metrics, judge_scores)

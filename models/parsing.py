@@ -16,6 +16,10 @@ _GAP = re.compile(r"[\s,:]*")
 _TEX = re.compile(r"[\b\f](?=[a-z])|\t(?=heta|au\b|imes\b|ext\w*\{|ilde)|\r(?=ho\b|ight)|\n(?=abla|eq\b)")
 _TEX_STARTS = {"\b": r"\b", "\f": r"\f", "\t": r"\t", "\r": r"\r", "\n": r"\n"}
 _NUMBERS = re.compile(r"(?:\d|papers?|sources?|none|and|p|[\s,;.'\"\[\]])*", re.IGNORECASE)
+# Wherever a key is given a number, be the JSON around it whole or not. The key of a quotation in a string ends in \".
+_SCORED = re.compile(
+    r'(?=("(?:[^"\\]|\\u[0-9a-fA-F]{4}){1,400}")\s*:\s*"?(-?\d+(?:\.\d+)?|NaN|-?Infinity|null)"?\s*(?:[,}/]|\Z))'
+)
 _OTHER_NAMES = {"validation_plan": "validation"}
 
 
@@ -34,6 +38,15 @@ class Answer:
 def parse(text: str, format: str, fields: Sequence[Field]) -> Answer:
     readers = {"json": _from_json, "fields": _from_lines, "probabilities": _from_probabilities}
     return readers[format](text, fields)
+
+
+def member_name(literal: str) -> str | None:
+    """The field that a JSON key, in its quotation marks, stands for."""
+    try:
+        name = re.sub(r"[\s_-]+", "_", _DECODER.decode(literal).strip().lower())
+    except ValueError:
+        return None
+    return _OTHER_NAMES.get(name, name)
 
 
 def _from_lines(text: str, fields: Sequence[Field]) -> Answer:
@@ -65,16 +78,19 @@ def _from_probabilities(text: str, fields: Sequence[Field]) -> Answer:
 def _from_json(text: str, fields: Sequence[Field]) -> Answer:
     """The last whole object outside any think block, wherever in prose or code fences it stands."""
     answers: list[Answer] = []
+    said, said_from = "", 0
     complaint, broken, thinking, at, quoted_until = "", "", False, 0, 0
     while landmark := _LANDMARK.search(text, at):
         at = landmark.end()
         if landmark[0] != "{":
             if at <= quoted_until:
                 continue
+            if not thinking:
+                said += text[said_from : landmark.start()]
             # Some chat templates open the block in the prompt, so the reply only closes it.
             thinking = landmark[0][1] != "/"
             if not thinking:
-                answers, complaint, broken = [], "", ""
+                answers, complaint, broken, said, said_from = [], "", "", "", at
         elif not thinking:
             try:
                 _, end = _DECODER.raw_decode(text, landmark.start())
@@ -92,10 +108,14 @@ def _from_json(text: str, fields: Sequence[Field]) -> Answer:
     scores = [wanted.name for wanted in fields if wanted.kind == "score"]
     if any(answer.values[name] != answers[-1].values[name] for answer in answers for name in scores):
         raise MalformedError("two different verdicts")
+    # A key given twice, or a quotation beside a verdict that is off the scale or not valid JSON.
+    for key, number in _SCORED.findall(said if thinking else said + text[said_from:]) if scores else ():
+        if (name := member_name(key)) in scores and (number == "null" or float(number) != answers[-1].values[name]):
+            raise MalformedError("two different verdicts")
     return answers[-1]
 
 
-def _members(text: str, start: int) -> Iterator[tuple[str, tuple[Any, Span]]]:
+def _members(text: str, start: int) -> Iterator[tuple[str | None, tuple[Any, Span]]]:
     """The members of the valid JSON object at `start`, each with where its value stands."""
 
     def past_gap(at: int) -> int:
@@ -104,10 +124,10 @@ def _members(text: str, start: int) -> Iterator[tuple[str, tuple[Any, Span]]]:
 
     at = past_gap(start + 1)
     while text[at] != "}":
-        key, at = _DECODER.raw_decode(text, at)
-        value, end = _DECODER.raw_decode(text, at := past_gap(at))
-        name = re.sub(r"[\s_-]+", "_", key.strip().lower())
-        yield _OTHER_NAMES.get(name, name), (value, (at, end))
+        _, key_end = _DECODER.raw_decode(text, at)
+        name = member_name(text[at:key_end])
+        value, end = _DECODER.raw_decode(text, at := past_gap(key_end))
+        yield name, (value, (at, end))
         at = past_gap(end)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from jinja2 import StrictUndefined, TemplateError
@@ -22,14 +23,19 @@ def reply_format(spec: ModelSpec, fields: Sequence[Field]) -> str:
 
 
 class Prompt:
-    """One template, for one model. A template that does not place `answer_format` gets it at its end."""
+    """One template, for one model. A template that does not place `answer_format` gets it at its end.
 
-    def __init__(self, name: str, replaced: Prompts, spec: ModelSpec, fields: Sequence[Field]) -> None:
+    `file` goes before the study's replacement, and that before the packaged template.
+    """
+
+    def __init__(
+        self, name: str, replaced: Prompts, spec: ModelSpec, fields: Sequence[Field], file: Path | None = None
+    ) -> None:
         packaged = files(__package__ or "")
-        self._file = getattr(replaced, name) or packaged / f"{name}.j2"
+        self._file = file or getattr(replaced, name, None) or packaged / f"{name}.j2"
         self.format = reply_format(spec, fields)
         instruction = _ENVIRONMENT.from_string((packaged / "answer_format.j2").read_text(encoding="utf-8"))
-        self._answer_format = instruction.render(format=self.format, fields=fields).strip()
+        self._answer_format = instruction.render(format=self.format, fields=fields).strip() if fields else ""
         try:
             self._template = _ENVIRONMENT.from_string(self._file.read_text(encoding="utf-8-sig"))
         except UnicodeDecodeError:
@@ -43,4 +49,6 @@ class Prompt:
         except TemplateError as error:
             known = ", ".join([*values, "answer_format"])
             raise IdeatraceError(f"{self._file}: {error.message}; this template can use {known}") from None
+        except (TypeError, ValueError, ArithmeticError) as error:
+            raise IdeatraceError(f"{self._file}: an expression in it failed: {error}") from None
         return text if self._answer_format in text else f"{text}\n\n{self._answer_format}"
