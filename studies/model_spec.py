@@ -1,6 +1,8 @@
 """A model as a study names it: `provider/name`, or a mapping with `model` and settings."""
 
 import os
+import re
+from calendar import monthrange
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -8,13 +10,14 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, ValidationInfo, field_validator, model_validator
 
 from .errors import unknown
+from .reasoning import DEFAULT_REASONING_TOKENS, Reasoning, ReasoningApi, api_at, contradictions, switch
 from .section import Count, Day, Section, Text, beside_study, distinct, one_of
 
 OPENAI_URL = "https://api.openai.com/v1"
 _DEVICE_MAPS = ("auto", "balanced", "balanced_low_0", "sequential")
 _OWN_SETTINGS = {
-    "hf": {"dtype", "device", "device_map", "memory_gb", "weights"},
-    "vllm": {"dtype", "tensor_parallel_size", "gpu_memory_utilization", "engine_args", "weights"},
+    "hf": {"dtype", "device", "device_map", "memory_gb", "weights", "reasoning_tokens"},
+    "vllm": {"dtype", "tensor_parallel_size", "gpu_memory_utilization", "engine_args", "weights", "reasoning_tokens"},
     "openai": {
         "base_url",
         "api_key_env",
@@ -24,6 +27,7 @@ _OWN_SETTINGS = {
         "json_schema",
         "token_limit_field",
         "extra_body",
+        "reasoning_api",
         "dimensions",
         "weights",
     },
@@ -35,6 +39,14 @@ TRANSPORT_SETTINGS = frozenset(
     | {"device", "device_map", "memory_gb", "tensor_parallel_size", "gpu_memory_utilization"}
 )
 Occasion = Annotated[Literal["during", "after"], one_of("during", "after")]
+
+
+def _last_day(value: Any) -> Any:
+    """A bare year or month counts as its last day, so that no warning of a late release is missed."""
+    if found := re.fullmatch(r"([12]\d{3})(?:-(0[1-9]|1[0-2]))?", str(value)):
+        year, month = int(found[1]), int(found[2] or 12)
+        return f"{year}-{month:02}-{monthrange(year, month)[1]}"
+    return value
 
 
 class Price(Section):
@@ -54,10 +66,12 @@ class ModelSpec(Section):
     temperature: float | None = Field(default=None, ge=0, le=2)
     top_p: float | None = Field(default=None, gt=0, le=1)
     max_tokens: Count | None = None
+    reasoning: Reasoning | None = None
+    reasoning_tokens: Count = DEFAULT_REASONING_TOKENS
     context_length: Count | None = None
     batch_size: Count | None = None
     price: Price | None = None
-    released: Day | None = None
+    released: Annotated[Day, BeforeValidator(_last_day)] | None = None
     family: Text | None = None
     reports_sources: Annotated[
         tuple[Occasion, ...],
@@ -84,6 +98,7 @@ class ModelSpec(Section):
         Annotated[Literal["max_tokens", "max_completion_tokens"], one_of("max_tokens", "max_completion_tokens")] | None
     ) = None
     extra_body: dict[str, JsonValue] | None = None
+    reasoning_api: ReasoningApi | None = None
     dimensions: Count | None = None
     weights: "OpenModel | None" = None
 
@@ -117,6 +132,23 @@ class ModelSpec(Section):
     def url(self) -> str:
         """Where a served model answers."""
         return (self.base_url or os.environ.get("OPENAI_BASE_URL") or OPENAI_URL).rstrip("/")
+
+    @property
+    def thinks(self) -> bool:
+        """Whether the study asks this model to reason."""
+        return self.reasoning not in (None, "off")
+
+    @property
+    def reasoning_terms(self) -> dict[str, Any]:
+        """What `reasoning` adds to a call and to its key. A local model's `off` adds nothing: it is the default."""
+        if self.is_served and self.reasoning:
+            return switch(self.reasoning, self.reasoning_api or api_at(self.url))
+        return {"reasoning": self.reasoning, "tokens": self.reasoning_tokens} if self.thinks else {}
+
+    @property
+    def fixed_sampling(self) -> bool:
+        """OpenAI takes neither a temperature nor a top_p while a model reasons."""
+        return self.is_served and self.thinks and (self.reasoning_api or api_at(self.url)) == "openai"
 
     @property
     def open_weights(self) -> "ModelSpec | None":
@@ -178,6 +210,14 @@ class ModelSpec(Section):
                 raise ValueError(f"there is no folder {folder}")
         return self
 
+    @model_validator(mode="after")
+    def _reasoning_fits(self) -> Self:
+        if "reasoning_tokens" in self.model_fields_set and self.reasoning is None:
+            raise ValueError("reasoning_tokens caps the thinking that `reasoning` turns on; add `reasoning: on`")
+        if self.reasoning and (other := next(contradictions(self.reasoning, self.extra_body or {}), None)):
+            raise ValueError(f"extra_body.{other} contradicts `reasoning: {self.reasoning}`; remove one of them")
+        return self
+
 
 def _spelled_out(value: Any) -> Any:
     return {"model": value} if isinstance(value, str) else value
@@ -186,6 +226,8 @@ def _spelled_out(value: Any) -> Any:
 def _open(spec: ModelSpec) -> ModelSpec:
     if spec.provider != "hf":
         raise ValueError(f'needs open weights: name an hf/ model, not "{spec.model}"')
+    if spec.reasoning:
+        raise ValueError("a model that only scores takes no `reasoning`; set it on the generator")
     return spec
 
 
@@ -201,7 +243,8 @@ def distinct_models(models: tuple[ModelSpec, ...]) -> tuple[ModelSpec, ...]:
         raise ValueError(f"{error}; give each a different `label`") from None
     seen: dict[str, str] = {}
     for model in models:
-        first = seen.setdefault(model.model_dump_json(exclude={"label", *TRANSPORT_SETTINGS}), model.title)
+        apart = {"label", "reasoning", "reasoning_tokens", "reasoning_api", *TRANSPORT_SETTINGS}
+        first = seen.setdefault(f"{model.model_dump_json(exclude=apart)}{model.reasoning_terms}", model.title)
         if first != model.title:
             raise ValueError(f'"{first}" and "{model.title}" would make the same calls and be counted twice; keep one')
     return models
