@@ -19,6 +19,7 @@ from ..warehouse.home import Home
 from ..warehouse.ledger import Ledger
 from ..warehouse.records import Records
 from ..warehouse.working_file import WorkingFile, ensure_exists
+from .new_ratings import publish_ratings
 
 
 def study_lock(home: Home, name: str) -> FileLock:
@@ -60,7 +61,9 @@ def running(
             finally:
                 run.providers.unload()
                 run.activity.begin(Task(table="warehouse", doing="publishing, with the report"))
-                with publishing.publish(home, run.working, study, path, recipes(), run.standings()) as warehouse:
+                with publishing.publish(home, run.working, study, path, recipes(), run.publishable()) as warehouse:
                     write_report(warehouse, study.name, home.report(study.name))
                     published(warehouse)
+                if run.missed_ratings:
+                    publish_ratings(home, study)
                 run.activity.begin(None)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+import duckdb
 import polars as pl
 
 from ..models.calls import Calls
@@ -14,10 +15,12 @@ from ..sources.library.answers import Progress
 from ..sources.library.snapshot import edition
 from ..studies.errors import IdeatraceError, describe
 from ..studies.schema import Study
+from ..warehouse import duckdb_files
 from ..warehouse.activity import Activity, Task
 from ..warehouse.freshness import Build, Freshness, Standing
 from ..warehouse.home import Home
 from ..warehouse.ledger import Ledger
+from ..warehouse.ratings import Ratings
 from ..warehouse.recipe import Recipe
 from ..warehouse.records import Records
 from ..warehouse.rows import Rows
@@ -25,7 +28,7 @@ from ..warehouse.working_file import Content, WorkingFile
 from .freezing import frozen_corpus
 
 # What a recipe's function may take besides its input tables.
-SERVICES = ("study", "calls", "notes", "corpus")
+SERVICES = ("study", "calls", "notes", "corpus", "answers")
 
 
 @dataclass(frozen=True)
@@ -53,12 +56,13 @@ class StudyRun:
         self.ledger, self._recipes = ledger, recipes
         self._identities = Identities(Records(home.records), study.name)
         self.providers = Providers()
+        self._ratings = Ratings(home.records, study.name)
         self.look_again()
 
     def look_again(self) -> None:
-        """Go by the study's snapshot as it now is."""
+        """Go by the study's snapshot and ratings as they now are."""
         home, study = self.home, self.study
-        self.freshness = Freshness(self._recipes, study, edition(home.snapshot(study.name)))
+        self.freshness = Freshness(self._recipes, study, edition(home.snapshot(study.name)), self._ratings.edition())
         self._corpus = frozen_corpus(home, study, self.progress("papers")) if study.corpus else None
 
     def progress(self, table: str) -> Progress:
@@ -70,6 +74,30 @@ class StudyRun:
 
     def standings(self) -> dict[str, Standing]:
         return self.freshness.standings(self.working.builds)
+
+    def publishable(self) -> dict[str, Standing]:
+        """The standings, except that people's ratings are never stale: they are made from whichever inputs stand."""
+        standings = self.standings()
+        tables = {recipe.name: recipe.table for recipe in self._recipes}
+        for recipe in self._recipes:
+            if recipe.reads_answers and self.freshness.ratings and standings[recipe.name].build is None:
+                with duckdb.connect(config=duckdb_files.OFFLINE) as blank:
+                    inputs = {name: self.working.rows(name) for name in recipe.inputs}
+                    lacking = [name for name in recipe.inputs if standings[name].build is None]
+                    for name in lacking:
+                        blank.execute(tables[name].ddl("memory"))
+                        inputs[name] = Rows(blank, name)
+                    content = content_of(recipe, self.study, {"answers": self._ratings.latest()}, inputs)
+                fingerprint = {} if lacking else standings[recipe.name].fingerprint
+                build = self.working.replace(recipe.table, content, fingerprint, [], [])
+                reason = f"its input {lacking[0]} is not up to date" if lacking else "up to date"
+                standings[recipe.name] = Standing("fresh", reason, fingerprint, build, not lacking)
+        return standings
+
+    @property
+    def missed_ratings(self) -> bool:
+        """Whether someone has answered since the run began."""
+        return self._ratings.edition() != self.freshness.ratings
 
     def input(self, name: str, reader: str) -> Rows:
         standing = self.standings()[name]
@@ -87,14 +115,12 @@ class StudyRun:
             return Made(recipe, recipe.make)
         calls = self.calls(recipe.name)
         with self._failing(recipe):
-            available = {"study": _only(self.study, recipe.settings), "calls": calls, "notes": calls.notes}
+            available: dict[str, object] = {"calls": calls, "notes": calls.notes}
             if "corpus" in recipe.settings:
                 available["corpus"] = self._corpus
-            arguments = {
-                name: available[name] if name in SERVICES else _as(parameter.annotation, inputs[name])
-                for name, parameter in inspect.signature(recipe.make).parameters.items()
-            }
-            return Made(recipe, recipe.make(**arguments), calls.problems, calls.notes)
+            if recipe.reads_answers:
+                available["answers"] = self._ratings.latest()
+            return Made(recipe, content_of(recipe, self.study, available, inputs), calls.problems, calls.notes)
 
     def leave_empty(self) -> None:
         """Stores the tables that are not asked for and hold no rows. Dagster has nothing to learn of those."""
@@ -119,6 +145,17 @@ class StudyRun:
             self.working.mark_failed(recipe.name, self.standings()[recipe.name].fingerprint, describe(error))
             self.activity.begin(None)
             raise
+
+
+def content_of(recipe: Recipe, study: Study, services: Mapping[str, object], inputs: Mapping[str, Rows]) -> Content:
+    if isinstance(recipe.make, str):
+        return recipe.make
+    available = {"study": _only(study, recipe.settings), **services}
+    arguments = {
+        name: available[name] if name in SERVICES else _as(parameter.annotation, inputs[name])
+        for name, parameter in inspect.signature(recipe.make).parameters.items()
+    }
+    return recipe.make(**arguments)
 
 
 def _as(annotation: object, rows: Rows) -> Rows | pl.DataFrame:

@@ -40,18 +40,21 @@ class Standing:
 
 
 class Freshness:
-    """Judges builds against the study, and the `edition` of its snapshot, as they were when this was made.
+    """Judges builds against the study, and the editions of its snapshot and its `ratings`, when this was made.
 
     `recipes` come inputs first.
     """
 
-    def __init__(self, recipes: Sequence[Recipe], study: Study, edition: str = "") -> None:
-        self.recipes, self._edition = recipes, edition
+    def __init__(self, recipes: Sequence[Recipe], study: Study, edition: str = "", ratings: str = "") -> None:
+        self.recipes, self._edition, self.ratings = recipes, edition, ratings
         self._settings = {name: settings_hash(value) for name, value in study}
         self.wanted: dict[str, bool] = {}
         for recipe in recipes:
             needed = (self.wanted[name] for name in recipe.inputs if name not in recipe.optional)
-            self.wanted[recipe.name] = recipe.wanted(study) if recipe.wanted else all(needed)
+            if recipe.reads_answers:
+                self.wanted[recipe.name] = bool(ratings)
+            else:
+                self.wanted[recipe.name] = recipe.wanted(study) if recipe.wanted else all(needed)
 
     def standings(self, builds: Mapping[str, Build]) -> dict[str, Standing]:
         found: dict[str, Standing] = {}
@@ -63,11 +66,14 @@ class Freshness:
         fingerprint = {"the ideatrace code": code_version()}
         if not self.wanted[recipe.name]:
             emptied = build if build and build.fingerprint == fingerprint and not build.failure else None
-            return Standing("not asked for", "the study file does not ask for it", fingerprint, emptied, True)
+            reason = "nobody has rated an idea" if recipe.reads_answers else "the study file does not ask for it"
+            return Standing("not asked for", reason, fingerprint, emptied, True)
 
         fingerprint |= {f"`{name}` in the study file": self._settings[name] for name in recipe.settings}
         if "corpus" in recipe.settings and self._edition:
             fingerprint["what it took from the library"] = self._edition
+        if recipe.reads_answers:
+            fingerprint["people's ratings"] = self.ratings
         for name in recipe.inputs:
             source = upstream[name]
             if source.build is None:

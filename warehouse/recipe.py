@@ -1,5 +1,6 @@
 """How a table is made, as far as storage needs to know."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -30,3 +31,8 @@ class Recipe:
     @property
     def name(self) -> str:
         return self.table.name
+
+    @property
+    def reads_answers(self) -> bool:
+        """Whether it is made from people's answers. A study asks for such a table once it has any."""
+        return callable(self.make) and "answers" in inspect.signature(self.make).parameters

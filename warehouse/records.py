@@ -1,6 +1,7 @@
 """The records: what cannot be recomputed. Nothing prunes them."""
 
 import os
+import sqlite3
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -21,8 +22,20 @@ create table revisions (
 """
 _ADDITIONS = """
 create table if not exists prices (study text, model text, input real, output real, primary key (study, model));
-create table if not exists finished (study text primary key)
+create table if not exists finished (study text primary key);
+create table if not exists rating_samples (study text, basis text, ideas text not null, primary key (study, basis));
+create table if not exists rating_pages (
+    study text, code text, idea_id text not null, content text not null, primary key (study, code)
+);
+create table if not exists answers (
+    number integer primary key, study text not null, rater text not null, code text not null,
+    question text not null, value text not null, way text not null, given_at text not null
+)
 """
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    return sqlite_files.connect(path, _SCHEMA, _ADDITIONS)
 
 
 class Records:
@@ -32,7 +45,7 @@ class Records:
         self._root = path.resolve().parents[1]
 
     def _run(self, statement: str, *parameters: str | float) -> list[tuple[Any, ...]]:
-        with closing(sqlite_files.connect(self._path, _SCHEMA, _ADDITIONS)) as connection, connection:
+        with closing(connect(self._path)) as connection, connection:
             return connection.execute(statement, parameters).fetchall()
 
     def studies(self) -> dict[str, Path]:

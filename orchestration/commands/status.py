@@ -7,14 +7,17 @@ from filelock import Timeout
 
 from ...assets.graph import recipes
 from ...sources.library.snapshot import edition
+from ...sources.records import counted as plural
 from ...stages.spending import priced
 from ...studies.errors import IdeatraceError
+from ...studies.judging import BUILT_IN
 from ...studies.schema import Study
 from ...warehouse import duckdb_files
 from ...warehouse.activity import Snapshot, last_snapshot
 from ...warehouse.freshness import Freshness
 from ...warehouse.home import Home
 from ...warehouse.ledger import Ledger
+from ...warehouse.ratings import Ratings
 from ...warehouse.recipe import ANALYSIS, STAGES
 from ...warehouse.records import Records
 from ..progress import counted, in_words
@@ -31,7 +34,7 @@ _UNUSABLE = """
     where study = $study and status <> 'ok' group by all
     union all
     select metric || ' scores', judge, status, count(*) from judge_scores
-    where study = $study and status <> 'ok' and metric in ('quality', 'local_novelty') group by all
+    where study = $study and status <> 'ok' and metric not in (select unnest($parts)) group by all
     order by all
 """
 
@@ -53,6 +56,7 @@ def show_status(home: Home, wanted: str | None) -> None:
         else:
             _show_stages(home, study, snapshot)
         _show_unusable(home, name)
+        _show_ratings(home, name)
         _show_spend(home, name, study)
         show()
     if not wanted:
@@ -69,7 +73,8 @@ def _doing(home: Home, name: str, snapshot: Snapshot) -> str:
 
 
 def _show_stages(home: Home, study: Study, snapshot: Snapshot) -> None:
-    standings = Freshness(recipes(), study, edition(home.snapshot(study.name))).standings(snapshot.builds)
+    editions = edition(home.snapshot(study.name)), Ratings(home.records, study.name).edition()
+    standings = Freshness(recipes(), study, *editions).standings(snapshot.builds)
     rows = []
     for stage in STAGES:
         for name in (recipe.name for recipe in recipes() if recipe.stage == stage):
@@ -84,10 +89,21 @@ def _show_stages(home: Home, study: Study, snapshot: Snapshot) -> None:
 
 
 def _show_unusable(home: Home, name: str) -> None:
+    # A dimension is unscored whenever its metric is.
+    parts = [part for rubric in BUILT_IN.values() for part in rubric.parts]
     if home.warehouse.exists():
         with duckdb_files.reading(home.warehouse) as warehouse:
-            for what, model, status, count in warehouse.execute(_UNUSABLE, {"study": name}).fetchall():
+            for what, model, status, count in warehouse.execute(_UNUSABLE, {"study": name, "parts": parts}).fetchall():
                 show(f"Published as {status}: {count:,} {what} ({model}).")
+
+
+def _show_ratings(home: Home, name: str) -> None:
+    answers = Ratings(home.records, name).latest()
+    for rater in sorted({answer.rater for answer in answers}):
+        pages = [answer.page for answer in answers if answer.rater == rater]
+        scores, ideas = sum(page.task.scale is not None for page in pages), len({page.idea_id for page in pages})
+        given = f"{plural(scores, 'score')} and {plural(len(pages) - scores, 'ranking')}"
+        show(f"Rated by {rater}: {given}, on {plural(ideas, 'idea')}.")
 
 
 def _show_spend(home: Home, name: str, study: Study | None) -> None:

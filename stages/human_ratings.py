@@ -1,0 +1,110 @@
+"""People's answers as tables, each marked by whether the study still shows what its rater saw."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+import polars as pl
+
+from ..models.idea_form import TEXT
+from ..studies.judging import Rubric
+from ..studies.schema import IDEA_FIELDS, RESPONSE
+from ..warehouse.ratings import Answer, Page, Paper
+from ..warehouse.rows import Rows
+from ..warehouse.tables.ratings import HUMAN_RANKINGS, HUMAN_RATINGS
+
+
+@dataclass(frozen=True)
+class Material:
+    """What there is to show of an idea. `papers` go by what a task is against."""
+
+    topic: str
+    fields: tuple[tuple[str, str], ...]
+    papers: Mapping[str, Sequence[Paper]]
+
+
+def materials(
+    idea_ids: Collection[str], ideas: Rows, literature_sets: Rows, papers: Rows, evidence: Rows | None = None
+) -> dict[str, Material]:
+    def among(rows: Rows, column: str, values: Collection[str]) -> list[dict[str, Any]]:
+        return rows.where(f"{column} in (select unnest(?::varchar[]))", list(values)).to_dicts()
+
+    def paper(name: str, row: Mapping[str, Any]) -> Paper:
+        return Paper(paper_id=name, title=row["title"] or "", abstract=row["abstract"] or "")
+
+    found = [idea for idea in among(ideas, "idea_id", idea_ids) if idea["status"] == "ok"]
+    members = among(literature_sets, "set_id", {idea["set_id"] for idea in found})
+    known = {row["paper_id"]: row for row in among(papers, "paper_id", {member["paper_id"] for member in members})}
+    sets, prior = defaultdict(list), defaultdict(list)
+    for member in members:
+        if (name := member["paper_id"]) in known:
+            sets[member["set_id"]].append(paper(name, known[name]))
+    for work in among(evidence, "idea_id", idea_ids) if evidence else ():
+        prior[work["idea_id"]].append(paper(work["work_id"], work))
+    return {
+        idea["idea_id"]: Material(
+            idea["topic"],
+            ((RESPONSE, idea["reply"]),) if idea["format"] == TEXT else tuple((f, idea[f]) for f in IDEA_FIELDS),
+            {"nothing": (), "papers": sets[idea["set_id"]], "prior_work": prior[idea["idea_id"]]},
+        )
+        for idea in found
+    }
+
+
+def rating_rows(answers: Sequence[Answer], now: Mapping[str, Material], rubrics: Mapping[str, Rubric]) -> pl.DataFrame:
+    pages: dict[tuple[str, str], list[Answer]] = defaultdict(list)
+    for answer in answers:
+        if answer.page.task.scale:
+            pages[answer.rater, answer.page.shown].append(answer)
+    rows = []
+    for given in pages.values():
+        last = max(given, key=lambda answer: answer.given_at or 0)
+        task, rubric = last.page.task, rubrics.get(last.page.task.name)
+        scores = [(answer.question, answer.value, answer) for answer in given if isinstance(answer.value, int)]
+        if task.name not in task.questions and len(scores) == len(task.questions):
+            scores.append((task.name, fmean(score for _, score, _ in scores), last))
+        standing = _standing(last.page, now)
+        if rubric and (task.scale, task.against) != ((rubric.low, rubric.high), rubric.against):
+            standing = "other_scale"
+        about = dict(zip(("low", "high"), task.scale or (), strict=True), papers_shown=len(last.page.papers))
+        rows += [
+            {"metric": metric, "score": float(score), **about, **_circumstances(answer, standing)}
+            for metric, score, answer in scores
+        ]
+    return pl.DataFrame(rows, HUMAN_RATINGS.schema).sort(HUMAN_RATINGS.key)
+
+
+def ranking_rows(answers: Sequence[Answer], now: Mapping[str, Material]) -> pl.DataFrame:
+    rows = []
+    for answer in answers:
+        if isinstance(answer.value, tuple):
+            ranks = {name: rank for rank, name in enumerate(answer.value, 1)}
+            about = {"component": answer.question, **_circumstances(answer, _standing(answer.page, now))}
+            rows += [
+                {"paper_id": paper.paper_id, "rank": ranks.get(paper.paper_id), "shown_at": place, **about}
+                for place, paper in enumerate(answer.page.papers, 1)
+            ]
+    return pl.DataFrame(rows, HUMAN_RANKINGS.schema).sort(HUMAN_RANKINGS.key)
+
+
+def _standing(page: Page, now: Mapping[str, Material]) -> str:
+    if page.idea_id not in now:
+        return "idea_absent"
+    papers = now[page.idea_id].papers[page.task.against]
+    if set(papers) == set(page.papers):
+        return "current"
+    return "other_papers" if papers else "papers_absent"
+
+
+def _circumstances(answer: Answer, standing: str) -> dict[str, object]:
+    return {
+        "idea_id": answer.page.idea_id,
+        "rater": answer.rater,
+        "rated_at": answer.given_at,
+        "is_current": standing == "current",
+        "standing": standing,
+        "shown": answer.page.shown,
+        "idea_text": "\n\n".join(text for _, text in answer.page.fields),
+    }
