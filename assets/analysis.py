@@ -7,11 +7,13 @@ import polars as pl
 from ..stages.analysis import correlate_variation, estimate_effects, map_topics, measure_cells, measure_pairs
 from ..stages.reported_sources import compare_reports
 from ..stages.share_regression import regress_shares
+from ..stages.topic_means import families
 from ..studies.schema import Study
 from ..warehouse.rows import Rows
 from ..warehouse.tables.analysis import (
     CELL_DISTANCES,
     DIVERSITY_EFFECTS,
+    GENERATOR_FAMILIES,
     IDEA_MAP,
     PAIR_DISTANCES,
     SCORE_EFFECTS,
@@ -36,14 +38,19 @@ def idea_map(ideas: pl.DataFrame, idea_embeddings: Rows) -> pl.DataFrame:
     return map_topics(ideas, idea_embeddings)
 
 
-@table_asset(DIVERSITY_EFFECTS)
-def diversity_effects(diversity_contrasts: pl.DataFrame) -> pl.DataFrame:
-    return estimate_effects(diversity_contrasts, DIVERSITY_EFFECTS)
+@table_asset(GENERATOR_FAMILIES, settings=("generators",), wanted=lambda study: study.has_ideas)
+def generator_families(study: Study) -> pl.DataFrame:
+    return pl.DataFrame(list(families(study).items()), GENERATOR_FAMILIES.schema, orient="row")
 
 
-@table_asset(SCORE_EFFECTS)
-def score_effects(score_contrasts: pl.DataFrame) -> pl.DataFrame:
-    return estimate_effects(score_contrasts, SCORE_EFFECTS)
+@table_asset(DIVERSITY_EFFECTS, settings=("seed", "generators"))
+def diversity_effects(study: Study, diversity_contrasts: pl.DataFrame) -> pl.DataFrame:
+    return estimate_effects(diversity_contrasts, DIVERSITY_EFFECTS, study.seed, families(study))
+
+
+@table_asset(SCORE_EFFECTS, settings=("seed", "generators"))
+def score_effects(study: Study, score_contrasts: pl.DataFrame) -> pl.DataFrame:
+    return estimate_effects(score_contrasts, SCORE_EFFECTS, study.seed, families(study))
 
 
 @table_asset(VARIATION_CORRELATIONS)
@@ -67,6 +74,7 @@ RECIPES = (
     pair_distances,
     cell_distances,
     idea_map,
+    generator_families,
     diversity_effects,
     score_effects,
     variation_correlations,

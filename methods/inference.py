@@ -1,14 +1,18 @@
 """Estimates with 95% intervals. Where the data cannot carry an interval there is none, and a reason."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtri, stdtr, stdtrit
 
 UPPER = 0.975
+DRAWS = 10_000
 _FEWEST_TOPICS = 3
+# Each row of a batch takes 80 kB of resampled means.
+_BATCH = 64
 # Every quantity here is of order 1, so a smaller range is rounding and not variation.
 _ROUNDING = 1e-12
 
@@ -21,19 +25,58 @@ class Estimate:
     reason: str | None = None
 
 
+@dataclass(frozen=True)
+class TopicMean:
+    """A mean over topics with Student's interval, the percentile bootstrap's, and the two-sided t test against 0."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    boot_low: float | None = None
+    boot_high: float | None = None
+    p: float | None = None
+    reason: str | None = None
+
+
 def paired_t(differences: ArrayLike) -> Estimate:
     """The mean of one difference per topic, with Student's interval."""
-    values = np.sort(np.asarray(differences, dtype=np.float64))
-    topics = len(values)
-    if topics == 0:
-        return Estimate(None, reason="no topic has both conditions")
-    mean = float(values.mean())
-    if topics < _FEWEST_TOPICS:
-        return Estimate(mean, reason="fewer than three topics")
-    if np.ptp(values) < _ROUNDING:
-        return Estimate(mean, reason="the same difference in every topic")
-    margin = float(stdtrit(topics - 1, UPPER) * values.std(ddof=1)) / math.sqrt(topics)
-    return Estimate(mean, mean - margin, mean + margin)
+    [found] = over_topics([differences], seed=0)
+    return Estimate(found.value, found.low, found.high, found.reason)
+
+
+def over_topics(samples: Sequence[ArrayLike], seed: int) -> list[TopicMean]:
+    """Each sample holds one number per topic. Its result depends on neither their order nor the other samples."""
+    ordered = [np.sort(np.asarray(sample, dtype=np.float64)) for sample in samples]
+    found: dict[int, TopicMean] = {}
+    by_size: dict[int, list[int]] = {}
+    for index, values in enumerate(ordered):
+        if len(values) == 0:
+            found[index] = TopicMean(None, reason="no topic has both conditions")
+        elif len(values) < _FEWEST_TOPICS:
+            found[index] = TopicMean(float(values.mean()), reason="fewer than three topics")
+        elif values[-1] - values[0] < _ROUNDING:
+            found[index] = TopicMean(float(values.mean()), reason="the same difference in every topic")
+        else:
+            by_size.setdefault(len(values), []).append(index)
+    for topics, indices in by_size.items():
+        draws = np.random.default_rng([seed, topics]).multinomial(topics, np.full(topics, 1 / topics), DRAWS)
+        weights = np.ascontiguousarray(draws.T / topics)
+        for start in range(0, len(indices), _BATCH):
+            batch = indices[start : start + _BATCH]
+            found |= zip(batch, _with_intervals(np.stack([ordered[index] for index in batch]), weights), strict=True)
+    return [found[index] for index in range(len(ordered))]
+
+
+def _with_intervals(values: NDArray[np.float64], weights: NDArray[np.float64]) -> list[TopicMean]:
+    topics = values.shape[1]
+    mean, error = values.mean(axis=1), values.std(axis=1, ddof=1) / math.sqrt(topics)
+    margin = stdtrit(topics - 1, UPPER) * error
+    # Not `@`: BLAS would round a row differently according to the rows beside it.
+    resampled = np.einsum("st,td->sd", values, weights)
+    resampled.sort(axis=1)
+    ends = np.quantile(resampled, [1 - UPPER, UPPER], axis=1, overwrite_input=True)
+    p = 2 * stdtr(topics - 1, -np.abs(mean / error))
+    return [TopicMean(*row) for row in np.column_stack([mean, mean - margin, mean + margin, *ends, p]).tolist()]
 
 
 def pearson(x: ArrayLike, y: ArrayLike, cells: ArrayLike | None = None) -> Estimate:
@@ -47,7 +90,24 @@ def pearson(x: ArrayLike, y: ArrayLike, cells: ArrayLike | None = None) -> Estim
     freedom = len(first) - len(names)
     if freedom < 2:
         return Estimate(None, reason="too few groups")
-    first, second = less_cell_means(first, labels), less_cell_means(second, labels)
+    return _correlation(less_cell_means(first, labels), less_cell_means(second, labels), freedom)
+
+
+def partial_pearson(x: ArrayLike, y: ArrayLike, *factors: ArrayLike) -> Estimate:
+    """Pearson's r of what is left of both quantities after additive effects of the factors, with Fisher's interval."""
+    both = np.column_stack([np.asarray(x, dtype=np.float64), np.asarray(y, dtype=np.float64)])
+    if len(both) < 3:
+        return Estimate(None, reason="too few groups")
+    dummies = [np.asarray(factor)[:, None] == np.unique(np.asarray(factor)) for factor in factors]
+    design = np.column_stack([np.ones(len(both)), *dummies])
+    slopes, _, rank, _ = np.linalg.lstsq(design, both, rcond=1e-10)
+    if (freedom := len(both) - int(rank)) < 2:
+        return Estimate(None, reason="too few groups")
+    left = both - design @ slopes
+    return _correlation(left[:, 0], left[:, 1], freedom)
+
+
+def _correlation(first: NDArray[np.float64], second: NDArray[np.float64], freedom: int) -> Estimate:
     if min(np.ptp(first), np.ptp(second)) < _ROUNDING:
         return Estimate(None, reason="one of the quantities does not vary")
     r = float(np.clip(first @ second / math.sqrt((first @ first) * (second @ second)), -1, 1))

@@ -1,6 +1,6 @@
 """The statistics that SQL cannot express. Embeddings are read one cell or one topic at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -9,20 +9,21 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ..methods.diversity import cosine_distances, spread, unit_rows
-from ..methods.inference import paired_t, pearson
+from ..methods.inference import pearson
 from ..methods.projection import principal_plane
 from ..warehouse.declaration import Table
 from ..warehouse.rows import Rows
 from ..warehouse.tables.analysis import CELL_DISTANCES, IDEA_MAP, PAIR_DISTANCES, VARIATION_CORRELATIONS
+from .topic_means import and_pooled, family_of, paired_means, with_q
 
 _CELL = ("generator", "topic", "strategy")
 
 
 def measure_pairs(ideas: pl.DataFrame, embeddings: Rows) -> Iterator[pl.DataFrame]:
     """The distance between every two ideas of a group, one cell's groups per frame."""
-    for _, cell in _parts(_usable(ideas), *_CELL):
+    for _, cell in parts(usable_ideas(ideas), *_CELL):
         frames = []
-        for embedder, view, embedded, vectors in _embedded(cell, embeddings):
+        for embedder, view, embedded, vectors in with_vectors(cell, embeddings):
             sets = embedded["set_id"].rle_id().to_numpy()
             first, second = np.nonzero(np.triu(sets[:, None] == sets[None, :], k=1))
             pairs = {
@@ -41,8 +42,8 @@ def measure_cells(ideas: pl.DataFrame, embeddings: Rows) -> pl.DataFrame:
     rows = [
         {**key, "embedder": embedder, "view": view, "ideas": len(embedded)}
         | asdict(spread(vectors, embedded["set_id"].rle_id().to_numpy()))
-        for key, cell in _parts(_usable(ideas).filter(~pl.col("top_up")), *_CELL)
-        for embedder, view, embedded, vectors in _embedded(cell, embeddings)
+        for key, cell in parts(usable_ideas(ideas).filter(~pl.col("top_up")), *_CELL)
+        for embedder, view, embedded, vectors in with_vectors(cell, embeddings)
     ]
     return pl.DataFrame(rows, schema=CELL_DISTANCES.schema)
 
@@ -50,8 +51,8 @@ def measure_cells(ideas: pl.DataFrame, embeddings: Rows) -> pl.DataFrame:
 def map_topics(ideas: pl.DataFrame, embeddings: Rows) -> pl.DataFrame:
     """All generators and strategies of a topic share one plane, so that their panels can be compared."""
     frames = [pl.DataFrame(schema=IDEA_MAP.schema)]
-    for _, topic in _parts(_usable(ideas).filter(~pl.col("top_up")), "topic"):
-        for embedder, _, embedded, vectors in _embedded(topic, embeddings, only_view="full"):
+    for _, topic in parts(usable_ideas(ideas).filter(~pl.col("top_up")), "topic"):
+        for embedder, _, embedded, vectors in with_vectors(topic, embeddings, only_view="full"):
             plane = principal_plane(unit_rows(vectors))
             along_x, along_y = plane.explained or (None, None)
             frames.append(
@@ -68,27 +69,23 @@ def map_topics(ideas: pl.DataFrame, embeddings: Rows) -> pl.DataFrame:
     return pl.concat(frames)
 
 
-def estimate_effects(contrasts: pl.DataFrame, table: Table) -> pl.DataFrame:
-    """Each generator's effects and the pooled ones. Generators weigh equally in a topic; topics are the unit."""
-    names = [column.name for column in table.own_columns]
+def estimate_effects(
+    contrasts: pl.DataFrame, table: Table, seed: int = 0, families: Mapping[str, str] | None = None
+) -> pl.DataFrame:
+    """Each generator's effects and the pooled ones. Families weigh equally in a topic; topics are the unit."""
+    names = table.schema.names()
     labels = names[: names.index("topics")]
-    paired = pl.col("difference").is_not_null()
-    own = contrasts.with_columns(author=pl.col("generator")).sort("generator", "topic")
-    pooled = own.with_columns(generator=pl.lit(None, pl.String))
-    comparisons = (
-        pl.concat([own, pooled])
-        .group_by(labels)
-        .agg(
-            pl.col("topic", "value", "baseline").filter(paired),
-            pl.col("ideas", "baseline_ideas").filter(paired).sum(),
-            generators=pl.col("author").filter(paired).n_unique(),
-            cells=paired.sum(),
-            cells_left_out=(~paired).sum(),
+    own = contrasts.with_columns(member="generator", family=family_of("generator", families or {}))
+    effects = paired_means(and_pooled(own, "generator"), labels, seed, sums=("ideas", "baseline_ideas"))
+    instrument = [name for name in ("embedder", "view", "judge") if name in labels]
+    return (
+        with_q(effects, pl.col("generator").is_null(), *instrument)
+        .with_columns(
+            generators="members",
+            relative=pl.when(pl.col("baseline") != 0).then(pl.col("effect") / pl.col("baseline")),
         )
-        .sort(labels)
+        .select(names)
     )
-    rows = [row | _effect(row["topic"], row["value"], row["baseline"]) for row in comparisons.iter_rows(named=True)]
-    return pl.DataFrame([{name: row[name] for name in names} for row in rows], schema=table.schema)
 
 
 def correlate_variation(source_variation: pl.DataFrame) -> pl.DataFrame:
@@ -98,7 +95,7 @@ def correlate_variation(source_variation: pl.DataFrame) -> pl.DataFrame:
     )
     pooled = own.with_columns(generator=pl.lit(None, pl.String), scorer=pl.lit(None, pl.String))
     rows = []
-    for key, groups in _parts(pl.concat([own, pooled]), "generator", "scorer", "proxy", "embedder"):
+    for key, groups in parts(pl.concat([own, pooled]), "generator", "scorer", "proxy", "embedder"):
         measured = groups.drop_nulls(["variation", "diversity"])
         variation, diversity, cells = (measured[name].to_numpy() for name in ("variation", "diversity", "cell"))
         for centred in (False, True):
@@ -112,34 +109,17 @@ def correlate_variation(source_variation: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(rows, schema=VARIATION_CORRELATIONS.schema)
 
 
-def _effect(topics: list[str], values: list[float], baselines: list[float]) -> dict[str, Any]:
-    _, labels, sizes = np.unique(np.array(topics, dtype=object), return_inverse=True, return_counts=True)
-    value, baseline = (np.bincount(labels, side) / sizes for side in (values, baselines))
-    estimate = paired_t(value - baseline)
-    mean_value, mean_baseline = (float(side.mean()) if topics else None for side in (value, baseline))
-    return {
-        "topics": len(sizes),
-        "value": mean_value,
-        "baseline": mean_baseline,
-        "effect": estimate.value,
-        "relative": estimate.value / mean_baseline if estimate.value is not None and mean_baseline else None,
-        "low": estimate.low,
-        "high": estimate.high,
-        "reason": estimate.reason,
-    }
-
-
-def _usable(ideas: pl.DataFrame) -> pl.DataFrame:
+def usable_ideas(ideas: pl.DataFrame) -> pl.DataFrame:
     usable = ideas.filter(pl.col("status") == "ok").select("idea_id", *_CELL, "set_id", "sample", "top_up")
     return usable.sort(*_CELL, "set_id", "sample")
 
 
-def _parts(frame: pl.DataFrame, *columns: str) -> Iterator[tuple[dict[str, Any], pl.DataFrame]]:
+def parts(frame: pl.DataFrame, *columns: str) -> Iterator[tuple[dict[str, Any], pl.DataFrame]]:
     for key, part in frame.sort(columns, maintain_order=True).group_by(columns, maintain_order=True):
         yield dict(zip(columns, key, strict=True)), part
 
 
-def _embedded(
+def with_vectors(
     ideas: pl.DataFrame, embeddings: Rows, only_view: str | None = None
 ) -> Iterator[tuple[str, str, pl.DataFrame, NDArray[np.float32]]]:
     """Per embedder and view: those of the ideas that have a vector, in their order, and the vectors."""
@@ -149,6 +129,6 @@ def _embedded(
     if only_view:
         condition, parameters = f"{condition} and view = ?", [*parameters, only_view]
     found = ideas.join(embeddings.where(condition, *parameters), on="idea_id", maintain_order="left")
-    for key, part in _parts(found, "embedder", "view"):
+    for key, part in parts(found, "embedder", "view"):
         vectors = part["embedding"].list.to_array(len(part["embedding"][0])).to_numpy()
         yield key["embedder"], key["view"], part, vectors

@@ -1,5 +1,5 @@
 -- One row per generator, strategy, embedder, view and measure, and one pooled over generators: the mean diversity.
---   Generators weigh equally within a topic, and topics weigh equally.
+--   Generators weigh equally within a family, families within a topic, and topics in the mean.
 -- key: generator, strategy, embedder, view, measure
 -- generator: The model that wrote the ideas; null for all of them pooled.
 -- embedder: The model that made the embeddings; null if no idea was embedded.
@@ -15,7 +15,7 @@ with measures as (
     unpivot include nulls (value for measure in (within_set, between_set, overall, nearest_neighbour, vendi))
 ),
 
-by_topic as (
+by_family as (
     select
         study, generator, topic, strategy, embedder, view, measure,
         count(value) as cells,
@@ -23,7 +23,19 @@ by_topic as (
         sum(if(value is null, 0, ideas)) as ideas,
         avg(value order by value) as value
     from measures
-    group by study, topic, strategy, embedder, view, measure, rollup (generator)
+    left join generator_families using (study, generator)
+    group by study, topic, strategy, embedder, view, measure, coalesce(family, generator), rollup (generator)
+),
+
+by_topic as (
+    select
+        study, generator, topic, strategy, embedder, view, measure,
+        sum(cells) as cells,
+        sum(cells_left_out) as cells_left_out,
+        sum(ideas) as ideas,
+        avg(value order by value) as value
+    from by_family
+    group by all
 )
 
 select

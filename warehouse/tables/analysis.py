@@ -69,6 +69,22 @@ IDEA_MAP = Table(
     key=("idea_id", "embedder"),
 )
 
+GENERATOR_FAMILIES = Table(
+    "generator_families",
+    "One row per generator of the study file: its family. Families weigh equally wherever generators are pooled.",
+    (*known("generator"), Column("family", "VARCHAR", "Its `family` setting, or else its own name.")),
+    key=("generator",),
+)
+
+BOOTSTRAP = (
+    _figure("boot_low", "The lower end of the 95% percentile bootstrap over topics; null where `low` is."),
+    _figure("boot_high", "Its upper end; null likewise."),
+)
+TEST = (
+    _figure("p", "The two-sided p value of the paired t test; null where `low` is."),
+    _figure("q", "`p` after Benjamini-Hochberg correction within the row's family of tests; null likewise."),
+)
+
 _EFFECT = (
     _count("topics", "The topics in which both conditions were measured: the n of the interval."),
     _count("generators", "The generators for which they were."),
@@ -83,12 +99,15 @@ _EFFECT = (
     _figure("low", "The lower end of the 95% paired t interval of `effect`; null for the `reason` given."),
     _figure("high", "Its upper end; null likewise."),
     _REASON,
+    *BOOTSTRAP,
+    *TEST,
 )
 
 DIVERSITY_EFFECTS = Table(
     "diversity_effects",
     "One row per generator, strategy, embedder, view and measure, and one pooled over generators: "
-    "the strategy's diversity minus that of `none`, paired by topic.",
+    "the strategy's diversity minus that of `none`, paired by topic. "
+    "A family of tests is one embedder and view, pooled rows apart.",
     (
         _GENERATOR_OR_ALL,
         *known("strategy"),
@@ -103,12 +122,13 @@ DIVERSITY_EFFECTS = Table(
 SCORE_EFFECTS = Table(
     "score_effects",
     "One row per generator, strategy, judge and metric, and one pooled over generators: "
-    "the strategy's mean score minus the baseline's, paired by topic.",
+    "the strategy's mean score minus the baseline's, paired by topic. "
+    "A family of tests is one judge, pooled rows apart.",
     (
         _GENERATOR_OR_ALL,
         *known("strategy", "judge", "metric"),
         Column("format", "VARCHAR", "The judge's `format` in `judge_scores`."),
-        Column("baseline_strategy", "VARCHAR", "`none`; or `semantic` for local novelty."),
+        Column("baseline_strategy", "VARCHAR", "`none`; or `semantic` for a metric judged against the papers."),
         *_EFFECT,
     ),
     key=("generator", "strategy", "judge", "metric"),
