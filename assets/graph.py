@@ -5,13 +5,37 @@ from graphlib import TopologicalSorter
 
 from ..sql.catalogue import load_models
 from ..warehouse.recipe import Recipe
-from . import agreement, analysis, attribution, corpus, ideas, inference, judging, literature, network, ratings
+from . import (
+    agreement,
+    analysis,
+    attribution,
+    corpus,
+    ideas,
+    inference,
+    judging,
+    literature,
+    network,
+    ratings,
+    robustness,
+)
 
 
 @cache
 def recipes() -> tuple[Recipe, ...]:
     """Every table's recipe, after those of its inputs."""
-    modules = (corpus, literature, ideas, attribution, judging, ratings, analysis, network, inference, agreement)
+    modules = (
+        corpus,
+        literature,
+        ideas,
+        attribution,
+        judging,
+        ratings,
+        analysis,
+        network,
+        inference,
+        agreement,
+        robustness,
+    )
     found = [recipe for module in modules for recipe in module.RECIPES]
     found += [Recipe(m.table, m.query, m.inputs, optional=m.optional) for m in load_models(r.table for r in found)]
     by_name = {recipe.name: recipe for recipe in found}

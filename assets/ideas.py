@@ -7,9 +7,12 @@ import polars as pl
 from ..models.calls import Calls
 from ..models.embedding import embed
 from ..stages.generation import generate_ideas, idea_views
-from ..stages.importing import load_imports
+from ..stages.generator_checks import check_generators
+from ..stages.importing import load_imports, own_corpus
 from ..studies.schema import Study
+from ..warehouse.rows import Rows
 from ..warehouse.tables.embeddings import IDEA_EMBEDDINGS
+from ..warehouse.tables.generators import GENERATOR_CHECKS
 from ..warehouse.tables.ideas import IDEAS, IMPORTED_IDEAS
 from .table_asset import table_asset
 
@@ -38,4 +41,12 @@ def idea_embeddings(study: Study, calls: Calls, ideas: pl.DataFrame) -> Iterator
         yield from embed(calls, embedder, views)
 
 
-RECIPES = (ideas, imported_ideas, idea_embeddings)
+@table_asset(
+    GENERATOR_CHECKS, "corpus", ("generators", "judging", "topics", "retrieval"), lambda study: bool(study.generators)
+)
+def generator_checks(study: Study, notes: list[str], papers: Rows) -> pl.DataFrame:
+    """In the first stage, so that `--until corpus` gives its warnings before anything is paid for."""
+    return check_generators(study, own_corpus(papers.select(["published", "source"]))["published"], notes)
+
+
+RECIPES = (ideas, imported_ideas, idea_embeddings, generator_checks)

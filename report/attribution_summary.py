@@ -37,36 +37,21 @@ def summarise_attribution(view: StudyView) -> list[Attributed]:
         label = "Scored by the generators themselves"
         if proxy:
             label = f"Scored by proxy, with {listed(distinct(scored, 'scorer'))} standing in for the generator"
+        curves = view.derived("attribution", "share_curves").filter(proxy=proxy, papers=usual_size)
+        curves = curves.select("place", "share", "components", "left_out", order="curve")
+        counts = view.derived("attribution", "leader_counts").filter(proxy=proxy)
         summaries.append(
             Attributed(
                 proxy=proxy,
                 label=label,
                 generators=distinct(scored, "generator"),
                 chosen=len(chosen),
-                leaders={count: len(chosen.filter(leaders=count)) for count in (1, 2, 3, 4)},
+                leaders=dict(counts.select("leaders", "ideas").rows()),
                 set_sizes=distinct(scored, "papers"),
                 usual_size=usual_size,
-                shares=pl.concat(
-                    _mean_shares(view[table].filter(proxy=proxy, papers=usual_size), order)
-                    for table, order in (("position_shares", "position"), ("share_profile", "rank"))
-                )
-                if len(view["position_shares"]) and len(view["share_profile"])
-                else pl.DataFrame(),
+                shares=curves.filter(pl.col("order").is_in(["position", "rank"])),
                 reuse=view.pooled("reuse", proxy=proxy),
                 correlations=view.pooled("variation_correlations", proxy=proxy),
             )
         )
     return summaries
-
-
-def _mean_shares(rows: pl.DataFrame, order: str) -> pl.DataFrame:
-    return (
-        rows.group_by(place=pl.col(order).cast(pl.Int64))
-        .agg(
-            order=pl.lit(order),
-            share=(pl.col("share") * pl.col("ideas")).sum() / pl.col("ideas").sum(),
-            components=pl.col("ideas").sum(),
-            left_out=pl.col("left_out").sum(),
-        )
-        .sort("place")
-    )

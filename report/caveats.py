@@ -90,7 +90,8 @@ def _left_out(view: StudyView) -> Iterator[str]:
 
     verdicts = view.query(
         """select judge, metric, status, count(*) as n from judge_scores
-           where study = $study and metric in ('quality', 'local_novelty') group by all order by all"""
+           where study = $study and metric in $metrics group by all order by all""",
+        metrics=[scale.name for scale in view.scales],
     )
     for (judge, metric), rows in verdicts.group_by("judge", "metric", maintain_order=True):
         if failures := _failures(rows, "judged idea"):

@@ -12,6 +12,7 @@ Spec = dict[str, Any]
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness. Shapes repeat the distinction.
 BLUE, ORANGE, GREY, INK = "#0072b2", "#d55e00", "#8a9099", "#1d232b"
+_MORE_COLOURS = ["#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK]
 _ROWS = alt.NamedData("rows")
 _WIDTH = 330
 _STRATEGY_LABEL = "datum.value === 'none' ? 'no literature' : replace(datum.value, /_/g, ' ')"
@@ -94,8 +95,21 @@ def effects(axis_title: str, by_measure: bool) -> Spec:
         base = base.encode(yOffset=alt.YOffset("measure:N", sort=list(_MEASURES)))
         base = base.properties(height=alt.Step(36, **{"for": "position"}))
     looks = _series("measure", _MEASURES) if by_measure else {"color": alt.value(BLUE)}
-    tooltips = _tooltips(strategy="", effect="+.3f", interval="", topics=",", ideas=",", cells_left_out=",")
+    tooltips = _tooltips(
+        strategy="", effect="+.3f", interval="", bootstrap="", q="", topics=",", ideas=",", cells_left_out=","
+    )
     return _estimates(base, axis_title, looks, tooltips)
+
+
+def instruments(axis_title: str) -> Spec:
+    """One bar for each embedder or judge, side by side for each strategy."""
+    base = _by_strategy().encode(yOffset="instrument:N").properties(height=alt.Step(14, **{"for": "offset"}))
+    legend = alt.Legend(columns=1, labelLimit=_WIDTH)
+    looks = {
+        "color": alt.Color("instrument:N", scale=alt.Scale(range=[BLUE, ORANGE, *_MORE_COLOURS]), legend=legend),
+        "shape": alt.Shape("instrument:N", legend=legend),
+    }
+    return _estimates(base, axis_title, looks, _tooltips(strategy="", instrument="", effect="+.3f", interval="", q=""))
 
 
 def coefficients() -> Spec:
@@ -123,9 +137,10 @@ def _estimates(base: alt.Chart, axis_title: str, looks: dict[str, Any], tooltips
     return _spec(zero + bars + points)
 
 
-def score_levels(top: int) -> Spec:
-    score = alt.X("score:Q", title=f"Mean score (1 to {top})", scale=alt.Scale(domain=[1, top], nice=False))
-    base = _by_strategy().encode(x=score.axis(values=list(range(1, top + 1)), format="d"))
+def score_levels(top: int, bottom: int = 1) -> Spec:
+    scale = alt.Scale(domain=[bottom, top], nice=False)
+    score = alt.X("score:Q", title=f"Mean score ({bottom} to {top})", scale=scale)
+    base = _by_strategy().encode(x=score.axis(tickCount=min(10, top - bottom), tickMinStep=1, format="d"))
     points = base.mark_point(filled=True, size=80, opacity=1, color=BLUE).encode(
         tooltip=_tooltips(strategy="", score=".2f", topics=",", scored=",", unscored=",")
     )

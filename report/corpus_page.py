@@ -133,7 +133,9 @@ def _paper_figures(view: StudyView) -> Iterator[Figure]:
     if known := years["year"].drop_nulls().to_list():
         caption = "Papers without a date are left out."
         spec = charts.papers_by_year(min(known), max(known))
-        yield figure("Papers by year", caption, spec, years, "year papers", _size_of, value="year")
+        yield figure(
+            "Papers by year", caption, spec, years, "year papers", _size_of, value="year", table="corpus_distributions"
+        )
     yield from _ranges(
         view,
         "Citation counts",
@@ -168,7 +170,9 @@ def _ranges(view: StudyView, title: str, caption: str, axis_title: str, series: 
     names = [f"{low:,}–{2 * low - 1:,}" if low and low > 1 else str(low) for low in ranges["value"]]
     ranges = ranges.with_columns(series=pl.col("measure").replace(series), least="value", range=pl.Series(names))
     spec = charts.papers_by_range(axis_title, list(series.values()))
-    yield figure(title, caption, spec, ranges, "series least range papers", _size_of, value="least")
+    yield figure(
+        title, caption, spec, ranges, "series least range papers", _size_of, value="least", table="corpus_distributions"
+    )
 
 
 def _titles(view: StudyView, ids: list[str]) -> dict[str, str]:

@@ -21,7 +21,7 @@ from .wording import (
     listed,
     number,
     percent,
-    scale_top,
+    q_value,
     spaced,
 )
 
@@ -30,6 +30,11 @@ _MOST_PLOTTED_GROUPS = 3_000
 _ALL = "All generators"
 _VIEWS = {"full": "Whole idea", "title_core": "Title and core idea"} | {name: spaced(name) for name in IDEA_FIELDS}
 _MEASURES = {"within_set": "Within-set", "overall": "Overall"}
+_AGAINST = {
+    "nothing": "Judged on the idea alone.",
+    "papers": "Judged against the papers that the generator was given. Ideas written without any have no score.",
+    "prior_work": "Judged against the papers that a search found. An idea whose search found none has no score.",
+}
 
 
 @dataclass(frozen=True)
@@ -103,7 +108,11 @@ def _with_intervals(effects: pl.DataFrame) -> pl.DataFrame:
         f"none: {reason}" if reason else interval(low, high, 3)
         for low, high, reason in effects.select("low", "high", "reason").rows()
     ]
-    return effects.with_columns(interval=pl.Series(words, dtype=pl.String))
+    return effects.with_columns(
+        interval=pl.Series(words, dtype=pl.String),
+        bootstrap=pl.Series([interval(*ends, 3) for ends in effects["boot_low", "boot_high"].rows()], dtype=pl.String),
+        q=pl.Series([q_value(q) for q in effects["q"]], dtype=pl.String),
+    )
 
 
 def _about_intervals(effects: pl.DataFrame) -> list[str]:
@@ -132,28 +141,31 @@ def diversity_figures(view: StudyView, embedder: str) -> Iterator[Figure]:
             lambda rows: [f"Embedded by {embedder}", _sample_size(rows)],
             ("generator", "text"),
             "value",
+            table="strategy_diversity",
         )
     if (effects := shown("diversity_effects"))["effect"].count():
         yield figure(
             "Diversity against no literature",
-            "Each strategy minus no literature, paired by generator and topic. Intervals are not corrected for the "
-            "number of comparisons.",
+            "Each strategy minus no literature, paired by generator and topic. The intervals are not corrected for the "
+            "number of comparisons; the q values in the table are.",
             charts.effects("Difference in mean cosine distance", by_measure=True),
             _with_intervals(effects),
-            "strategy measure effect low high interval topics ideas cells_left_out",
+            "strategy measure effect low high interval bootstrap q topics ideas cells_left_out",
             lambda rows: [f"Embedded by {embedder}", *_about_intervals(rows)],
             ("generator", "text"),
             "effect",
+            table="diversity_effects",
         )
 
 
 def score_figures(view: StudyView, judge: str, metric: str) -> Iterator[Figure]:
-    scales = [metric, *(("validity", "feasibility", "significance", "clarity") if metric == "quality" else ())]
+    scale = next(scale for scale in view.scales if scale.name == metric)
+    scales = {scale.name: scale.label} | {name: spaced(name) for name in scale.parts}
 
     def shown(table: str) -> pl.DataFrame:
-        rows = view[table].filter(pl.col("metric").is_in(scales), judge=judge)
-        rows = rows.sort(pl.col("metric").cast(pl.Enum(scales)), maintain_order=True)
-        return _pooled_first(rows).with_columns(pl.col("metric").replace({name: spaced(name) for name in scales}))
+        rows = view[table].filter(pl.col("metric").is_in(list(scales)), judge=judge)
+        rows = rows.sort(pl.col("metric").cast(pl.Enum(list(scales))), maintain_order=True)
+        return _pooled_first(rows).with_columns(pl.col("metric").replace(scales))
 
     def judged(rows: pl.DataFrame) -> list[str]:
         return [f"Judged by {judge}", *([SMALL_JUDGE] if "probabilities" in rows["format"] else [])]
@@ -161,15 +173,14 @@ def score_figures(view: StudyView, judge: str, metric: str) -> Iterator[Figure]:
     if (levels := shown("strategy_scores"))["score"].count():
         yield figure(
             "{metric} by strategy",
-            "Quality is the mean of validity, feasibility, significance and clarity."
-            if metric == "quality"
-            else "Novelty against the papers that the generator was given. Ideas written without any have no score.",
-            charts.score_levels(scale_top(metric)),
+            f"{scale.label} is the mean of {listed(scale.parts)}." if scale.parts else _AGAINST[scale.against],
+            charts.score_levels(scale.high, scale.low),
             levels.with_columns(label=pl.Series([number(score, 2) for score in levels["score"]])),
             "strategy score label topics scored unscored",
             lambda rows: [*judged(rows), _sample_size(rows, "scored")],
             ("generator", "metric"),
             "score",
+            table="strategy_scores",
         )
     if (effects := shown("score_effects"))["effect"].count():
         baseline = baseline_name(effects["baseline_strategy"][0])
@@ -178,10 +189,11 @@ def score_figures(view: StudyView, judge: str, metric: str) -> Iterator[Figure]:
             f"Each strategy minus {baseline}, paired by generator and topic.",
             charts.effects("Difference in mean score", by_measure=False),
             _with_intervals(effects),
-            "strategy effect low high interval topics ideas cells_left_out",
+            "strategy effect low high interval bootstrap q topics ideas cells_left_out",
             lambda rows: [*judged(rows), *_about_intervals(rows)],
             ("generator", "metric"),
             "effect",
+            table="score_effects",
         )
 
 
@@ -201,6 +213,7 @@ def attribution_figures(view: StudyView, attributed: Attributed) -> Iterator[Fig
             ),
             "leaders ideas share label",
             lambda _: [*about, f"{size}; sets of {counted_range(attributed.set_sizes, 'paper')}"],
+            table="leader_counts",
         )
     if len(reuse := view["reuse"].filter(proxy=attributed.proxy).drop_nulls("reuse")):
         series = {"uniform_chance": "Uniform chance", "position_chance": "Position alone", "reuse": "Observed"}
@@ -221,6 +234,7 @@ def attribution_figures(view: StudyView, attributed: Attributed) -> Iterator[Fig
             "component series share pairs left_out",
             lambda rows: [attributed.label, _pair_count(rows)],
             ("generator",),
+            table="reuse",
         )
     if len(attributed.shares):
         orders = {"rank": "By rank, largest first", "position": "By position"}
@@ -235,6 +249,7 @@ def attribution_figures(view: StudyView, attributed: Attributed) -> Iterator[Fig
                 *about,
                 f"n = {counted(rows['components'][0], 'component')} of ideas{left_out(rows['left_out'][0])}",
             ],
+            table="share_curves",
         )
     groups = view["source_variation"].filter(proxy=attributed.proxy)
     for embedder in distinct(groups.drop_nulls("variation"), "embedder"):
@@ -267,6 +282,7 @@ def _variation_figure(chosen: pl.DataFrame, attributed: Attributed, embedder: st
         groups,
         "generator set_id variation diversity ideas",
         lambda _: [*about_attribution(attributed), f"Embedded by {embedder}", n],
+        table="source_variation",
     )
 
 
@@ -304,4 +320,5 @@ def map_figures(view: StudyView) -> Iterator[Figure]:
             subtitle,
             ("topic", "generator"),
             wide=True,
+            table="idea_map",
         )

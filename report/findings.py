@@ -7,7 +7,7 @@ from typing import Any
 import duckdb
 import polars as pl
 
-from . import agreement_page, inference_page, trust
+from . import agreement_page, inference_page, robustness, trust
 from .attribution_summary import Attributed, summarise_attribution
 from .caveats import caveats
 from .corpus_page import graph_sentence
@@ -16,7 +16,6 @@ from .published import FIGURES
 from .study_view import StudyView, distinct, total
 from .wording import (
     MEASURES,
-    METRICS,
     SMALL_JUDGE,
     baseline_name,
     counted,
@@ -27,7 +26,6 @@ from .wording import (
     number,
     percent,
     percent_range,
-    scale_top,
 )
 
 __all__ = ["Finding", "caveats", "findings"]
@@ -35,7 +33,7 @@ __all__ = ["Finding", "caveats", "findings"]
 
 def findings(connection: duckdb.DuckDBPyConnection, study: str) -> list[Finding]:
     view = StudyView(connection, study)
-    found = [_extent(view), *_graph(view), *_diversity(view), *_scores(view)]
+    found = [_extent(view), *_graph(view), *_diversity(view), *_scores(view), *robustness.findings(view)]
     for attributed in summarise_attribution(view):
         said = [(subject, heading, sentence(attributed)) for subject, heading, sentence in _ATTRIBUTION]
         said += [(subject, heading, sentence(view, attributed)) for subject, heading, sentence in _TRUST]
@@ -99,10 +97,11 @@ def _diversity(view: StudyView) -> Iterator[Finding]:
 
 def _scores(view: StudyView) -> Iterator[Finding]:
     for judge in distinct(view["strategy_scores"], "judge"):
-        for metric, heading in METRICS.items():
+        for scale in view.scales:
+            metric, heading = scale.name, scale.label
             effects = view.pooled("score_effects", judge=judge, metric=metric)
             means = view.pooled("strategy_scores", judge=judge, metric=metric)
-            subject = f"{heading} (1 to {scale_top(metric)}, judged by {judge})"
+            subject = f"{heading} ({scale.low} to {scale.high}, judged by {judge})"
             if effects["effect"].count():
                 against = baseline_name(effects["baseline_strategy"][0])
                 text = f"{subject} differed from {against} by {_effects(effects, _points)}"
@@ -113,7 +112,7 @@ def _scores(view: StudyView) -> Iterator[Finding]:
             else:
                 continue
             warning = f" {SMALL_JUDGE}" if "probabilities" in means["format"] else ""
-            yield Finding(heading, text + warning, FIGURES[metric])
+            yield Finding(heading, text + warning, FIGURES.get(metric))
 
 
 def _relative(effect: dict[str, Any]) -> str:
@@ -151,6 +150,10 @@ def _effects(effects: pl.DataFrame, size: Callable[[dict[str, Any]], str]) -> st
     ]
     if clauses:
         sentences.append(f"The 95% interval {'; it '.join(clauses)}.")
+    if len(tested := measured.drop_nulls("q")):
+        passed = tested.filter(pl.col("q") < 0.05)
+        whom = "all of these" if len(passed) == len(measured) > 1 else listed(passed["strategy"]) if len(passed) else ""
+        sentences.append(f"Corrected for the number of comparisons, q is below 0.05 for {whom or 'no strategy'}.")
     for reason in distinct(measured, "reason"):
         rows = measured.filter(reason=reason)
         sentences.append(f"There is no interval for {which(rows)} ({reason}), so no effect is established.")

@@ -142,12 +142,15 @@ def _shares(view: StudyView, ids: list[str]) -> dict[str, list[dict[str, Any]]]:
 
 def _scores(view: StudyView, ids: list[str]) -> dict[str, list[dict[str, Any]]]:
     rows = view.query(
-        """select idea_id, judge, metric, score, status, format = 'probabilities' as small,
+        """select idea_id, judge, metric, score, $tops[list_position($metrics, metric)] as top, status,
+                  format = 'probabilities' as small,
                   if(small, null, left(rationale, 600) || if(length(rationale) > 600, '…', '')) as rationale
            from judge_scores
-           where study = $study and metric in ('quality', 'local_novelty')
+           where study = $study and metric in $metrics
              and idea_id in (select unnest($ids::varchar[]))
-           order by idea_id, judge, metric desc""",
+           order by idea_id, judge, list_position($metrics, metric)""",
+        metrics=[scale.name for scale in view.scales],
+        tops=[scale.high for scale in view.scales],
         ids=ids,
     )
     return _lists_by(rows, "idea_id")

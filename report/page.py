@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import json
 import os
 import re
 from functools import cache
@@ -17,6 +16,7 @@ import vl_convert
 from ..studies.errors import IdeatraceError
 from .findings import caveats, findings
 from .idea_sample import sample_ideas
+from .methods_paragraph import methods_paragraph
 from .published import PAPER
 from .script_data import script_json
 from .sections import sections
@@ -66,12 +66,13 @@ def render_report(connection: duckdb.DuckDBPyConnection, study: str) -> str:
     return environment.from_string(_text("page.html.j2")).render(
         study=study,
         record=record,
-        seed=json.loads(record["settings"]).get("seed"),
+        seed=view.settings.get("seed"),
         banner=STARTER if view.uses_starter else None,
         findings=findings(connection, study),
         caveats=[caveat for caveat in caveats(connection, study) if caveat != STARTER or not view.uses_starter],
         sections=body,
         sample=sample,
+        methods=methods_paragraph(view),
         paper=PAPER,
         style=_text("page.css"),
         data=script_json(data),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from ..studies.schema import COMPONENTS, RESPONSE
-from . import agreement_page, inference_page
+from . import agreement_page, inference_page, robustness
 from .attribution_summary import Attributed, summarise_attribution
 from .corpus_page import corpus_blocks
 from .figures import attribution_figures, diversity_figures, map_figures, score_figures
@@ -14,7 +14,7 @@ from .set_comparison import set_blocks
 from .study_view import StudyView, distinct
 from .trust import OCCASIONS, p_value
 from .trust_figures import trust_figures
-from .wording import MEASURES, METRICS, MISSING, SMALL_JUDGE, baseline_name, interval, number, percent, spaced
+from .wording import MEASURES, MISSING, SMALL_JUDGE, baseline_name, interval, number, percent, q_value, spaced
 
 
 def sections(view: StudyView) -> list[Section]:
@@ -24,6 +24,7 @@ def sections(view: StudyView) -> list[Section]:
         ("diversity", "Diversity", _diversity(view)),
         ("scores", "Quality and novelty", _scores(view)),
         ("attribution", "Attribution", (_attribution(view, summary) for summary in summarise_attribution(view))),
+        ("robustness", "Robustness", robustness.blocks(view)),
         *((s.anchor, s.heading, s.blocks) for page in (inference_page, agreement_page) for s in page.sections(view)),
         ("map", "Map of ideas", [Block(list(map_figures(view)))]),
         ("corpus", "Corpus", [*corpus_blocks(view), *set_blocks(view)]),
@@ -54,7 +55,8 @@ def _diversity(view: StudyView) -> Iterator[Block]:
 
 def _scores(view: StudyView) -> Iterator[Block]:
     for judge in distinct(view["strategy_scores"], "judge"):
-        for metric, name in METRICS.items():
+        for scale in view.scales:
+            metric, name = scale.name, scale.label
             small = "probabilities" in view.pooled("strategy_scores", judge=judge, metric=metric)["format"]
             effects = view.pooled("score_effects", judge=judge, metric=metric)
             against = " ".join(map(baseline_name, distinct(effects, "baseline_strategy")))
@@ -69,7 +71,8 @@ def _scores(view: StudyView) -> Iterator[Block]:
 
 def _effects(caption: str, effects: pl.DataFrame, digits: int, relative: bool) -> Grid:
     """A judge's scale has no true zero, so a percentage of its scores would mean nothing."""
-    header = ["Strategy", "Mean", "Baseline", "Difference", "95% interval", *["Relative"] * relative, "Topics", "Ideas"]
+    header = ["Strategy", "Mean", "Baseline", "Difference", "95% interval", "Bootstrap", "q"]
+    header += [*["Relative"] * relative, "Topics", "Ideas"]
     rows = [
         [
             row["strategy"],
@@ -77,6 +80,8 @@ def _effects(caption: str, effects: pl.DataFrame, digits: int, relative: bool) -
             number(row["baseline"], digits),
             number(row["effect"], digits, signed=True),
             interval(row["low"], row["high"], digits),
+            interval(row["boot_low"], row["boot_high"], digits),
+            q_value(row["q"]),
             *[percent(row["relative"], signed=True)] * relative,
             *(f"{row[name]:,}" for name in ("topics", "ideas", "cells_left_out")),
         ]

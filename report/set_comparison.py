@@ -45,7 +45,7 @@ def _bars(strategies: pl.DataFrame) -> Iterator[Figure]:
         n = f"n = {counted_range(measured['sets'], 'set')} a strategy"
         n += left_out(total(strategies, lost), "place") if lost else ""
         rows = measured.with_columns(value=column, label=pl.Series([label(value) for value in measured[column]]))
-        yield figure(title, caption, spec, rows, "strategy value label sets", lambda _: [n])
+        yield figure(title, caption, spec, rows, "strategy value label sets", lambda _: [n], table="strategy_sets")
 
     yield from bars(
         "Age of the papers shown",
@@ -92,6 +92,7 @@ def _percentiles(strategies: pl.DataFrame) -> Iterator[Figure]:
         "strategy basis value",
         lambda _: subtitle,
         value="value",
+        table="strategy_sets",
     )
 
 
@@ -112,6 +113,7 @@ def _overlap(view: StudyView, strategies: list[str]) -> Iterator[Figure]:
             pairs.with_columns(label=pl.Series([number(shared, 2) for shared in pairs["shared_papers"]])),
             "strategy other_strategy shared_papers set_pairs label",
             lambda rows: [f"n = {counted_range(rows['set_pairs'], 'pair')} of sets a square"],
+            table="set_overlap",
         )
 
 

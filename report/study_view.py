@@ -1,13 +1,37 @@
 """One study's part of the published warehouse."""
 
+import json
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import duckdb
 import polars as pl
 
+from ..sql.catalogue import FOLDER
+from ..studies.judging import BUILT_IN
 from ..studies.schema import STRATEGIES
 from ..warehouse.declaration import identifier
+from .wording import METRICS, scale_top
+
+
+@dataclass(frozen=True)
+class Scale:
+    name: str
+    label: str
+    low: int
+    high: int
+    against: str
+    parts: tuple[str, ...] = ()
+
+
+_SCALE = ("metric", "label", "low", "high", "against")
+# What stands in for the tables and columns that a warehouse of an earlier version lacks.
+_FIRST_SCALES = [
+    Scale(name, label, 1, scale_top(name), BUILT_IN[name].against, BUILT_IN[name].parts)
+    for name, label in METRICS.items()
+]
+_LATER = ("boot_low", "boot_high", "p", "q")
 
 
 class StudyView:
@@ -27,6 +51,8 @@ class StudyView:
         """A whole table in a fixed order, with strategies in the order of the protocol."""
         if table not in self._tables:
             rows = self.query(f"select * exclude (study) from {identifier(table)} where study = $study order by all")
+            if table.endswith("_effects"):
+                rows = rows.with_columns(pl.lit(None, pl.Float64).alias(n) for n in _LATER if n not in rows.columns)
             self._tables[table] = in_protocol_order(rows) if "strategy" in rows.columns else rows
         return self._tables[table]
 
@@ -36,6 +62,29 @@ class StudyView:
         if not self._connection.execute(listed, [table]).fetchall():
             return False
         return not self.query(f"select study from {identifier(table)} where study = $study limit 1").is_empty()
+
+    def derived(self, subject: str, table: str) -> pl.DataFrame:
+        """A SQL model's table. For a study that an earlier version published, it is worked out from its inputs."""
+        if table in self["stages"]["table_name"]:
+            return self[table]
+        model = (FOLDER / subject / f"{table}.sql").read_text(encoding="utf-8")
+        return self.query(f"select * exclude (study) from ({model}\n) where study = $study order by all")
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        return json.loads(self["studies"]["settings"][0])
+
+    @cached_property
+    def scales(self) -> list[Scale]:
+        """The metrics that stand alone, the built-in ones first."""
+        if not self.has("metrics"):
+            return _FIRST_SCALES
+        rows = self["metrics"]
+        found = [
+            Scale(*scale, tuple(rows.filter(part_of=scale[0])["metric"]))
+            for scale in rows.filter(pl.col("part_of").is_null()).select(_SCALE).rows()
+        ]
+        return sorted(found, key=lambda scale: (*BUILT_IN, scale.name).index(scale.name))
 
     def pooled(self, table: str, **equal: object) -> pl.DataFrame:
         """The rows that pool all generators."""

@@ -18,10 +18,9 @@ OCCASIONS = {"during": "while writing", "after": "after writing"}
 
 def shuffled_shares(view: StudyView, attributed: Attributed) -> pl.DataFrame:
     """The mean share by design and position, for sets of the usual size."""
-    rows = view["shuffled_positions"].filter(proxy=attributed.proxy, papers=attributed.usual_size)
-    share = (pl.col("share") * pl.col("components")).sum() / pl.col("components").sum()
-    means = rows.group_by("design", place="position").agg(pl.col("components", "left_out").sum(), share=share)
-    return means.filter(pl.col("components") > 0).sort("design", "place")
+    rows = view.derived("attribution", "share_curves").filter(proxy=attributed.proxy, papers=attributed.usual_size)
+    rows = rows.filter(pl.col("curve").is_in(list(DESIGNS)), pl.col("components") > 0)
+    return rows.select("place", "components", "left_out", "share", design="curve")
 
 
 def best_regression(view: StudyView, proxy: bool) -> pl.DataFrame:

@@ -26,6 +26,7 @@ def trust_figures(view: StudyView, attributed: Attributed) -> Iterator[Figure]:
             rows.with_columns(series=pl.col("design").replace(DESIGNS)),
             "series place share components left_out",
             lambda rows: [*about, f"n = {counted_range(rows['components'], 'component')} of ideas a curve"],
+            table="share_curves",
         )
     terms = best_regression(view, attributed.proxy).with_columns(
         place=pl.col("term").str.extract(r"^position (\d+)$").cast(pl.Int64),
@@ -52,4 +53,5 @@ def trust_figures(view: StudyView, attributed: Attributed) -> Iterator[Figure]:
                 f"{DESIGNS[first['design']]}; n = {size}",
                 bars,
             ],
+            table="share_regressions",
         )

@@ -65,7 +65,12 @@ def baseline_name(strategy: str) -> str:
 
 
 def scale_top(metric: str) -> int:
+    """Of one of `METRICS`."""
     return 5 if metric == "local_novelty" else 10
+
+
+def q_value(q: float | None) -> str:
+    return "<0.001" if q is not None and q < 0.001 else number(q, 3)
 
 
 def spaced(name: str) -> str:

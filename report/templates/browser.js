@@ -58,7 +58,7 @@ function paperCell([place, reason], index, shaded) {
   const facts = [paper.author, paper.year, paper.id, `chosen as: ${reason}`].filter(Boolean).join(" · ");
   const number = element("span", "swatch", `${index + 1}.`);
   const title = [shaded ? shade(number, index + 1, 4) : number, ` ${paper.title}${reason === "filler" ? " (filler)" : ""}`];
-  const details = [element("p", "small", facts), element("p", "small", paper.abstract)];
+  const details = [element("p", "small", facts), element("p", "small", paper.abstract ?? "No abstract.")];
   return element("td", "", element("details", "", element("summary", "", ...title), ...details));
 }
 
@@ -80,8 +80,8 @@ function paperTable(idea, attribution) {
   return element("table", "", element("caption", "", caption), head, element("tbody", "", ...rows), doubted);
 }
 
-function verdict({ judge, metric, score, status, rationale }) {
-  const value = score === null ? `unscored (${status})` : `${score.toFixed(2)} of ${metric === "local_novelty" ? 5 : 10}`;
+function verdict({ judge, metric, score, top, status, rationale }) {
+  const value = score === null ? `unscored (${status})` : `${score.toFixed(2)} of ${top}`;
   return [element("h4", "", `${spaced(metric)}: ${value}`), element("p", "small", `Judged by ${judge}. `, rationale)];
 }
 

@@ -17,11 +17,15 @@ import pytest
 from fakes.network_rows import add_network_rows
 from fakes.trust_rows import add_trust_rows
 from ideatrace.models.idea_form import IDEA_FORM, component_spans
+from ideatrace.report.wording import METRICS
 from ideatrace.sql.catalogue import load_models
 from ideatrace.stages import analysis
+from ideatrace.stages.judging import metric_scales
 from ideatrace.stages.network import find_cocitations, measure_papers, read_graph
 from ideatrace.stages.reported_sources import compare_reports
+from ideatrace.stages.robustness import check_findings
 from ideatrace.stages.share_regression import regress_shares
+from ideatrace.studies.judging import BUILT_IN
 from ideatrace.studies.schema import COMPONENTS, IDEA_FIELDS, STRATEGIES
 from ideatrace.warehouse import tables
 from ideatrace.warehouse.declaration import Table
@@ -51,6 +55,9 @@ _BUILDERS = {
     ],
     "score_effects": lambda read, _: [analysis.estimate_effects(read("score_contrasts"), derived.SCORE_EFFECTS)],
     "variation_correlations": lambda read, _: [analysis.correlate_variation(read("source_variation"))],
+    "finding_checks": lambda read, _: [
+        check_findings(METRICS, read("diversity_effects"), read("score_effects"), read("variation_correlations"))
+    ],
     "share_regressions": lambda read, _: [regress_shares(read("prompt_shares"))],
     "source_agreement": lambda read, _: [
         compare_reports(0, read("idea_leaders"), read("leading_papers"), read("reported_sources"))
@@ -183,6 +190,7 @@ def synthesize(design):
                     _judge(rows, row, design, rng)
     add_trust_rows(rows, design)
     add_network_rows(rows, design)
+    rows["metrics"] = metric_scales([BUILT_IN[name] for name in METRICS]).to_dicts() if design.judges else []
     return {name: frame(name, table) for name, table in rows.items()}
 
 

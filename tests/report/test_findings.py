@@ -109,13 +109,14 @@ def test_the_chance_of_few_leaders_is_that_of_all_draws_enumerated(found):
 
 
 def test_only_the_local_judge_carries_its_warning(found):
+    found = [finding for finding in found if finding.heading in ("Quality", "Local novelty")]
     warned = [finding for finding in found if SMALL_JUDGE in finding.text]
     assert warned == [finding for finding in found if "hf/judge" in finding.text] and len(warned) == 2
 
 
 def test_every_published_figure_comes_with_its_conditions(found):
-    ours_alone = {finding.heading for finding in found if "Conditions: " not in (finding.published or "")}
-    assert ours_alone == {"Extent", "Doubtful leaders", "Doubtful leaders (proxy)"}
+    published = [finding.published for finding in found if finding.published]
+    assert len(published) > 15 and all("Conditions: " in text for text in published)
 
 
 def test_the_doubts_count_the_leaders_that_fail_each_check(found):
@@ -146,6 +147,7 @@ def test_a_direction_is_taken_only_from_an_interval():
         "+41.0% for core_references (n = 2 to 3 topics, 1 generator, 12 to 18 ideas a strategy against "
         "12 to 18 baseline ideas, 4 cells left out). The 95% interval lies below zero for semantic; it lies above "
         "zero for most_cited; it includes zero for entity_cocitation, which leaves the direction open. "
+        "Corrected for the number of comparisons, q is below 0.05 for semantic and most_cited. "
         "There is no interval for core_references (fewer than three topics), so no effect is established. "
         "No comparison was possible for chain."
     )

@@ -17,7 +17,10 @@ ALL = "findings diversity scores attribution map corpus coverage ideas"
 
 
 def shown(page):
-    return " ".join(re.findall(r'<section id="(\w+)"', page))
+    """Of the sections in `ALL`. Every report ends with its methods."""
+    *anchors, last = re.findall(r'<section id="(\w+)"', page)
+    assert last == "methods"
+    return " ".join(anchor for anchor in anchors if anchor in ALL.split())
 
 
 def prose(page):

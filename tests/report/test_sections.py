@@ -11,8 +11,14 @@ from ideatrace.report.wording import SMALL_JUDGE
 
 
 @pytest.fixture(scope="module")
-def blocks(rough):
-    return [block for section in sections(StudyView(rough, "study")) for block in section.blocks]
+def body(rough):
+    return sections(StudyView(rough, "study"))
+
+
+@pytest.fixture(scope="module")
+def blocks(body):
+    core = ("diversity", "scores", "attribution", "map", "corpus", "coverage")
+    return [block for section in body if section.anchor in core for block in section.blocks]
 
 
 def variant(blocks, title, *chosen):
@@ -26,9 +32,11 @@ def variant(blocks, title, *chosen):
     )
 
 
-def test_every_chart_is_valid_vega_lite(blocks):
-    specs = {repr(figure.spec): figure.spec for block in blocks for figure in block.figures}
-    assert len(specs) == 21
+def test_every_chart_is_valid_vega_lite_and_names_the_table_of_its_data(body):
+    figures = [figure for section in body for block in section.blocks for figure in block.figures]
+    assert all(len(analysed("rough")[figure.table]) for figure in figures)
+    specs = {repr(figure.spec): figure.spec for figure in figures}
+    assert len(specs) > 21
     for spec in specs.values():
         (alt.FacetChart if "facet" in spec else alt.LayerChart if "layer" in spec else alt.Chart).validate(spec)
 
@@ -95,6 +103,8 @@ def test_a_tables_numbers_stand_under_their_headings(blocks):
         "Baseline": f"{row['baseline']:.3f}",
         "Difference": f"{row['effect']:+.3f}",
         "95% interval": f"{row['low']:+.3f} to {row['high']:+.3f}",
+        "Bootstrap": f"{row['boot_low']:+.3f} to {row['boot_high']:+.3f}",
+        "q": f"{row['q']:.3f}",
         "Relative": f"{row['relative']:+.1%}",
         "Topics": str(row["topics"]),
         "Ideas": str(row["ideas"]),

@@ -1,0 +1,246 @@
+"""A study's methods as one paragraph for a paper. Settings are the study file's, and counts are the tables'."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import polars as pl
+
+from .published import PAPER
+from .study_view import StudyView, distinct, total
+from .wording import counted, counted_range, listed
+
+Settings = Mapping[str, Any]
+_SERVICES = {"semantic_scholar": "Semantic Scholar", "openalex": "OpenAlex"}
+
+
+def methods_paragraph(view: StudyView) -> str:
+    parts = (_corpus, _sets, _ideas, _diversity, _attribution, _judging, _people, _statistics, _software)
+    return " ".join(sentence for part in parts for sentence in part(view))
+
+
+def _model(view: StudyView, spec: Settings, more: Iterable[str] = ()) -> str:
+    provider, _, name = spec["model"].partition("/")
+    pins = view["model_revisions"].filter(model=f"hf/{name}", asked=spec.get("revision") or "main")["revision"]
+    revision = pins[0][:12] if len(pins) and provider != "openai" else spec.get("revision")
+    reasoning = {True: "on", False: "off"}.get(spec.get("reasoning", ""), spec.get("reasoning"))
+    facts = [
+        spec.get("label") and f'"{spec["label"]}"',
+        revision and f"revision {revision}",
+        {"openai": "through an OpenAI-compatible API", "vllm": "on vLLM"}.get(provider),
+        spec.get("dtype"),
+        spec.get("released") and f"released {spec['released']}",
+        reasoning and f"reasoning {reasoning}",
+        *(f"{key.replace('_', '-')} {spec[key]:g}" for key in ("temperature", "top_p") if spec.get(key) is not None),
+        spec.get("max_tokens") and f"at most {spec['max_tokens']:,} tokens",
+        *more,
+    ]
+    return f"{name} ({told})" if (told := ", ".join(filter(None, facts))) else name
+
+
+def _titled(view: StudyView, titles: Iterable[str]) -> str:
+    """The models that the tables call by these titles."""
+    specs = {spec.get("label") or spec["model"]: spec for spec in _specs(view.settings)}
+    return listed(_model(view, specs[title]) if title in specs else title for title in titles)
+
+
+def _specs(value: Any) -> Iterator[Settings]:
+    if isinstance(value, dict) and isinstance(value.get("model"), str) and "label" in value:
+        yield value
+    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _specs(inner)
+
+
+def _lost(statuses: pl.DataFrame) -> str:
+    """The end of a sentence on some calls, from their `status` and `n`."""
+    failed = statuses.filter(pl.col("status") != "ok").group_by("status").agg(pl.col("n").sum()).sort("status")
+    causes = ", ".join(f"{count:,} {status.replace('_', ' ')}" for status, count in failed.rows())
+    return f"{total(failed, 'n'):,} left out: {causes}" if len(failed) else "none left out"
+
+
+def _source(source: Settings) -> str:
+    if arxiv := source.get("arxiv"):
+        if arxiv["ids"]:
+            return f"a list of {counted(len(arxiv['ids']), 'arXiv id')}"
+        days = "".join(f" {end} {arxiv[end]}" for end in ("from", "until") if arxiv[end])
+        where = f"arXiv{' ' + listed(arxiv['categories']) if arxiv['categories'] else ''}"
+        return where + (f" (first submitted{days})" if days else "") + " in Kaggle's snapshot" * bool(arxiv["snapshot"])
+    if search := source.get("search"):
+        return f'a search for "{search["query"]}"'
+    if source.get("file"):
+        return f"the file {source['file'].rpartition('/')[2]}"
+    return "ideatrace's starter corpus, whose summaries and links are model-written"
+
+
+def _corpus(view: StudyView) -> Iterator[str]:
+    n = view.row(
+        """select count(*) as papers, count(*) - count(abstract) as bare,
+                  (select count(*) from citations where study = $study) as citations
+           from papers where study = $study and source <> 'imported'"""
+    )
+    if not (corpus := view.settings.get("corpus")) or not n["papers"]:
+        return
+    sources = listed(map(_source, corpus["sources"]))
+    yield f"The corpus held {counted(n['papers'], 'paper')} and {counted(n['citations'], 'citation')}, from {sources}."
+    if view.has("citation_history"):
+        lookups = view.row(
+            """select any_value(service) as service, min(counted_on) as first, max(counted_on) as last
+               from paper_lookups where study = $study"""
+        )
+        when = f"on {lookups['last']}" if lookups["first"] == lookups["last"] else "from {first} to {last}"
+        yield f"Citation counts and references are those of {_SERVICES[lookups['service']]} {when.format(**lookups)}."
+    if n["bare"] and view.has("topic_pools"):
+        fate = "shown by title" if view.settings["retrieval"].get("without_abstracts") else "not retrieved"
+        yield f"Papers without an abstract ({n['bare']:,}) were {fate}."
+
+
+def _sets(view: StudyView) -> Iterator[str]:
+    if not (view.has("topic_pools") and view.has("literature_sets")):
+        return
+    settings, retrieval = view.settings, view.settings["retrieval"]
+    strategies = [name for name in retrieval["strategies"] if name != "none"]
+    pools = view.query("select count(*) as n from topic_pools where study = $study group by topic")["n"]
+    yield (
+        f"For {'each of ' * (len(pools) > 1)}{counted(len(pools), 'topic')} we drew "
+        f"{counted(retrieval['sets'], 'set')} of {counted(retrieval['papers'], 'paper')} by "
+        f"{'each of ' * (len(strategies) > 1)}{listed(strategies)} "
+        f"retrieval, as defined in “{PAPER}”, with pools of {counted_range(pools, 'paper')} ranked by "
+        f"{_model(view, settings['embedder'])}."
+    )
+    if "entity_cocitation" in strategies:
+        named = retrieval["entities"]
+        yield f"Entities were {f'named by {_model(view, named)}' if named else 'statistical keyphrases'}."
+    if fillers := total(view["filler_shares"], "fillers"):
+        places = total(view["filler_shares"], "papers")
+        yield f"Where a strategy ran dry, the most similar papers filled in ({fillers:,} of {places:,} places)."
+
+
+def _ideas(view: StudyView) -> Iterator[str]:
+    statuses = view.query("select status, top_up, count(*) as n from ideas where study = $study group by all")
+    if statuses.is_empty():
+        return
+    settings = view.settings
+    if generators := settings.get("generators"):
+        ideas = settings["ideas"]
+        models = listed(
+            _model(
+                view,
+                spec,
+                ["field by field" * spec["model"].startswith("hf/")]
+                + [f"asked for its sources {when} writing" for when in spec.get("reports_sources", ())],
+            )
+            for spec in generators
+        )
+        groups = "set" if settings["retrieval"]["strategies"] != ["none"] else "group"
+        control = ", and as many without literature" * (
+            groups == "set" and "none" in settings["retrieval"]["strategies"]
+        )
+        top_p = f", top-p {ideas['top_p']:g}" if ideas["top_p"] else ""
+        yield (
+            f"{models} {'each ' * (len(generators) > 1)}wrote {counted(ideas['per_set'], 'idea')} a {groups}{control}, "
+            f"in separate calls (by default at temperature {ideas['temperature']:g}{top_p} and at most "
+            f"{ideas['max_tokens']:,} tokens, with up to {counted(ideas['attempts'], 'attempt')} at a usable reply)."
+        )
+    if imports := settings.get("imports"):
+        yield f"Ideas made elsewhere were read from {listed(entry['file'].rpartition('/')[2] for entry in imports)}."
+    usable = statuses.filter(status="ok")
+    top_ups = total(usable.filter("top_up"), "n")
+    extra = f"; {top_ups:,} of them were written for attribution only" if top_ups else ""
+    yield f"Of {counted(total(statuses, 'n'), 'idea')}, {total(usable, 'n'):,} were usable ({_lost(statuses)}){extra}."
+
+
+def _diversity(view: StudyView) -> Iterator[str]:
+    if embedders := distinct(view["diversity"], "embedder"):
+        yield (
+            "Diversity is the mean pairwise cosine distance between ideas, within a set and over all of a "
+            f"generator's sets for a topic and strategy, as embedded by {_titled(view, embedders)}."
+        )
+
+
+def _attribution(view: StudyView) -> Iterator[str]:
+    rows = view.query(
+        """select scorer, proxy, dtype, status, count(*) as n from attributed_ideas where study = $study
+           group by all order by all"""
+    )
+    if not len(scored := rows.filter(status="ok")):
+        return
+    scorers = ["the generator itself"] if not scored["proxy"].all() else []
+    if proxies := distinct(scored.filter("proxy"), "scorer"):
+        scorers.append(f"the proxy {_titled(view, proxies)}")
+    precision = f", in {listed(dtypes)}" if (dtypes := distinct(scored, "dtype")) else ""
+    yield (
+        f"We attributed {counted(total(scored, 'n'), 'idea')} ({_lost(rows)}) to their papers by the Jensen-Shannon "
+        "divergence between the next-token distributions with and without each paper, averaged over a component's "
+        f"tokens, under {' or '.join(scorers)}{precision}."
+    )
+    settings = view.settings.get("attribution") or {}
+    checks = [f"{counted(settings['shuffles'], 'balanced order')} of each set"] if settings.get("shuffles") else []
+    if checks := checks + ["an off-topic decoy paper"] * bool(settings.get("decoy")):
+        yield f"Attribution was checked with {listed(checks)}."
+
+
+def _judging(view: StudyView) -> Iterator[str]:
+    rows = view.query(
+        "select metric, judge, format, status, count(*) as n from judge_scores where study = $study group by all"
+    )
+    against = {"nothing": "", "papers": ", against the supplied papers", "prior_work": f", against {_search(view)}"}
+    for scale in view.scales:
+        if len(own := rows.filter(metric=scale.name)):
+            judges = distinct(own, "judge")
+            parts = f", the mean of {listed(scale.parts)}" if scale.parts else ""
+            yield (
+                f"{scale.label} ({scale.low} to {scale.high}{parts}{against[scale.against]}) was judged by "
+                f"{_titled(view, judges)} on {counted(total(own.filter(judge=judges[0]), 'n'), 'idea')}"
+                f"{' each' * (len(judges) > 1)} (verdicts: {_lost(own)})."
+            )
+    if len(rows):
+        yield "Judges were told neither the generator nor the strategy."
+    if small := distinct(rows.filter(format="probabilities"), "judge"):
+        yield f"The scores of {listed(small)} are expectations over the probabilities of the allowed scores."
+
+
+def _search(view: StudyView) -> str:
+    search = (view.settings.get("judging") or {}).get("search") or {}
+    places = _SERVICES | {"web": "the web", "corpus": "the corpus", "library": "a local library of harvested papers"}
+    before = f" from before {search['before']}" if search.get("before") else ""
+    return f"papers{before} found by a search of {places.get(search.get('in', ''), 'prior work')}"
+
+
+def _people(view: StudyView) -> Iterator[str]:
+    for table, verb in (("human_ratings", "rated"), ("human_rankings", "ranked the papers behind")):
+        if view.has(table):
+            rows = view[table]
+            yield (
+                f"{counted(rows['rater'].n_unique(), 'rater')} {verb} {counted(rows['idea_id'].n_unique(), 'idea')}, "
+                "without being told the generator or the strategy."
+            )
+
+
+def _statistics(view: StudyView) -> Iterator[str]:
+    effects = pl.concat([view[name]["effect", "low", "q"] for name in ("diversity_effects", "score_effects")])
+    if effects["effect"].count():
+        yield (
+            "An effect is a strategy's mean minus that without literature (or, for scores against the supplied "
+            "papers, that of semantic retrieval), paired by generator and topic. Topics, and families of models, "
+            "weigh equally."
+        )
+        if effects["q"].count():
+            yield (
+                "We give 95% paired t intervals over topics, percentile intervals from 10,000 bootstrap draws of "
+                "topics, and Benjamini-Hochberg q values."
+            )
+        elif effects["low"].count():
+            yield "We give 95% paired t intervals over topics."
+        else:
+            yield "The topics were too few, or too alike, for intervals."
+    for comparison in view.settings.get("comparisons", ()):
+        pairs = listed(
+            f"{after} with {before}" for before, after in zip(*map(comparison.get, ("before", "after")), strict=True)
+        )
+        yield f"For “{comparison['name']}” we compared {pairs} on matched topics and sets."
+
+
+def _software(view: StudyView) -> Iterator[str]:
+    seed = view.settings.get("seed")
+    yield f"The study ran in ideatrace {view['studies']['version'][0]}{'' if seed is None else f' with seed {seed}'}."
+    if len(view["stages"].filter(~pl.col("complete"))):
+        yield "It is unfinished, so this paragraph describes only the part that has run."

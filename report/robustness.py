@@ -1,0 +1,102 @@
+"""Which findings hold whichever embedder or judge measures them."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from . import charts
+from .figures import figure
+from .layout import Block, Finding, Grid
+from .study_view import StudyView, distinct
+from .wording import SMALL_JUDGE, counted, counted_range, interval, listed, number, q_value, spaced
+
+_VERDICTS = {
+    "holds": "Hold under every embedder or judge",
+    "reversed": "Go in opposite directions under different ones",
+    "partial": "Are established under some only",
+}
+_KINDS = {"effect": "effect of a strategy", "change": "change between generators", "correlation": "correlation"}
+
+
+def findings(view: StudyView) -> Iterator[Finding]:
+    if not view.has("robustness"):
+        return
+    rows = view["robustness"]
+    checked = rows.filter(pl.col("verdict") != "unchecked")
+    sentences = [f"{counted(len(checked), 'finding')} could be worked out again under each embedder or judge."]
+    for verdict, words in _VERDICTS.items():
+        if len(own := checked.filter(verdict=verdict)):
+            sentences.append(f"{words}: {'; '.join(_named(own))}.")
+    if not (held := checked.filter(verdict="holds")).is_empty():
+        sentences.append(f"Of the {len(held):,} that hold, {held['corrected'].sum():,} also have every q below 0.05.")
+    elif len(checked):
+        sentences.append("None holds under all of them.")
+    if len(nowhere := checked.filter(verdict="not established")):
+        sentences.append(f"Established under none: {len(nowhere):,}.")
+    if len(alone := rows.filter(verdict="unchecked")):
+        sentences.append(f"Not checked, having one embedder or judge: {listed(distinct(alone, 'finding')).lower()}.")
+    if _small_judges(view):
+        sentences.append(SMALL_JUDGE)
+    yield Finding("Robustness", " ".join(sentences))
+
+
+def _named(rows: pl.DataFrame) -> Iterator[str]:
+    for (finding, direction), own in rows.group_by("finding", "direction", maintain_order=True):
+        strategies = f" for {listed(own['strategy'])}" if own["strategy"].count() else ""
+        yield f"{finding[0].lower()}{finding[1:]}{f' {direction} zero' if direction else ''}{strategies}"
+
+
+def _small_judges(view: StudyView) -> set[str]:
+    small = view["strategy_scores"].filter(format="probabilities")["judge"]
+    return set(small) & set(view["finding_checks"].filter(pl.col("instruments") > 1, varied="judge")["instrument"])
+
+
+def blocks(view: StudyView) -> Iterator[Block]:
+    if not view.has("robustness"):
+        return
+    checks = view["finding_checks"].filter(pl.col("instruments") > 1).sort("kind", "finding", maintain_order=True)
+    small = _small_judges(view)
+    shown = checks.with_columns(
+        pl.col("strategy").fill_null("all"),
+        interval=pl.Series([interval(*ends, 3) for ends in checks["low", "high"].rows()], dtype=pl.String),
+        q=pl.Series([q_value(q) for q in checks["q"]], dtype=pl.String),
+        effect="estimate",
+    )
+
+    def subtitle(rows: pl.DataFrame) -> list[str]:
+        warning = [SMALL_JUDGE] if small & set(rows["instrument"]) else []
+        n = counted_range(rows["n"], "group" if rows["kind"][0] == "correlation" else "topic")
+        return [f"n = {n}. Bars are 95% intervals.", *warning]
+
+    figures = [
+        figure(
+            "{finding}",
+            f"Each {_KINDS[kind]} under every {varied}, on the same ideas.",
+            charts.instruments("Pearson's r" if kind == "correlation" else "Difference"),
+            rows,
+            "strategy instrument effect low high interval q",
+            subtitle,
+            ("finding",),
+            "effect",
+            table="finding_checks",
+        )
+        for (kind, varied), rows in shown.sort("kind", descending=True, maintain_order=True).group_by(
+            "kind", "varied", maintain_order=True
+        )
+        if rows["effect"].count()
+    ]
+    verdicts = view["robustness"].filter(pl.col("verdict") != "unchecked").sort("finding", maintain_order=True)
+    rows = [
+        [
+            row["finding"],
+            row["strategy"] or "all",
+            spaced(row["verdict"]),
+            f"{row['established']} of {counted(row['instruments'], row['varied'])}",
+            *(number(row[end], 3, signed=True) for end in ("least", "most")),
+            q_value(row["largest_q"]),
+        ]
+        for row in verdicts.iter_rows(named=True)
+    ]
+    header = ["Finding", "Strategy", "Verdict", "Established under", "Least", "Most", "Largest q"]
+    caption = "A finding holds if its 95% interval lies on the same side of zero under every embedder or judge."
+    yield Block(figures, [Grid(caption, header, rows, labels=3)], warning=SMALL_JUDGE if small else None)

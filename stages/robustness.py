@@ -1,0 +1,47 @@
+"""Gathers each headline finding under every embedder or judge that the study has for it."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from ..studies.schema import Study
+from ..warehouse.tables.robustness import FINDING_CHECKS
+
+_MEASURES = {"within_set": "Within-set diversity", "overall": "Overall diversity"}
+_POOLED = pl.col("generator").is_null()
+_FINDING = ("kind", "finding", "strategy", "varied")
+
+
+def has_alternatives(study: Study) -> bool:
+    rubrics = study.judging.rubrics if study.judging else ()
+    return study.has_ideas and (len(study.embedders) > 1 or any(len(rubric.judges) > 1 for rubric in rubrics))
+
+
+def check_findings(
+    labels: Mapping[str, str], diversity_effects: pl.DataFrame, score_effects: pl.DataFrame, correlations: pl.DataFrame
+) -> pl.DataFrame:
+    """`labels` names the metrics that are headlines, which quality's dimensions are not."""
+    effect = {"kind": pl.lit("effect"), "n": pl.col("topics"), "estimate": pl.col("effect")}
+    by_embedder = {"varied": pl.lit("embedder"), "instrument": pl.col("embedder")}
+    proxy = pl.when("proxy").then(pl.lit(" (by proxy)")).otherwise(pl.lit(""))
+    parts = [
+        diversity_effects.filter(_POOLED, pl.col("measure").is_in(list(_MEASURES)), view="full").with_columns(
+            **effect, **by_embedder, finding=pl.col("measure").replace(_MEASURES)
+        ),
+        score_effects.filter(_POOLED, pl.col("metric").is_in(list(labels))).with_columns(
+            **effect, varied=pl.lit("judge"), instrument="judge", finding=pl.col("metric").replace(labels)
+        ),
+        correlations.filter(_POOLED, centred=False).with_columns(
+            **by_embedder,
+            kind=pl.lit("correlation"),
+            finding=pl.lit("Correlation of source variation with diversity") + proxy,
+            n="groups",
+            estimate="r",
+        ),
+    ]
+    columns = FINDING_CHECKS.schema
+    rows = pl.concat(
+        [pl.DataFrame(schema=columns), *(part.select(c for c in columns if c in part.columns) for part in parts)],
+        how="diagonal_relaxed",
+    ).drop_nulls("instrument")
+    return rows.with_columns(instruments=pl.len().over(_FINDING)).cast(columns).sort(FINDING_CHECKS.key)
