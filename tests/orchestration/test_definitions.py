@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import dagster as dg
-import polars as pl
 import pytest
 
 from fakes.lab import served_study
@@ -44,7 +43,7 @@ def test_a_failed_check_blocks_what_follows_and_publishes_no_rows(lab, server, m
     papers = recipes()[0]
 
     def doubled(study, notes, corpus):
-        return pl.concat([papers.make(study, notes, corpus)] * 2)
+        return [*papers.make(study, notes, corpus)] * 2
 
     monkeypatch.setattr(definitions, "recipes", lambda: (replace(papers, make=doubled), *recipes()[1:]))
     lab.write(served_study(server))
