@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
@@ -17,6 +18,9 @@ from ..warehouse.ledger import Account, Entry, Ledger, digest
 from .identity import Identities
 from .interface import Embedder, Failure, Scorer, Writer
 from .providers import Providers
+
+if TYPE_CHECKING:
+    from .served.web_search import WebSearch
 
 
 @dataclass(frozen=True)
@@ -60,9 +64,12 @@ class Calls:
 
     @contextmanager
     def missing(
-        self, spec: ModelSpec, keys: Iterable[str], size: Callable[[str], tuple[int, ...]]
+        self, spec: ModelSpec, keys: Iterable[str], size: Callable[[str], tuple[int, ...]], service: str | None = None
     ) -> Iterator[list[str]]:
-        """The keys to pay for, which no other run pays for meanwhile. `size` gives the counts of a key's Estimate."""
+        """The keys to pay for, which no other run pays for meanwhile. `size` gives the counts of a key's Estimate.
+
+        `service` names what is called where that is no model.
+        """
         absent = self.ledger.missing(keys)
         if self.estimates is not None:
             # As in a run, a call that two tables need is booked to the first.
@@ -71,7 +78,7 @@ class Calls:
         if not absent:
             yield absent
             return
-        lock = FileLock(self.home.lock(f"calls-{digest(self.identities.of(spec), self.table)[:16]}"))
+        lock = FileLock(self.home.lock(f"calls-{digest(service or self.identities.of(spec), self.table)[:16]}"))
         try:
             lock.acquire(blocking=False)
         except Timeout:
@@ -113,6 +120,9 @@ class Calls:
         if spec.provider == "hf":
             return self.providers.local_embedder(spec, self.identities.commit(spec))
         return self.providers.served_embedder(spec, self._counter(spec))
+
+    def web_search(self, spec: ModelSpec) -> "WebSearch":
+        return self.providers.web_search(spec, self._counter(spec))
 
     def _account(self, spec: ModelSpec) -> Account:
         return Account(self.study, self.table, spec.title)

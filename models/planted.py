@@ -20,7 +20,8 @@ def defused(text: str, fields: Sequence[Field]) -> str:
     names = {field.name for field in scores}
     kept, at = [], 0
     for member in _MEMBER.finditer(text):
-        if member.start() >= at and member_name(member[2]) in names:
+        is_key = ":" in member[1] or "{" in text[: member.start()]
+        if member.start() >= at and member_name(member[2]) in names and is_key:
             kept.append(text[at : member.start()])
             at = member.end(1)
     text = REMOVED.join([*kept, text[at:]])

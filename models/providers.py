@@ -8,6 +8,7 @@ from .interface import Embedder, Writer
 
 if TYPE_CHECKING:
     from .local.provider import LocalModel
+    from .served.web_search import WebSearch
     from .vllm_model import VllmModel
 
 
@@ -72,6 +73,11 @@ class Providers:
         from .served.embedder import ServedEmbedder
 
         return ServedEmbedder(spec, count_failed_attempt)
+
+    def web_search(self, spec: ModelSpec, count_failed_attempt: Callable[[str], None]) -> "WebSearch":
+        from .served.web_search import WebSearch
+
+        return WebSearch(spec, count_failed_attempt)
 
 
 def _loaded_as(spec: ModelSpec, commit: str | None) -> object:

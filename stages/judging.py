@@ -85,7 +85,9 @@ def verdict_request(
     """`idea_fields` holds the five fields, or a `text`. The request has no `draw`."""
     form = form_of(rubric)
     fields = dict.fromkeys((*IDEA_FIELDS, "text")) | dict(idea_fields)
-    shown: dict[str, Any] = {"idea": {name: text and defused(text, form) for name, text in fields.items()}}
+    idea = {name: text and defused(text, form) for name, text in fields.items()}
+    labelled = (f"{name.replace('_', ' ').capitalize()}: {idea[name]}" for name in IDEA_FIELDS)
+    shown: dict[str, Any] = {"idea": idea, "whole_idea": idea["text"] or "\n".join(labelled)}
     if rubric.against != "nothing":
         shown["papers"] = [_defused_paper(paper, form) for paper in papers]
     file = rubric.template or getattr(prompts, rubric.name)

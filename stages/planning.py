@@ -31,6 +31,7 @@ from .importing import load_imports
 from .judging import judge_ideas
 from .literature import admitted, draw_sets, paper_texts, require_servable, set_id, topic_pools
 from .precision import rescore_sample
+from .prior_work.tables import merge_evidence, search_prior_work
 from .prompt_checks import check_prompts
 from .reported_sources import report_sources
 from .share_regression import describe_papers
@@ -100,7 +101,10 @@ def plan(home: Home, study: Study, corpus: CorpusTables | None = None) -> Plan:
         if study.attribution:
             describe_papers(replace(calls, table="set_papers"), study.embedder, papers, sets)
             _attribution(study, calls, chosen_groups(study, calls, papers, sets, ideas, imported.origins))
-        judge_ideas(study, replace(calls, table="judge_scores"), papers, sets, ideas)
+        if study.judging:
+            searches = search_prior_work(study, replace(calls, table="novelty_searches"), papers, ideas)
+            evidence = merge_evidence(searches, study.judging.search.hits)
+            judge_ideas(study, replace(calls, table="judge_scores"), papers, sets, ideas, searches, evidence)
         return Plan(_add_up(estimates.values()), calls.problems, list(_demands(calls, estimates.values())))
 
 

@@ -1,14 +1,21 @@
 """Tries a study's own templates on made-up values, so that a mistake shows before anything is paid for."""
 
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
 from ..models.idea_form import IDEA_FORM
 from ..models.prompts import Prompt
 from ..studies.errors import IdeatraceError
+from ..studies.judging import BUILT_IN, Rubric
 from ..studies.model_spec import ModelSpec
 from ..studies.schema import IDEA_FIELDS, METRICS, Study
 from .generation import IdeaPrompt
+from .judging import verdict_request
 from .shown_papers import ShownPaper
 
 _ANY_MODEL = ModelSpec(model="openai/any")
+_Idea = Mapping[Any, str | None]
 
 
 def check_prompts(study: Study) -> None:
@@ -26,10 +33,39 @@ def check_prompts(study: Study) -> None:
         prompt = Prompt("entities", study.prompts, _ANY_MODEL, IDEA_FORM)
         if len({prompt.render(kind="paper", limit=1, text=text) for text in ("One", "Other")}) == 1:
             raise IdeatraceError(f"{study.prompts.entities}: it does not show `text`")
-    for metric in (*METRICS, "sources"):
-        if file := getattr(study.prompts, metric):
-            prompt = Prompt(metric, study.prompts, _ANY_MODEL, IDEA_FORM)
-            given = {"topic": "Topic"} | ({"papers": papers} if metric != "quality" else {})
-            ideas = (dict.fromkeys((*IDEA_FIELDS, "text"), text) for text in ("One", "Other"))
-            if len({prompt.render(idea=idea, **given) for idea in ideas}) == 1:
-                raise IdeatraceError(f"{file}: it does not show `idea`, whose fields are {', '.join(IDEA_FIELDS)}")
+    if file := study.prompts.sources:
+        sources = Prompt("sources", study.prompts, _ANY_MODEL, IDEA_FORM)
+        _require_idea(file, lambda idea: sources.render(topic="Topic", idea=idea, papers=papers))
+    if study.judging and study.judging.search.model and (file := study.prompts.queries):
+        queries = Prompt("queries", study.prompts, _ANY_MODEL, IDEA_FORM)
+        search = study.judging.search
+        values = {"topic": "Topic", "limit": search.queries, "hits": search.hits, "before": search.before}
+        _require_idea(file, lambda idea: queries.render(idea=idea, **values))
+    others = [rubric for rubric in (study.judging.rubrics if study.judging else ()) if rubric.name not in METRICS]
+    for rubric in (*(BUILT_IN[name] for name in METRICS), *others):
+        if file := rubric.template or getattr(study.prompts, rubric.name):
+            _check_rubric(study, rubric, file, papers)
+
+
+def _check_rubric(study: Study, rubric: Rubric, file: Path, papers: list[ShownPaper]) -> None:
+    def showing(idea: _Idea, papers: list[ShownPaper] = papers) -> str:
+        return verdict_request(study.prompts, _ANY_MODEL, rubric, "Topic", idea, papers, 1).prompt
+
+    _require_idea(file, showing)
+    # A reworded quality or local novelty may do without what follows, as studies have been run so.
+    if rubric.name in METRICS:
+        return
+    fields = dict.fromkeys(IDEA_FIELDS, "One")
+    if study.generators and showing(fields) == showing(dict.fromkeys(IDEA_FIELDS, "Other")):
+        raise IdeatraceError(f"{file}: it shows no field of a generated idea; use {{{{ whole_idea }}}}")
+    if study.imports and showing({"text": "One"}) == showing({"text": "Other"}):
+        raise IdeatraceError(
+            f"{file}: it would not show an imported text, which has no fields; use {{{{ whole_idea }}}}"
+        )
+    if rubric.against != "nothing" and showing(fields) == showing(fields, []):
+        raise IdeatraceError(f"{file}: it does not show `papers`, which {rubric.name} is judged against")
+
+
+def _require_idea(file: Path, showing: Callable[[_Idea], str]) -> None:
+    if len({showing(dict.fromkeys((*IDEA_FIELDS, "text"), text)) for text in ("One", "Other")}) == 1:
+        raise IdeatraceError(f"{file}: it does not show `idea`, whose fields are {', '.join(IDEA_FIELDS)}")

@@ -19,7 +19,7 @@ from pydantic import (
 )
 
 from .errors import unknown
-from .model_spec import Model, Models, ModelSpec, distinct_models
+from .model_spec import Model, Models, ModelSpec, able_to_judge, distinct_models
 from .section import Count, Day, File, Section, Text, distinct, one_of
 
 if TYPE_CHECKING:
@@ -143,6 +143,8 @@ class PriorSearch(Section):
     def _web_has_a_tool(self) -> Self:
         if self.place == "web" and not (self.model and self.model.is_served):
             raise ValueError("`in: web` needs a `model` with a web search tool: an openai/ one")
+        if self.place == "web" and self.model and self.model.reasoning_terms.keys() - {"reasoning_effort"}:
+            raise ValueError("`in: web` can pass `reasoning` on only in OpenAI's way; set `reasoning_api: openai`")
         return self
 
 
@@ -204,7 +206,7 @@ class Judging(Section):
 
     @model_validator(mode="after")
     def _one_model_a_name(self) -> Self:
-        distinct_models(self.all_judges)
+        distinct_models(tuple(map(able_to_judge, self.all_judges)))
         model = self.search.model
         # Spend is booked by name.
         if model and any(judge.title == model.title and judge.price != model.price for judge in self.all_judges):

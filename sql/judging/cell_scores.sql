@@ -1,4 +1,5 @@
--- One row per cell, judge and metric: the mean score. `none` has no papers, so no local novelty. Top-ups stay out.
+-- One row per cell, judge and metric: the mean score. Top-ups stay out.
+--   `none` has no rows for a metric that is judged against an idea's papers.
 -- key: generator, topic, strategy, judge, metric
 -- format: The judge's `format` in `judge_scores`.
 -- scored: The ideas in the mean.
@@ -43,6 +44,7 @@ select
     score
 from cells
 join scales using (study)
+left join metrics using (study, metric)
 left join means using (study, generator, topic, strategy, judge, metric)
-where not (strategy = 'none' and metric = 'local_novelty')
+where strategy <> 'none' or against is distinct from 'papers'
 order by all

@@ -2,7 +2,7 @@
 --   topic. A study without the baseline has no rows for the metric.
 -- key: generator, topic, strategy, judge, metric
 -- format: The judge's `format` in `judge_scores`.
--- baseline_strategy: `none`; or `semantic` for local novelty, which `none` does not have.
+-- baseline_strategy: The metric's baseline in `metrics`.
 -- ideas: The ideas scored in the cell.
 -- baseline_ideas: The ideas scored under the baseline.
 -- value: The cell's mean score; null if no idea was scored.
@@ -11,11 +11,12 @@
 with controls as (
     select
         study, generator, topic, judge, metric,
-        strategy as baseline_strategy,
+        baseline_strategy,
         scored as baseline_ideas,
         score as baseline
     from cell_scores
-    where strategy = if(metric = 'local_novelty', 'semantic', 'none')
+    join metrics using (study, metric)
+    where strategy = baseline_strategy
 )
 
 select

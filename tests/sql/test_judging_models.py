@@ -3,6 +3,9 @@
 from itertools import product
 
 from fakes.study_tables import Analysed, and_pooled, by, idea, mean
+from ideatrace.stages.judging import metric_scales
+from ideatrace.studies.judging import Rubric
+from ideatrace.warehouse.tables.ideas import JUDGE_SCORES
 
 CELL = ("generator", "topic", "strategy")
 
@@ -69,3 +72,22 @@ def test_neither_an_unscored_idea_nor_a_top_up_moves_the_mean():
     study = Analysed({"ideas": ideas, "judge_scores": scores})
     assert study["cell_scores"].select("scored", "unscored", "not_judged", "score").rows() == [(2, 1, 1, 5.5)]
     assert study["score_contrasts"].is_empty()
+
+
+def test_a_studys_own_metric_takes_its_baseline_and_its_scale_from_the_metrics_table():
+    given = {"none": None, "semantic": 0.0, "chain": 20.0}
+    verdict = {"judge": "j", "metric": "overlap", "format": "json", "status": "ok"}
+    inputs = {
+        "ideas": [idea(name, strategy=name) for name in given],
+        "judge_scores": [verdict | {"idea_id": name, "score": s} for name, s in given.items() if s is not None],
+    }
+    study, narrower = (
+        Analysed(inputs | {"metrics": metric_scales([Rubric("overlap", "Overlap", 0, high, against="papers")])})
+        for high in (20, 19)
+    )
+    assert study["cell_scores"]["strategy"].to_list() == ["chain", "semantic"]
+    contrasts = study["score_contrasts"].select("strategy", "baseline_strategy", "difference")
+    assert contrasts.rows() == [("chain", "semantic", 20)]
+    narrower.build("cell_scores")
+    [check] = JUDGE_SCORES.rules
+    assert [len(one.connection.sql(check.offenders).fetchall()) for one in (study, narrower)] == [0, 1]

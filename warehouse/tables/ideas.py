@@ -115,10 +115,14 @@ JUDGE_SCORES = Table(
         Column(
             "score",
             "DOUBLE",
-            "1 to 10 for quality and its dimensions, 1 to 5 for novelty; null if unscored.",
+            "On the metric's scale in `metrics`; null if unscored.",
             nullable=True,
         ),
-        Column("status", "VARCHAR", "`ok`, or why it is unscored, in the words of `ideas.status`."),
+        Column(
+            "status",
+            "VARCHAR",
+            "`ok`, or why it is unscored: in the words of `ideas.status`, or `search_failed` or `search_empty`.",
+        ),
         Column("rationale", "VARCHAR", "The judge's reason, or an `hf` judge's probabilities.", nullable=True),
         Column("format", "VARCHAR", "`json` for a written verdict, `probabilities` for an expected score."),
         _DETAIL,
@@ -128,8 +132,8 @@ JUDGE_SCORES = Table(
         Check(
             "scores_are_on_their_scale",
             "A row has a score exactly when its status is `ok`, and the score is on its metric's scale.",
-            """from judge_scores where (status = 'ok')
-               <> coalesce(score between 1 and if(metric = 'local_novelty', 5, 10), false)""",
+            """from judge_scores left join metrics using (study, metric)
+               where if(status = 'ok', not coalesce(score between low and high, false), score is not null)""",
         ),
     ),
 )

@@ -1,0 +1,1 @@
+"""The search for an idea's prior work, against which global novelty is judged."""
