@@ -4,12 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 from ..studies.errors import IdeatraceError
-from ..studies.model_spec import ModelSpec
+from ..studies.model_spec import ModelSpec, able_to_judge
 from ..warehouse.ledger import Entry, digest
 from .calls import Calls, estimated_tokens, outage
 from .identity import without_unset
 from .interface import Failure, Reply, Request, Sampling
 from .parsing import Answer, MalformedError, parse
+from .reasoning import cut_while_thinking, reasoning_notes, thinking_limit
 
 # Statuses that another run will not change. Any other but `ok` is tried again.
 FINAL_FAILURES = ("truncated", "refused", "malformed")
@@ -38,8 +39,8 @@ def sampling_for(spec: ModelSpec, defaults: Sampling) -> Sampling:
 
 
 def stored_reply(entry: Entry) -> Reply:
-    token_ids = entry.value.get("token_ids")
-    return Reply(**entry.value | {"token_ids": None if token_ids is None else tuple(token_ids)})
+    ids = {name: tuple(entry.value[name]) for name in ("token_ids", "reasoning_ids") if name in entry.value}
+    return Reply(**entry.value | ids)
 
 
 def reply_tokens(request: Request) -> int:
@@ -53,14 +54,20 @@ def reply_tokens(request: Request) -> int:
 
 def ask(calls: Calls, spec: ModelSpec, requests: Sequence[Request], attempts: int) -> list[Outcome]:
     """One outcome per request, in order. A model that cannot be reached gives outcomes, not an error."""
+    if any(field.kind == "score" for request in requests for field in request.fields):
+        try:
+            able_to_judge(spec)
+        except ValueError as error:
+            raise IdeatraceError(str(error)) from None
     outcomes = [Outcome(PLANNED)] * len(requests)
+    replies: list[Reply] = []
     pending = list(range(len(requests)))
     unanswered: dict[int, Failure] = {}
     for attempt in range(attempts):
         if not pending:
             break
         try:
-            identity = calls.identities.of(spec)
+            identity = calls.identities.of(spec) | without_unset({"reasoning": spec.reasoning_terms or None})
         except IdeatraceError as error:
             unanswered = dict.fromkeys(pending, Failure("unavailable", str(error)))
             break
@@ -69,7 +76,8 @@ def ask(calls: Calls, spec: ModelSpec, requests: Sequence[Request], attempts: in
         entries = calls.ledger.get(keys.values())
         for index, key in keys.items():
             if key in entries:
-                outcomes[index] = _read(entries[key], requests[index], attempt + 1)
+                outcome = outcomes[index] = _read(spec, entries[key], requests[index], attempt + 1)
+                replies += filter(None, [outcome.reply])
             elif key in failures:
                 unanswered[index] = failures[key]
             else:
@@ -80,6 +88,7 @@ def ask(calls: Calls, spec: ModelSpec, requests: Sequence[Request], attempts: in
     calls.report(spec, unanswered.values(), len(requests))
     if spec.is_served:
         calls.notes.extend(_doubts(spec, [(r, o.reply) for r, o in zip(requests, outcomes, strict=True) if o.reply]))
+    calls.notes.extend(reasoning_notes(spec, requests, replies))
     return outcomes
 
 
@@ -118,7 +127,9 @@ def _fill(calls: Calls, spec: ModelSpec, requests: Mapping[str, Request]) -> dic
             calls.keep(spec, [Entry(key, value, b"", read, written)])
 
     def size(key: str) -> tuple[int, int]:
-        return estimated_tokens(requests[key].prompt), reply_tokens(requests[key])
+        # A served model's thinking lies within its reply's cap.
+        thinking = spec.reasoning_tokens if spec.thinks and not spec.is_served else 0
+        return estimated_tokens(requests[key].prompt), thinking + reply_tokens(requests[key])
 
     with calls.missing(spec, requests, size) as missing:
         try:
@@ -129,10 +140,13 @@ def _fill(calls: Calls, spec: ModelSpec, requests: Mapping[str, Request]) -> dic
     return failures
 
 
-def _read(entry: Entry, request: Request, attempts: int) -> Outcome:
+def _read(spec: ModelSpec, entry: Entry, request: Request, attempts: int) -> Outcome:
     reply = stored_reply(entry)
     status, detail, answer = "ok", None, None
-    if reply.finish == "length":
+    if cut_while_thinking(spec, reply):
+        status = "truncated"
+        detail = f"the thinking reached its limit; raise attempts, or {thinking_limit(spec)}, which repeats all calls"
+    elif reply.finish == "length":
         limit = "max_tokens" if reply.format == "json" else "field_tokens or max_tokens"
         status, detail = (
             "truncated",

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 Span = tuple[int, int]
 Vectors = NDArray[np.float32]
-# The variables with which a server filled the chat template; None where we did, with thinking off.
+# The variables with which a server, or we for a model that thinks, filled the chat template. None: thinking off.
 Served = Mapping[str, Any] | None
 
 
@@ -58,7 +58,9 @@ class Reply:
     - `fields`: one line per field, `Label: value`, with list items parted by commas. `token_ids` decode to it.
     - `probabilities`: a JSON object of score field name to {score: probability}, not renormalised.
 
-    The token counts are 0 where a server gave none.
+    The token counts are 0 where a server gave none, and `output_tokens` includes the reasoning.
+    `reasoning` keeps its markup where we saw that, and a local model's `reasoning_ids` decode to it.
+    `reasoning_tokens` is a server's own count of it.
     """
 
     text: str
@@ -69,6 +71,8 @@ class Reply:
     token_ids: tuple[int, ...] | None = None
     reasoning: str | None = None
     schema_refused: bool | None = None
+    reasoning_ids: tuple[int, ...] | None = None
+    reasoning_tokens: int | None = None
 
 
 @dataclass(frozen=True)
@@ -86,6 +90,7 @@ class Response:
     text: str
     token_ids: tuple[int, ...] | None = None
     reasoning: str | None = None
+    reasoning_ids: tuple[int, ...] | None = None
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ def _score(calls: Calls, spec: ModelSpec, groups: Sequence[Group]) -> dict[Group
     for group in groups:
         prompts = group.prompts()
         context = digest(identity, prompts, group.served)
-        keys[group] = [digest("attribution", context, r.text, r.token_ids, r.reasoning) for r in group.responses]
+        keys[group] = [_key(context, response) for response in group.responses]
         for key, response in zip(keys[group], group.responses, strict=True):
             work[key], sizes[key] = (group, response), _size(prompts, response, len(group.responses))
 
@@ -72,6 +72,11 @@ def _score(calls: Calls, spec: ModelSpec, groups: Sequence[Group]) -> dict[Group
         except Exception as error:
             failures = dict.fromkeys(calls.ledger.missing(missing), outage(error)) | failures
     return {group: [failures.get(key, key) for key in own] for group, own in keys.items()}
+
+
+def _key(context: str, response: Response) -> str:
+    thought = () if response.reasoning_ids is None else (response.reasoning_ids,)
+    return digest("attribution", context, response.text, response.token_ids, response.reasoning, *thought)
 
 
 def _score_group(calls: Calls, group: Group, responses: Mapping[str, Response]) -> dict[str, Failure]:

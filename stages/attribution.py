@@ -22,6 +22,7 @@ def attribute_ideas(calls: Calls, groups: Sequence[IdeaGroup]) -> pl.DataFrame:
     results = iter(score(calls, [group.leaving_one_out() for group in groups if group.scorer]))
     rows: list[_Row] = []
     served: dict[str, list[_Row]] = {}
+    withheld: Counter[str] = Counter()
     for group in groups:
         if group.scorer is None:
             advice = f"{group['generator']} has no open weights; name its `weights`, or an `attribution.proxy`"
@@ -38,6 +39,12 @@ def attribute_ideas(calls: Calls, groups: Sequence[IdeaGroup]) -> pl.DataFrame:
         rows += own
         if group.served is not None:
             served.setdefault(group["generator"], []).extend(own)
+            replies = (member.reply for member in group.members if member.reply)
+            withheld[group["generator"]] += sum(bool(r.reasoning_tokens and not r.reasoning) for r in replies)
+    for generator, count in (+withheld).items():
+        calls.notes.append(
+            f"{count:,} ideas of {generator} were attributed without their reasoning, which its server did not return."
+        )
     for generator, own in served.items():
         calls.notes.extend(_check_prompts(generator, own))
     for (scorer, reason), count in Counter((r["scorer"], r["slowed"]) for r in rows if r.get("slowed")).items():

@@ -1,16 +1,17 @@
 """Generation: every generator writes a group of ideas from every literature set."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import polars as pl
 
 from ..models.asking import Outcome, ask, sampling_for
-from ..models.calls import Calls
+from ..models.calls import Calls, Estimate
 from ..models.idea_form import IDEA_FORM, TEXT, citing_form
 from ..models.interface import Field, Request, Sampling
 from ..models.prompts import Prompt
+from ..studies.errors import IdeatraceError
 from ..studies.model_spec import ModelSpec
 from ..studies.schema import IDEA_FIELDS, Study
 from ..warehouse.ledger import digest
@@ -85,11 +86,33 @@ def idea_sampling(study: Study, generator: ModelSpec) -> Sampling:
 
 def generate_ideas(study: Study, calls: Calls, papers: pl.DataFrame, literature_sets: pl.DataFrame) -> pl.DataFrame:
     shown = shown_papers(papers, literature_sets)
-    rows = []
-    for generator in study.generators:
+
+    def write(calls: Calls, generator: ModelSpec) -> list[dict[str, Any]]:
         wanted = [(draw, [] if draw.strategy == "none" else shown[draw.set_id]) for draw in draws(study, generator)]
-        rows += write_ideas(study, calls, generator, wanted)
+        return write_ideas(study, calls, generator, wanted)
+
+    for generator in study.generators:
+        if generator.thinks and not generator.is_served:
+            to_come: dict[str, Estimate] = {}
+            write(replace(calls, estimates=to_come, problems=[], notes=[]), generator)
+            if to_come:
+                _require_thinking_mode(calls, generator)
+    rows = [row for generator in study.generators for row in write(calls, generator)]
     return pl.DataFrame([row | {"top_up": row["sample"] > study.ideas.per_set} for row in rows], IDEAS.schema)
+
+
+def _require_thinking_mode(calls: Calls, generator: ModelSpec) -> None:
+    """Before any generator is paid, since half of a comparison is of no use. It imports torch."""
+    from ..models.local.chat_tokens import ChatTokens
+    from ..models.local.loading import load_tokenizer
+    from ..models.local.thinking import Thinking
+
+    try:
+        tokenizer = load_tokenizer(generator, calls.identities.commit(generator))
+    except IdeatraceError:
+        # An outage, which the generator's own calls report.
+        return
+    Thinking(ChatTokens(tokenizer), generator)
 
 
 def write_ideas(

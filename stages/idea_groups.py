@@ -12,6 +12,7 @@ from ..models.calls import Calls
 from ..models.interface import Reply, Response, Served
 from ..models.scoring import Group
 from ..studies.model_spec import ModelSpec
+from ..studies.reasoning import template_variables
 from ..studies.schema import Study
 from .generation import IdeaPrompt, attributed_topics, scorer_of
 from .importing import with_sources
@@ -31,7 +32,8 @@ class Member:
     def response(self, with_reasoning: bool) -> Response:
         if self.reply is None:
             return Response(self.idea["reply"])
-        return Response(self.idea["reply"], self.reply.token_ids, self.reply.reasoning if with_reasoning else None)
+        thought = (self.reply.reasoning, self.reply.reasoning_ids) if with_reasoning else (None, None)
+        return Response(self.idea["reply"], self.reply.token_ids, *thought)
 
 
 @dataclass(frozen=True)
@@ -51,11 +53,14 @@ class IdeaGroup:
 
     @property
     def served(self) -> Served:
-        if self.generator is None or not (self.generator.is_served and self.generator.weights):
+        generator = self.generator
+        if generator is None or not (generator.weights if generator.is_served else generator.thinks):
             return None
-        body: dict[str, Any] = self.generator.extra_body or {}
-        return {name: body[name] for name in ("reasoning_effort",) if body.get(name)} | (
-            body.get("chat_template_kwargs") or {}
+        body: dict[str, Any] = generator.extra_body or {}
+        return (
+            (template_variables(generator.reasoning) if generator.reasoning else {})
+            | {name: body[name] for name in ("reasoning_effort",) if body.get(name)}
+            | (body.get("chat_template_kwargs") or {})
         )
 
     def only(self, members: Iterable[Member]) -> Self:
@@ -69,6 +74,13 @@ class IdeaGroup:
         assert self.scorer
         lists, served = [self.papers, *others], self.served
         responses = [member.response(with_reasoning=served is not None) for member in self.members]
+        if served is not None and self.generator and self.generator.thinks:
+            # In a plan, an idea still to come is taken to think up to its cap.
+            longest = "word" * self.generator.reasoning_tokens
+            responses = [
+                response if member.idea["call_key"] else replace(response, reasoning=longest)
+                for member, response in zip(self.members, responses, strict=True)
+            ]
         return Group(self.scorer, lambda: [self.show(papers) for papers in lists], responses, served)
 
 

@@ -231,6 +231,15 @@ def _open(spec: ModelSpec) -> ModelSpec:
     return spec
 
 
+def able_to_judge(spec: ModelSpec) -> ModelSpec:
+    if spec.provider == "hf" and spec.thinks:
+        raise ValueError(
+            f"{spec.title} cannot judge with `reasoning: {spec.reasoning}`: an hf judge writes nothing, as its scores "
+            f"are read from its probabilities. Remove the setting, or name it as vllm/{spec.name} or serve it"
+        )
+    return spec
+
+
 Model = Annotated[ModelSpec, BeforeValidator(_spelled_out)]
 OpenModel = Annotated[Model, AfterValidator(_open)]
 ModelSpec.model_rebuild()

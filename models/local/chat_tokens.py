@@ -8,6 +8,7 @@ from typing import Any
 
 from ...studies.errors import IdeatraceError
 from ..interface import Response, Served
+from ..reasoning import REASONING_MARKUP
 from .engine.protocol import Tokens
 
 # Some templates print today's date, which would change a study's prompts from day to day.
@@ -45,10 +46,25 @@ class ChatTokens:
         return self._templated(message, _NO_THINKING) + self._to_answer
 
     def lead_in(self, response: Response, served: Served) -> list[int]:
-        """What a served model wrote before the text that its server passed on: its reasoning, and the markup of it."""
-        if served is None or not self.tokenizer.chat_template or "</think>" in response.text:
+        """What a model wrote between its template's end and the response: its reasoning, and the markup of it."""
+        if served is None or not self.tokenizer.chat_template:
             return []
-        return self._thinking(served, response.reasoning or "")
+        reasoning = response.reasoning or ""
+        if response.reasoning_ids is not None and self.spells(response.reasoning_ids, reasoning):
+            return list(response.reasoning_ids)
+        if response.reasoning_ids is not None or reasoning.rstrip().endswith("</think>"):
+            # The markup is in the text already.
+            parts = REASONING_MARKUP.split(reasoning)
+            return [token for at, part in enumerate(parts) for token in (self.markup if at % 2 else self._encode)(part)]
+        return [] if "</think>" in response.text else self._thinking(served, reasoning)
+
+    def markup(self, text: str) -> list[int]:
+        """Our own text, in which control tokens are meant as such."""
+        return self.tokenizer.encode(text, add_special_tokens=False)
+
+    def spells(self, tokens: Tokens, text: str) -> bool:
+        """If not, the tokens belong to another tokenizer."""
+        return all(0 <= token < self.size for token in tokens) and self.decode(tokens) == text
 
     def opening(self, text: str) -> list[int]:
         """The tokens of an answer that begins with this text."""
@@ -114,8 +130,7 @@ class ChatTokens:
             before, after = "<think>\n", "\n</think>\n\n"
         else:
             return []
-        opening, closing = (self.tokenizer.encode(markup, add_special_tokens=False) for markup in (before, after))
-        return opening + self._encode(reasoning.strip("\n")) + closing
+        return self.markup(before) + self._encode(reasoning.strip("\n")) + self.markup(after)
 
     @cached_property
     def _prompt_ends_in_space(self) -> bool:

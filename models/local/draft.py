@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from ..interface import Field, Sampling
+from ..interface import Field, Reply, Sampling
 from .chat_tokens import ChatTokens
 from .numbers import begins_numbers, is_numbers
 from .sentences import could_end_sentence, ends_sentence
@@ -39,6 +39,11 @@ class Draft:
         """Continue with the first acceptable candidate for the next token."""
         if not any(self._accept(token) for token in candidates):
             self._fall_back()
+
+    def reply(self, prompt_tokens: int) -> Reply:
+        assert self.finish
+        tokens = tuple(self.tokens)
+        return Reply(self._chat.decode(tokens), "fields", self.finish, prompt_tokens, len(tokens), tokens)
 
     def _open(self, index: int) -> None:
         if index == len(self._fields):

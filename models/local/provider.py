@@ -18,6 +18,7 @@ from .loading import load_causal_model, loading
 from .overflow import OVERFLOW, overflowed, too_long
 from .sampling import Sampler
 from .spans import tokens_and_spans
+from .thinking import Thinking, ThinkingDraft
 from .writing import Sample, write
 
 _BATCH_SIZE = 48
@@ -37,7 +38,8 @@ class LocalModel:
         self._context = spec.context_length or context_length(self._model.config)
 
     def answer(self, requests: Mapping[str, Request], keep: Callable[[str, Reply | Failure], None]) -> None:
-        tokenized = cache(lambda prompt: tuple(self._chat.prompt(prompt)))
+        thinking = Thinking(self._chat, self._spec) if self._spec.thinks else None
+        tokenized = cache(lambda prompt: tuple(self._chat.prompt(prompt, thinking.variables if thinking else None)))
         scales = cache(lambda fields: Scales(self._chat, fields))
         fitting: list[Sample | Case] = []
         for key, request in requests.items():
@@ -46,7 +48,8 @@ class LocalModel:
                 call = Case(key, prompt, scales(request.fields))
             else:
                 draft = Draft(self._chat, request.fields, request.sampling)
-                call = Sample(key, prompt, draft, Sampler(key, request.sampling))
+                begun = (prompt[:-1], ThinkingDraft(thinking, prompt[-1], draft)) if thinking else (prompt, draft)
+                call = Sample(key, *begun, Sampler(key, request.sampling))
             if failure := self._too_long(len(prompt), call.most_tokens - len(prompt)):
                 keep(key, failure)
             else:
@@ -71,7 +74,7 @@ class LocalModel:
             budget = self._engines.budget
             samples = [call for call in calls.values() if isinstance(call, Sample)]
             batch_size = budget.halved(min(self._spec.batch_size or _BATCH_SIZE, len(samples)))
-            write(engine, self._chat, samples, done, batch_size, budget.sample_tokens)
+            write(engine, samples, done, batch_size, budget.sample_tokens)
             judge(engine, [call for call in calls.values() if isinstance(call, Case)], done)
 
         self._engines.within_memory(the_rest)

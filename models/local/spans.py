@@ -12,7 +12,7 @@ def tokens_and_spans(chat: ChatTokens, response: Response) -> tuple[list[int], l
     Given token ids are used only if they spell the text: otherwise they belong to another tokenizer.
     """
     given = response.token_ids
-    if given is not None and all(0 <= token < chat.size for token in given) and chat.decode(given) == response.text:
+    if given is not None and chat.spells(given, response.text):
         return list(given), _decoded_spans(chat, given, response.text)
     tokens = chat.opening(response.text)
     if chat.decode(tokens) == response.text:

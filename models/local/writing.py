@@ -5,18 +5,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ..interface import Failure, Reply
-from .chat_tokens import ChatTokens
 from .draft import Draft
 from .engine.protocol import Engine
 from .overflow import OVERFLOW, overflowed
 from .sampling import Sampler
+from .thinking import ThinkingDraft
 
 
 @dataclass(frozen=True)
 class Sample:
     key: str
     prompt: tuple[int, ...]
-    draft: Draft
+    draft: Draft | ThinkingDraft
     sampler: Sampler
 
     @property
@@ -26,7 +26,6 @@ class Sample:
 
 def write(
     engine: Engine,
-    chat: ChatTokens,
     samples: Sequence[Sample],
     keep: Callable[[str, Reply | Failure], None],
     batch_size: int,
@@ -51,11 +50,7 @@ def write(
                     continue
                 draft.take(sample.sampler.candidates(logits[sample.key]))
             if draft.finish:
-                tokens = tuple(draft.tokens)
-                keep(
-                    sample.key,
-                    Reply(chat.decode(tokens), "fields", draft.finish, len(sample.prompt), len(tokens), tokens),
-                )
+                keep(sample.key, draft.reply(len(sample.prompt)))
             else:
                 unfinished.append(sample)
         running = unfinished

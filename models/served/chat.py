@@ -10,8 +10,10 @@ from pydantic import BaseModel
 from pydantic import Field as Constraint
 
 from ...studies.model_spec import ModelSpec
+from ...studies.reasoning import under
 from ...warehouse.ledger import digest
 from ..calls import estimated_tokens
+from ..idea_form import answer_start
 from ..identity import without_unset
 from ..interface import Failure, Reply, Request
 from ..json_schema import json_schema
@@ -21,11 +23,13 @@ from .server import NAMES_SCHEMA, CallError, Server
 _OPTIONAL = {"response_format": NAMES_SCHEMA, "seed": re.compile(r"\bseed\b")}
 # A complaint that names no parameter may be a passing fault, so it takes this many to give one up.
 _UNNAMED_COMPLAINTS = 3
+_NAMES_REASONING = re.compile(r"reasoning|thinking|chat_template_kwargs", re.IGNORECASE)
 
 
 class _Part(BaseModel):
     type: str = "text"
     text: str = ""
+    thinking: Any = None
 
 
 class _Message(BaseModel):
@@ -43,6 +47,8 @@ class _Choice(BaseModel):
 class _Usage(BaseModel):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    total_tokens: Any = None
+    completion_tokens_details: Any = None
 
 
 class _Completion(BaseModel):
@@ -74,14 +80,20 @@ class ServedModel:
         while True:
             sent = {name: value for name, value in body.items() if name not in left_out}
             try:
-                reply = self._server.post("/chat/completions", sent, _read)
+                reply = self._server.post("/chat/completions", sent, _read_reasoned if self._spec.reasoning else _read)
             except CallError as error:
                 suspects = [name for name in _OPTIONAL if name not in left_out | self._taken]
                 if error.failure.status == "prompt_too_long":
                     return Failure("prompt_too_long", f"{sizes}; {error.failure.detail}")
-                if error.failure.status != "rejected" or error.code not in (400, 422, 500, 501) or not suspects:
+                if error.failure.status != "rejected" or error.code not in (400, 422, 500, 501):
                     return error.failure
                 named = [name for name in suspects if _OPTIONAL[name].search(error.failure.detail)]
+                # The switch is never left out: that would run the other condition under this one's name.
+                if self._spec.reasoning and not named and _NAMES_REASONING.search(error.failure.detail):
+                    advice = f"`reasoning: {self._spec.reasoning}` was refused; check it and `reasoning_api`"
+                    return Failure("rejected", f"{advice}: {error.failure.detail}")
+                if not suspects:
+                    return error.failure
                 evidence.update(dict.fromkeys(named, _UNNAMED_COMPLAINTS) or suspects[:1])
                 left_out |= evidence.keys()
             else:
@@ -104,7 +116,9 @@ class ServedModel:
             "seed": int(key[:8], 16) % 2**31,
             "response_format": {"type": "json_schema", "json_schema": schema},
         }
-        return without_unset(body | (self._spec.extra_body or {}))
+        if self._spec.fixed_sampling:
+            del body["temperature"], body["top_p"]
+        return without_unset(body | under(self._spec.extra_body or {}, self._spec.reasoning_terms))
 
 
 def _read(payload: Any) -> Reply:
@@ -128,4 +142,31 @@ def _read(payload: Any) -> Reply:
         input_tokens=usage.prompt_tokens or 0,
         output_tokens=usage.completion_tokens or 0,
         reasoning=str(reasoning) if reasoning else None,
+    )
+
+
+def _read_reasoned(payload: Any) -> Reply:
+    """Also what shows whether the model reasoned, with a think block that leads the text moved out of it."""
+    reply, completion = _read(payload), _Completion.model_validate(payload)
+    usage, message = completion.usage or _Usage(), completion.choices[0].message or _Message()
+    # Some servers count reasoning only in the total.
+    total = (
+        usage.total_tokens if isinstance(usage.total_tokens, int) and reply.input_tokens and reply.output_tokens else 0
+    )
+    uncounted = max(0, total - reply.input_tokens - reply.output_tokens)
+    details = usage.completion_tokens_details
+    counted = details.get("reasoning_tokens") if isinstance(details, dict) else None
+    # An answer may itself quote the closing tag, and a block that was cut has none.
+    start = 0 if reply.text.lstrip().startswith(("{", "```")) else answer_start(reply.text)
+    if not start and reply.text.lstrip().startswith("<think>"):
+        start = len(reply.text)
+    parts = (
+        [str(part.thinking) for part in message.content if part.thinking] if isinstance(message.content, list) else []
+    )
+    return replace(
+        reply,
+        text=reply.text[start:],
+        reasoning=reply.reasoning or reply.text[:start] or "".join(parts) or None,
+        output_tokens=reply.output_tokens + uncounted,
+        reasoning_tokens=counted or uncounted or None,
     )

@@ -20,6 +20,7 @@ CHAT_TEMPLATE = (
     "{{ '<|im_start|>' + message['role'] + '\n' + message['content'] + '<|im_end|>\n' }}"
     "{% endfor %}{% if add_generation_prompt %}{{ '<|im_start|>assistant\n' }}{% endif %}"
 )
+THINKS_UNLESS_TOLD = CHAT_TEMPLATE + "{% if enable_thinking is false %}{{ '<think>\n\n</think>\n\n' }}{% endif %}"
 _SPECIAL = ["<s>", "<|im_start|>", "<|im_end|>"]
 
 
@@ -57,6 +58,13 @@ def _wrapped(template, **settings):
 def tiny_tokenizer():
     """Byte-level, one token a digit, with a chat template."""
     return _wrapped("<s> $A", chat_template=CHAT_TEMPLATE)
+
+
+def thinking_tokenizer(template=THINKS_UNLESS_TOLD):
+    """As Qwen3's: the markers of a think block are tokens of their own, and not special ones."""
+    tokenizer = _wrapped("<s> $A", chat_template=template)
+    tokenizer.add_tokens(["<think>", "</think>"])
+    return tokenizer
 
 
 def counting_as(tokenizer):
@@ -110,6 +118,8 @@ def _preferences(tokenizer):
     weights = words / words.sum() + 1e-9
     for piece, weight in {".": 0.25, ",": 0.05, "\n": 0.5, " ": 0.01, **dict.fromkeys("0123456789", 0.001)}.items():
         weights[pieces.index(piece)] = weight
+    if "</think>" in pieces:
+        weights[pieces.index("</think>")] = 0.15
     return weights.log()
 
 

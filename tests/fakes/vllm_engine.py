@@ -31,9 +31,16 @@ class Engine:
         return [SimpleNamespace(outputs=[self._complete(*request)]) for request in self.batches[-1]]
 
     def _complete(self, prompt, sampling):
+        if not hasattr(sampling, "structured_outputs"):
+            return self._think(sampling)
         message = {"content": self.tokenizer.decode(prompt["prompt_token_ids"])}
         text = json.dumps(answer_to({"messages": [message], "seed": sampling.seed}))
         tokens = [self.tokenizer.encode(letter)[-1] for letter in text] + [self.tokenizer.eos_token_id]
+        return Completion(tokens[: sampling.max_tokens], "stop" if len(tokens) <= sampling.max_tokens else "length")
+
+    def _think(self, sampling):
+        tokens = [self.tokenizer.encode(letter)[-1] for letter in f"Perhaps {sampling.seed % 1000:03}.\n"]
+        tokens += self.tokenizer.encode(sampling.stop[0], add_special_tokens=False)
         return Completion(tokens[: sampling.max_tokens], "stop" if len(tokens) <= sampling.max_tokens else "length")
 
 

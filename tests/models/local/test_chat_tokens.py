@@ -6,7 +6,7 @@ import transformers
 from tokenizers import normalizers
 
 from fakes.plain_passes import plain_jsd
-from fakes.tiny_model import CHAT_TEMPLATE, tiny_tokenizer
+from fakes.tiny_model import CHAT_TEMPLATE, THINKS_UNLESS_TOLD, tiny_tokenizer
 from ideatrace.models.idea_form import component_spans
 from ideatrace.models.interface import Response
 from ideatrace.models.local.chat_tokens import ChatTokens
@@ -16,7 +16,6 @@ from ideatrace.stages.attribution import components_of
 from ideatrace.studies.model_spec import ModelSpec
 
 TURN = "<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n"
-THINKS_UNLESS_TOLD = CHAT_TEMPLATE + "{% if enable_thinking is false %}{{ '<think>\n\n</think>\n\n' }}{% endif %}"
 ALWAYS_THINKS = CHAT_TEMPLATE + "{{ '<think>\n' }}"
 HARMONY = "<|start|>user<|message|>{{ messages[0].content }}<|end|><|start|>assistant"
 

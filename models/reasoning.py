@@ -1,0 +1,43 @@
+"""Whether a reply shows reasoning, and the notes owed where that is not what the study asked for."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ..studies.model_spec import ModelSpec
+from .interface import Reply, Request
+
+REASONING_MARKUP = re.compile(r"(</?think>|<\|channel\|>\w+<\|message\|>|<\|end\|>|<\|start\|>assistant)")
+
+
+def reasoned(reply: Reply) -> bool:
+    return bool(reply.reasoning_tokens or REASONING_MARKUP.sub("", reply.reasoning or "").strip())
+
+
+def cut_while_thinking(spec: ModelSpec, reply: Reply) -> bool:
+    return spec.thinks and reply.finish == "length" and not reply.text.strip()
+
+
+def thinking_limit(spec: ModelSpec) -> str:
+    return "max_tokens" if spec.is_served else "reasoning_tokens"
+
+
+def reasoning_notes(spec: ModelSpec, requests: Sequence[Request], replies: Sequence[Reply]) -> Iterator[str]:
+    """`replies` holds every attempt's."""
+    if spec.reasoning is None:
+        return
+    of_all = f"Of {len(replies):,} replies from {spec.title}"
+    # A reply that is cut or withheld may not show the reasoning that it had.
+    other = sum(reasoned(reply) != spec.thinks for reply in replies if reply.finish == "stop" or not spec.thinks)
+    if other:
+        cause = ": the server may ignore the switch, so check `reasoning_api`" if spec.is_served else ""
+        yield (
+            f"{of_all}, {other:,} show {'no reasoning' if spec.thinks else 'reasoning'} despite "
+            f"`reasoning: {spec.reasoning}`{cause}. A comparison of reasoning settings does not hold for them."
+        )
+    if cut := sum(cut_while_thinking(spec, reply) for reply in replies):
+        yield (
+            f"{of_all}, {cut:,} reached {thinking_limit(spec)} while thinking and were not used, "
+            "so the results lean towards short reasoning."
+        )
+    if spec.fixed_sampling and any({r.sampling.temperature, r.sampling.top_p} - {None, 1} for r in requests):
+        yield f"{spec.title} ran without the study's temperature and top_p, which OpenAI refuses while a model reasons."
