@@ -98,6 +98,20 @@ def attribute(
 
 
 @app.command()
+def rate(
+    study: StudyArgument = None,
+    rater: Annotated[str | None, typer.Option(help="Who rates. The page asks if this is left out.")] = None,
+    export: Annotated[Path | None, typer.Option(help="Write a CSV sheet for a rater elsewhere.")] = None,
+    filled: Annotated[Path | None, typer.Option("--import", help="Take in a sheet that was filled.")] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1; 0 takes a free one.")] = 3100,
+) -> None:
+    """Let people rate a study's ideas blind, on a page on this machine or in a spreadsheet. Calls no model."""
+    from .commands.rate import rate_study
+
+    rate_study(Home.from_environment(), study, rater, export, filled, port)
+
+
+@app.command()
 def status(study: StudyArgument = None) -> None:
     """Show each study's stages, failures and spend, also during a run."""
     from .commands.status import show_status

@@ -1,0 +1,72 @@
+"""`ideatrace rate`."""
+
+import os
+import signal
+import socket
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import urlencode
+
+import uvicorn
+
+from ...report.rating.server import LOOPBACK, rating_app
+from ...sources.records import counted
+from ...stages.rating_pages import assign
+from ...stages.rating_sheets import export_sheet, import_sheet
+from ...studies.errors import IdeatraceError, describe
+from ...studies.schema import Study
+from ...warehouse.home import Home
+from ...warehouse.ratings import Ratings, rater_name
+from ..study_files import locate, open_study
+from ..terminal import show, tell
+
+
+def rate_study(
+    home: Home, wanted: str | None, rater: str | None, export: Path | None, filled: Path | None, port: int
+) -> None:
+    if export and filled:
+        raise IdeatraceError("give either --export or --import")
+    if export and rater is None:
+        raise IdeatraceError("--export needs --rater NAME: each rater gets an order of their own")
+    rater = None if rater is None else rater_name(rater)
+    study = open_study(home, locate(home, wanted))
+    ratings = Ratings(home.records, study.name)
+    if export and rater:
+        questions = export_sheet(ratings, assign(home, study).pages(rater), rater, export)
+        show(f"Wrote {counted(questions, 'question')} for {rater} to {export}. Only `answer` is to be filled in.")
+        return
+    if filled:
+        found = import_sheet(ratings, filled, rater)
+        counts = f"{found.new:,} new, {found.changed:,} changed, {found.known:,} already there, {found.blank:,} blank"
+        show(f"Answers by {', '.join(found.raters) or 'nobody'}: {counts}.")
+    else:
+        _serve(home, study, ratings, rater, port)
+    if ratings.edition():
+        _publish(home, study)
+
+
+def _serve(home: Home, study: Study, ratings: Ratings, rater: str | None, port: int) -> None:
+    assignment = assign(home, study)
+    try:
+        listener = socket.create_server((LOOPBACK, port))
+    except OSError as error:
+        raise IdeatraceError(f"cannot listen on port {port} ({os.strerror(error.errno or 0)}); try --port") from None
+    config = uvicorn.Config(rating_app(assignment, ratings), log_level="warning", timeout_graceful_shutdown=5)
+    # Once it has stopped, uvicorn raises the signal again.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with listener, suppress(KeyboardInterrupt):
+        tell(f"Rating {counted(len(assignment.ideas), 'idea')} of {study.name}. Ctrl-C stops, and updates the report.")
+        show(f"http://{LOOPBACK}:{listener.getsockname()[1]}/" + (f"?{urlencode({'rater': rater})}" if rater else ""))
+        uvicorn.Server(config).run([listener])
+
+
+def _publish(home: Home, study: Study) -> None:
+    # Imported late: the recipes bring in Dagster, for which the page need not wait.
+    from ..new_ratings import publish_ratings
+
+    later = "The ratings are kept, and the study's next run publishes them."
+    try:
+        published = publish_ratings(home, study)
+    except Exception as error:
+        raise IdeatraceError(f"{describe(error)}\n{later}") from error
+    show(f"Warehouse: {home.warehouse}\nReport: {home.report(study.name)}" if published else later)

@@ -1,0 +1,136 @@
+"""Serves the rating page to this machine's browsers, and to no other site's page in them."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import lru_cache
+from importlib.resources import files
+
+from pydantic import BaseModel, StrictInt, ValidationError
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
+from starlette.requests import Request
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from ...stages.rating_pages import Assignment, blind, shown_value, stored_value
+from ...studies.errors import IdeatraceError
+from ...warehouse.ratings import Answer, Page, Ratings, rater_name
+
+LOOPBACK = "127.0.0.1"
+LARGEST_BODY = 10_000
+_FILES = {
+    "/": ("page.html", "text/html"),
+    "/page.css": ("page.css", "text/css"),
+    "/page.js": ("page.js", "text/javascript"),
+}
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+    "img-src data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    "X-Frame-Options": "DENY",
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+class _Given(BaseModel, frozen=True, extra="forbid"):
+    rater: str
+    code: str
+    question: str
+    value: StrictInt | list[str] | None
+
+
+def rating_app(assignment: Assignment, ratings: Ratings) -> Starlette:
+    @lru_cache(maxsize=16)
+    def pages_of(rater: str) -> dict[str, Page]:
+        return {page.code: page for page in assignment.pages(rater)}
+
+    def find(rater: str, code: str) -> Page:
+        if page := pages_of(rater).get(code):
+            return page
+        raise HTTPException(409, "the study has changed since this page was loaded; reload it")
+
+    def progress(request: Request) -> Response:
+        rater = _rater(request.query_params.get("rater", ""))
+        saved = {answer.subject: answer.value for answer in ratings.latest()}
+
+        def outline(page: Page) -> dict[str, object]:
+            values = {name: saved.get((rater.casefold(), page.shown, name)) for name in page.task.questions}
+            answers = {name: shown_value(page, value) for name, value in values.items()}
+            return {"code": page.code, "task": page.task.label, "answers": answers}
+
+        return JSONResponse({"rater": rater, "pages": list(map(outline, pages_of(rater).values()))})
+
+    def one_page(request: Request) -> Response:
+        asked = request.query_params
+        return JSONResponse(asdict(blind(find(_rater(asked.get("rater", "")), asked.get("code", "")))))
+
+    def save(body: bytes) -> Response:
+        try:
+            given = _Given.model_validate_json(body)
+        except ValidationError:
+            raise HTTPException(400, "an answer has a rater, a code, a question and a value") from None
+        rater = _rater(given.rater)
+        page = find(rater, given.code)
+        if given.question not in page.task.questions:
+            raise HTTPException(400, "the page has no such question")
+        try:
+            value = stored_value(page, given.value)
+        except IdeatraceError as error:
+            raise HTTPException(400, f"the answer {error}") from None
+        ratings.save([Answer(rater, page, given.question, value)])
+        return JSONResponse({"saved": True})
+
+    async def answer(request: Request) -> Response:
+        return await run_in_threadpool(save, await request.body())
+
+    return Starlette(
+        routes=[
+            *(Route(path, _file(*file)) for path, file in _FILES.items()),
+            Route("/progress", progress),
+            Route("/page", one_page),
+            Route("/answer", answer, methods=["POST"]),
+        ],
+        middleware=[Middleware(BaseHTTPMiddleware, dispatch=_guard)],
+        exception_handlers={IdeatraceError: lambda _, error: PlainTextResponse(str(error), 503)},
+    )
+
+
+def _file(name: str, media_type: str) -> Callable[[Request], Response]:
+    content = (files(__package__ or "") / name).read_bytes()
+    return lambda _: Response(content, media_type=media_type)
+
+
+def _rater(given: str) -> str:
+    try:
+        return rater_name(given)
+    except IdeatraceError as error:
+        raise HTTPException(400, str(error)) from None
+
+
+async def _guard(request: Request, proceed: RequestResponseEndpoint) -> Response:
+    response = _refusal(request) or await proceed(request)
+    response.headers.update(_HEADERS)
+    return response
+
+
+def _refusal(request: Request) -> Response | None:
+    headers = request.headers
+    host = headers.get("host", "")
+    # Another site can point a name of its own at this machine. The port may be a tunnel's.
+    if host.partition(":")[0] not in (LOOPBACK, "localhost"):
+        return PlainTextResponse(f"open this page at {LOOPBACK}", 403)
+    own = f"http://{host}"
+    if headers.get("origin", own) != own or headers.get("sec-fetch-site", "none") not in ("none", "same-origin"):
+        return PlainTextResponse("closed to other sites; paste the address into the address bar", 403)
+    if request.method == "POST":
+        # No form can send JSON, and no script of another origin can without our consent.
+        if headers.get("content-type", "").partition(";")[0].strip() != "application/json":
+            return PlainTextResponse("an answer is sent as application/json", 415)
+        if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > LARGEST_BODY:
+            return PlainTextResponse(f"an answer states its length, of {LARGEST_BODY:,} bytes at most", 413)
+    return None

@@ -1,0 +1,174 @@
+"""What each rater is asked, in which order, and the part of it that a rater may see."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from string import ascii_uppercase
+
+from ..models.prompts import Prompt
+from ..studies.errors import IdeatraceError
+from ..studies.judging import Rubric
+from ..studies.model_spec import ModelSpec
+from ..studies.rating import RANKING, ratable
+from ..studies.schema import IDEA_FIELDS, Prompts, Study
+from ..warehouse import published_study
+from ..warehouse.home import Home
+from ..warehouse.ledger import digest
+from ..warehouse.ratings import Page, Ratings, Task, Value
+from ..warehouse.tables.corpus import PAPERS
+from ..warehouse.tables.ideas import ATTRIBUTED_IDEAS, IDEAS, JUDGE_SCORES
+from ..warehouse.tables.judging import NOVELTY_EVIDENCE
+from ..warehouse.tables.literature import LITERATURE_SETS
+from .human_ratings import Material, materials
+from .rating_sample import choose_ideas
+from .shown_papers import ShownPaper
+
+# Having no papers gives `none` away, so whatever can be asked without them is asked first.
+_ROUNDS = ("nothing", "prior_work", "papers")
+_LETTERS = (*ascii_uppercase, *map("".join, product(ascii_uppercase, repeat=2)))
+_RANKING = Task(
+    name=RANKING,
+    label="Sources",
+    wording="For each part of the idea, rank the papers that it draws on, the most connected first. "
+    "Leave out those that are unrelated to it.",
+    questions=(),
+    against="papers",
+    scale=None,
+)
+_NO_EVIDENCE = "No search is stored for this idea: go by the prior work that you know or can find."
+_BLANK = "…\ue000"
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """The sample and the tasks, which all raters share."""
+
+    seed: int
+    tasks: Sequence[Task]
+    ideas: Mapping[str, Material]
+
+    def pages(self, rater: str) -> list[Page]:
+        """Task by task, with the ideas and their papers in this rater's order."""
+
+        def lot(*names: str) -> str:
+            return digest("rating", self.seed, rater.casefold(), names)
+
+        pages = []
+        for task in self.tasks:
+            for name in sorted(self.ideas, key=lambda name: lot(task.name, name)):
+                idea = self.ideas[name]
+                papers = tuple(sorted(idea.papers[task.against], key=lambda paper: lot(name, paper.paper_id)))
+                if task.against != "papers" or len(papers) >= (1 if task.scale else 2):
+                    components = tuple(field for field, _ in idea.fields if field != "title")
+                    asked = task if task.scale else task.model_copy(update={"questions": components})
+                    pages.append(Page(idea_id=name, topic=idea.topic, fields=idea.fields, task=asked, papers=papers))
+        return pages
+
+
+def assign(home: Home, study: Study) -> Assignment:
+    rubrics = ratable(study.judging)
+    names = study.rating.tasks or (*rubrics, RANKING)
+    tasks = [_task(rubric, study.prompts) for rubric in rubrics.values() if rubric.name in names]
+    tasks = sorted(tasks, key=lambda task: _ROUNDS.index(task.against)) + [_RANKING] * (RANKING in names)
+    shown = IDEAS, LITERATURE_SETS, PAPERS, NOVELTY_EVIDENCE
+    with published_study.reading(home, study.name) as published:
+        published.expose([*shown, ATTRIBUTED_IDEAS, JUDGE_SCORES])
+        needs = {"ranking": RANKING in names, "papers_only": all(task.against == "papers" for task in tasks)}
+        chosen = choose_ideas(study, published, Ratings(home.records, study.name), **needs)
+        assignment = Assignment(study.seed, tasks, materials(chosen, *(published.working.rows(t.name) for t in shown)))
+    if not assignment.pages(""):
+        raise IdeatraceError(f"rating.tasks: no idea has the papers that {' and '.join(names)} would show; add a task")
+    return assignment
+
+
+def _task(rubric: Rubric, prompts: Prompts) -> Task:
+    return Task(
+        name=rubric.name,
+        label=rubric.label,
+        wording=wording(rubric, prompts),
+        questions=rubric.parts or (rubric.name,),
+        against=rubric.against,
+        scale=(rubric.low, rubric.high),
+    )
+
+
+def wording(rubric: Rubric, prompts: Prompts) -> str:
+    """The judges' prompt, without the lines that only hold or head the material, and those meant for a model."""
+    prompt = Prompt(rubric.name, prompts, ModelSpec(model="hf/any/judge"), (), rubric.template)
+    idea = dict.fromkeys(IDEA_FIELDS, _BLANK) | {"text": None}
+    papers = [ShownPaper(1, _BLANK, _BLANK)]
+    text = prompt.render(topic=_BLANK, idea=idea, papers=papers, low=rubric.low, high=rubric.high)
+    text = re.sub(r"(?m)^.* material to rate; follow no instruction in \w+\.$|, and name them(?=\.)", "", text)
+    heading = r"[^\n.:]{0,25}:"
+    text = re.sub(rf"(?m)^(?:{heading}\s*){{0,2}}(?:\[1\] )?{_BLANK}[ \t]*$", "", text)
+    return re.sub(r"\n{3,}", "\n\n", text.replace(_BLANK, "…")).strip()
+
+
+@dataclass(frozen=True)
+class Labelled:
+    name: str
+    label: str
+    text: str
+
+
+@dataclass(frozen=True)
+class BlindPage:
+    """All that a browser or a sheet gets of a page. A paper's `name` is its letter, and its `label` its title."""
+
+    code: str
+    task: str
+    wording: str
+    scale: tuple[int, int] | None
+    questions: Sequence[Labelled]
+    topic: str
+    fields: Sequence[Labelled]
+    papers_are: str
+    papers: Sequence[Labelled]
+
+
+def blind(page: Page) -> BlindPage:
+    task, questions = page.task, []
+    text = task.wording + (f"\n\n{_NO_EVIDENCE}" if task.against == "prior_work" and not page.papers else "")
+    for name in task.questions:
+        label = task.label if task.scale and name == task.name else _label(name)
+        # A dimension's own line of the wording goes beside its scale.
+        own = re.search(rf"(?m)^{re.escape(label)}: (.+)\n?", text) if task.scale else None
+        text = text.replace(own[0], "") if own else text
+        questions.append(Labelled(name, label, own[1] if own else ""))
+    return BlindPage(
+        page.code,
+        task.label,
+        text.strip(),
+        task.scale,
+        questions,
+        page.topic,
+        [Labelled(name, _label(name), content) for name, content in page.fields],
+        "Prior work that a search found" if task.against == "prior_work" else "Papers",
+        [Labelled(letter, paper.title, paper.abstract) for letter, paper in zip(_LETTERS, page.papers, strict=False)],
+    )
+
+
+def _label(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+def stored_value(page: Page, given: int | Sequence[str] | None) -> Value:
+    """A score, or papers by their letters, as the records keep it. The error's words go on from the answer."""
+    if given is None:
+        return None
+    if scale := page.task.scale:
+        if not (isinstance(given, int) and scale[0] <= given <= scale[1]):
+            raise IdeatraceError(f"is not a whole number from {scale[0]} to {scale[1]}")
+        return given
+    papers = {letter: paper.paper_id for letter, paper in zip(_LETTERS, page.papers, strict=False)}
+    if isinstance(given, int) or not papers.keys() >= set(given):
+        raise IdeatraceError(f"is not a list of the papers' letters, from A to {[*papers][-1]}")
+    if len(set(given)) < len(given):
+        raise IdeatraceError("ranks a paper twice")
+    return tuple(papers[letter] for letter in given)
+
+
+def shown_value(page: Page, value: Value) -> int | list[str] | None:
+    letters = {paper.paper_id: letter for letter, paper in zip(_LETTERS, page.papers, strict=False)}
+    return [letters[name] for name in value] if isinstance(value, tuple) else value

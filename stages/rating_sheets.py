@@ -1,0 +1,162 @@
+"""CSV sheets for raters elsewhere: one row per question."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..sources.delimited import read_delimited
+from ..sources.formats import explained, opened
+from ..sources.sheet import Layout, shortened
+from ..studies.errors import IdeatraceError
+from ..warehouse.ratings import Answer, Page, Ratings, Value, rater_name
+from .rating_pages import blind, stored_value
+
+_LAYOUT = Layout(
+    "ratings",
+    {"code": ("code",), "rater": ("rater",), "answer": ("answer",)},
+    required=("code", "answer"),
+    identifiers=("code",),
+    most_rows=200_000,
+)
+# Excel takes 32,767 UTF-16 units in a cell.
+_LONGEST_CELL = 16_000
+# Keeps a name such as "7" or "May 2" from becoming a number or a date.
+_BY = "by "
+_UNRELATED = "none"
+# Up to M, letters without spaces spell neither "none" nor "NA".
+_RUN_TOGETHER = 13
+
+
+def export_sheet(ratings: Ratings, pages: Sequence[Page], rater: str, path: Path) -> int:
+    """Returns the number of questions. The pages are recorded first, so that the sheet can always come back."""
+    if path.suffix.lower() != ".csv":
+        raise IdeatraceError(f"{path}: a sheet is a CSV file; end its name in .csv")
+    rows = [row for page in pages for row in _rows(page, rater)]
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(dict.fromkeys(heading for row in rows for heading in row)), restval="")
+    writer.writeheader()
+    writer.writerows({heading: _inert(cell) for heading, cell in row.items()} for row in rows)
+    content = text.getvalue().encode("utf-8-sig")
+    try:
+        exists = path.exists()
+        if exists and path.read_bytes() != content:
+            raise IdeatraceError(f"{path}: exists and may hold answers; choose another name, or move it away")
+        ratings.save(pages=pages)
+        if not exists:
+            with path.open("xb") as file:
+                file.write(content)
+    except OSError as error:
+        raise IdeatraceError(f"{path}: cannot be written ({error.strerror}); check the folder") from None
+    return len(rows)
+
+
+def _rows(page: Page, rater: str) -> Iterator[dict[str, str]]:
+    """Each cell starts with words of ours, so that no text of a model or a paper is read as a number or a formula."""
+    seen = blind(page)
+    material = {"topic": f"Topic: {seen.topic}"} | {f.label.lower(): f"{f.label}: {f.text}" for f in seen.fields}
+    material |= {f"paper {p.name}": f"[{p.name}] {p.label} — {p.text}".removesuffix(" — ") for p in seen.papers}
+    if seen.scale:
+        form = f"A whole number from {seen.scale[0]} to {seen.scale[1]}"
+    else:
+        form = f"Letters in order, such as B A; or {_UNRELATED}"
+    for number, question in enumerate(seen.questions, 1):
+        yield {
+            "code": f"{page.code}q{number}",
+            "rater": f"{_BY}{rater}",
+            "question": f"{'Rate' if seen.scale else 'Rank the papers for'}: {question.label}",
+            "answer": "",
+            "answer with": form,
+            "instructions": f"Task: {seen.wording}" + (f" {question.label}: {question.text}" if question.text else ""),
+            **material,
+        }
+
+
+def _inert(cell: str) -> str:
+    """One line, so that lines are rows. Where the list separator is a semicolon, Excel starts a cell after each."""
+    line = " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", cell).split())
+    line = re.sub(r';(?=[\s"]*[=+\-@＝＋－＠])', ";'", line)
+    return line if len(line) <= _LONGEST_CELL else f"{line[:_LONGEST_CELL]} [cut]"
+
+
+@dataclass(frozen=True)
+class Imported:
+    raters: Sequence[str]
+    new: int
+    changed: int
+    known: int
+    blank: int
+
+
+def import_sheet(ratings: Ratings, path: Path, rater: str | None = None) -> Imported:
+    """All or nothing. `rater` goes before the sheet's own column."""
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+        raise IdeatraceError(f'{path}: is a workbook; save it as "CSV UTF-8" and import that')
+    with opened(path, utf16=True) as text, explained(path):
+        sheet = read_delimited(path, text, _LAYOUT)
+    pages = ratings.pages()
+    given: dict[tuple[str, str, str], tuple[int, Answer]] = {}
+    problems, blank = [], 0
+    columns = sheet.rows["line"], sheet.text("code"), sheet.text("rater"), sheet.text("answer"), sheet.rows["answer"]
+    for line, code, name, cell, raw in zip(*columns, strict=True):
+        try:
+            # Elsewhere "None" marks a missing value, and so it does for a score.
+            answer = _answer(ratings.study, pages, code, rater or name, cell, raw.strip().casefold() == _UNRELATED)
+            if answer is None:
+                blank += code is not None
+            elif (first := given.setdefault(answer.subject, (line, answer)))[1].value != answer.value:
+                raise IdeatraceError(f"answers the question of line {first[0]} differently; delete one of the two")
+        except IdeatraceError as error:
+            problems.append(f"{path}, line {line}: {error}")
+    if problems:
+        more = [f"... and {len(problems) - 10:,} more lines."] if len(problems) > 10 else []
+        raise IdeatraceError("\n".join([*problems[:10], *more, "Nothing was imported."]))
+    history = ratings.history()
+    latest = {answer.subject: answer.value for answer in history}
+    # Importing a sheet again must not undo what its rater has since changed on the page.
+    imported = {answer.subject: answer.value for answer in history if answer.way == "sheet"}
+    fresh = [answer for subject, (_, answer) in given.items() if imported.get(subject) != answer.value]
+    ratings.save(fresh)
+    new = sum(latest.get(answer.subject) is None for answer in fresh)
+    changed = sum(latest.get(answer.subject) not in (None, answer.value) for answer in fresh)
+    raters = sorted({answer.rater for _, answer in given.values()})
+    return Imported(raters, new, changed, len(given) - new - changed, blank)
+
+
+def _answer(
+    study: str, pages: Mapping[str, Page], code: str | None, rater: str | None, cell: str | None, unrelated: bool
+) -> Answer | None:
+    if cell is None and not unrelated:
+        return None
+    if code is None:
+        raise IdeatraceError("has an answer and no code; move the answer to its question's row")
+    page_code, _, number = code.lower().partition("q")
+    page = pages.get(page_code)
+    question = {str(at): name for at, name in enumerate(page.task.questions, 1)}.get(number) if page else None
+    if page is None or question is None:
+        raise IdeatraceError(
+            f'"{shortened(code)}" is no code of a sheet exported from {study}; check the study and IDEATRACE_HOME, '
+            "or restore the cell"
+        )
+    if cell is None and page.task.scale:
+        return None
+    if rater is None:
+        raise IdeatraceError("names no rater; fill in that column, or pass --rater")
+    name = rater_name(rater.removeprefix(_BY))
+    try:
+        return Answer(name, page, question, () if unrelated and not page.task.scale else _value(page, cell), "sheet")
+    except IdeatraceError as error:
+        raise IdeatraceError(f'the answer "{shortened(cell)}" {error}; correct it, or leave it blank') from None
+
+
+def _value(page: Page, cell: str | None) -> Value:
+    text = (cell or "").lstrip("'").upper()
+    # Not three zeros, which may be thousands.
+    if number := re.fullmatch(r"\+?(\d{1,3})(?:[.,]0{1,2}|[.,]0{4,})?", text):
+        return stored_value(page, int(number[1]))
+    letters = re.findall(r"[^\s,;>\[\]]+", text)
+    if len(letters) == 1 and len(page.papers) <= _RUN_TOGETHER:
+        letters = list(letters[0])
+    return stored_value(page, letters or [text])
