@@ -5,21 +5,21 @@ from dataclasses import replace
 from ..declaration import GLOSSARY, Check, Column, Table, known
 
 
-def _figure(name: str, description: str) -> Column:
+def figure(name: str, description: str) -> Column:
     return Column(name, "DOUBLE", description, nullable=True)
 
 
-def _count(name: str, description: str) -> Column:
+def count(name: str, description: str) -> Column:
     return Column(name, "BIGINT", description)
 
 
-_GENERATOR_OR_ALL = Column(
+GENERATOR_OR_ALL = Column(
     "generator", "VARCHAR", "The model that wrote the ideas; null for all of them pooled.", nullable=True
 )
 _EMBEDDER_IF_ANY = replace(
     GLOSSARY["embedder"], description="The model that made the embeddings; null if there are none.", nullable=True
 )
-_REASON = Column("reason", "VARCHAR", "Why there is no interval; null where there is one.", nullable=True)
+REASON = Column("reason", "VARCHAR", "Why there is no interval; null where there is one.", nullable=True)
 
 PAIR_DISTANCES = Table(
     "pair_distances",
@@ -46,11 +46,11 @@ CELL_DISTANCES = Table(
     "Query `diversity`, which adds the rest.",
     (
         *known("generator", "topic", "strategy", "embedder", "view"),
-        _count("ideas", "The ideas measured. Top-ups stay out."),
-        _figure("between_set", "The mean cosine distance between ideas of different groups; null below two groups."),
-        _figure("overall", "The mean cosine distance over all pairs; null below two ideas."),
-        _figure("nearest_neighbour", "The mean cosine distance to the closest other idea; null below two ideas."),
-        _figure("vendi", "The Vendi score; null below two ideas."),
+        count("ideas", "The ideas measured. Top-ups stay out."),
+        figure("between_set", "The mean cosine distance between ideas of different groups; null below two groups."),
+        figure("overall", "The mean cosine distance over all pairs; null below two ideas."),
+        figure("nearest_neighbour", "The mean cosine distance to the closest other idea; null below two ideas."),
+        figure("vendi", "The Vendi score; null below two ideas."),
     ),
     key=("generator", "topic", "strategy", "embedder", "view"),
 )
@@ -63,8 +63,8 @@ IDEA_MAP = Table(
         *known("idea_id", "topic", "embedder"),
         Column("x", "DOUBLE", "The first component of the `full` view."),
         Column("y", "DOUBLE", "The second."),
-        _figure("x_variance", "The share of the topic's variance along x; null if its ideas coincide."),
-        _figure("y_variance", "The share along y; null if its ideas coincide."),
+        figure("x_variance", "The share of the topic's variance along x; null if its ideas coincide."),
+        figure("y_variance", "The share along y; null if its ideas coincide."),
     ),
     key=("idea_id", "embedder"),
 )
@@ -77,28 +77,28 @@ GENERATOR_FAMILIES = Table(
 )
 
 BOOTSTRAP = (
-    _figure("boot_low", "The lower end of the 95% percentile bootstrap over topics; null where `low` is."),
-    _figure("boot_high", "Its upper end; null likewise."),
+    figure("boot_low", "The lower end of the 95% percentile bootstrap over topics; null where `low` is."),
+    figure("boot_high", "Its upper end; null likewise."),
 )
 TEST = (
-    _figure("p", "The two-sided p value of the paired t test; null where `low` is."),
-    _figure("q", "`p` after Benjamini-Hochberg correction within the row's family of tests; null likewise."),
+    figure("p", "The two-sided p value of the paired t test; null where `low` is."),
+    figure("q", "`p` after Benjamini-Hochberg correction within the row's family of tests; null likewise."),
 )
 
 _EFFECT = (
-    _count("topics", "The topics in which both conditions were measured: the n of the interval."),
-    _count("generators", "The generators for which they were."),
-    _count("cells", "The strategy's cells that were paired with their baseline."),
-    _count("cells_left_out", "Those that were not, because either side has no value."),
-    _count("ideas", "The ideas in the paired cells."),
-    _count("baseline_ideas", "The ideas in their baselines."),
-    _figure("value", "The strategy's mean over the paired cells; null without any."),
-    _figure("baseline", "The baseline's mean over the same generators and topics; null without any."),
-    _figure("effect", "`value` minus `baseline`; null without paired cells."),
-    _figure("relative", "`effect` over `baseline`, so that -0.1 is 10% lower; null if the baseline is null or 0."),
-    _figure("low", "The lower end of the 95% paired t interval of `effect`; null for the `reason` given."),
-    _figure("high", "Its upper end; null likewise."),
-    _REASON,
+    count("topics", "The topics in which both conditions were measured: the n of the interval."),
+    count("generators", "The generators for which they were."),
+    count("cells", "The strategy's cells that were paired with their baseline."),
+    count("cells_left_out", "Those that were not, because either side has no value."),
+    count("ideas", "The ideas in the paired cells."),
+    count("baseline_ideas", "The ideas in their baselines."),
+    figure("value", "The strategy's mean over the paired cells; null without any."),
+    figure("baseline", "The baseline's mean over the same generators and topics; null without any."),
+    figure("effect", "`value` minus `baseline`; null without paired cells."),
+    figure("relative", "`effect` over `baseline`, so that -0.1 is 10% lower; null if the baseline is null or 0."),
+    figure("low", "The lower end of the 95% paired t interval of `effect`; null for the `reason` given."),
+    figure("high", "Its upper end; null likewise."),
+    REASON,
     *BOOTSTRAP,
     *TEST,
 )
@@ -109,7 +109,7 @@ DIVERSITY_EFFECTS = Table(
     "the strategy's diversity minus that of `none`, paired by topic. "
     "A family of tests is one embedder and view, pooled rows apart.",
     (
-        _GENERATOR_OR_ALL,
+        GENERATOR_OR_ALL,
         *known("strategy"),
         _EMBEDDER_IF_ANY,
         *known("view"),
@@ -125,7 +125,7 @@ SCORE_EFFECTS = Table(
     "the strategy's mean score minus the baseline's, paired by topic. "
     "A family of tests is one judge, pooled rows apart.",
     (
-        _GENERATOR_OR_ALL,
+        GENERATOR_OR_ALL,
         *known("strategy", "judge", "metric"),
         Column("format", "VARCHAR", "The judge's `format` in `judge_scores`."),
         Column("baseline_strategy", "VARCHAR", "`none`; or `semantic` for a metric judged against the papers."),
@@ -139,18 +139,18 @@ VARIATION_CORRELATIONS = Table(
     "One row per generator, scorer, embedder and centring, and one pooled over generators: the correlation of "
     "source variation with diversity across groups. Proxy-scored groups are pooled apart.",
     (
-        _GENERATOR_OR_ALL,
+        GENERATOR_OR_ALL,
         Column("scorer", "VARCHAR", "The model that scored; null if pooled, or if there is none.", nullable=True),
         *known("proxy"),
         _EMBEDDER_IF_ANY,
         Column("centred", "BOOLEAN", "True where each cell's mean was first taken from both quantities."),
-        _count("groups", "The groups correlated."),
-        _count("left_out", "The attributed groups with fewer than two scored and embedded ideas."),
-        _count("cells", "The cells that the correlated groups come from."),
-        _figure("r", "Pearson's r; null for the `reason` given."),
-        _figure("low", "The lower end of the 95% Fisher interval, which takes groups as independent; may be null."),
-        _figure("high", "Its upper end; null likewise."),
-        _REASON,
+        count("groups", "The groups correlated."),
+        count("left_out", "The attributed groups with fewer than two scored and embedded ideas."),
+        count("cells", "The cells that the correlated groups come from."),
+        figure("r", "Pearson's r; null for the `reason` given."),
+        figure("low", "The lower end of the 95% Fisher interval, which takes groups as independent; may be null."),
+        figure("high", "Its upper end; null likewise."),
+        REASON,
     ),
     key=("generator", "scorer", "proxy", "embedder", "centred"),
 )
