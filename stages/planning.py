@@ -23,6 +23,7 @@ from ..warehouse.tables.literature import ENTITIES, LITERATURE_SETS
 from .attribution import attribute_ideas
 from .corpus import CorpusTables
 from .decoys import score_decoys
+from .distances import plan_distances
 from .entities import extract_entities
 from .freezing import frozen_corpus
 from .generation import generate_ideas, idea_views
@@ -105,6 +106,7 @@ def plan(home: Home, study: Study, corpus: CorpusTables | None = None) -> Plan:
             searches = search_prior_work(study, replace(calls, table="novelty_searches"), papers, ideas)
             evidence = merge_evidence(searches, study.judging.search.hits)
             judge_ideas(study, replace(calls, table="judge_scores"), papers, sets, ideas, searches, evidence)
+        plan_distances(study, calls, papers, sets)
         return Plan(_add_up(estimates.values()), calls.problems, list(_demands(calls, estimates.values())))
 
 
