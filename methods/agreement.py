@@ -1,0 +1,215 @@
+"""How far raters agree, with 95% intervals. Where a statistic is undefined there is no number, and a reason.
+
+Intervals are Student's, on the standard error of a jackknife that leaves out one unit at a time. A unit is a topic
+where there are enough of them, since a topic's ideas are alike, and otherwise an item.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import stdtrit
+
+STATISTICS = ("kappa", "icc_a1", "icc_c1", "spearman", "mae")
+DRAWS = 2_000
+FEWEST_UNITS = 3
+FEWEST_ITEMS = 3
+# More units than this are left out in groups, which keeps the cost linear in the items.
+_MOST_GROUPS = 200
+_ROUNDING = 1e-12
+_BOUNDS = {"mae": (0.0, math.inf), "macro_f1": (0.0, 1.0), "proportion": (0.0, 1.0)}
+
+Floats = NDArray[np.float64]
+Codes = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Measured:
+    """`boot_low` and `boot_high` are the percentile bootstrap of topics, for kappa and the ICCs."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    reason: str | None = None
+    boot_low: float | None = None
+    boot_high: float | None = None
+
+
+@dataclass(frozen=True)
+class Units:
+    """`groups` numbers, for each row, what is left out with it; `count` is the topics or items."""
+
+    groups: Codes
+    count: int
+    are_topics: bool
+
+    @classmethod
+    def of(cls, topics: ArrayLike | None, items: ArrayLike) -> "Units":
+        names, codes = np.unique(np.asarray([] if topics is None else topics), return_inverse=True)
+        if not (are_topics := len(names) >= FEWEST_UNITS):
+            names, codes = np.unique(np.asarray(items), return_inverse=True)
+        if len(names) > _MOST_GROUPS:
+            codes = (np.random.default_rng(0).permutation(len(names)) % _MOST_GROUPS)[codes]
+        return cls(codes, len(names), are_topics)
+
+    @property
+    def size(self) -> int:
+        return min(self.count, _MOST_GROUPS)
+
+    @property
+    def jackknife(self) -> Floats:
+        """Each group's weight in the whole sample, then in each sample that lacks one group."""
+        return np.vstack([np.ones(self.size), 1 - np.eye(self.size)])
+
+    def sums(self, values: Floats) -> Floats:
+        return np.stack([np.bincount(self.groups, column, self.size) for column in values.T], axis=1)
+
+
+def agreement(scores: Floats, units: Units, seed: int = 0) -> dict[str, Measured]:
+    """Of items by raters, with no gaps. Among more than two raters, Spearman and MAE are means over the pairs."""
+    if len(scores) < FEWEST_ITEMS:
+        return dict.fromkeys(STATISTICS, Measured(None, reason="fewer than three were scored by all"))
+    return _measured(_replicates(scores, units, _weights(units, seed)), units)
+
+
+def mean_of_pairs(scores: Floats, units: Units, seed: int = 0) -> dict[str, Measured]:
+    """Of items by raters, with NaN for a gap. A pair weighs as many items as it shares, or none where undefined."""
+    weights = _weights(units, seed)
+    totals: dict[str, Floats] = {}
+    for pair in combinations(range(scores.shape[1]), 2):
+        shared = ~np.isnan(scores[:, pair]).any(axis=1)
+        if shared.sum() < FEWEST_ITEMS:
+            continue
+        own = Units(units.groups[shared], units.count, units.are_topics)
+        items = weights @ np.bincount(own.groups, minlength=units.size)
+        for name, values in _replicates(scores[shared][:, pair], own, weights).items():
+            weight = items[: len(values)] * ~np.isnan(values)
+            totals[name] = totals.get(name, 0) + np.stack([np.nan_to_num(values) * weight, weight])
+    if not totals:
+        return dict.fromkeys(STATISTICS, Measured(None, reason="no two raters share three"))
+    return _measured({name: _ratio(total[0], total[1]) for name, total in totals.items()}, units)
+
+
+def mean(values: Floats, units: Units, *, proportion: bool = False) -> Measured:
+    """Of correlations, or of a `proportion`'s zeros and ones."""
+    if not len(values):
+        return Measured(None, reason="nothing to compare")
+    return _interval("proportion" if proportion else "spearman", _means(values, units, units.jackknife), units)
+
+
+def nearest_level(scores: Floats) -> Floats:
+    """Halves go up, also where mapping between scales left one a hair short."""
+    return np.floor(scores + 0.5 + 1e-9)
+
+
+def macro_f1(labels: Floats, predicted: Floats, units: Units) -> Measured:
+    """The mean F1 of the levels that occur among the labels or the predictions, both rounded to whole levels."""
+    if len(labels) < FEWEST_ITEMS:
+        return Measured(None, reason="fewer than three were scored by all")
+    truth, guess = nearest_level(labels)[:, None], nearest_level(predicted)[:, None]
+    levels = np.union1d(truth, guess)
+    hits = units.jackknife @ units.sums(2.0 * ((truth == levels) & (guess == levels)))
+    named = units.jackknife @ units.sums(1.0 * (truth == levels) + (guess == levels))
+    return _interval("macro_f1", np.nan_to_num(_ratio(hits, named)).mean(axis=1), units)
+
+
+def _weights(units: Units, seed: int) -> Floats:
+    """The jackknife's rows, followed by the bootstrap's where the units are topics."""
+    if not units.are_topics:
+        return units.jackknife
+    draws = np.random.default_rng(seed).multinomial(units.size, np.full(units.size, 1 / units.size), DRAWS)
+    return np.vstack([units.jackknife, draws])
+
+
+def _replicates(scores: Floats, units: Units, weights: Floats) -> dict[str, Floats]:
+    pairs = list(combinations(scores.T, 2))
+    jackknife = weights[: units.size + 1]
+    return _from_moments(scores, units, weights) | {
+        "spearman": np.mean([_spearman(x, y, units) for x, y in pairs], axis=0),
+        "mae": _means(np.mean([abs(x - y) for x, y in pairs], axis=0), units, jackknife),
+    }
+
+
+def _from_moments(scores: Floats, units: Units, weights: Floats) -> dict[str, Floats]:
+    """Quadratic weights make kappa a ratio of moments, so it needs no categories and keeps the scores' spacing.
+
+    Among more than two raters it is Conger's. The ICCs are McGraw and Wong's, for a single rater.
+    """
+    k = scores.shape[1]
+    centred = scores - scores.mean()
+    terms = np.column_stack([np.ones(len(scores)), (centred**2).sum(axis=1), centred.sum(axis=1) ** 2, centred])
+    sums = weights @ units.sums(terms)
+    n = sums[:, 0]
+    moments = _ratio(sums, n[:, None])
+    means = moments[:, 3:]
+    variance = (moments[:, 1] - (means**2).sum(axis=1)) / k
+    covariance = (moments[:, 2] - means.sum(axis=1) ** 2 - k * variance) / (k * (k - 1))
+    offset = means.var(axis=1, ddof=1)
+    # The mean squares of the analysis of variance divide by n - 1, where the moments above divide by n.
+    unbiased = _ratio(n, n - 1)
+    residual = unbiased * (variance - covariance)
+    return {
+        "kappa": _ratio(covariance, variance + offset),
+        "icc_a1": _ratio(unbiased * covariance, unbiased * variance + offset - _ratio(residual, n)),
+        "icc_c1": _ratio(covariance, variance),
+    }
+
+
+def _spearman(x: Floats, y: Floats, units: Units) -> Floats:
+    codes = [np.unique(scores, return_inverse=True)[1] for scores in (x, y)]
+
+    def without(group: int) -> float:
+        kept = units.groups != group
+        first, second = (_centred_ranks(own[kept]) for own in codes)
+        spread = math.sqrt((first @ first) * (second @ second))
+        return float(first @ second) / spread if spread else math.nan
+
+    values = np.full(units.size + 1, without(-1))
+    for group in np.unique(units.groups):
+        values[group + 1] = without(group)
+    return values
+
+
+def _centred_ranks(codes: Codes) -> Floats:
+    ties = np.bincount(codes)
+    return (np.cumsum(ties) - ties / 2 - len(codes) / 2)[codes]
+
+
+def _means(values: Floats, units: Units, weights: Floats) -> Floats:
+    sums = weights @ units.sums(np.column_stack([values, np.ones(len(values))]))
+    return _ratio(sums[:, 0], sums[:, 1])
+
+
+def _ratio(above: Floats, below: Floats) -> Floats:
+    return above / np.where(below > _ROUNDING, below, np.nan)
+
+
+def _measured(replicates: Mapping[str, Floats], units: Units) -> dict[str, Measured]:
+    return {name: _interval(name, values, units) for name, values in replicates.items()}
+
+
+def _interval(name: str, replicates: Floats, units: Units) -> Measured:
+    value, partial, drawn = float(replicates[0]), replicates[1 : units.size + 1], replicates[units.size + 1 :]
+    unit = "topic" if units.are_topics else "item"
+    if math.isnan(value):
+        return Measured(None, reason="the scores do not vary")
+    value = round(value, 12) + 0.0
+    if units.size < FEWEST_UNITS:
+        return Measured(value, reason="fewer than three items")
+    if np.isnan(partial).any():
+        return Measured(value, reason=f"undefined without one {unit}")
+    if np.ptp(partial) < 1e-9:
+        return Measured(value, reason=f"the same without any one {unit}")
+    margin = float(stdtrit(units.size - 1, 0.975) * partial.std()) * math.sqrt(units.size - 1)
+    if name in _BOUNDS or abs(value) >= 1:
+        least, most = _BOUNDS.get(name, (min(value, -1.0), 1.0))
+        low, high = max(least, value - margin), min(most, value + margin)
+    else:
+        # On Fisher's scale, where a correlation's error is nearly symmetric.
+        low, high = (math.tanh(math.atanh(value) + side * margin / (1 - value**2)) for side in (-1, 1))
+    drawn = drawn[~np.isnan(drawn)]
+    ends = np.quantile(drawn, [0.025, 0.975]).tolist() if len(drawn) else ()
+    return Measured(value, low, high, None, *ends)
