@@ -3,20 +3,23 @@
 import polars as pl
 
 from ..stages.human_ratings import materials, ranking_rows, rating_rows
-from ..studies.rating import ratable
-from ..studies.schema import Study
 from ..warehouse.ratings import Answer
 from ..warehouse.rows import Rows
 from ..warehouse.tables.ratings import HUMAN_RANKINGS, HUMAN_RATINGS
 from .table_asset import table_asset
 
 
-@table_asset(HUMAN_RATINGS, settings=("judging",))
+@table_asset(HUMAN_RATINGS)
 def human_ratings(
-    study: Study, answers: list[Answer], ideas: Rows, literature_sets: Rows, papers: Rows, novelty_evidence: Rows
+    answers: list[Answer],
+    ideas: Rows,
+    literature_sets: Rows,
+    papers: Rows,
+    novelty_evidence: Rows,
+    metrics: pl.DataFrame,
 ) -> pl.DataFrame:
     now = materials({answer.page.idea_id for answer in answers}, ideas, literature_sets, papers, novelty_evidence)
-    return rating_rows(answers, now, ratable(study.judging))
+    return rating_rows(answers, now, metrics)
 
 
 @table_asset(HUMAN_RANKINGS)

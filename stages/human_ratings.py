@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from statistics import fmean
 from typing import Any
 
 import polars as pl
 
 from ..models.idea_form import TEXT
-from ..studies.judging import Rubric
 from ..studies.schema import IDEA_FIELDS, RESPONSE
 from ..warehouse.ratings import Answer, Page, Paper
 from ..warehouse.rows import Rows
@@ -53,20 +53,22 @@ def materials(
     }
 
 
-def rating_rows(answers: Sequence[Answer], now: Mapping[str, Material], rubrics: Mapping[str, Rubric]) -> pl.DataFrame:
+def rating_rows(answers: Sequence[Answer], now: Mapping[str, Material], metrics: pl.DataFrame) -> pl.DataFrame:
+    """`metrics` has the scales of the judges' published scores, which the study file may be ahead of."""
+    judged = {row["metric"]: ((row["low"], row["high"]), row["against"]) for row in metrics.to_dicts()}
     pages: dict[tuple[str, str], list[Answer]] = defaultdict(list)
     for answer in answers:
         if answer.page.task.scale:
             pages[answer.rater, answer.page.shown].append(answer)
     rows = []
     for given in pages.values():
-        last = max(given, key=lambda answer: answer.given_at or 0)
-        task, rubric = last.page.task, rubrics.get(last.page.task.name)
+        last = max(given, key=lambda answer: answer.given_at or datetime.min)
+        task = last.page.task
         scores = [(answer.question, answer.value, answer) for answer in given if isinstance(answer.value, int)]
         if task.name not in task.questions and len(scores) == len(task.questions):
             scores.append((task.name, fmean(score for _, score, _ in scores), last))
         standing = _standing(last.page, now)
-        if rubric and (task.scale, task.against) != ((rubric.low, rubric.high), rubric.against):
+        if judged.get(task.name) not in (None, (task.scale, task.against)):
             standing = "other_scale"
         about = dict(zip(("low", "high"), task.scale or (), strict=True), papers_shown=len(last.page.papers))
         rows += [

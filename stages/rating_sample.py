@@ -31,7 +31,7 @@ def choose_ideas(
     study: Study, published: PublishedStudy, ratings: Ratings, *, ranking: bool, papers_only: bool
 ) -> list[str]:
     """Drawn once for each state of the study, starting from the ideas that people have rated or been sent."""
-    usable = published.working.connection.execute(_CANDIDATES, {"seed": str(study.seed)}).pl()
+    usable = published.working.connection.sql(_CANDIDATES, params={"seed": str(study.seed)}).pl()
     if usable.is_empty():
         state = published.states.get("ideas", "not built")
         raise IdeatraceError(f"{study.name} has no usable idea in the warehouse (`ideas` is {state}); run it first")
@@ -67,7 +67,7 @@ def balanced(candidates: pl.DataFrame, size: int, kept: Collection[str]) -> list
 
     def margins(cell: tuple[str, ...]) -> list[tuple[str | None, ...]]:
         s, g, t = cell
-        return [(s, None, None), (s, g, None), (None, g, None), (s, None, t), (None, None, t), (None, g, t), cell]
+        return [(s, None, None), (None, g, None), (s, g, None), (None, None, t), (s, None, t), (None, g, t), cell]
 
     def take(idea: str, cell: tuple[str, ...]) -> None:
         chosen.append(idea)

@@ -105,7 +105,7 @@ function questionBlock({ name, label, text }, index) {
   return element(
     "div",
     { className: "question", role: "group", ariaLabel: label, tabIndex: -1 },
-    element("p", {}, element("strong", {}, label), " ", element("span", { className: part ? "order" : "hint" }, text)),
+    element("p", {}, element("strong", {}, label), text ? ": " : "\u2003", element("span", { className: part ? "order" : "hint" }, text)),
     part ? element("p", { className: "quoted" }, part.text) : "",
     element("div", { className: "choices" }, ...choices(index)),
   );
