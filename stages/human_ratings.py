@@ -64,7 +64,7 @@ def rating_rows(answers: Sequence[Answer], now: Mapping[str, Material], metrics:
     for given in pages.values():
         last = max(given, key=lambda answer: answer.given_at or datetime.min)
         task = last.page.task
-        scores = [(answer.question, answer.value, answer) for answer in given if isinstance(answer.value, int)]
+        scores = [(one.question, float(one.value), one) for one in given if isinstance(one.value, int)]
         if task.name not in task.questions and len(scores) == len(task.questions):
             scores.append((task.name, fmean(score for _, score, _ in scores), last))
         standing = _standing(last.page, now)
@@ -72,7 +72,7 @@ def rating_rows(answers: Sequence[Answer], now: Mapping[str, Material], metrics:
             standing = "other_scale"
         about = dict(zip(("low", "high"), task.scale or (), strict=True), papers_shown=len(last.page.papers))
         rows += [
-            {"metric": metric, "score": float(score), **about, **_circumstances(answer, standing)}
+            {"metric": metric, "score": score, **about, **_circumstances(answer, standing)}
             for metric, score, answer in scores
         ]
     return pl.DataFrame(rows, HUMAN_RATINGS.schema).sort(HUMAN_RATINGS.key)
