@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from ideatrace.methods.inference import Estimate, paired_t, pearson
+from ideatrace.methods.inference import Estimate, over_topics, paired_t, partial_pearson, pearson
 
 generators = st.integers(0, 10_000).map(np.random.default_rng)
 
@@ -43,6 +43,41 @@ def test_the_order_of_topics_does_not_move_the_last_digit(rng):
 )
 def test_an_effect_without_an_interval_says_why(differences, value, reason):
     assert paired_t(differences) == Estimate(pytest.approx(value), reason=reason)
+
+
+@pytest.mark.parametrize("topics", [8, 15, 40])
+def test_the_bootstrap_and_the_p_value_equal_scipys(topics):
+    differences = np.random.default_rng(topics).exponential(size=topics) - 0.7
+    [found] = over_topics([differences], seed=0)
+    oracle = stats.bootstrap([differences], np.mean, n_resamples=100_000, method="percentile", rng=0)
+    assert (found.boot_low, found.boot_high) == pytest.approx(
+        oracle.confidence_interval, abs=oracle.standard_error / 10
+    )
+    assert found.p == pytest.approx(stats.ttest_1samp(differences, 0).pvalue)
+
+
+def test_the_bootstrap_of_three_topics_is_their_range():
+    # One draw in 27, which is more than 2.5%, takes the same topic three times.
+    [found] = over_topics([[1, 2, 6]], seed=0)
+    assert (found.boot_low, found.boot_high) == pytest.approx((1, 6))
+
+
+def test_the_bootstrap_follows_the_seed_and_neither_order_nor_company():
+    rng = np.random.default_rng(0)
+    samples = [rng.normal(size=size) for size in [15] * 70 + [0, 2, 7]]
+    together = over_topics(samples, seed=1)
+    assert together == [over_topics([rng.permutation(sample)], seed=1)[0] for sample in samples]
+    assert over_topics(samples[:1], seed=2)[0].boot_low != together[0].boot_low
+
+
+@pytest.mark.parametrize(
+    ("y", "strategies", "reason"),
+    [([1, 5, 2, 9, 4, 4], "aaaaaa", "too few groups"), ([1, 2, 4, 5, 8, 9], "ababab", "does not vary")],
+)
+def test_a_partial_correlation_with_nothing_left_says_why(y, strategies, reason):
+    topics = list("ssttuu") if "b" in strategies else range(6)
+    found = partial_pearson([3, 1, 4, 1, 5, 9], y, topics, list(strategies))
+    assert found.value is None and reason in found.reason
 
 
 @given(generators, st.integers(4, 40))

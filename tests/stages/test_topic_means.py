@@ -1,0 +1,67 @@
+"""Families, q values, and a quick run of the simulation in benchmarks/inference.py."""
+
+import runpy
+from pathlib import Path
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from statsmodels.stats.multitest import multipletests
+
+from fakes.study_tables import ROUGH, Analysed, analysed, by, mean, synthesize
+from ideatrace.stages.analysis import estimate_effects
+from ideatrace.warehouse.tables.analysis import DIVERSITY_EFFECTS, SCORE_EFFECTS
+
+BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "inference.py"))
+POOLED = pl.col("generator").is_null()
+
+
+@pytest.mark.parametrize(
+    ("table", "family"), [("diversity_effects", ("embedder", "view")), ("score_effects", ("judge",))]
+)
+def test_q_is_benjamini_hochberg_within_its_family(table, family):
+    effects = analysed("rough")[table].with_columns(pooled=POOLED)
+    assert effects["low"].null_count()
+    assert all(effects[name].is_null().equals(effects["low"].is_null()) for name in ("boot_low", "boot_high", "p", "q"))
+    for rows in by(effects.drop_nulls("p").to_dicts(), *family, "pooled").values():
+        assert [row["q"] for row in rows] == pytest.approx(
+            multipletests([row["p"] for row in rows], method="fdr_bh")[1]
+        )
+
+
+def test_adding_a_judge_moves_no_digit_of_anothers_effects():
+    contrasts = analysed("rough")["score_contrasts"]
+    alone = estimate_effects(contrasts.filter(judge="openai/judge"), SCORE_EFFECTS)
+    assert_frame_equal(alone, estimate_effects(contrasts, SCORE_EFFECTS).filter(judge="openai/judge"), check_exact=True)
+
+
+def test_families_weigh_equally_in_means_effects_and_topics():
+    families = {"hf/large": "open", "hf/small": "open"}
+    listed = [{"generator": generator, "family": family} for generator, family in families.items()]
+    study = Analysed(synthesize(ROUGH) | {"generator_families": listed})
+    where = {"strategy": "chain", "view": "full"}
+
+    def by_topic(rows, value):
+        kin = by([row | {"family": families.get(row["generator"])} for row in rows.to_dicts()], "topic", "family")
+        return [mean(mean(row[value] for row in kin[topic, name]) for name in ("open", None)) for topic in ROUGH.topics]
+
+    level = study["strategy_diversity"].filter(POOLED, measure="overall", **where)["value"].item()
+    assert level == pytest.approx(mean(by_topic(study["diversity"].filter(**where), "overall")))
+    where["measure"] = "overall"
+    differences = by_topic(study["diversity_contrasts"].filter(**where), "difference")
+    assert study["topic_effects"].filter(**where)["difference"].to_list() == pytest.approx(differences)
+    weighted, plain = (
+        estimate_effects(study["diversity_contrasts"], DIVERSITY_EFFECTS, 0, given).filter(POOLED, **where)
+        for given in (families, {})
+    )
+    assert weighted["effect"].item() == pytest.approx(mean(differences)) != plain["effect"].item()
+
+
+@pytest.mark.parametrize(("shape", "topics", "real"), [("normal", 5, 0), ("skewed cells", 15, 2)])
+def test_the_t_interval_covers_and_the_false_discovery_rate_holds(shape, topics, real):
+    rates = BENCHMARK["simulate"](shape, topics, real, studies=300)
+    assert BENCHMARK["misses"](shape, rates) == []
+    assert rates["bootstrap"].value < rates["t"].value < 0.975
+    assert rates["fdr"].value < rates["uncorrected"].value
+    assert (rates["power"].value > 0.7) == bool(real)
+    assert BENCHMARK["misses"](shape, rates | {"t": rates["bootstrap"]}) == ["coverage"]
