@@ -27,7 +27,7 @@ def main() -> None:
     parser.add_argument("moose")
     parser.add_argument("checker")
     parser.add_argument("--judge", default="hf/HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--sample", type=int, default=120, help="MOOSE hypotheses to judge")
+    parser.add_argument("--sample", type=int, help="MOOSE hypotheses to judge, if not all")
     parser.add_argument("--papers", type=int, default=2, help="related papers shown with each of the checker's ideas")
     parser.add_argument("--plan", action="store_true", help="count the calls and tokens, and call nothing")
     options = parser.parse_args()
@@ -44,10 +44,14 @@ def main() -> None:
     if estimates is not None:
         print(f"{len(estimates):,} calls, about {sum(one.input_tokens for one in estimates.values()):,} prompt tokens")
         return
+    # A judge that only rewards length would still correlate with people who do.
+    texts = pl.read_parquet(options.moose).select(length=pl.col("hypothesis").str.len_chars()).with_row_index("item", 1)
+    lengths = verdicts.filter(dataset="moose").join(texts.cast({"item": pl.Int32}), on="item").group_by("metric")
+    lengths = lengths.agg(pl.corr("length", by, method="spearman").alias(f"length_{by}") for by in ("score", "label"))
     spread = verdicts.group_by("dataset", "metric", maintain_order=True).agg(
         least=pl.min("score"), most=pl.max("score"), mean_predicted=pl.mean("predicted"), mean_label=pl.mean("label")
     )
-    for table in (measure_calibration(verdicts).drop("judge", "format"), spread):
+    for table in (measure_calibration(verdicts).drop("judge", "format"), spread, lengths.sort("metric")):
         print(table.write_csv(float_precision=3))
     print(*calls.problems, f"{time.process_time():.0f} s of CPU", sep="\n")
 

@@ -65,7 +65,7 @@ class Units:
         return np.vstack([np.ones(self.size), 1 - np.eye(self.size)])
 
     def sums(self, values: Floats) -> Floats:
-        return np.stack([np.bincount(self.groups, column, self.size) for column in values.T], axis=1)
+        return np.stack([np.bincount(self.groups, column, self.size) for column in values.T], axis=1, dtype=np.float64)
 
 
 def agreement(scores: Floats, units: Units, seed: int = 0) -> dict[str, Measured]:
@@ -121,7 +121,7 @@ def _weights(units: Units, seed: int) -> Floats:
     if not units.are_topics:
         return units.jackknife
     draws = np.random.default_rng(seed).multinomial(units.size, np.full(units.size, 1 / units.size), DRAWS)
-    return np.vstack([units.jackknife, draws])
+    return np.vstack([units.jackknife, draws], dtype=np.float64)
 
 
 def _replicates(scores: Floats, units: Units, weights: Floats) -> dict[str, Floats]:

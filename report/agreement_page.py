@@ -1,6 +1,7 @@
 """The report's sections on agreement and calibration."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import cycle
 from typing import Any
 
 import polars as pl
@@ -18,6 +19,8 @@ _STATISTICS = {"kappa": "Weighted κ", "icc_a1": "ICC(A,1)", "icc_c1": "ICC(C,1)
 _ERRORS = {"mae": "MAE", "macro_f1": "Macro-F1", "spearman": "Spearman"}
 _RANKINGS = {"spearman": "Spearman", "same_leader": "Same leading paper"}
 _DRAWN = "row series value low high interval n"
+_COLOURS = (charts.BLUE, charts.ORANGE, charts.GREY, "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+_SHAPES = ("circle", "diamond", "square", "triangle-up", "cross", "triangle-down")
 _MOST_PAIRS = 10
 _MOST_FINDINGS = 6
 
@@ -60,14 +63,11 @@ def _chartable(rows: pl.DataFrame, statistics: Mapping[str, str], n: str) -> pl.
     return rows.with_columns(pl.col("statistic").replace(statistics))
 
 
-def _chart(series: Mapping[str, tuple[str, str]] | None = None) -> charts.Spec:
-    """Estimates by row, in the order of the data. Without `series`, they are told apart in that order too."""
-    colours = [charts.BLUE, charts.ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", charts.INK]
-    colour: charts.Spec = {"range": colours}
-    shape: charts.Spec = {}
-    if series:
-        colour = {"domain": list(series), "range": [look[0] for look in series.values()]}
-        shape = {"domain": list(series), "range": [look[1] for look in series.values()]}
+def _chart(series: Iterable[str]) -> charts.Spec:
+    """Estimates by row, in the order of the data."""
+    looks = dict(zip(dict.fromkeys(series), zip(cycle(_COLOURS), cycle(_SHAPES)), strict=False))
+    colour = {"domain": list(looks), "range": [look[0] for look in looks.values()]}
+    shape = {"domain": list(looks), "range": [look[1] for look in looks.values()]}
     by = {"field": "series", "type": "nominal", "sort": None}
     legend = {"columns": 1, "labelLimit": 380}
     across = {"type": "quantitative", "title": None, "scale": {"zero": True, "padding": 14}, "axis": {"tickCount": 5}}
@@ -161,7 +161,7 @@ def _score_blocks(view: StudyView) -> Iterator[Block]:
         chart = figure(
             f"{heading}: {{statistic}}",
             caption,
-            _chart(),
+            _chart(rows["series"]),
             drawn,
             _DRAWN,
             subtitle,
@@ -170,19 +170,20 @@ def _score_blocks(view: StudyView) -> Iterator[Block]:
             table=table,
         )
         warning = SMALL_JUDGE if rows["small_judge"].any() else None
-        yield Block([chart] if chart.variants else [], [_score_grid(rows)], heading, warning, text)
+        yield Block([chart] if chart.variants else [], _score_grids(rows), heading, warning, text)
 
 
-def _score_grid(rows: pl.DataFrame) -> Grid:
-    counts = [name for name in ("ideas", "left_out", "unscored", "outdated") if name in rows.columns]
-    lines = []
-    for (metric, raters), own in rows.group_by("row", "series", maintain_order=True):
+def _score_grids(rows: pl.DataFrame) -> list[Grid]:
+    counts = [name for name in ("left_out", "unscored", "outdated") if name in rows.columns]
+    grids: dict[str, list[list[str]]] = {}
+    for (raters, metric), own in rows.group_by("series", "row", maintain_order=True):
         found = {row["statistic"]: row for row in own.iter_rows(named=True)}
-        note = f" ({_reasons(own)})" if _reasons(own) else ""
-        numbers = [*(_estimate(found[name]) for name in _STATISTICS), *(whole(own[name][0]) for name in counts)]
-        lines.append([metric, raters + note, *numbers])
-    header = ["Metric", "Raters", *_STATISTICS.values(), *map(spaced, counts)]
-    return Grid("Agreement on scores, with 95% intervals", header, lines, labels=2)
+        notes = [f"{own[name][0]:,} {spaced(name).lower()}" for name in counts if own[name][0]]
+        note = "; ".join(filter(None, [*notes, _reasons(own)]))
+        numbers = [*(_estimate(found[name]) for name in _STATISTICS), whole(own["ideas"][0])]
+        grids.setdefault(raters, []).append([metric + (note and f" ({note})"), *numbers])
+    header = ["Metric", *_STATISTICS.values(), "Ideas"]
+    return [Grid(f"{raters}, with 95% intervals", header, lines) for raters, lines in grids.items()]
 
 
 def _score_findings(view: StudyView) -> Iterator[Finding]:
@@ -238,16 +239,11 @@ def _ranking_blocks(view: StudyView) -> Iterator[Block]:
     chance = chance.unique(["scored", "row"], keep="first", maintain_order=True).with_columns(
         series=pl.lit("Chance"), value="chance", low=None, high=None, reason=None
     )
-    looks = {
-        "People and attribution": (charts.BLUE, "circle"),
-        "People and each other": (charts.ORANGE, "diamond"),
-        "Chance": (charts.GREY, "square"),
-    }
     chart = figure(
         "Rankings of papers: {statistic}",
         "Each person's ranking of the papers behind a component, against its shares and against another person's. "
         "Papers left unranked tie for last.",
-        _chart(looks),
+        _chart(["People and attribution", "People and each other", "Chance"]),
         _chartable(pl.concat([rows, chance], how="vertical_relaxed"), _RANKINGS, "compared"),
         _DRAWN,
         lambda part: [f"n = {counted_range(part['compared'], 'comparison')}. {_units(part)}"],
@@ -298,12 +294,7 @@ def _calibration_blocks(view: StudyView) -> Iterator[Block]:
         reason=None,
         items="second_items",
     )
-    rows = pl.concat([judged, constant.drop_nulls("value"), second.drop_nulls("value")], how="vertical_relaxed")
-    looks = {
-        "Judge": (charts.BLUE, "circle"),
-        "Constant guess": (charts.GREY, "square"),
-        "Second rater": (charts.ORANGE, "diamond"),
-    }
+    rows = pl.concat([judged, second.drop_nulls("value"), constant.drop_nulls("value")], how="vertical_relaxed")
 
     def subtitle(part: pl.DataFrame) -> list[str]:
         own = part.filter(series="Judge")
@@ -314,7 +305,7 @@ def _calibration_blocks(view: StudyView) -> Iterator[Block]:
         "Judges against people's labels: {statistic}",
         "A lower MAE is better, and a higher macro-F1 or Spearman. The constant guess gives every item the one label "
         "that does best. The second rater is measured on the items that have one.",
-        _chart(looks),
+        _chart(["Judge", "Second rater", "Constant guess"]),
         _chartable(rows, _ERRORS, "items"),
         _DRAWN,
         subtitle,

@@ -13,7 +13,7 @@ from ..studies.calibration import UNAIDED, LabelledFile
 from ..studies.errors import IdeatraceError
 from ..studies.schema import IDEA_FIELDS
 from .entries import whole
-from .formats import JSON_LINES, PARQUET, explained, opened, read_sheet
+from .formats import DELIMITED, JSON_LINES, PARQUET, explained, opened, read_sheet
 from .json_lines import objects, sheet_of_objects
 from .sheet import Layout, Sheet, plain_heading
 
@@ -29,6 +29,11 @@ _TEXTS = {
 }
 # MOOSE's names for two dimensions of quality, which it rates from 1 to 5.
 _MOOSE = {"validness": "validity", "helpfulness": "significance"}
+_RINOBENCH = {
+    "objective": "Objective",
+    "problem_statement": "Problem statement",
+    "solution_approach": "Solution approach",
+}
 _NOVELTY = ("novelty_score", "novelty")
 _VERDICTS = {"novel": 1.0, "notnovel": 0.0}
 
@@ -87,9 +92,11 @@ def read_labelled(entry: LabelledFile, scales: Mapping[str, Scale]) -> tuple[lis
 def _sheet(path: Path, layout: Layout) -> Sheet:
     """The shared readers keep one text a cell, so nested values are made text first."""
     extension = path.suffix.lower()
-    if extension not in PARQUET + JSON_LINES:
-        return read_sheet(path, layout)
     with opened(path) as text, explained(path):
+        if extension not in PARQUET + JSON_LINES:
+            if extension in DELIMITED and not any(map(plain_heading, text)):
+                raise _empty(path)
+            return read_sheet(path, layout)
         if extension in PARQUET:
             scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
             layout.require_within_limit(path, scan)
@@ -123,13 +130,9 @@ def _flat(records: Iterable[tuple[int, dict[str, Any]]]) -> Iterator[tuple[int, 
         for key, value in record.items():
             if isinstance(value, dict) and plain_heading(key) in ("idea", "researchidea"):
                 parts = {"_".join(name.lower().split()): part for name, part in value.items() if part}
-                if set(parts) == set(IDEA_FIELDS):
-                    flat |= parts
-                else:
-                    # Sorted, RINoBench's parts are in their own order, whichever tool wrote the file.
-                    flat[key] = " ".join(
-                        f"{name.replace('_', ' ').capitalize()}: {parts[name]}" for name in sorted(parts)
-                    )
+                # Only known parts are shown, as any other may give the label away.
+                flat |= {name: str(parts[name]) for name in IDEA_FIELDS if name in parts}
+                flat[key] = " ".join(f"{label}: {parts[name]}" for name, label in _RINOBENCH.items() if name in parts)
             elif isinstance(value, list | dict):
                 flat[key] = json.dumps(value, ensure_ascii=False, default=str)
             else:
@@ -149,8 +152,12 @@ def _items(sheet: Sheet) -> list[Item]:
         idea = fields | {"text": None} if row["idea"] is None else dict.fromkeys(fields) | {"text": row["idea"]}
         items.append(Item(line, row["id"], row["topic"], idea, _papers(place, row["papers"])))
     if not items:
-        raise IdeatraceError(f"{sheet.path}: holds no idea; give one a row, under the headings idea and label")
+        raise _empty(sheet.path)
     return items
+
+
+def _empty(path: Path) -> IdeatraceError:
+    return IdeatraceError(f"{path}: holds no idea; give one a row, under the headings idea and label")
 
 
 def _papers(place: str, cell: str | None) -> tuple[tuple[str, str], ...]:

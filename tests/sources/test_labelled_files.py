@@ -12,7 +12,12 @@ SCALES |= {"local_novelty": (1, 5), "unaided_novelty": (1, 5)}
 RINO = [
     {
         "source": f"s{score}",
-        "research_idea": {"solution_approach": "Prune.", "problem_statement": "Slow.", "objective": "Be\nfast."},
+        "research_idea": {
+            "solution_approach": "Prune.",
+            "problem_statement": "Slow.",
+            "objective": "Be\nfast.",
+            "x": "5",
+        },
         "novelty_score": score,
         "novelty_reasoning": "Never shown.",
         "related_works": [
@@ -39,6 +44,12 @@ def test_rinobench_reads_the_same_in_every_format(tmp_path, name):
     assert items[1].idea["text"] == "Objective: Be fast. Problem statement: Slow. Solution approach: Prune."
     assert (items[1].record_id, items[1].papers) == ("s5", (("Pruning", "We prune."), ("B", "")))
     assert (labels.metric, labels.scale, labels.first) == ("local_novelty", (1, 5), [2, 5])
+
+
+def test_an_idea_may_have_the_five_fields_of_a_generated_one(tmp_path):
+    fields = {"title": "T", "motivation": "M", "core_idea": "C", "approach": "A", "validation": "V"}
+    lines = [json.dumps(idea | {"quality": 3}) for idea in (fields, {"idea": fields})]
+    assert [item.idea for item in read(tmp_path / "own.jsonl", "\n".join(lines))[0]] == [fields | {"text": None}] * 2
 
 
 def test_moose_rates_from_one_to_five_and_has_no_papers(tmp_path):
