@@ -12,7 +12,9 @@ UPPER = 0.975
 DRAWS = 10_000
 _FEWEST_TOPICS = 3
 # Each row of a batch takes 80 kB of resampled means.
-_BATCH = 64
+_BATCH = 256
+# Imports can bring thousands of topics, so the resamples are drawn this many counts at a time.
+_COUNTS = 1_000_000
 # Every quantity here is of order 1, so a smaller range is rounding and not variation.
 _ROUNDING = 1e-12
 
@@ -58,21 +60,22 @@ def over_topics(samples: Sequence[ArrayLike], seed: int) -> list[TopicMean]:
             found[index] = TopicMean(float(values.mean()), reason="the same difference in every topic")
         else:
             by_size.setdefault(len(values), []).append(index)
-    for topics, indices in by_size.items():
-        draws = np.random.default_rng([seed, topics]).multinomial(topics, np.full(topics, 1 / topics), DRAWS)
-        weights = np.ascontiguousarray(draws.T / topics)
+    for indices in by_size.values():
         for start in range(0, len(indices), _BATCH):
             batch = indices[start : start + _BATCH]
-            found |= zip(batch, _with_intervals(np.stack([ordered[index] for index in batch]), weights), strict=True)
+            found |= zip(batch, _with_intervals(np.stack([ordered[index] for index in batch]), seed), strict=True)
     return [found[index] for index in range(len(ordered))]
 
 
-def _with_intervals(values: NDArray[np.float64], weights: NDArray[np.float64]) -> list[TopicMean]:
+def _with_intervals(values: NDArray[np.float64], seed: int) -> list[TopicMean]:
     topics = values.shape[1]
     mean, error = values.mean(axis=1), values.std(axis=1, ddof=1) / math.sqrt(topics)
     margin = stdtrit(topics - 1, UPPER) * error
-    # Not `@`: BLAS would round a row differently according to the rows beside it.
-    resampled = np.einsum("st,td->sd", values, weights)
+    random, resampled = np.random.default_rng([seed, topics]), np.empty((len(values), DRAWS))
+    for part in np.array_split(resampled, math.ceil(DRAWS * topics / _COUNTS), axis=1):
+        counts = random.multinomial(topics, np.full(topics, 1 / topics), part.shape[1])
+        # Not `@`: BLAS would round a row differently according to the rows beside it.
+        part[:] = np.einsum("st,td->sd", values, np.ascontiguousarray(counts.T / topics))
     resampled.sort(axis=1)
     ends = np.quantile(resampled, [1 - UPPER, UPPER], axis=1, overwrite_input=True)
     p = 2 * stdtr(topics - 1, -np.abs(mean / error))
@@ -93,15 +96,17 @@ def pearson(x: ArrayLike, y: ArrayLike, cells: ArrayLike | None = None) -> Estim
     return _correlation(less_cell_means(first, labels), less_cell_means(second, labels), freedom)
 
 
-def partial_pearson(x: ArrayLike, y: ArrayLike, *factors: ArrayLike) -> Estimate:
-    """Pearson's r of what is left of both quantities after additive effects of the factors, with Fisher's interval."""
-    both = np.column_stack([np.asarray(x, dtype=np.float64), np.asarray(y, dtype=np.float64)])
-    if len(both) < 3:
+def partial_pearson(x: ArrayLike, y: ArrayLike, topics: ArrayLike, strategies: ArrayLike) -> Estimate:
+    """Pearson's r of what is left of both after additive effects of topic and strategy, with Fisher's interval."""
+    names, labels = np.unique(np.asarray(topics), return_inverse=True)
+    if len(labels) - len(names) < 2:
         return Estimate(None, reason="too few groups")
-    dummies = [np.asarray(factor)[:, None] == np.unique(np.asarray(factor)) for factor in factors]
-    design = np.column_stack([np.ones(len(both)), *dummies])
+    # There may be thousands of topics, so their means are subtracted and only the strategies take columns.
+    columns = (x, y, *(np.asarray(strategies) == name for name in np.unique(np.asarray(strategies))))
+    centred = np.column_stack([less_cell_means(np.asarray(column, dtype=np.float64), labels) for column in columns])
+    both, design = centred[:, :2], centred[:, 2:]
     slopes, _, rank, _ = np.linalg.lstsq(design, both, rcond=1e-10)
-    if (freedom := len(both) - int(rank)) < 2:
+    if (freedom := len(labels) - len(names) - int(rank)) < 2:
         return Estimate(None, reason="too few groups")
     left = both - design @ slopes
     return _correlation(left[:, 0], left[:, 1], freedom)

@@ -37,7 +37,7 @@ def distance_findings(view: StudyView) -> Iterator[Finding]:
             f"The mean cosine distance from an idea to the centroid of its papers is {'from ' * (len(ends) > 1)}"
             f"{spread}, by {rows['embedder'][0]} ({_size(rows)})."
         )
-        correlations = _main(view, "separation_correlations", "r", measure="overall", adjusted=True)
+        correlations = _main(view, "separation_correlations", "low", measure="overall", adjusted=True)
         for row in correlations.iter_rows(named=True):
             text += (
                 f" Adjusted for topic and strategy, the distance between sets and overall diversity have r = "
@@ -49,7 +49,8 @@ def distance_findings(view: StudyView) -> Iterator[Finding]:
         if row["strategy"] is None:
             yield Finding(
                 "Set directions",
-                f"From their means with no literature, two generators' directions have a mean cosine similarity of {number(row['same_set'], 3)} for the "
+                f"From their means with no literature, two generators' directions have a mean cosine similarity of "
+                f"{number(row['same_set'], 3)} for the "
                 f"same set and {number(row['different_sets'], 3)} for different sets, by {row['embedder']}: a "
                 f"difference of {number(row['difference'], 3, signed=True)} ({_interval(row, 3)}; "
                 f"n = {counted(row['topics'], 'topic')}{left_out(row['cells_left_out'], 'cell')}).",
@@ -87,8 +88,7 @@ def _caption(text: str, rows: pl.DataFrame) -> str:
 def _distance_figure(rows: pl.DataFrame) -> Figure:
     return figure(
         "Distance from an idea to its papers",
-        "Cosine distance from the whole idea to the titles and abstracts of its set. A centroid lies closer when the "
-        "papers are alike, and when there are more of them.",
+        "Cosine distance from the whole idea to the titles and abstracts of its set.",
         inference_charts.levels("Mean cosine distance", list(_TO.values()), ideas=","),
         rows.with_row_index("place").with_columns(row=strategy_label(), series=pl.col("measure").replace(_TO)),
         "row place series value ideas",

@@ -49,7 +49,6 @@ def topic_figures(view: StudyView) -> Iterator[Figure]:
                 about,
                 (quantity, by),
                 "value",
-                wide=True,
                 table="topic_effects",
             )
 
@@ -67,15 +66,14 @@ def component_figures(view: StudyView) -> Iterator[Figure]:
     if levels.drop_nulls("value")["view"].n_unique() > 1:
         yield figure(
             "{measure} by component",
-            "Mean cosine distance when only one part of each idea is embedded. Shorter texts tend to lie further "
-            "apart, so compare along a row.",
+            "Mean cosine distance when only one part of each idea is embedded. The parts differ in length, "
+            "so compare along a row.",
             inference_charts.heat_map(signed=False, topics=","),
             levels.with_columns(label=pl.Series([number(value, 3) for value in levels["value"]])),
             f"{_CELLS} topics",
             size,
             ("measure", "embedder"),
             "value",
-            wide=True,
             table="strategy_diversity",
         )
     if effects.drop_nulls("value")["view"].n_unique() > 1:
@@ -91,7 +89,6 @@ def component_figures(view: StudyView) -> Iterator[Figure]:
             lambda rows: [*size(rows), f"* marks q < {SIGNIFICANT}."],
             ("measure", "embedder"),
             "value",
-            wide=True,
             table="diversity_effects",
         )
 

@@ -8,8 +8,8 @@ _LOOKS = [(BLUE, "circle"), (ORANGE, "diamond"), (GREY, "square")]
 _IN_ORDER = alt.EncodingSortField("place", op="min")
 
 
-def _rows() -> alt.Y:
-    axis = alt.Axis(ticks=False, domain=False, labelLimit=220)
+def _rows(label: str = "datum.value") -> alt.Y:
+    axis = alt.Axis(ticks=False, domain=False, labelLimit=200, labelExpr=label)
     return alt.Y("row:N", sort=_IN_ORDER, title=None, axis=axis)
 
 
@@ -50,7 +50,8 @@ def changes() -> Spec:
     def across(field: str) -> alt.X:
         return alt.X(f"{field}:Q", title="After minus before", scale=alt.Scale(padding=14), axis=alt.Axis(tickCount=5))
 
-    base = alt.Chart(_ROWS, width=_WIDTH - 60, height=alt.Step(30)).encode(y=_rows())
+    # A pair's names take a line each, since they often differ only at the end.
+    base = alt.Chart(_ROWS, width=_WIDTH - 60, height=alt.Step(36)).encode(y=_rows("split(datum.value, / (?=→)/)"))
 
     def bar(low: str, high: str, width: int, colour: str) -> alt.Chart:
         # As in the charts of effects, a missing interval is a bar of no length.

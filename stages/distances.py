@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ..methods.directions import agreement, centroid, distances_to_papers, headings, separation
-from ..methods.inference import partial_pearson
+from ..methods.inference import partial_pearson, pearson
 from ..methods.retrieval.ranking import as_matrix
 from ..models.calls import Calls
 from ..models.embedding import embed, fill_embeddings
@@ -138,8 +138,8 @@ def correlate_separation(set_separation: pl.DataFrame) -> pl.DataFrame:
     for key, own in parts(set_separation.sort(SET_SEPARATION.key), "generator", "embedder"):
         for measure, adjusted in product(("overall", "gap"), (False, True)):
             points = own.drop_nulls(["separation", measure])
-            factors = points.select("topic", "strategy") if adjusted else ()
-            found = partial_pearson(points["separation"], points[measure], *factors)
+            both = points["separation"], points[measure]
+            found = partial_pearson(*both, points["topic"], points["strategy"]) if adjusted else pearson(*both)
             reason = found.reason and found.reason.replace("groups", "topics and strategies")
             counts = len(points), len(own) - len(points)
             rows.append((*key.values(), measure, adjusted, *counts, found.value, found.low, found.high, reason))

@@ -45,7 +45,7 @@ def test_an_effect_without_an_interval_says_why(differences, value, reason):
     assert paired_t(differences) == Estimate(pytest.approx(value), reason=reason)
 
 
-@pytest.mark.parametrize("topics", [8, 15, 40])
+@pytest.mark.parametrize("topics", [8, 15, 150])
 def test_the_bootstrap_and_the_p_value_equal_scipys(topics):
     differences = np.random.default_rng(topics).exponential(size=topics) - 0.7
     [found] = over_topics([differences], seed=0)
@@ -78,6 +78,17 @@ def test_a_partial_correlation_with_nothing_left_says_why(y, strategies, reason)
     topics = list("ssttuu") if "b" in strategies else range(6)
     found = partial_pearson([3, 1, 4, 1, 5, 9], y, topics, list(strategies))
     assert found.value is None and reason in found.reason
+
+
+@given(generators, st.integers(1, 4))
+def test_the_partial_correlation_equals_statsmodels_on_an_unbalanced_design(rng, kinds):
+    topics, strategies = rng.integers(6, size=20), rng.integers(kinds, size=20)
+    x, y = rng.normal(size=(2, 20)) + topics + 2 * strategies
+    dummies = [labels == name for labels in (topics, strategies) for name in np.unique(labels)[1:]]
+    fit = sm.OLS(y, np.column_stack([x, np.ones(20), *dummies])).fit()
+    r = fit.tvalues[0] / np.sqrt(fit.tvalues[0] ** 2 + fit.df_resid)
+    ends = np.tanh(stats.norm.interval(0.95, np.arctanh(r), (fit.df_resid - 1) ** -0.5))
+    assert numbers(partial_pearson(x, y, topics, strategies)) == pytest.approx((r, *ends))
 
 
 @given(generators, st.integers(4, 40))
