@@ -52,7 +52,7 @@ def main() -> None:
         least=pl.min("score"), most=pl.max("score"), mean_predicted=pl.mean("predicted"), mean_label=pl.mean("label")
     )
     for table in (measure_calibration(verdicts).drop("judge", "format"), spread, lengths.sort("metric")):
-        print(table.write_csv(float_precision=3))
+        print(table.write_csv(float_precision=4))
     print(*calls.problems, f"{time.process_time():.0f} s of CPU", sep="\n")
 
 
