@@ -10,10 +10,14 @@ from .table_asset import table_asset
 
 @table_asset(FINDING_CHECKS, settings=("judging",), wanted=has_alternatives)
 def finding_checks(
-    study: Study, diversity_effects: pl.DataFrame, score_effects: pl.DataFrame, variation_correlations: pl.DataFrame
+    study: Study,
+    diversity_effects: pl.DataFrame,
+    score_effects: pl.DataFrame,
+    variation_correlations: pl.DataFrame,
+    comparison_changes: pl.DataFrame,
 ) -> pl.DataFrame:
     labels = {rubric.name: rubric.label for rubric in study.judging.rubrics} if study.judging else {}
-    return check_findings(labels, diversity_effects, score_effects, variation_correlations)
+    return check_findings(labels, diversity_effects, score_effects, variation_correlations, comparison_changes)
 
 
 RECIPES = (finding_checks,)

@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from ..assets.graph import recipes
 from ..report.page import write_report
+from ..stages.comparing import check_comparisons
 from ..stages.prompt_checks import check_prompts
 from ..stages.study_run import StudyRun
 from ..studies.schema import Study
@@ -38,6 +39,7 @@ def running(
 ) -> Iterator[StudyRun]:
     """On leaving, also after a failure, publishes the study, writes its report and calls `published`."""
     check_prompts(study)
+    check_comparisons(study)
     lock = study_lock(home, study.name)
     try:
         held = lock.acquire(timeout=1)

@@ -16,6 +16,7 @@ def caveats(connection: duckdb.DuckDBPyConnection, study: str) -> list[str]:
         *([STARTER] if view.uses_starter else []),
         *_unfinished_tables(view),
         *_mixed_formats(view),
+        *_held_reasoning(view),
         *_single_sets(view),
         *_left_out(view),
         *_stand_ins(view),
@@ -48,6 +49,16 @@ def _mixed_formats(view: StudyView) -> Iterator[str]:
         yield (
             f"The generators wrote in different formats ({kinds}), "
             "so a difference between them may come from the format and not the model."
+        )
+
+
+def _held_reasoning(view: StudyView) -> Iterator[str]:
+    generators = view.settings.get("generators", ())
+    thinking = {spec["label"] or spec["model"] for spec in generators if spec.get("reasoning") not in (None, "off")}
+    if names := sorted(thinking & set(view["idea_leaders"]["generator"])):
+        yield (
+            f"Attribution holds the reasoning of {listed(names)} fixed, so it misses what a paper gave through that "
+            "reasoning, and does not compare like for like with ideas written without."
         )
 
 

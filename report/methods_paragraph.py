@@ -22,14 +22,13 @@ def _model(view: StudyView, spec: Settings, more: Iterable[str] = ()) -> str:
     provider, _, name = spec["model"].partition("/")
     pins = view["model_revisions"].filter(model=f"hf/{name}", asked=spec.get("revision") or "main")["revision"]
     revision = pins[0][:12] if len(pins) and provider != "openai" else spec.get("revision")
-    reasoning = {True: "on", False: "off"}.get(spec.get("reasoning", ""), spec.get("reasoning"))
     facts = [
         spec.get("label") and f'"{spec["label"]}"',
         revision and f"revision {revision}",
         {"openai": "through an OpenAI-compatible API", "vllm": "on vLLM"}.get(provider),
         spec.get("dtype"),
-        spec.get("released") and f"released {spec['released']}",
-        reasoning and f"reasoning {reasoning}",
+        spec.get("released") and f"released by {spec['released']}",
+        spec.get("reasoning") and f"reasoning {spec['reasoning']}",
         *(f"{key.replace('_', '-')} {spec[key]:g}" for key in ("temperature", "top_p") if spec.get(key) is not None),
         spec.get("max_tokens") and f"at most {spec['max_tokens']:,} tokens",
         *more,
@@ -207,8 +206,7 @@ def _search(view: StudyView) -> str:
 
 def _people(view: StudyView) -> Iterator[str]:
     for table, verb in (("human_ratings", "rated"), ("human_rankings", "ranked the papers behind")):
-        if view.has(table):
-            rows = view[table]
+        if view.has(table) and len(rows := view[table].filter("is_current")):
             yield (
                 f"{counted(rows['rater'].n_unique(), 'rater')} {verb} {counted(rows['idea_id'].n_unique(), 'idea')}, "
                 "without being told the generator or the strategy."

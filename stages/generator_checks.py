@@ -10,9 +10,7 @@ from ..warehouse.tables.generators import GENERATOR_CHECKS
 
 def check_generators(study: Study, published: pl.Series, notes: list[str]) -> pl.DataFrame:
     """`published` has the date of each paper of the corpus."""
-    judges = (
-        {judge.title: judge for rubric in study.judging.rubrics for judge in rubric.judges} if study.judging else {}
-    )
+    judges = {judge.title: judge for judge in study.judging.all_judges} if study.judging else {}
     rows = []
     for generator in study.generators:
         own = [title for title, judge in judges.items() if _names(judge) & _names(generator)]
@@ -20,15 +18,12 @@ def check_generators(study: Study, published: pl.Series, notes: list[str]) -> pl
         earlier = int((published < generator.released).sum()) if generator.released else None
         if earlier and study.draws_literature:
             notes.append(
-                f"{generator.title} was released on {generator.released}, after {earlier:,} of the corpus's "
+                f"{generator.title} was released by {generator.released}, after {earlier:,} of the corpus's "
                 f"{counted(published.count(), 'dated paper')}, and may have seen them in training."
             )
         notes += [f"The judge {title} rates its own ideas, as {generator.title}, and may favour them." for title in own]
         notes += [f"The judge {title} is of the family of {generator.title}, and may favour it." for title in kin]
-        family = generator.family or generator.title
-        rows.append(
-            (generator.title, family, generator.released, len(published), published.null_count(), earlier, own, kin)
-        )
+        rows.append((generator.title, generator.released, len(published), published.null_count(), earlier, own, kin))
     return pl.DataFrame(rows, GENERATOR_CHECKS.schema, orient="row")
 
 

@@ -21,14 +21,17 @@ from ..warehouse.records import Records
 from ..warehouse.tables.corpus import PAPERS
 from ..warehouse.tables.literature import ENTITIES, LITERATURE_SETS
 from .attribution import attribute_ideas
+from .calibration import plan_calibration
+from .comparing import check_comparisons
 from .corpus import CorpusTables
 from .decoys import score_decoys
 from .distances import plan_distances
 from .entities import extract_entities
 from .freezing import frozen_corpus
 from .generation import generate_ideas, idea_views
+from .generator_checks import check_generators
 from .idea_groups import IdeaGroup, chosen_groups, scored_groups
-from .importing import load_imports
+from .importing import load_imports, own_corpus
 from .judging import judge_ideas
 from .literature import admitted, draw_sets, paper_texts, require_servable, set_id, topic_pools
 from .precision import rescore_sample
@@ -74,6 +77,7 @@ class Plan:
     outlays: list[Outlay]
     problems: list[str]
     demands: list[Demand]
+    warnings: Sequence[str] = ()
 
 
 def cost_of(spec: ModelSpec, input_tokens: int, output_tokens: int) -> float | None:
@@ -85,6 +89,7 @@ def cost_of(spec: ModelSpec, input_tokens: int, output_tokens: int) -> float | N
 def plan(home: Home, study: Study, corpus: CorpusTables | None = None) -> Plan:
     """For the study's own corpus, unless another is given. It may fill the library, but freezes nothing."""
     check_prompts(study)
+    check_comparisons(study)
     if corpus is None and study.corpus:
         corpus = frozen_corpus(home, study, lambda *_: None, freeze=False)
     estimates: dict[str, Estimate] = {}
@@ -106,8 +111,11 @@ def plan(home: Home, study: Study, corpus: CorpusTables | None = None) -> Plan:
             searches = search_prior_work(study, replace(calls, table="novelty_searches"), papers, ideas)
             evidence = merge_evidence(searches, study.judging.search.hits)
             judge_ideas(study, replace(calls, table="judge_scores"), papers, sets, ideas, searches, evidence)
+        plan_calibration(study, calls)
         plan_distances(study, calls, papers, sets)
-        return Plan(_add_up(estimates.values()), calls.problems, list(_demands(calls, estimates.values())))
+        warnings: list[str] = []
+        check_generators(study, own_corpus(papers)["published"], warnings)
+        return Plan(_add_up(estimates.values()), calls.problems, list(_demands(calls, estimates.values())), warnings)
 
 
 def _attribution(study: Study, calls: Calls, groups: Sequence[IdeaGroup]) -> None:

@@ -8,6 +8,8 @@ from ..studies.schema import Study
 from ..warehouse.tables.robustness import FINDING_CHECKS
 
 _MEASURES = {"within_set": "Within-set diversity", "overall": "Overall diversity"}
+_MEASURE = pl.col("measure").replace(_MEASURES)
+_HEADLINE = pl.col("measure").is_in(list(_MEASURES)) & (pl.col("view") == "full")
 _POOLED = pl.col("generator").is_null()
 _FINDING = ("kind", "finding", "strategy", "varied")
 
@@ -18,18 +20,35 @@ def has_alternatives(study: Study) -> bool:
 
 
 def check_findings(
-    labels: Mapping[str, str], diversity_effects: pl.DataFrame, score_effects: pl.DataFrame, correlations: pl.DataFrame
+    labels: Mapping[str, str],
+    diversity_effects: pl.DataFrame,
+    score_effects: pl.DataFrame,
+    correlations: pl.DataFrame,
+    changes: pl.DataFrame,
 ) -> pl.DataFrame:
     """`labels` names the metrics that are headlines, which quality's dimensions are not."""
     effect = {"kind": pl.lit("effect"), "n": pl.col("topics"), "estimate": pl.col("effect")}
     by_embedder = {"varied": pl.lit("embedder"), "instrument": pl.col("embedder")}
+    by_judge = {"varied": pl.lit("judge"), "instrument": pl.col("judge")}
     proxy = pl.when("proxy").then(pl.lit(" (by proxy)")).otherwise(pl.lit(""))
+    changes = changes.filter(pl.col("before_generator").is_null(), pl.col("strategy").is_null()).with_columns(
+        lead=pl.when(kind="effect").then(pl.lit("Change in literature's effect on")).otherwise(pl.lit("Change in")),
+        kind=pl.lit("change"),
+        n="topics",
+        estimate="change",
+    )
+
+    def changed(name: pl.Expr) -> pl.Expr:
+        return pl.format("{} {} in “{}”", "lead", name, "comparison")
+
     parts = [
-        diversity_effects.filter(_POOLED, pl.col("measure").is_in(list(_MEASURES)), view="full").with_columns(
-            **effect, **by_embedder, finding=pl.col("measure").replace(_MEASURES)
+        changes.filter(_HEADLINE).with_columns(**by_embedder, finding=changed(_MEASURE.str.to_lowercase())),
+        changes.filter(pl.col("metric").is_in(list(labels))).with_columns(
+            **by_judge, finding=changed(pl.col("metric").str.replace_all("_", " "))
         ),
+        diversity_effects.filter(_POOLED, _HEADLINE).with_columns(**effect, **by_embedder, finding=_MEASURE),
         score_effects.filter(_POOLED, pl.col("metric").is_in(list(labels))).with_columns(
-            **effect, varied=pl.lit("judge"), instrument="judge", finding=pl.col("metric").replace(labels)
+            **effect, **by_judge, finding=pl.col("metric").replace(labels)
         ),
         correlations.filter(_POOLED, centred=False).with_columns(
             **by_embedder,

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from ..studies.model_spec import ModelSpec, Price
 from ..studies.schema import Study
+from ..studies.services import title_of
 from ..warehouse.ledger import Spend
 from .generation import scorer_of
 from .planning import Outlay, cost_of
@@ -13,7 +14,9 @@ def priced(spend: Spend, study: Study | None, earlier: Mapping[str, Price]) -> O
     """A model that the study no longer names has its `earlier` price, if it had one."""
     spec = next((spec for spec in _models(study, spend.stage) if spec.title == spend.model), None) if study else None
     cost = cost_of(spec, spend.input_tokens, spend.output_tokens) if spec else None
-    if spec is None and spend.model in earlier:
+    if spec is None and spend.model in (title_of("semantic_scholar"), title_of("openalex")):
+        cost = 0.0
+    elif spec is None and spend.model in earlier:
         cost = earlier[spend.model].of(spend.input_tokens, spend.output_tokens)
     return Outlay(spend.stage, spend.model, spend.calls, spend.input_tokens, spend.output_tokens, cost)
 

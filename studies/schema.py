@@ -211,6 +211,10 @@ class Study(Section):
         for embedder in self.embedders:
             if embedder.provider == "vllm":
                 raise ValueError(f"embedder: vllm only writes and judges; name it as hf/{embedder.name}")
+            if embedder.reasoning is not None:
+                raise ValueError(f"embedder: {embedder.title} only embeds; remove its `reasoning`")
+        if self.corpus and self.corpus.follow and self.judging and self.judging.search.place == "web":
+            raise ValueError("corpus.budget: cannot be kept with a web search, whose fee no `price` covers")
         try:
             distinct_models(self.embedders)
         except ValueError as error:

@@ -58,7 +58,7 @@ GLOSSARY = {
             "`motivation`, `core_idea`, `approach` or `validation`; `response` for an imported text.",
         ),
         Column("judge", "VARCHAR", "The model that judged."),
-        Column("metric", "VARCHAR", "`quality`, one of its four dimensions, or `local_novelty`."),
+        Column("metric", "VARCHAR", "A metric or one of its dimensions, as in `metrics`."),
     )
 }
 

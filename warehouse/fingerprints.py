@@ -13,6 +13,8 @@ from ..studies.model_spec import TRANSPORT_SETTINGS, ModelSpec
 from .ledger import digest
 
 _CODE_FOLDERS = ("assets", "methods", "models", "sources", "sql", "stages", "studies", "warehouse")
+# No call depends on the last two, but pooled means and warnings do.
+_WITHOUT_BEARING = TRANSPORT_SETTINGS - {"family", "released"}
 
 
 def file_hash(path: Path) -> str:
@@ -42,7 +44,7 @@ def _substance(value: Any) -> Any:
         # Weights are too large to hash at every look. The ledger's keys do hash their content.
         files = folder_files(value.folder) if value.folder else {}
         stamps = {name: (path.stat().st_size, path.stat().st_ctime_ns) for name, path in files.items()}
-        settings = {name: _substance(item) for name, item in value if name not in TRANSPORT_SETTINGS}
+        settings = {name: _substance(item) for name, item in value if name not in _WITHOUT_BEARING}
         # The address may come from the environment.
         return [settings, stamps, value.url if value.is_served else None]
     if isinstance(value, Corpus):

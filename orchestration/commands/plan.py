@@ -36,6 +36,8 @@ def show_plan(home: Home, wanted: str | None, refresh_corpus: bool = False) -> N
         found = plan(home, study, corpus)
     if found.problems:
         raise IdeatraceError("\n".join(found.problems))
+    for warning in found.warnings:
+        show(f"Note: {warning}")
     if not found.outlays:
         show(f"{study.name}: 0 calls to come; the ledger holds every result.")
         return

@@ -1,5 +1,5 @@
 -- One row per generator, strategy, judge and metric, and one pooled over generators: the mean score.
---   Generators weigh equally within a topic, and topics weigh equally.
+--   Generators weigh equally within a family, families within a topic, and topics in the mean.
 -- key: generator, strategy, judge, metric
 -- generator: The model that wrote the ideas; null for all of them pooled.
 -- format: The judge's `format` in `judge_scores`.
@@ -9,7 +9,7 @@
 -- scored: The ideas behind the mean.
 -- unscored: The ideas put to the judge that got no score.
 -- score: The mean; null without cells.
-with by_topic as (
+with by_family as (
     select
         study, generator, topic, strategy, judge, metric, format,
         count(score) as cells,
@@ -18,7 +18,20 @@ with by_topic as (
         sum(unscored) as unscored,
         avg(score order by score) as score
     from cell_scores
-    group by study, topic, strategy, judge, metric, format, rollup (generator)
+    left join generator_families using (study, generator)
+    group by study, topic, strategy, judge, metric, format, coalesce(family, generator), rollup (generator)
+),
+
+by_topic as (
+    select
+        study, generator, topic, strategy, judge, metric, format,
+        sum(cells) as cells,
+        sum(cells_left_out) as cells_left_out,
+        sum(scored) as scored,
+        sum(unscored) as unscored,
+        avg(score order by score) as score
+    from by_family
+    group by all
 )
 
 select

@@ -44,3 +44,8 @@ judging:
   judges: [openai/gpt-5.4-mini]
   metrics: [quality, local_novelty]
   per_cell: {quality: 5}
+
+# For a paper, check the findings:
+# other_embedders: [hf/sentence-transformers/all-MiniLM-L6-v2]  # and list several judges above
+# comparisons:
+#   - {name: reasoning, before: [plain], after: [thinking]}     # generators by `label`, one with `reasoning: on`

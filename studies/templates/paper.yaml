@@ -69,4 +69,6 @@ judging:
     - model: openai/gpt-5.6-luna
       concurrency: 16
   metrics: [quality, local_novelty]
+  # With global_novelty among the metrics, one idea a cell is judged against a search for prior work:
+  # search: {in: web, model: openai/gpt-5.6-luna}
   per_cell: {quality: 5}        # local novelty is judged for every idea

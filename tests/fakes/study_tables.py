@@ -56,7 +56,13 @@ _BUILDERS = {
     "score_effects": lambda read, _: [analysis.estimate_effects(read("score_contrasts"), derived.SCORE_EFFECTS)],
     "variation_correlations": lambda read, _: [analysis.correlate_variation(read("source_variation"))],
     "finding_checks": lambda read, _: [
-        check_findings(METRICS, read("diversity_effects"), read("score_effects"), read("variation_correlations"))
+        check_findings(
+            METRICS,
+            read("diversity_effects"),
+            read("score_effects"),
+            read("variation_correlations"),
+            read("comparison_changes"),
+        )
     ],
     "share_regressions": lambda read, _: [regress_shares(read("prompt_shares"))],
     "source_agreement": lambda read, _: [

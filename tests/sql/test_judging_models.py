@@ -91,3 +91,12 @@ def test_a_studys_own_metric_takes_its_baseline_and_its_scale_from_the_metrics_t
     narrower.build("cell_scores")
     [check] = JUDGE_SCORES.rules
     assert [len(one.connection.sql(check.offenders).fetchall()) for one in (study, narrower)] == [0, 1]
+
+
+def test_families_weigh_equally_in_a_pooled_score():
+    cell = {"topic": "t", "strategy": "none", "judge": "j", "metric": "quality", "format": "json"}
+    cell |= {"scored": 1, "unscored": 0, "not_judged": 0}
+    scores = [cell | {"generator": name, "score": score} for name, score in (("a", 2.0), ("b", 4.0), ("c", 9.0))]
+    families = [{"generator": name, "family": family} for name, family in (("a", "x"), ("b", "x"), ("c", "c"))]
+    means = Analysed({"cell_scores": scores, "generator_families": families})["strategy_scores"]
+    assert dict(means.select("generator", "score").rows()) == {"a": 2, "b": 4, "c": 9, None: 6}

@@ -42,6 +42,17 @@ def test_the_checks_are_each_judges_pooled_effects_without_the_dimensions():
     assert set(checks.select("varied", "instruments").rows()) == {("judge", 2), ("embedder", 1)}
 
 
+def test_a_comparisons_pooled_changes_are_checked_too():
+    change = {"comparison": "new", "measure": "overall", "view": "full", "topics": 5, "pairs": 1, "cells": 5}
+    change |= {"cells_left_out": 0, "change": 1.5, "low": 1.0, "high": 2.0}
+    changes = [change | {"kind": kind, "embedder": name} for kind in ("level", "effect") for name in "ab"]
+    changes += [changes[0] | {"strategy": "chain"}, changes[0] | {"before_generator": "g"}]
+    assert Analysed({"comparison_changes": changes})["robustness"].select("finding", "verdict").rows() == [
+        ("Change in literature's effect on overall diversity in “new”", "holds"),
+        ("Change in overall diversity in “new”", "holds"),
+    ]
+
+
 def test_the_report_names_what_holds_and_what_does_not():
     rows = checked((1, 2), (3, 4)) + [row | {"strategy": "semantic"} for row in checked((1, 2), (-2, -1))]
     [text] = [

@@ -28,7 +28,7 @@ def test_a_late_release_and_a_judge_of_its_own_ideas_are_warned_of():
         (None, [], []),
     ]
     assert notes == [
-        "late was released on 2026-02-01, after 1 of the corpus's 2 dated papers, and may have seen them in training.",
+        "late was released by 2026-02-01, after 1 of the corpus's 2 dated papers, and may have seen them in training.",
         "The judge openai/writer rates its own ideas, as late, and may favour them.",
         "The judge openai/kin is of the family of openai/early, and may favour it.",
     ]

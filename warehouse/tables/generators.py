@@ -7,7 +7,6 @@ GENERATOR_CHECKS = Table(
     "One row per generator of the study file: whether it may have seen the papers, and whether it judges itself.",
     (
         *known("generator"),
-        Column("family", "VARCHAR", "Its `family`, or else its own name."),
         Column("released", "DATE", "Its `released` setting; null if that is not given.", nullable=True),
         Column("papers", "BIGINT", "The corpus's papers."),
         Column("undated", "BIGINT", "Those without a date."),

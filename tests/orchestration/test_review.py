@@ -1,0 +1,51 @@
+"""One study with everything that a reviewer asks for."""
+
+import html
+import re
+
+from fakes.lab import served_study
+
+
+def test_findings_are_checked_under_every_instrument_and_the_methods_give_the_studys_facts(lab, server):
+    study = served_study(
+        server,
+        seed=7,
+        topics=["Language models", "Object detection", "Reinforcement learning"],
+        other_embedders=[server.model("second")],
+        generators=[
+            server.model("writer", label="old", released="2018-01-01", revision="r1"),
+            server.model("writer", label="new", reasoning="low"),
+        ],
+        judging={
+            "judges": [server.model("writer"), server.model("critic")],
+            "metrics": ["quality", {"name": "global_novelty", "judges": [server.model("critic")]}],
+            "per_cell": {"quality": 2},
+        },
+        comparisons=[{"name": "reasoning", "before": ["old"], "after": ["new"]}],
+    )
+    planned = lab.command("plan", lab.write(study)).out
+    assert "rates its own ideas, as old" in planned and "old was released by 2018-01-01" in planned
+    assert "rates its own ideas, as new" in lab.run(study).out and not lab.unbuilt()
+    assert "0 calls to come" in lab.command("plan", "trial").out
+
+    instruments = dict(lab.rows("select finding, instruments from robustness"))
+    assert (instruments["Overall diversity"], instruments["Quality"], instruments["Global novelty"]) == (2, 2, 1)
+    assert instruments["Change in quality in “reasoning”"] == 2
+    earlier = lab.value("select count(*) from papers where published < '2018-01-01'")
+    assert lab.rows("select generator, earlier from generator_checks order by 1") == [("new", None), ("old", earlier)]
+
+    page = lab.home.report("trial").read_text(encoding="utf-8")
+    methods = html.unescape(re.search(r'id="methods">.*?<p>(.*?)</p>\s*</section>\s*</main>', page, re.DOTALL)[1])
+    for fact in (
+        "136 papers and 626 citations",
+        "each of 3 topics we drew 2 sets of 3 papers",
+        'writer ("old", revision r1, through an OpenAI-compatible API, released by 2018-01-01)',
+        "reasoning low",
+        "Of 48 ideas, 48 were usable (none left out)",
+        "on 24 ideas each",
+        "a search of the corpus) was judged by critic (through an OpenAI-compatible API) on 12 ideas",
+        "we compared new with old",
+        "with seed 7",
+    ):
+        assert fact in methods
+    assert server.url not in methods and str(lab.folder) not in methods
