@@ -33,7 +33,14 @@ __all__ = ["Finding", "caveats", "findings"]
 
 def findings(connection: duckdb.DuckDBPyConnection, study: str) -> list[Finding]:
     view = StudyView(connection, study)
-    found = [_extent(view), *_graph(view), *_diversity(view), *_scores(view), *robustness.findings(view)]
+    only_calibrates = view.has("calibration_results") and not (view.has("ideas") or view.has("papers"))
+    found = [
+        *[_extent(view)] * (not only_calibrates),
+        *_graph(view),
+        *_diversity(view),
+        *_scores(view),
+        *robustness.findings(view),
+    ]
     for attributed in summarise_attribution(view):
         said = [(subject, heading, sentence(attributed)) for subject, heading, sentence in _ATTRIBUTION]
         said += [(subject, heading, sentence(view, attributed)) for subject, heading, sentence in _TRUST]

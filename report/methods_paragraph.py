@@ -14,7 +14,7 @@ _SERVICES = {"semantic_scholar": "Semantic Scholar", "openalex": "OpenAlex"}
 
 
 def methods_paragraph(view: StudyView) -> str:
-    parts = (_corpus, _sets, _ideas, _diversity, _attribution, _judging, _people, _statistics, _software)
+    parts = (_corpus, _sets, _ideas, _diversity, _attribution, _judging, _people, _calibration, _statistics, _software)
     return " ".join(sentence for part in parts for sentence in part(view))
 
 
@@ -211,6 +211,14 @@ def _people(view: StudyView) -> Iterator[str]:
                 f"{counted(rows['rater'].n_unique(), 'rater')} {verb} {counted(rows['idea_id'].n_unique(), 'idea')}, "
                 "without being told the generator or the strategy."
             )
+
+
+def _calibration(view: StudyView) -> Iterator[str]:
+    if view.has("calibration_verdicts"):
+        rows = view["calibration_verdicts"].group_by("judge", "status").len("n")
+        files = listed(entry["file"].rpartition("/")[2] for entry in view.settings["calibration"]["files"])
+        judges = _titled(view, distinct(rows, "judge"))
+        yield f"We set {total(rows, 'n'):,} verdicts of {judges} against the labels in {files} ({_lost(rows)})."
 
 
 def _statistics(view: StudyView) -> Iterator[str]:

@@ -141,7 +141,7 @@ def _realigned(
 
 def _records(path: Path, rows: Iterator[tuple[int, list[str]]], header: list[str]) -> Iterator[tuple[int, list[str]]]:
     """The rows of data. Only empty cells at the end may differ from the header, and then in every row alike."""
-    named = max(place for place, heading in enumerate(header, 1) if heading.strip())
+    named = max((place for place, heading in enumerate(header, 1) if heading.strip()), default=0)
     width, headings = None, sorted(header)
     for line, cells in rows:
         # Files that were joined end to end repeat their header.
