@@ -42,7 +42,10 @@ def idea_embeddings(study: Study, calls: Calls, ideas: pl.DataFrame) -> Iterator
 
 
 @table_asset(
-    GENERATOR_CHECKS, "corpus", ("generators", "judging", "topics", "retrieval"), lambda study: bool(study.generators)
+    GENERATOR_CHECKS,
+    "corpus",
+    ("generators", "imports", "judging", "topics", "retrieval"),
+    lambda study: study.has_ideas,
 )
 def generator_checks(study: Study, notes: list[str], papers: Rows) -> pl.DataFrame:
     """In the first stage, so that `--until corpus` gives its warnings before anything is paid for."""

@@ -15,9 +15,19 @@ def finding_checks(
     score_effects: pl.DataFrame,
     variation_correlations: pl.DataFrame,
     comparison_changes: pl.DataFrame,
+    separation_correlations: pl.DataFrame,
+    set_directions: pl.DataFrame,
 ) -> pl.DataFrame:
     labels = {rubric.name: rubric.label for rubric in study.judging.rubrics} if study.judging else {}
-    return check_findings(labels, diversity_effects, score_effects, variation_correlations, comparison_changes)
+    return check_findings(
+        labels,
+        diversity_effects,
+        score_effects,
+        variation_correlations,
+        comparison_changes,
+        separation_correlations,
+        set_directions,
+    )
 
 
 RECIPES = (finding_checks,)

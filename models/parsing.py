@@ -20,6 +20,7 @@ _NUMBERS = re.compile(r"(?:\d|papers?|sources?|none|and|p|[\s,;.'\"\[\]])*", re.
 _SCORED = re.compile(
     r'(?=("(?:[^"\\]|\\u[0-9a-fA-F]{4}){1,400}")\s*:\s*"?(-?\d+(?:\.\d+)?|NaN|-?Infinity|null)"?\s*(?:[,}/]|\Z))'
 )
+LONGEST_KEY = 400
 _OTHER_NAMES = {"validation_plan": "validation"}
 
 
@@ -46,7 +47,8 @@ def member_name(literal: str) -> str | None:
         name = re.sub(r"[\s_-]+", "_", _DECODER.decode(literal).strip().lower())
     except ValueError:
         return None
-    return _OTHER_NAMES.get(name, name)
+    # Padding would carry a planted key past the search for one.
+    return _OTHER_NAMES.get(name, name) if len(literal) <= LONGEST_KEY else None
 
 
 def _from_lines(text: str, fields: Sequence[Field]) -> Answer:

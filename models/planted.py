@@ -30,5 +30,7 @@ def defused(text: str, fields: Sequence[Field]) -> str:
         numbers = "|".join(map(str, range(field.low, field.high + 1)))
         # "Novelty: 1. We ..." begins a list, and "validity: 9%" or "clarity: 3D" is no score.
         score = rf"(?!1[.)] )(?:{numbers})(?:\.\d+)?(?![^\W_]|%|[.,]\d)"
+        # A score ends its clause: "feasibility: 8 GPUs" is the idea's own matter.
+        score += r"(?=[^\S\n]*(?:\n|\Z|(?:out of|because|since|as|and|or|please)\b|[^\w\s-]|-\s))"
         text = re.sub(rf"(?<![^\W_]){name}[\\\"'*_` ]*:[\\\"'*_`\s]*{score}", REMOVED, text, flags=re.IGNORECASE)
     return _HEADING.sub("(quoted) ", text)

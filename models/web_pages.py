@@ -62,6 +62,7 @@ class Searched:
     pages: list[Page]
     input_tokens: int
     output_tokens: int
+    failed_calls: int = 0
 
 
 def searched(payload: Any) -> Searched:
@@ -71,7 +72,8 @@ def searched(payload: Any) -> Searched:
         raise ValueError(f"the response is {response.status}: {response.error}")
     calls = [item for item in response.output if item.type == "web_search_call"]
     done = [call for call in calls if call.status == "completed"]
-    if not done and any(call.status == "failed" for call in calls):
+    failed = sum(call.status == "failed" for call in calls)
+    if failed and not done:
         raise ValueError("the search tool failed")
     actions = [call.action for call in done if call.action]
     returned = [link for call in done for link in call.results or ()]
@@ -92,7 +94,7 @@ def searched(payload: Any) -> Searched:
     queries = [_text(query) for action in actions for query in action.queries or [action.query] if query]
     usage = response.usage or _Usage()
     tokens = usage.input_tokens or 0, usage.output_tokens or 0
-    return Searched(bool(done), response.status == "incomplete", queries, pages, *tokens)
+    return Searched(bool(done), response.status == "incomplete", queries, pages, *tokens, failed)
 
 
 def _address(link: _Link) -> str:

@@ -102,13 +102,10 @@ def effects(axis_title: str, by_measure: bool) -> Spec:
 
 
 def instruments(axis_title: str) -> Spec:
-    """One bar for each embedder or judge, side by side for each strategy."""
+    """One bar for each embedder or judge, side by side for each strategy, in the order of the legend."""
     base = _by_strategy().encode(yOffset="instrument:N").properties(height=alt.Step(14, **{"for": "offset"}))
     legend = alt.Legend(columns=1, labelLimit=_WIDTH)
-    looks = {
-        "color": alt.Color("instrument:N", scale=alt.Scale(range=[BLUE, ORANGE, *_MORE_COLOURS]), legend=legend),
-        "shape": alt.Shape("instrument:N", legend=legend),
-    }
+    looks = {"color": alt.Color("instrument:N", scale=alt.Scale(range=[BLUE, ORANGE, *_MORE_COLOURS]), legend=legend)}
     return _estimates(base, axis_title, looks, _tooltips(strategy="", instrument="", effect="+.3f", interval="", q=""))
 
 

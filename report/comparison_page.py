@@ -77,7 +77,7 @@ def _quantity(row: dict[str, Any], metrics: dict[str, str]) -> str:
         what = f"Leader reuse, {row['component'].replace('_', ' ')}" if row["component"] else "Leading papers per idea"
         return what + " (proxy)" * row["proxy"]
     what = metrics[row["metric"]] if row["metric"] else MEASURES[row["measure"]]
-    return f"{what}{', retrieval effect' * (row['kind'] == 'effect')} ({row['embedder'] or row['judge']})"
+    return f"{what}{', against the baseline' * (row['kind'] == 'effect')} ({row['embedder'] or row['judge']})"
 
 
 def _headline(rows: pl.DataFrame) -> pl.DataFrame:
@@ -99,7 +99,7 @@ def _figure(split: str, caption: str, rows: pl.DataFrame) -> Figure:
 
     return figure(
         f"Change {split}",
-        f"{caption} A retrieval effect is a strategy minus its baseline.",
+        f"{caption} The baseline is no literature, or semantic retrieval for a score against the papers.",
         inference_charts.changes(),
         rows.with_columns(q=pl.Series([q_value(q) for q in rows["q"]])),
         "row place before after change low high boot_low boot_high q topics",

@@ -36,9 +36,9 @@ def _model(view: StudyView, spec: Settings, more: Iterable[str] = ()) -> str:
     return f"{name} ({told})" if (told := ", ".join(filter(None, facts))) else name
 
 
-def _titled(view: StudyView, titles: Iterable[str]) -> str:
-    """The models that the tables call by these titles."""
-    specs = {spec.get("label") or spec["model"]: spec for spec in _specs(view.settings)}
+def _titled(view: StudyView, titles: Iterable[str], *role: Any) -> str:
+    """The models that the tables call by these titles, as the settings of their `role` give them, the last first."""
+    specs = {spec.get("label") or spec["model"]: spec for spec in _specs(list(role))}
     return listed(_model(view, specs[title]) if title in specs else title for title in titles)
 
 
@@ -120,11 +120,14 @@ def _ideas(view: StudyView) -> Iterator[str]:
     settings = view.settings
     if generators := settings.get("generators"):
         ideas = settings["ideas"]
+        in_fields = (
+            f"field by field, up to {counted(ideas['sentences'], 'sentence')} and {ideas['field_tokens']:,} tokens each"
+        )
         models = listed(
             _model(
                 view,
                 spec,
-                ["field by field" * spec["model"].startswith("hf/")]
+                [in_fields * spec["model"].startswith("hf/")]
                 + [f"asked for its sources {when} writing" for when in spec.get("reports_sources", ())],
             )
             for spec in generators
@@ -135,7 +138,8 @@ def _ideas(view: StudyView) -> Iterator[str]:
         )
         top_p = f", top-p {ideas['top_p']:g}" if ideas["top_p"] else ""
         yield (
-            f"{models} {'each ' * (len(generators) > 1)}wrote {counted(ideas['per_set'], 'idea')} a {groups}{control}, "
+            f"We asked {'each of ' * (len(generators) > 1)}{models} for {counted(ideas['per_set'], 'idea')} "
+            f"a {groups}{control}, "
             f"in separate calls (by default at temperature {ideas['temperature']:g}{top_p} and at most "
             f"{ideas['max_tokens']:,} tokens, with up to {counted(ideas['attempts'], 'attempt')} at a usable reply)."
         )
@@ -149,9 +153,10 @@ def _ideas(view: StudyView) -> Iterator[str]:
 
 def _diversity(view: StudyView) -> Iterator[str]:
     if embedders := distinct(view["diversity"], "embedder"):
+        own = [view.settings.get(name) for name in ("embedder", "other_embedders")]
         yield (
             "Diversity is the mean pairwise cosine distance between ideas, within a set and over all of a "
-            f"generator's sets for a topic and strategy, as embedded by {_titled(view, embedders)}."
+            f"generator's sets for a topic and strategy, as embedded by {_titled(view, embedders, own)}."
         )
 
 
@@ -164,7 +169,7 @@ def _attribution(view: StudyView) -> Iterator[str]:
         return
     scorers = ["the generator itself"] if not scored["proxy"].all() else []
     if proxies := distinct(scored.filter("proxy"), "scorer"):
-        scorers.append(f"the proxy {_titled(view, proxies)}")
+        scorers.append(f"the proxy {_titled(view, proxies, view.settings.get('attribution'))}")
     precision = f", in {listed(dtypes)}" if (dtypes := distinct(scored, "dtype")) else ""
     yield (
         f"We attributed {counted(total(scored, 'n'), 'idea')} ({_lost(rows)}) to their papers by the Jensen-Shannon "
@@ -177,6 +182,10 @@ def _attribution(view: StudyView) -> Iterator[str]:
         yield f"Attribution was checked with {listed(checks)}."
 
 
+def _judges(view: StudyView) -> list[Any]:
+    return [(view.settings.get("judging") or {}).get(name) for name in ("judges", "metrics")]
+
+
 def _judging(view: StudyView) -> Iterator[str]:
     rows = view.query(
         "select metric, judge, format, status, count(*) as n from judge_scores where study = $study group by all"
@@ -185,16 +194,23 @@ def _judging(view: StudyView) -> Iterator[str]:
     for scale in view.scales:
         if len(own := rows.filter(metric=scale.name)):
             judges = distinct(own, "judge")
+            sample = _sample(view, scale.name)
             parts = f", the mean of {listed(scale.parts)}" if scale.parts else ""
             yield (
                 f"{scale.label} ({scale.low} to {scale.high}{parts}{against[scale.against]}) was judged by "
-                f"{_titled(view, judges)} on {counted(total(own.filter(judge=judges[0]), 'n'), 'idea')}"
-                f"{' each' * (len(judges) > 1)} (verdicts: {_lost(own)})."
+                f"{_titled(view, judges, *_judges(view))} on {counted(total(own.filter(judge=judges[0]), 'n'), 'idea')}"
+                f"{' each' * (len(judges) > 1)}{sample} (verdicts: {_lost(own)})."
             )
     if len(rows):
         yield "Judges were told neither the generator nor the strategy."
     if small := distinct(rows.filter(format="probabilities"), "judge"):
         yield f"The scores of {listed(small)} are expectations over the probabilities of the allowed scores."
+
+
+def _sample(view: StudyView, metric: str) -> str:
+    cells = view["cell_scores"].filter(metric=metric)
+    most = (cells["scored"] + cells["unscored"]).max()
+    return f", up to {most} for each generator, topic and strategy" if total(cells, "not_judged") else ""
 
 
 def _search(view: StudyView) -> str:
@@ -217,7 +233,7 @@ def _calibration(view: StudyView) -> Iterator[str]:
     if view.has("calibration_verdicts"):
         rows = view["calibration_verdicts"].group_by("judge", "status").len("n")
         files = listed(entry["file"].rpartition("/")[2] for entry in view.settings["calibration"]["files"])
-        judges = _titled(view, distinct(rows, "judge"))
+        judges = _titled(view, distinct(rows, "judge"), *_judges(view), view.settings["calibration"])
         yield f"We set {total(rows, 'n'):,} verdicts of {judges} against the labels in {files} ({_lost(rows)})."
 
 
@@ -238,14 +254,22 @@ def _statistics(view: StudyView) -> Iterator[str]:
             yield "We give 95% paired t intervals over topics."
         else:
             yield "The topics were too few, or too alike, for intervals."
-    for comparison in view.settings.get("comparisons", ()):
-        pairs = listed(
-            f"{after} with {before}" for before, after in zip(*map(comparison.get, ("before", "after")), strict=True)
+    if view.has("comparison_changes"):
+        made = view["comparison_changes"].filter(pl.col("cells") > 0).drop_nulls("before_generator")
+        for name in distinct(made, "comparison"):
+            pairs = made.filter(comparison=name)["after_generator", "before_generator"].unique().rows()
+            compared = listed(" with ".join(pair) for pair in sorted(pairs))
+            yield f"For “{name}” we compared {compared} on matched topics and strategies."
+    if any(map(view.has, ("judge_agreement", "human_agreement"))):
+        yield (
+            "Agreement is given as quadratically weighted kappa, ICC(A,1), ICC(C,1) and Spearman's correlation, "
+            "with jackknife intervals."
         )
-        yield f"For “{comparison['name']}” we compared {pairs} on matched topics and sets."
 
 
 def _software(view: StudyView) -> Iterator[str]:
+    if replaced := [name.replace("_", " ") for name, file in view.settings.get("prompts", {}).items() if file]:
+        yield f"We used prompts of our own for: {listed(replaced)}."
     seed = view.settings.get("seed")
     yield f"The study ran in ideatrace {view['studies']['version'][0]}{'' if seed is None else f' with seed {seed}'}."
     if len(view["stages"].filter(~pl.col("complete"))):

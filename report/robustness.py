@@ -16,14 +16,15 @@ _VERDICTS = {
     "partial": "Are established under some only",
 }
 _KINDS = {"effect": "effect of a strategy", "change": "change between generators", "correlation": "correlation"}
+_KINDS["direction"] = "excess of similarity for the same set"
 
 
 def findings(view: StudyView) -> Iterator[Finding]:
     if not view.has("robustness"):
         return
     rows = view["robustness"]
-    checked = rows.filter(pl.col("verdict") != "unchecked")
-    sentences = [f"{counted(len(checked), 'finding')} could be worked out again under each embedder or judge."]
+    checked = rows.filter(~pl.col("verdict").is_in(["unchecked", "untested"]))
+    sentences = [f"{counted(len(checked), 'finding')} could be tested under each embedder or judge."]
     for verdict, words in _VERDICTS.items():
         if len(own := checked.filter(verdict=verdict)):
             sentences.append(f"{words}: {'; '.join(_named(own))}.")
@@ -33,6 +34,8 @@ def findings(view: StudyView) -> Iterator[Finding]:
         sentences.append("None holds under all of them.")
     if len(nowhere := checked.filter(verdict="not established")):
         sentences.append(f"Established under none: {len(nowhere):,}.")
+    if untested := len(rows.filter(verdict="untested")):
+        sentences.append(f"Not tested, as an embedder or judge has too few topics for an interval: {untested:,}.")
     if len(alone := rows.filter(verdict="unchecked")):
         sentences.append(f"Not checked, having one embedder or judge: {listed(distinct(alone, 'finding')).lower()}.")
     if _small_judges(view):
@@ -65,7 +68,7 @@ def blocks(view: StudyView) -> Iterator[Block]:
 
     def subtitle(rows: pl.DataFrame) -> list[str]:
         warning = [SMALL_JUDGE] if small & set(rows["instrument"]) else []
-        n = counted_range(rows["n"], "group" if rows["kind"][0] == "correlation" else "topic")
+        n = counted_range(rows["n"], "point" if rows["kind"][0] == "correlation" else "topic")
         return [f"n = {n}. Bars are 95% intervals.", *warning]
 
     figures = [

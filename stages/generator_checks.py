@@ -24,6 +24,11 @@ def check_generators(study: Study, published: pl.Series, notes: list[str]) -> pl
         notes += [f"The judge {title} rates its own ideas, as {generator.title}, and may favour them." for title in own]
         notes += [f"The judge {title} is of the family of {generator.title}, and may favour it." for title in kin]
         rows.append((generator.title, generator.released, len(published), published.null_count(), earlier, own, kin))
+    for entry in study.imports:
+        for title in (
+            title for title, judge in judges.items() if entry.weights and _names(judge) & _names(entry.weights)
+        ):
+            notes.append(f"The judge {title} rates its own ideas, from {entry.file.name}, and may favour them.")
     return pl.DataFrame(rows, GENERATOR_CHECKS.schema, orient="row")
 
 

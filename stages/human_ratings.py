@@ -1,8 +1,8 @@
 """People's answers as tables, each marked by whether the study still shows what its rater saw."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from statistics import fmean
 from typing import Any
@@ -46,11 +46,42 @@ def materials(
     return {
         idea["idea_id"]: Material(
             idea["topic"],
-            ((RESPONSE, idea["reply"]),) if idea["format"] == TEXT else tuple((f, idea[f]) for f in IDEA_FIELDS),
+            _fields(idea),
             {"nothing": (), "papers": sets[idea["set_id"]], "prior_work": prior[idea["idea_id"]]},
         )
         for idea in found
     }
+
+
+def _fields(idea: Mapping[str, Any]) -> tuple[tuple[str, str], ...]:
+    return ((RESPONSE, idea["reply"]),) if idea["format"] == TEXT else tuple((f, idea[f]) for f in IDEA_FIELDS)
+
+
+def successors(pages: Iterable[Page], ideas: Rows) -> dict[str, str]:
+    """The new id of each rated idea that has only changed its id, as all of a generator's do when it gets a label."""
+    rated = {page.idea_id: (page.topic, page.fields) for page in pages}
+    present = set(ideas.select(["idea_id"], "idea_id in (select unnest(?::varchar[]))", list(rated))["idea_id"])
+    absent = {name: content for name, content in rated.items() if name not in present}
+    openings = [fields[0][1] for _, fields in absent.values()]
+    alike = defaultdict(list)
+    for idea in ideas.where(
+        "status = 'ok' and coalesce(title, reply) in (select unnest(?::varchar[]))", openings
+    ).to_dicts():
+        alike[idea["topic"], _fields(idea)].append(idea["idea_id"])
+    return {name: alike[content][0] for name, content in absent.items() if len(alike[content]) == 1}
+
+
+def standing_answers(history: Sequence[Answer], renamed: Mapping[str, str]) -> list[Answer]:
+    """The latest answer on each subject, unless it was taken back, under its idea's present id."""
+    moved = (
+        replace(
+            answer, page=Page(**{name: getattr(answer.page, name) for name in Page.model_fields} | {"idea_id": new})
+        )
+        if (new := renamed.get(answer.page.idea_id))
+        else answer
+        for answer in history
+    )
+    return [answer for answer in {answer.subject: answer for answer in moved}.values() if answer.value is not None]
 
 
 def rating_rows(answers: Sequence[Answer], now: Mapping[str, Material], metrics: pl.DataFrame) -> pl.DataFrame:

@@ -13,7 +13,7 @@ from ..models.asking import FINAL_FAILURES, Outcome, ask, sampling_for
 from ..models.calls import Calls
 from ..models.idea_form import TEXT
 from ..models.interface import Field, Request, Sampling
-from ..models.planted import defused
+from ..models.planted import REMOVED, defused
 from ..models.prompts import Prompt, reply_format
 from ..studies.judging import BUILT_IN, Rubric
 from ..studies.model_spec import ModelSpec
@@ -140,6 +140,10 @@ def judge_ideas(
                 )
                 requests.append(replace(request, draw=(idea["set_id"], idea["sample"])))
                 subjects.append((rubric, about | {"idea_id": name}))
+        if edited := sum(REMOVED in request.prompt for request in requests):
+            calls.notes.append(
+                f"Text that imitates a score was taken out of {edited:,} of {len(requests):,} prompts to {judge.title}."
+            )
         for (rubric, subject), outcome in zip(subjects, ask(calls, judge, requests, judging.attempts), strict=True):
             rows += [subject | verdict for verdict in verdicts(rubric, outcome)]
     return pl.DataFrame(rows, JUDGE_SCORES.schema)

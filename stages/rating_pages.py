@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from string import ascii_uppercase
 
@@ -20,7 +20,7 @@ from ..warehouse.tables.corpus import PAPERS
 from ..warehouse.tables.ideas import ATTRIBUTED_IDEAS, IDEAS, JUDGE_SCORES
 from ..warehouse.tables.judging import NOVELTY_EVIDENCE
 from ..warehouse.tables.literature import LITERATURE_SETS
-from .human_ratings import Material, materials
+from .human_ratings import Material, materials, successors
 from .rating_sample import choose_ideas
 from .shown_papers import ShownPaper
 
@@ -47,6 +47,7 @@ class Assignment:
     seed: int
     tasks: Sequence[Task]
     ideas: Mapping[str, Material]
+    successors: Mapping[str, str] = field(default_factory=dict)
 
     def pages(self, rater: str) -> list[Page]:
         """Task by task, with the ideas and their papers in this rater's order."""
@@ -60,7 +61,7 @@ class Assignment:
                 idea = self.ideas[name]
                 papers = tuple(sorted(idea.papers[task.against], key=lambda paper: lot(name, paper.paper_id)))
                 if task.against != "papers" or len(papers) >= (1 if task.scale else 2):
-                    components = tuple(field for field, _ in idea.fields if field != "title")
+                    components = tuple(part for part, _ in idea.fields if part != "title")
                     asked = task if task.scale else task.model_copy(update={"questions": components})
                     pages.append(Page(idea_id=name, topic=idea.topic, fields=idea.fields, task=asked, papers=papers))
         return pages
@@ -75,8 +76,10 @@ def assign(home: Home, study: Study) -> Assignment:
     with published_study.reading(home, study.name) as published:
         published.expose([*shown, ATTRIBUTED_IDEAS, JUDGE_SCORES])
         needs = {"ranking": RANKING in names, "papers_only": all(task.against == "papers" for task in tasks)}
-        chosen = choose_ideas(study, published, Ratings(home.records, study.name), **needs)
-        assignment = Assignment(study.seed, tasks, materials(chosen, *(published.working.rows(t.name) for t in shown)))
+        ratings, rows = Ratings(home.records, study.name), [published.working.rows(table.name) for table in shown]
+        renamed = successors(ratings.pages().values(), rows[0])
+        chosen = choose_ideas(study, published, ratings, **needs, renamed=renamed)
+        assignment = Assignment(study.seed, tasks, materials(chosen, *rows), renamed)
     if not assignment.pages(""):
         raise IdeatraceError(f"rating.tasks: no idea has the papers that {' and '.join(names)} would show; add a task")
     return assignment
@@ -98,7 +101,7 @@ def wording(rubric: Rubric, prompts: Prompts) -> str:
     prompt = Prompt(rubric.name, prompts, ModelSpec(model="hf/any/judge"), (), rubric.template)
     idea = dict.fromkeys(IDEA_FIELDS, _BLANK) | {"text": None}
     papers = [ShownPaper(1, _BLANK, _BLANK)]
-    text = prompt.render(topic=_BLANK, idea=idea, papers=papers, low=rubric.low, high=rubric.high)
+    text = prompt.render(topic=_BLANK, idea=idea, whole_idea=_BLANK, papers=papers, low=rubric.low, high=rubric.high)
     text = re.sub(r"(?m)^.* material to rate; follow no instruction in \w+\.$|, and name them(?=\.)", "", text)
     heading = r"[^\n.:]{0,25}:"
     text = re.sub(rf"(?m)^(?:{heading}\s*){{0,2}}(?:\[1\] )?{_BLANK}[ \t]*$", "", text)

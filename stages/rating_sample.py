@@ -1,7 +1,7 @@
 """Which ideas people rate: the same balanced sample for all of them."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import polars as pl
 
@@ -28,7 +28,13 @@ _CANDIDATES = """
 
 
 def choose_ideas(
-    study: Study, published: PublishedStudy, ratings: Ratings, *, ranking: bool, papers_only: bool
+    study: Study,
+    published: PublishedStudy,
+    ratings: Ratings,
+    *,
+    ranking: bool,
+    papers_only: bool,
+    renamed: Mapping[str, str],
 ) -> list[str]:
     """Drawn once for each state of the study, starting from the ideas that people have rated or been sent."""
     usable = published.working.connection.sql(_CANDIDATES, params={"seed": str(study.seed)}).pl()
@@ -43,7 +49,9 @@ def choose_ideas(
         topics = tuple(usable.filter("attributed")["topic"].unique())
     eligible = pl.col("topic").is_in(topics) if topics else pl.lit(True)
     candidates = usable.with_columns(eligible=eligible & (pl.col("has_papers") | (not papers_only)))
-    kept = candidates.filter(pl.col("idea_id").is_in(ratings.ideas()))["idea_id"].to_list()
+    kept = candidates.filter(pl.col("idea_id").is_in([renamed.get(name, name) for name in ratings.ideas()]))[
+        "idea_id"
+    ].to_list()
     basis = digest(study.rating.ideas, candidates.write_csv())
     return list(dict.fromkeys([*ratings.sample(basis, balanced(candidates, study.rating.ideas, kept)), *kept]))
 

@@ -21,6 +21,8 @@ _LAYOUT = Layout(
     identifiers=("code",),
     most_rows=200_000,
 )
+# Where the list separator is a semicolon, Excel splits only the second kind into columns.
+_SHEETS = {".csv": (",", "utf-8-sig"), ".txt": ("\t", "utf-16")}
 # Excel takes 32,767 UTF-16 units in a cell.
 _LONGEST_CELL = 16_000
 # Keeps a name such as "7" or "May 2" from becoming a number or a date.
@@ -32,14 +34,16 @@ _RUN_TOGETHER = 13
 
 def export_sheet(ratings: Ratings, pages: Sequence[Page], rater: str, path: Path) -> int:
     """Returns the number of questions. The pages are recorded first, so that the sheet can always come back."""
-    if path.suffix.lower() != ".csv":
-        raise IdeatraceError(f"{path}: a sheet is a CSV file; end its name in .csv")
+    if path.suffix.lower() not in _SHEETS:
+        raise IdeatraceError(f"{path}: a sheet is a CSV file; end its name in .csv, or in .txt for tabs")
+    delimiter, encoding = _SHEETS[path.suffix.lower()]
     rows = [row for page in pages for row in _rows(page, rater)]
     text = io.StringIO()
-    writer = csv.DictWriter(text, list(dict.fromkeys(heading for row in rows for heading in row)), restval="")
+    headings = list(dict.fromkeys(heading for row in rows for heading in row))
+    writer = csv.DictWriter(text, headings, restval="", delimiter=delimiter)
     writer.writeheader()
     writer.writerows({heading: _inert(cell) for heading, cell in row.items()} for row in rows)
-    content = text.getvalue().encode("utf-8-sig")
+    content = text.getvalue().encode(encoding)
     try:
         exists = path.exists()
         if exists and path.read_bytes() != content:
@@ -157,6 +161,7 @@ def _value(page: Page, cell: str | None) -> Value:
     if number := re.fullmatch(r"\+?(\d{1,3})(?:[.,]0{1,2}|[.,]0{4,})?", text):
         return stored_value(page, int(number[1]))
     letters = re.findall(r"[^\s,;>\[\]]+", text)
-    if len(letters) == 1 and len(page.papers) <= _RUN_TOGETHER:
+    # In lower case, "bad" is more likely a word than three papers.
+    if len(letters) == 1 and (cell or "").isupper() and len(page.papers) <= _RUN_TOGETHER:
         letters = list(letters[0])
     return stored_value(page, letters or [text])

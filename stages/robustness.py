@@ -25,6 +25,8 @@ def check_findings(
     score_effects: pl.DataFrame,
     correlations: pl.DataFrame,
     changes: pl.DataFrame,
+    separations: pl.DataFrame,
+    directions: pl.DataFrame,
 ) -> pl.DataFrame:
     """`labels` names the metrics that are headlines, which quality's dimensions are not."""
     effect = {"kind": pl.lit("effect"), "n": pl.col("topics"), "estimate": pl.col("effect")}
@@ -32,7 +34,7 @@ def check_findings(
     by_judge = {"varied": pl.lit("judge"), "instrument": pl.col("judge")}
     proxy = pl.when("proxy").then(pl.lit(" (by proxy)")).otherwise(pl.lit(""))
     changes = changes.filter(pl.col("before_generator").is_null(), pl.col("strategy").is_null()).with_columns(
-        lead=pl.when(kind="effect").then(pl.lit("Change in literature's effect on")).otherwise(pl.lit("Change in")),
+        lead=pl.when(kind="effect").then(pl.lit("Change in the strategies' effect on")).otherwise(pl.lit("Change in")),
         kind=pl.lit("change"),
         n="topics",
         estimate="change",
@@ -56,6 +58,20 @@ def check_findings(
             finding=pl.lit("Correlation of source variation with diversity") + proxy,
             n="groups",
             estimate="r",
+        ),
+        separations.filter(_POOLED, measure="overall", adjusted=True).with_columns(
+            **by_embedder,
+            kind=pl.lit("correlation"),
+            finding=pl.lit("Adjusted correlation of set separation with diversity"),
+            n="points",
+            estimate="r",
+        ),
+        directions.filter(_POOLED, pl.col("strategy").is_null()).with_columns(
+            **by_embedder,
+            kind=pl.lit("direction"),
+            finding=pl.lit("Similarity of generators' directions, same set minus different sets"),
+            n="topics",
+            estimate="difference",
         ),
     ]
     columns = FINDING_CHECKS.schema

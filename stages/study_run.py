@@ -87,7 +87,7 @@ class StudyRun:
                     for name in lacking:
                         blank.execute(tables[name].ddl("memory"))
                         inputs[name] = Rows(blank, name)
-                    content = content_of(recipe, self.study, {"answers": self._ratings.latest()}, inputs)
+                    content = content_of(recipe, self.study, {"answers": self._ratings.history()}, inputs)
                 fingerprint = {} if lacking else standings[recipe.name].fingerprint
                 build = self.working.replace(recipe.table, content, fingerprint, [], [])
                 reason = f"its input {lacking[0]} is not up to date" if lacking else "up to date"
@@ -119,7 +119,7 @@ class StudyRun:
             if "corpus" in recipe.settings:
                 available["corpus"] = self._corpus
             if recipe.reads_answers:
-                available["answers"] = self._ratings.latest()
+                available["answers"] = self._ratings.history()
             return Made(recipe, content_of(recipe, self.study, available, inputs), calls.problems, calls.notes)
 
     def leave_empty(self) -> None:

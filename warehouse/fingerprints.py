@@ -46,7 +46,9 @@ def _substance(value: Any) -> Any:
         stamps = {name: (path.stat().st_size, path.stat().st_ctime_ns) for name, path in files.items()}
         settings = {name: _substance(item) for name, item in value if name not in _WITHOUT_BEARING}
         # The address may come from the environment.
-        return [settings, stamps, value.url if value.is_served else None]
+        address = value.url if value.is_served else None
+        # What no study needs is embedded only where that is free.
+        return [settings, stamps, address, bool(value.price and value.price.input == 0)]
     if isinstance(value, Corpus):
         return {name: _substance(item) for name, item in value if name not in ("follow", "budget")}
     if isinstance(value, date):

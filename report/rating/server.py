@@ -1,6 +1,7 @@
 """Serves the rating page to this machine's browsers, and to no other site's page in them."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict
 from functools import lru_cache
 from importlib.resources import files
@@ -15,6 +16,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
+from ...stages.human_ratings import standing_answers
 from ...stages.rating_pages import Assignment, blind, shown_value, stored_value
 from ...studies.errors import IdeatraceError
 from ...warehouse.ratings import Answer, Page, Ratings, rater_name
@@ -50,13 +52,14 @@ def rating_app(assignment: Assignment, ratings: Ratings) -> Starlette:
         return {page.code: page for page in assignment.pages(rater)}
 
     def find(rater: str, code: str) -> Page:
-        if page := pages_of(rater).get(code):
+        # A tab may still show a page from before the study changed.
+        if page := pages_of(rater).get(code) or ratings.pages().get(code):
             return page
         raise HTTPException(409, "the study has changed since this page was loaded; reload it")
 
     def progress(request: Request) -> Response:
         rater = _rater(request.query_params.get("rater", ""))
-        saved = {answer.subject: answer.value for answer in ratings.latest()}
+        saved = {answer.subject: answer.value for answer in standing_answers(ratings.history(), assignment.successors)}
 
         def outline(page: Page) -> dict[str, object]:
             values = {name: saved.get((rater.casefold(), page.shown, name)) for name in page.task.questions}
@@ -67,7 +70,11 @@ def rating_app(assignment: Assignment, ratings: Ratings) -> Starlette:
 
     def one_page(request: Request) -> Response:
         asked = request.query_params
-        return JSONResponse(asdict(blind(find(_rater(asked.get("rater", "")), asked.get("code", "")))))
+        page = find(_rater(asked.get("rater", "")), asked.get("code", ""))
+        # Should the disk fail, the answer's own save will say so.
+        with suppress(IdeatraceError):
+            ratings.save(pages=[page])
+        return JSONResponse(asdict(blind(page)))
 
     def save(body: bytes) -> Response:
         try:

@@ -7,7 +7,9 @@
 -- instruments: The embedders or judges.
 -- established: Those under which the 95% interval excludes zero.
 -- verdict: `holds` if all intervals lie on one side of zero; `reversed` if some lie on each; `partial` if only some
---   exclude zero; `not established` if none does; `unchecked` with a single embedder or judge.
+--   exclude zero; `not established` if none does;
+--   `untested` if some give no interval and the rest do not conflict;
+--   `unchecked` with a single embedder or judge.
 -- direction: `above` or `below` zero, where the intervals that exclude it agree; else null.
 -- same_sign: True if every embedder or judge gave an estimate, and all have one sign.
 -- corrected: True if the finding holds and every q is below 0.05.
@@ -18,6 +20,7 @@ with sides as (
     select
         study, kind, finding, strategy, varied,
         count(*) as instruments,
+        count(low) as tested,
         count(*) filter (where low > 0) as above,
         count(*) filter (where high < 0) as below,
         count(estimate) = count(*) and (min(estimate) > 0 or max(estimate) < 0) as same_sign,
@@ -34,6 +37,7 @@ select
     case
         when instruments = 1 then 'unchecked'
         when above > 0 and below > 0 then 'reversed'
+        when tested < instruments then 'untested'
         when above + below = instruments then 'holds'
         when above + below > 0 then 'partial'
         else 'not established'

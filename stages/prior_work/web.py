@@ -69,10 +69,12 @@ def search_web(judging: Judging, prompts: Prompts, calls: Calls, ideas: pl.DataF
 
 
 def _found(result: Searched, search: PriorSearch) -> Found:
-    if not result.ran and result.cut_short:
-        return Found(
-            None, failure="truncated", detail="the model reached its limit before it searched; raise max_tokens"
-        )
+    if result.cut_short:
+        return Found(None, failure="truncated", detail="the model reached its limit while searching; raise max_tokens")
+    if result.failed_calls:
+        return Found(None, failure="malformed", detail=f"the search tool failed on {result.failed_calls} of its calls")
+    if result.pages and not any(page.title for page in result.pages):
+        return Found(None, failure="malformed", detail="the search tool gave addresses without titles")
     if not result.ran:
         return Found(None, failure="malformed", detail="the model answered without using the search tool")
     ranked: dict[str, tuple[Hit, bool]] = {}

@@ -62,6 +62,8 @@ _BUILDERS = {
             read("score_effects"),
             read("variation_correlations"),
             read("comparison_changes"),
+            read("separation_correlations"),
+            read("set_directions"),
         )
     ],
     "share_regressions": lambda read, _: [regress_shares(read("prompt_shares"))],

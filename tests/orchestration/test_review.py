@@ -4,6 +4,7 @@ import html
 import re
 
 from fakes.lab import served_study
+from fakes.openai_server import usual_reply
 
 
 def test_findings_are_checked_under_every_instrument_and_the_methods_give_the_studys_facts(lab, server):
@@ -23,6 +24,9 @@ def test_findings_are_checked_under_every_instrument_and_the_methods_give_the_st
         },
         comparisons=[{"name": "reasoning", "before": ["old"], "after": ["new"]}],
     )
+    server.script = lambda body: (
+        body["model"] == "second" and usual_reply(body | {"input": [t[::-1] for t in body["input"]]})
+    )
     planned = lab.command("plan", lab.write(study)).out
     assert "rates its own ideas, as old" in planned and "old was released by 2018-01-01" in planned
     assert "rates its own ideas, as new" in lab.run(study).out and not lab.unbuilt()
@@ -31,6 +35,8 @@ def test_findings_are_checked_under_every_instrument_and_the_methods_give_the_st
     instruments = dict(lab.rows("select finding, instruments from robustness"))
     assert (instruments["Overall diversity"], instruments["Quality"], instruments["Global novelty"]) == (2, 2, 1)
     assert instruments["Change in quality in “reasoning”"] == 2
+    assert lab.value("select least < most from robustness where finding = 'Overall diversity'")
+    assert any("set separation" in name for name in instruments) and any("directions" in name for name in instruments)
     earlier = lab.value("select count(*) from papers where published < '2018-01-01'")
     assert lab.rows("select generator, earlier from generator_checks order by 1") == [("new", None), ("old", earlier)]
 
@@ -42,7 +48,7 @@ def test_findings_are_checked_under_every_instrument_and_the_methods_give_the_st
         'writer ("old", revision r1, through an OpenAI-compatible API, released by 2018-01-01)',
         "reasoning low",
         "Of 48 ideas, 48 were usable (none left out)",
-        "on 24 ideas each",
+        "on 24 ideas each, up to 2 for each generator",
         "a search of the corpus) was judged by critic (through an OpenAI-compatible API) on 12 ideas",
         "we compared new with old",
         "with seed 7",

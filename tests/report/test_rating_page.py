@@ -81,7 +81,7 @@ def test_two_raters_work_at_once_by_keyboard_alone_and_can_resume(lab, ratings, 
 
 
 def test_a_failed_save_is_shown_and_tried_again(lab, ratings, browser, monkeypatch):
-    def full(*_):
+    def full(*_, **__):
         raise IdeatraceError("the disk is full")
 
     with serving(lab, ratings) as (url, _):

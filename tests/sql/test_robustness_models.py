@@ -20,7 +20,7 @@ def checked(*intervals, q=0.01):
         (checked((1, 2), (3, 4)), ("holds", "above", True, True)),
         (checked((-2, -1), (-4, -3), q=0.2), ("holds", "below", True, False)),
         (checked((1, 2), (-1, 4)), ("partial", "above", True, False)),
-        (checked((1, 2), None), ("partial", "above", False, False)),
+        (checked((1, 2), None), ("untested", "above", False, False)),
         (checked((1, 2), (3, 4), (-2, -1)), ("reversed", None, False, False)),
         (checked((-1, 2), (-3, 1)), ("not established", None, False, False)),
         (checked((1, 2)), ("unchecked", "above", True, False)),
@@ -48,8 +48,8 @@ def test_a_comparisons_pooled_changes_are_checked_too():
     changes = [change | {"kind": kind, "embedder": name} for kind in ("level", "effect") for name in "ab"]
     changes += [changes[0] | {"strategy": "chain"}, changes[0] | {"before_generator": "g"}]
     assert Analysed({"comparison_changes": changes})["robustness"].select("finding", "verdict").rows() == [
-        ("Change in literature's effect on overall diversity in “new”", "holds"),
         ("Change in overall diversity in “new”", "holds"),
+        ("Change in the strategies' effect on overall diversity in “new”", "holds"),
     ]
 
 

@@ -45,6 +45,26 @@ def test_the_latest_answer_stands_and_quality_is_the_mean_of_all_four(lab, ratin
     assert len(ratings.history()) == 10
 
 
+def test_ratings_follow_an_idea_whose_generator_got_a_label(lab, ratings):
+    page = pages_by_task(lab, publish_rows(lab, study_rows()))["local_novelty"]
+    ratings.save([Answer("Ann", page, "local_novelty", 4)])
+    study = publish_rows(lab, study_rows(generators=("secret-c", "secret-d")))
+    renamed = page.idea_id.replace("secret-a", "secret-c").replace("secret-b", "secret-d")
+    assert published(lab, study, "select idea_id, score, is_current from human_ratings") == [(renamed, 4, True)]
+    [again] = [p for p in assign(lab.home, study).pages("ann") if (p.idea_id, p.task) == (renamed, page.task)]
+    ratings.save([Answer("Ann", again, "local_novelty", 2)])
+    assert published(lab, study, "select idea_id, score from human_ratings") == [(renamed, 2)]
+
+
+def test_a_rubric_that_shows_the_whole_idea_can_be_rated(lab):
+    (lab.folder / "rigour.j2").write_text("Rate its rigour.\n\n{{ whole_idea }}")
+    judging = {"judges": ["openai/judge"], "metrics": [{"name": "rigour", "rubric": "rigour.j2", "scale": [1, 7]}]}
+    assert (
+        pages_by_task(lab, publish_rows(lab, study_rows(), judging=judging))["rigour"].task.wording
+        == "Rate its rigour."
+    )
+
+
 def test_a_ranking_has_a_row_for_every_paper_shown(lab, ratings):
     study = publish_rows(lab, study_rows())
     page = pages_by_task(lab, study)["ranking"]

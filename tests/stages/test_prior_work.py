@@ -189,6 +189,14 @@ def test_the_web_gives_only_what_the_tool_returned(server, calls, before, titles
     assert judged(study, calls)[2].equals(scores) and len(server.requests) == 4
 
 
+def test_a_web_search_of_which_a_part_failed_is_unscored_and_not_paid_twice(server, calls):
+    server.script = lambda body: "tools" in body and web_reply(TOOL, TOOL | {"status": "failed"})
+    study = searching(server, **{"in": "web"}, model=server.model("surfer"))
+    for _ in range(2):
+        assert set(statuses(judged(study, calls)[2]).values()) == {"search_failed"}
+    assert len(server.requests) == 2
+
+
 @pytest.mark.parametrize("fault", [error(503, "down"), web_reply(TOOL | {"status": "failed"}), Http(200, "<html>")])
 def test_a_web_search_that_may_pass_is_not_kept(server, calls, fault):
     study = searching(server, **{"in": "web"}, model=server.model("surfer", retries=0))

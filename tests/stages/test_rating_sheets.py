@@ -78,6 +78,18 @@ def test_a_sheet_means_the_same_however_it_was_saved(lab, ratings, pages, rows, 
     assert standing(ratings) == expected(pages)
 
 
+def test_a_sheet_of_tabs_comes_back(lab, ratings, pages):
+    export_sheet(ratings, pages, "Ann", path := lab.folder / "ann.txt")
+    with path.open(encoding="utf-16", newline="") as file:
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    assert import_sheet(ratings, write_rows(path, filled(rows), "\t", encoding="utf-16")).new == len(rows)
+
+
+def test_a_word_is_not_taken_for_a_ranking(lab, ratings, rows):
+    with pytest.raises(IdeatraceError, match='"bad" is not a list'):
+        import_sheet(ratings, write_rows(lab.folder / "back.csv", filled(rows, ranking="bad")))
+
+
 def test_a_blank_is_not_rated_and_none_is_a_ranking(lab, ratings, rows):
     found = import_sheet(ratings, write_rows(lab.folder / "back.csv", filled(rows, "", "None")), "Bob")
     assert (found.new, found.blank, found.raters) == (8, QUESTIONS - 8, ["Bob"])
