@@ -33,6 +33,7 @@ COMPONENTS = ("motivation", "core_idea", "approach", "validation")
 # The only component of an imported text.
 RESPONSE = "response"
 IDEA_FIELDS = ("title", *COMPONENTS)
+KnownMetric = Annotated[Metric, one_of(*get_args(Metric))]
 MOST_IDEAS = 2_000_000
 
 

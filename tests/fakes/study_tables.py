@@ -26,7 +26,7 @@ from ideatrace.stages.reported_sources import compare_reports
 from ideatrace.stages.robustness import check_findings
 from ideatrace.stages.share_regression import regress_shares
 from ideatrace.studies.judging import BUILT_IN
-from ideatrace.studies.schema import COMPONENTS, IDEA_FIELDS, STRATEGIES
+from ideatrace.studies.schema import COMPONENTS, IDEA_FIELDS, STRATEGIES, Study
 from ideatrace.warehouse import tables
 from ideatrace.warehouse.declaration import Table
 from ideatrace.warehouse.rows import Rows
@@ -333,9 +333,10 @@ def and_pooled(rows, *columns):
     return [*rows, *(row | dict.fromkeys(columns) for row in rows)]
 
 
-def publish(*studies, states=(), notes=(), settings="{}"):
+def publish(*studies, states=(), notes=(), settings=None):
     """A warehouse in memory. `states` are (table, state, reason, complete), and a table that is not fresh is empty."""
     warehouse = duckdb.connect(config={"threads": 1})
+    settings = settings or Study(name="study", corpus={"sources": [{"starter": True}]}).model_dump_json()
     states = {table: rest for table, *rest in states}
     for table in (*all_tables().values(), *runs.RUN_TABLES):
         warehouse.execute(table.ddl("memory"))

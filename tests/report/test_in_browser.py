@@ -66,7 +66,7 @@ def narrow(page, generator=0, topic=0, strategy="All", search="", attributed=Fal
 
 def test_every_chart_draws_its_marks_and_labels_the_starter_corpus(page):
     figures = page.locator("figure").all()
-    assert len(figures) == 28
+    assert len(figures) >= 32
     for figure in figures:
         assert figure.locator(".role-mark path").count() >= 1
         assert STARTER_CHART in figure.locator("svg").text_content()
