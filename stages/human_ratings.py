@@ -74,9 +74,7 @@ def successors(pages: Iterable[Page], ideas: Rows) -> dict[str, str]:
 def standing_answers(history: Sequence[Answer], renamed: Mapping[str, str]) -> list[Answer]:
     """The latest answer on each subject, unless it was taken back, under its idea's present id."""
     moved = (
-        replace(
-            answer, page=Page(**{name: getattr(answer.page, name) for name in Page.model_fields} | {"idea_id": new})
-        )
+        replace(answer, page=Page.model_validate(answer.page.model_dump() | {"idea_id": new}))
         if (new := renamed.get(answer.page.idea_id))
         else answer
         for answer in history
