@@ -9,7 +9,10 @@ from . import (
     agreement,
     analysis,
     attribution,
+    audit_graphs,
+    bias,
     corpus,
+    focal,
     ideas,
     inference,
     judging,
@@ -17,6 +20,7 @@ from . import (
     network,
     ratings,
     robustness,
+    suggestions,
 )
 
 
@@ -36,6 +40,7 @@ def recipes() -> tuple[Recipe, ...]:
         agreement,
         robustness,
     )
+    modules += (focal, suggestions, bias, audit_graphs)
     found = [recipe for module in modules for recipe in module.RECIPES]
     found += [Recipe(m.table, m.query, m.inputs, optional=m.optional) for m in load_models(r.table for r in found)]
     by_name = {recipe.name: recipe for recipe in found}

@@ -26,6 +26,7 @@ class Stage(StrEnum):
     ideas = "ideas"
     attribution = "attribution"
     judging = "judging"
+    audit = "audit"
 
 
 class Format(StrEnum):

@@ -7,12 +7,13 @@ from typing import Any
 import duckdb
 import polars as pl
 
-from . import agreement_page, inference_page, robustness, trust
+from . import robustness, trust
 from .attribution_summary import Attributed, summarise_attribution
 from .caveats import caveats
 from .corpus_page import graph_sentence
 from .layout import Finding
 from .published import FIGURES
+from .sections import PAGES
 from .study_view import StudyView, distinct, total
 from .wording import (
     MEASURES,
@@ -33,9 +34,11 @@ __all__ = ["Finding", "caveats", "findings"]
 
 def findings(connection: duckdb.DuckDBPyConnection, study: str) -> list[Finding]:
     view = StudyView(connection, study)
-    only_calibrates = view.has("calibration_results") and not (view.has("ideas") or view.has("papers"))
+    only_other = (view.has("calibration_results") or view.has("focal_papers")) and not (
+        view.has("ideas") or view.has("papers")
+    )
     found = [
-        *[_extent(view)] * (not only_calibrates),
+        *[_extent(view)] * (not only_other),
         *_graph(view),
         *_diversity(view),
         *_scores(view),
@@ -48,7 +51,7 @@ def findings(connection: duckdb.DuckDBPyConnection, study: str) -> list[Finding]
             if text:
                 label = f"{attributed.label}. " if attributed.proxy else ""
                 found.append(Finding(heading + " (proxy)" * attributed.proxy, label + text, FIGURES.get(subject)))
-    return [*found, *inference_page.findings(view), *agreement_page.findings(view)]
+    return [*found, *(finding for page in PAGES for finding in page.findings(view))]
 
 
 def _extent(view: StudyView) -> Finding:

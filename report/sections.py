@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from ..studies.schema import COMPONENTS, RESPONSE
-from . import agreement_page, inference_page, robustness
+from . import agreement_page, audit_graph_page, audit_page, inference_page, robustness
 from .attribution_summary import Attributed, summarise_attribution
 from .corpus_page import corpus_blocks
 from .figures import attribution_figures, diversity_figures, map_figures, score_figures
@@ -16,6 +16,8 @@ from .trust import OCCASIONS, p_value
 from .trust_figures import trust_figures
 from .wording import MEASURES, MISSING, SMALL_JUDGE, baseline_name, interval, number, percent, q_value, spaced
 
+PAGES = (inference_page, agreement_page, audit_page, audit_graph_page)
+
 
 def sections(view: StudyView) -> list[Section]:
     """Only what has something to show."""
@@ -25,7 +27,7 @@ def sections(view: StudyView) -> list[Section]:
         ("scores", "Quality and novelty", _scores(view)),
         ("attribution", "Attribution", (_attribution(view, summary) for summary in summarise_attribution(view))),
         ("robustness", "Robustness", robustness.blocks(view)),
-        *((s.anchor, s.heading, s.blocks) for page in (inference_page, agreement_page) for s in page.sections(view)),
+        *((s.anchor, s.heading, s.blocks) for page in PAGES for s in page.sections(view)),
         ("map", "Map of ideas", [Block(list(map_figures(view)))]),
         ("corpus", "Corpus", [*corpus_blocks(view), *set_blocks(view)]),
         ("coverage", "Coverage", [Block(grids=[_outcomes(view), _fillers(view), _unfinished(view)])]),

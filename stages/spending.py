@@ -31,6 +31,7 @@ def _models(study: Study, table: str) -> list[ModelSpec]:
         **dict.fromkeys(
             ("attributed_ideas", "shuffled_attributions", "decoy_attributions", "float32_attributions"), scorers
         ),
+        "suggestions": study.citation_audit.models if study.citation_audit else [],
     }
     judges = [model for section in (study.judging, study.calibration) if section for model in section.models]
     return [spec for spec in roles.get(table, [*judges, *study.embedders]) if spec]

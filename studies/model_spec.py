@@ -35,7 +35,7 @@ _OWN_SETTINGS = {
 
 # These change how a call travels, is billed or is described, never its result.
 TRANSPORT_SETTINGS = frozenset(
-    {"api_key_env", "concurrency", "timeout", "retries", "batch_size", "price", "released", "family"}
+    {"api_key_env", "concurrency", "timeout", "retries", "batch_size", "price", "released", "cutoff", "family"}
     | {"device", "device_map", "memory_gb", "tensor_parallel_size", "gpu_memory_utilization"}
 )
 Occasion = Annotated[Literal["during", "after"], one_of("during", "after")]
@@ -72,6 +72,7 @@ class ModelSpec(Section):
     batch_size: Count | None = None
     price: Price | None = None
     released: Annotated[Day, BeforeValidator(_last_day)] | None = None
+    cutoff: Annotated[Day, BeforeValidator(_last_day)] | None = None
     family: Text | None = None
     reports_sources: Annotated[
         tuple[Occasion, ...],

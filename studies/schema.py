@@ -14,6 +14,7 @@ from pydantic import (
 
 from . import decoy
 from .calibration import Calibration
+from .citation_audit import CitationAudit
 from .comparisons import Comparison
 from .corpus import Corpus
 from .corpus import Source as Source
@@ -161,6 +162,7 @@ class Study(Section):
     attribution: Attribution | None = None
     judging: Judging | None = None
     calibration: Calibration | None = None
+    citation_audit: CitationAudit | None = None
     rating: Rating = Rating()
     comparisons: tuple[Comparison, ...] = ()
     prompts: Prompts = Prompts()
@@ -183,7 +185,12 @@ class Study(Section):
     def served_models(self) -> list[ModelSpec]:
         """The models whose calls may cost money."""
         embedders = self.embedders if self.draws_literature or self.has_ideas else ()
-        judges = (model for section in (self.judging, self.calibration) if section for model in section.models)
+        judges = (
+            model
+            for section in (self.judging, self.calibration, self.citation_audit)
+            if section
+            for model in section.models
+        )
         models = [*embedders, *self.generators, self.retrieval.entities, *judges]
         return [model for model in models if model and model.is_served]
 
@@ -220,7 +227,9 @@ class Study(Section):
             distinct_models(self.embedders)
         except ValueError as error:
             raise ValueError(f"other_embedders: {error}") from None
-        for section in filter(None, (self.judging, self.calibration, self.rating, *self.comparisons)):
+        for section in filter(
+            None, (self.judging, self.calibration, self.citation_audit, self.rating, *self.comparisons)
+        ):
             section.require_fit(self)
         if self.attribution is None and any("after" in generator.reports_sources for generator in self.generators):
             raise ValueError("attribution: sources are asked `after` only for attributed ideas; add the section")

@@ -57,6 +57,12 @@ GLOSSARY = {
             "VARCHAR",
             "`motivation`, `core_idea`, `approach` or `validation`; `response` for an imported text.",
         ),
+        Column("focal_id", "VARCHAR", "The audited paper."),
+        Column("number", "INTEGER", "The citation's number in the audited paper."),
+        Column("model", "VARCHAR", "The model that suggested references."),
+        Column("variant", "VARCHAR", "`vanilla`, or `iterative` after asking again for what does not exist."),
+        Column("run", "INTEGER", "The run, from 1."),
+        Column("rule", "VARCHAR", "The rule of existence: `strict` or `paper`."),
         Column("judge", "VARCHAR", "The model that judged."),
         Column("metric", "VARCHAR", "A metric or one of its dimensions, as in `metrics`."),
     )

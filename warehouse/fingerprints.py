@@ -13,8 +13,8 @@ from ..studies.model_spec import TRANSPORT_SETTINGS, ModelSpec
 from .ledger import digest
 
 _CODE_FOLDERS = ("assets", "methods", "models", "sources", "sql", "stages", "studies", "warehouse")
-# No call depends on the last two, but pooled means and warnings do.
-_WITHOUT_BEARING = TRANSPORT_SETTINGS - {"family", "released"}
+# No call depends on the last three, but pooled means and warnings do.
+_WITHOUT_BEARING = TRANSPORT_SETTINGS - {"family", "released", "cutoff"}
 
 
 def file_hash(path: Path) -> str:

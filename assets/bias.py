@@ -1,0 +1,3 @@
+"""The audit's statistics that SQL cannot express."""
+
+RECIPES = ()

@@ -1,0 +1,3 @@
+"""The audit's papers and their true references."""
+
+RECIPES = ()

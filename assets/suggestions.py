@@ -1,0 +1,3 @@
+"""The audit's suggested references, and whether they exist."""
+
+RECIPES = ()

@@ -1,0 +1,3 @@
+"""Where a citation audit's papers come from."""
+
+FocalSources = tuple[str, ...]
