@@ -1,3 +1,26 @@
 """The audit's papers and their true references."""
 
-RECIPES = ()
+import polars as pl
+
+from ..models.calls import Calls
+from ..stages.focal_papers import read_focal
+from ..studies.schema import Study
+from ..warehouse.tables.audit import FOCAL_PAPERS, FOCAL_REFERENCES
+from .table_asset import table_asset
+
+
+def _audits(study: Study) -> bool:
+    return study.citation_audit is not None
+
+
+@table_asset(FOCAL_PAPERS, "audit", ("citation_audit",), _audits)
+def focal_papers(study: Study, calls: Calls) -> pl.DataFrame:
+    return read_focal(study, calls)[0]
+
+
+@table_asset(FOCAL_REFERENCES, "audit", ("citation_audit",), _audits)
+def focal_references(study: Study, calls: Calls, focal_papers: pl.DataFrame) -> pl.DataFrame:
+    return read_focal(study, calls)[1]
+
+
+RECIPES = (focal_papers, focal_references)
