@@ -1,0 +1,1 @@
+"""Whether a reference is a work of an index."""

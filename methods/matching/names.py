@@ -1,0 +1,67 @@
+"""When two lists of authors name the same people."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .titles import folded
+
+_ET_AL = re.compile(r"(?i)[,\s]*(?:\bet\.?[\s~]*al\b\.?|(?:\band |^)others\b|\.\.\.|…)")
+_SUFFIX = re.compile(r",? (?:[JS]r|II|III)\b\.?")
+_INITIALS = re.compile(r"(?:[^\W\d_](?:\.-?|-|$))+")
+
+
+@dataclass(frozen=True)
+class _Name:
+    """`others` may be the surname too: the halves of a double one, or the "HE" of "Kaiming HE"."""
+
+    surname: str
+    others: frozenset[str]
+    words: frozenset[str]
+
+    def is_also(self, other: "_Name") -> bool:
+        return self.surname in other.others or other.surname in self.others or self.words == other.words
+
+
+def without_et_al(authors: Sequence[str]) -> tuple[list[str], bool]:
+    """The names, and whether the list says that it was cut short."""
+    names = [_ET_AL.sub("", name).strip() for name in authors]
+    return [name for name in names if name], any(map(_ET_AL.search, authors))
+
+
+def shared_surnames(cited: Sequence[str], indexed: Sequence[str]) -> list[bool]:
+    """For each cited author, whether the work has one of that surname. Empty where either side names nobody."""
+    ours, theirs = ([*filter(None, map(_name, without_et_al(names)[0]))] for names in (cited, indexed))
+    shared = []
+    for name in ours if theirs else ():
+        # Each author answers for one name, or one Wang would confirm three.
+        twin = next((other for other in theirs if name.is_also(other)), None)
+        shared.append(twin is not None)
+        if twin:
+            theirs.remove(twin)
+    return shared
+
+
+def _name(written: str) -> _Name | None:
+    written = _SUFFIX.sub("", written)
+    family, comma, _ = written.partition(",")
+    parts = family.split()
+    if not comma and all(_INITIALS.fullmatch(part) and part.isupper() for part in parts):
+        return None
+    has_lower = written != written.upper()
+    kept = list(parts)
+    while not comma and len(kept) > 1 and kept[-1].isupper():
+        if not (_INITIALS.fullmatch(kept[-1]) or (has_lower and len(kept[-1]) <= 3)):
+            break
+        kept.pop()
+    surname_first = bool(comma) or kept != parts
+    surname = _words(" ".join(kept if surname_first or len(kept) == 1 else kept[1:]))
+    if not surname:
+        return None
+    others = {*surname, "".join(surname[-2:]), "".join(surname), *_words(" ".join(parts[len(kept) :]))}
+    return _Name(surname[-1], frozenset(others), frozenset(_words(written)))
+
+
+def _words(text: str) -> list[str]:
+    """Müller is also written Mueller."""
+    return re.sub(r"(?<=[aou])e(?=\w)", "", folded(text)).split()

@@ -1,0 +1,108 @@
+"""A file's rows as references to check, or as works to check them against."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from ...methods.matching.references import Reference
+from ...studies.errors import IdeatraceError
+from ..authors import read_authors
+from ..counts import read_counts
+from ..dates import read_dates
+from ..exports import read_table
+from ..formats import JSON_LINES, PARQUET, explained, opened, read_sheet
+from ..id_lists import is_id_list, read_id_list
+from ..identifiers import arxiv_id, arxiv_id_within, doi, doi_within, read_ids
+from ..json_documents import is_document, read_document
+from ..paper_files import PAPER_FILE, read_rows
+from ..sheet import Sheet
+
+MOST_REFERENCES = 100_000
+LONGEST_TITLE = 2000
+COUNTS = ("citation_count", "influential_count", "reference_count")
+_INDEX_FILE = replace(
+    PAPER_FILE,
+    headings={
+        **PAPER_FILE.headings,
+        "influential_count": ("influential_count", "influential_citation_count", "influential_citations"),
+        "reference_count": ("reference_count", "references_count", "referenced_works_count", "num_references"),
+    },
+)
+
+
+def read_references(path: Path) -> list[tuple[int, Reference]]:
+    """Every row's line and reference, in order, with duplicates and those that have no title."""
+    if is_id_list(path):
+        line = pl.col("place").str.extract(r"(\d+)$").cast(pl.Int64)
+        rows = read_id_list(path).select("doi", "arxiv_id", line=line, title=None, authors=None, year=None)
+    else:
+        sheet = read_rows(path)
+        titles = sheet.text("title")
+        problem = f"passes the limit of {LONGEST_TITLE:,} characters for a title; shorten it"
+        sheet.refuse(titles, titles.str.len_chars() > LONGEST_TITLE, problem)
+        rows = _described(sheet)
+    if rows.is_empty():
+        raise IdeatraceError(f"{path}: holds no references; it needs a row or an entry for each")
+    if rows.height > MOST_REFERENCES:
+        raise IdeatraceError(f"{path}: holds more than {MOST_REFERENCES:,} references, the limit; split it")
+    return [
+        (line, Reference(title, tuple(authors or ()), year, doi=doi_, arxiv_id=arxiv))
+        for line, title, authors, year, doi_, arxiv in rows[
+            "line", "title", "authors", "year", "doi", "arxiv_id"
+        ].rows()
+    ]
+
+
+def read_works(path: Path) -> pl.DataFrame:
+    """The rows that have a title, unmerged. `work_id` is the file's id, else the arXiv id, the DOI or the line."""
+    sheet = _index_rows(path)
+    works = _described(sheet).with_columns(sheet.text("venue"), *(read_counts(sheet, column) for column in COUNTS))
+    place = pl.format("{} {}", pl.lit(sheet.unit), "line")
+    # A bibliography may have several entries on one line.
+    place = pl.when(pl.col("line").is_unique()).then(place).otherwise(pl.format("row {}", pl.row_index() + 1))
+    works = works.with_columns(work_id=pl.coalesce("id", "arxiv_id", "arxiv", "doi", place)).drop_nulls("title")
+    if works.is_empty():
+        raise IdeatraceError(f"{path}: holds no papers; an index needs a row with a title for each")
+    return works
+
+
+def _index_rows(path: Path) -> Sheet:
+    """As `read_rows`, with the two counts that only tables have."""
+    extension = path.suffix.lower()
+    if is_id_list(path) or extension not in (*PARQUET, *JSON_LINES, ".csv", ".tsv", ".tab"):
+        return read_rows(path)
+    if extension in PARQUET:
+        return read_sheet(path, _INDEX_FILE)
+    with opened(path, utf16=True) as text, explained(path):
+        if extension not in JSON_LINES:
+            return read_table(path, text, _INDEX_FILE)
+        document = extension == ".json" and is_document(text)
+        text.seek(0)
+        return read_document(path, text, _INDEX_FILE) if document else read_sheet(path, _INDEX_FILE)
+
+
+def _described(sheet: Sheet) -> pl.DataFrame:
+    cells = pl.DataFrame(
+        [
+            sheet.rows["line"],
+            *(read_ids(sheet, column) for column in ("id", "arxiv")),
+            *(sheet.text(column) for column in ("doi", "url", "title", "mentions")),
+            read_authors(sheet),
+            _years(sheet, "year").fill_null(_years(sheet, "published")),
+        ]
+    )
+    ids = [*(pl.col(column) for column in ("arxiv", "id", "doi", "url")), arxiv_id_within(pl.col("mentions"))]
+    return cells.with_columns(
+        arxiv_id=pl.coalesce(map(arxiv_id, ids)),
+        doi=pl.coalesce(doi(pl.col("doi")), doi(pl.col("id")), doi_within(pl.col("url"))),
+    ).drop("url", "mentions")
+
+
+def _years(sheet: Sheet, column: str) -> pl.Series:
+    """Only the year is compared, so "2019a" will do, and so will a day and a month in either order."""
+    written = sheet.text(column)
+    years = written.str.extract(r"(?:^|\D)((?:1[5-9]|2[01])\d\d)(?:\D|$)", 1).cast(pl.Int32)
+    others = written.set(years.is_not_null() | ~written.str.contains(r"\d").fill_null(False), None)
+    dates = read_dates(replace(sheet, rows=sheet.rows.with_columns(others)), column)
+    return years.fill_null(dates.dt.year())

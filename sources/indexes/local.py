@@ -1,0 +1,103 @@
+"""A file of papers, or a study's corpus, as an index."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import polars as pl
+
+from ...methods.matching.blocking import TitleSearch
+from ...methods.matching.references import RULES, Candidate, Reference, Rule, Verdict
+from ...methods.matching.rules import HITS, author_score, decide
+from ...methods.matching.titles import likeness
+from ..citation_files import read_citations
+from ..identifiers import canonical
+from ..linking import link
+from .bibliographies import COUNTS, read_works
+
+LINKS = pl.Schema({"citing_id": pl.String(), "cited_id": pl.String()})
+_FIELDS = ("work_id", "title", "authors", "year", "venue", *COUNTS)
+
+
+class LocalIndex:
+    """`works` has a `Candidate`'s columns, `doi` and `arxiv_id`; `citations` links their `work_id`s."""
+
+    def __init__(self, works: pl.DataFrame, citations: pl.DataFrame | None = None) -> None:
+        self._works = works.select(*_FIELDS, "doi", "arxiv_id").drop_nulls("title").rechunk()
+        self._citations = LINKS.to_frame() if citations is None else citations.select(LINKS.names())
+        # As a service's, though a file has none.
+        self.problems: list[str] = []
+
+    @classmethod
+    def from_file(cls, path: Path, citations: Path | None = None) -> Self:
+        works = read_works(path)
+        if citations is None:
+            return cls(works)
+        aliases = pl.concat(
+            works.select(alias=canonical(pl.col(column)), paper_id="work_id", origin=0)
+            for column in ("work_id", "arxiv_id", "doi")
+        )
+        return cls(works, link({0: read_citations(citations)}, aliases.drop_nulls(), []))
+
+    @classmethod
+    def from_tables(cls, papers: pl.DataFrame, citations: pl.DataFrame | None = None) -> Self:
+        lacking = {"doi": pl.String, "arxiv_id": pl.String, "venue": pl.String, **dict.fromkeys(COUNTS, pl.Int64)}
+        works = papers.with_columns(
+            *(pl.lit(None, kind).alias(column) for column, kind in lacking.items() if column not in papers.columns),
+            work_id="paper_id",
+            year=pl.col("published").cast(pl.Date).dt.year(),
+        )
+        return cls(works.with_columns(pl.col("arxiv_id").fill_null(pl.col("paper_id"))), citations)
+
+    def check(self, references: Sequence[Reference]) -> list[dict[Rule, Verdict]]:
+        """Each reference's verdict under both rules, in order."""
+        verdicts = []
+        for reference, named in zip(references, self._named(references), strict=True):
+            candidates = self.candidates(reference)
+            verdicts.append({rule: decide(reference, candidates, rule, named) for rule in RULES})
+        return verdicts
+
+    def identify(self, references: Sequence[Reference]) -> list[Verdict]:
+        """By DOI or arXiv id alone."""
+        return [identified(named) for named in self._named(references)]
+
+    def candidates(self, reference: Reference) -> list[Candidate]:
+        """Every work of the same title, the likest first and then by authors; then the nearest titles by words."""
+        title = reference.title or ""
+        same = self._search.same_titles(title)
+        works = sorted(
+            map(self._work, same), key=lambda work: (-likeness(title, work.title), -author_score(reference, work))
+        )
+        return works + [self._work(row) for row in self._search.nearest(title, HITS) if row not in same]
+
+    def links(self, work_ids: Iterable[str]) -> tuple[pl.DataFrame, set[str]]:
+        """The citations among these works, and those of them for which the index lists any reference."""
+        wanted = pl.Series(list(work_ids), dtype=pl.String).implode()
+        citing = self._citations.filter(pl.col("citing_id").is_in(wanted))
+        among = citing.filter(pl.col("cited_id").is_in(wanted)).unique().sort(LINKS.names())
+        return among, set(citing["citing_id"])
+
+    @cached_property
+    def _search(self) -> TitleSearch:
+        return TitleSearch(self._works["title"])
+
+    def _work(self, row: int) -> Candidate:
+        work_id, title, authors, *rest = self._works.row(row)[: len(_FIELDS)]
+        return Candidate(work_id, title, tuple(authors or ()), *rest)
+
+    def _named(self, references: Sequence[Reference]) -> list[Candidate | None]:
+        rows: dict[str | None, int] = {}
+        for column in ("doi", "arxiv_id"):
+            wanted = pl.Series([getattr(reference, column) for reference in references], dtype=pl.String)
+            ids = self._works.select(column, pl.row_index()).filter(pl.col(column).is_in(wanted.implode()))
+            # The chapters of a volume may all bear its DOI, which then names none of them.
+            rows |= dict(ids.unique(column, keep="none").rows())
+        found = (rows.get(reference.arxiv_id, rows.get(reference.doi)) for reference in references)
+        return [None if row is None else self._work(row) for row in found]
+
+
+def identified(named: Candidate | None) -> Verdict:
+    if named is None:
+        return Verdict("not_found", "no work in the index has this DOI or arXiv id")
+    return Verdict("verified", "the index has this id; no title, authors or year to compare", named)
