@@ -1,0 +1,34 @@
+"""The audit's statistics that Python builds. The others are the models in `sql/bias`."""
+
+from ..declaration import Column, Table, known
+
+GAP_INTERVALS = Table(
+    "gap_intervals",
+    "One row per row of `citation_gaps`: its 95% intervals, from a bootstrap over focal papers.",
+    (
+        *known("model", "variant"),
+        Column("run", "INTEGER", "The run; null for all runs pooled.", nullable=True),
+        *known("rule"),
+        Column("measure", "VARCHAR", "`citations` or `influential_citations`."),
+        Column("stratified_by", "VARCHAR", "The characteristic, or `all`."),
+        Column("stratum", "VARCHAR", "Its bin, or `all`."),
+        Column("low", "DOUBLE", "The lower end for `gap`; null below three papers on either side.", nullable=True),
+        Column("high", "DOUBLE", "Its upper end; null likewise.", nullable=True),
+        Column("paired_low", "DOUBLE", "The lower end for `paired_gap`; null below three papers.", nullable=True),
+        Column("paired_high", "DOUBLE", "Its upper end; null likewise.", nullable=True),
+        Column("reason", "VARCHAR", "Why an interval is missing; null if neither is.", nullable=True),
+    ),
+    key=("model", "variant", "run", "rule", "measure", "stratified_by", "stratum"),
+)
+
+AUDIT_CUTOFFS = Table(
+    "audit_cutoffs",
+    "One row per model and paper that was read: whether the model may have been trained on the paper.",
+    (
+        *known("model", "focal_id"),
+        Column("cutoff", "DATE", "The model's `cutoff` setting; null if it has none.", nullable=True),
+        Column("published", "DATE", "The paper's date; null if unknown.", nullable=True),
+        Column("postdates", "BOOLEAN", "Whether the paper is the later; null without both dates.", nullable=True),
+    ),
+    key=("model", "focal_id"),
+)
