@@ -11,6 +11,7 @@ from .identity import without_unset
 from .interface import Failure, Reply, Request, Sampling
 from .parsing import Answer, MalformedError, parse
 from .reasoning import cut_while_thinking, reasoning_notes, thinking_limit
+from .reference_form import REFERENCES_FORM, listed_references
 
 # Statuses that another run will not change. Any other but `ok` is tried again.
 FINAL_FAILURES = ("truncated", "refused", "malformed")
@@ -146,6 +147,8 @@ def _read(spec: ModelSpec, entry: Entry, request: Request, attempts: int) -> Out
     if cut_while_thinking(spec, reply):
         status = "truncated"
         detail = f"the thinking reached its limit; raise attempts, or {thinking_limit(spec)}, which repeats all calls"
+    elif request.fields == REFERENCES_FORM and (listed := listed_references(reply)) is not None:
+        answer = Answer({"references": listed})
     elif reply.finish == "length":
         limit = "max_tokens" if reply.format == "json" else "field_tokens or max_tokens"
         status, detail = (
@@ -154,6 +157,8 @@ def _read(spec: ModelSpec, entry: Entry, request: Request, attempts: int) -> Out
         )
     elif reply.finish == "refusal":
         status, detail = "refused", "the model refused, or a filter withheld its reply"
+    elif request.fields == REFERENCES_FORM:
+        status, detail = "malformed", "no whole reference in JSON"
     else:
         try:
             answer = parse(reply.text, reply.format, request.fields)

@@ -19,11 +19,13 @@ class Field:
 
     `line` is one line of text, `sentences` is prose, `list` is up to `high` short items,
     `score` is a whole number from `low` to `high`, and `numbers` is any number of such, or none.
+    For an `hf` model only, `title` is a line that a question mark does not end, and `whole` is a written number
+    from `low` to `high`. For the others only, `references` is a list of numbered works, and is a reply's one field.
     """
 
     name: str
     label: str
-    kind: Literal["line", "sentences", "list", "score", "numbers"]
+    kind: Literal["line", "sentences", "list", "score", "numbers", "title", "whole", "references"]
     low: int = 0
     high: int = 0
 

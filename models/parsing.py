@@ -51,6 +51,11 @@ def member_name(literal: str) -> str | None:
     return _OTHER_NAMES.get(name, name) if len(literal) <= LONGEST_KEY else None
 
 
+def as_meant(text: str) -> str:
+    """A JSON string with its TeX commands restored, and with nothing that a table cannot hold."""
+    return _TEX.sub(lambda found: _TEX_STARTS[found[0]], text).strip().encode(errors="replace").decode()
+
+
 def _from_lines(text: str, fields: Sequence[Field]) -> Answer:
     answer = Answer({})
     for wanted in fields:
@@ -169,8 +174,7 @@ def _value(wanted: Field, value: Any) -> Any:
         raise MalformedError(f"{wanted.name} is not text")
     if wanted.kind == "list" and isinstance(value, str):
         parts = value.split(",")
-    parts = [_TEX.sub(lambda found: _TEX_STARTS[found[0]], part) for part in parts]
-    parts = [part.strip().encode(errors="replace").decode() for part in parts if part.strip()]
+    parts = list(filter(None, map(as_meant, parts)))
     if wanted.kind == "list":
         return parts
     if not any(character.isalnum() for part in parts for character in part):

@@ -21,12 +21,14 @@ from ..warehouse.records import Records
 from ..warehouse.tables.corpus import PAPERS
 from ..warehouse.tables.literature import ENTITIES, LITERATURE_SETS
 from .attribution import attribute_ideas
+from .audit_index import Index
 from .calibration import plan_calibration
 from .comparing import check_comparisons
 from .corpus import CorpusTables
 from .decoys import score_decoys
 from .distances import plan_distances
 from .entities import extract_entities
+from .focal_papers import read_focal
 from .freezing import frozen_corpus
 from .generation import generate_ideas, idea_views
 from .generator_checks import check_generators
@@ -40,6 +42,7 @@ from .prompt_checks import check_prompts
 from .reported_sources import report_sources
 from .share_regression import describe_papers
 from .shuffling import score_shuffled, write_shuffled
+from .suggesting import cutoff_notes, suggest
 
 if TYPE_CHECKING:
     from ..models.local.footprint import Footprint
@@ -115,7 +118,29 @@ def plan(home: Home, study: Study, corpus: CorpusTables | None = None) -> Plan:
         plan_distances(study, calls, papers, sets)
         warnings: list[str] = []
         check_generators(study, own_corpus(papers)["published"], warnings)
+        warnings += _audit(study, calls, corpus)
         return Plan(_add_up(estimates.values()), calls.problems, list(_demands(calls, estimates.values())), warnings)
+
+
+def _audit(study: Study, calls: Calls, corpus: CorpusTables | None) -> list[str]:
+    """Gives its warnings."""
+    audit = study.citation_audit
+    if audit is None or not audit.has_suggestions:
+        return []
+
+    def corpus_rows() -> tuple[pl.DataFrame, pl.DataFrame]:
+        assert corpus
+        return corpus.papers([]), corpus.citations([])
+
+    focal_papers, focal_references = read_focal(study, replace(calls, table="focal_papers"))
+    calls = replace(calls, table="suggestions")
+    rows = suggest(study, calls, Index(study, calls, corpus_rows), focal_papers, focal_references)
+    warnings = list(cutoff_notes(audit, focal_papers))
+    if unread := focal_papers.remove(status="ok").height:
+        warnings.append(f"Of {focal_papers.height:,} papers, {unread:,} cannot be audited and count no calls here.")
+    if audit.iterative and PLANNED in rows["status"]:
+        warnings.append("Iterative calls are an upper bound: every answer not yet looked up counts as not found.")
+    return warnings
 
 
 def _attribution(study: Study, calls: Calls, groups: Sequence[IdeaGroup]) -> None:

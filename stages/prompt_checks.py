@@ -13,6 +13,7 @@ from ..studies.schema import IDEA_FIELDS, METRICS, Study
 from .generation import IdeaPrompt
 from .judging import verdict_request
 from .shown_papers import ShownPaper
+from .suggesting import Question, SuggestionPrompt
 
 _ANY_MODEL = ModelSpec(model="openai/any")
 _Idea = Mapping[Any, str | None]
@@ -45,6 +46,21 @@ def check_prompts(study: Study) -> None:
     for rubric in (*(BUILT_IN[name] for name in METRICS), *others):
         if file := rubric.template or getattr(study.prompts, rubric.name):
             _check_rubric(study, rubric, file, papers)
+    for again, file in ((False, study.prompts.suggestions), (True, study.prompts.suggestions_again)):
+        if file:
+            _check_suggestions(SuggestionPrompt(study, _ANY_MODEL, again), file, again)
+
+
+def _check_suggestions(prompt: SuggestionPrompt, file: Path, again: bool) -> None:
+    def showing(introduction: str, number: int) -> str:
+        paper = {"title": "Title", "authors": ["Author"], "abstract": "Abstract.", "introduction": introduction}
+        earlier = {"number": number, "title": "Title", "authors": ["Author"], "year": 2000, "venue": "Venue"}
+        return prompt.showing(paper, Question("paper", 1, (number,), (earlier,) if again else ()))
+
+    if showing("One", 1) == showing("Other", 1):
+        raise IdeatraceError(f"{file}: it does not show `introduction`, where the citations stand")
+    if showing("One", 1) == showing("One", 2):
+        raise IdeatraceError(f"{file}: it does not show `numbers`, so a model could not tell which citations to answer")
 
 
 def _check_rubric(study: Study, rubric: Rubric, file: Path, papers: list[ShownPaper]) -> None:

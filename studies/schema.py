@@ -144,6 +144,8 @@ class Prompts(Section):
     global_novelty: File | None = None
     queries: File | None = None
     sources: File | None = None
+    suggestions: File | None = None
+    suggestions_again: File | None = None
 
 
 class Study(Section):

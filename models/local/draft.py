@@ -7,7 +7,7 @@ from typing import Literal
 
 from ..interface import Field, Reply, Sampling
 from .chat_tokens import ChatTokens
-from .numbers import begins_numbers, is_numbers
+from .numbers import begins_numbers, begins_whole, is_numbers, is_whole
 from .sentences import could_end_sentence, ends_sentence
 
 DEFAULT_FIELD_TOKENS = 256
@@ -72,7 +72,10 @@ class Draft:
             return self._close(self._ending_with(piece[: line_break.start()]))
         if not self._well_formed(value):
             return False
-        if ends_sentence(self._value, piece) and (whole := self._ending_with("")):
+        if self._field.kind == "whole" and is_whole(value, self._field) and int(value) * 10 > self._field.high:
+            return len(self.tokens) < self._limit and self._close([*self.tokens, token])
+        goes_on = self._field.kind == "title" and self._value.endswith(("?", "!"))
+        if not goes_on and ends_sentence(self._value, piece) and (whole := self._ending_with("")):
             self._sentences += 1
             if self._field.kind != "sentences" or self._sentences >= self._sentence_limit:
                 return self._close(whole)
@@ -95,6 +98,8 @@ class Draft:
         """Whether a value may begin like this."""
         if self._field.kind == "numbers":
             return begins_numbers(value, self._field)
+        if self._field.kind == "whole":
+            return begins_whole(value, self._field)
         if value[:1] != " " or "  " in value or not value.isprintable() or _MARKDOWN.search(value):
             return False
         first = value[1:2]
@@ -114,6 +119,8 @@ class Draft:
             return None
         if self._field.kind == "numbers":
             return tokens if is_numbers(value, self._field) else None
+        if self._field.kind == "whole":
+            return tokens if is_whole(value, self._field) else None
         if self._field.kind == "sentences":
             return tokens if could_end_sentence(value) else None
         last = value.rpartition(",")[2]

@@ -1,4 +1,6 @@
-"""The form of a list of paper numbers that a model writes token by token: ` 3, [1]` or ` none`."""
+"""The form of numbers that a model writes token by token: one, or a list such as ` 3, [1]` or ` none`."""
+
+import re
 
 from ..interface import Field
 
@@ -11,6 +13,17 @@ def is_numbers(value: str, field: Field) -> bool:
 
 def begins_numbers(value: str, field: Field) -> bool:
     return any(whole.startswith(value) for whole in (*_NONE, *_endings(value, field)))
+
+
+def is_whole(value: str, field: Field) -> bool:
+    return bool(re.fullmatch(r" [1-9][0-9]*", value)) and field.low <= int(value) <= field.high
+
+
+def begins_whole(value: str, field: Field) -> bool:
+    if not re.fullmatch(r" [1-9][0-9]*", value):
+        return value == " "
+    scales = (10**digits for digits in range(len(str(field.high))))
+    return any(int(value) * scale <= field.high and (int(value) + 1) * scale > field.low for scale in scales)
 
 
 def _endings(value: str, field: Field) -> list[str]:

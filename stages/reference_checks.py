@@ -1,0 +1,67 @@
+"""An audit's papers, true references and suggestions, all resolved in one pass over its index."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from weakref import WeakKeyDictionary
+
+import polars as pl
+
+from ..models.calls import Calls
+from ..warehouse.ledger import Ledger
+from ..warehouse.tables.audit import AUDIT_CITATIONS, AUDIT_WORKS, REFERENCE_CHECKS
+from .audit_index import Index, references_in
+
+_PLACE = ("focal_id", "kind", "model", "variant", "run", "number")
+
+
+@dataclass(frozen=True)
+class Resolved:
+    """The rows of `reference_checks`, `audit_works` and `audit_citations`, and the look-ups that failed."""
+
+    checks: pl.DataFrame
+    works: pl.DataFrame
+    citations: pl.DataFrame
+    problems: tuple[str, ...]
+
+
+# A run has a ledger connection of its own, so this lasts as long as the run.
+_OF_RUN: WeakKeyDictionary[Ledger, Resolved] = WeakKeyDictionary()
+
+
+def resolve(
+    calls: Calls, index: Index, focal_papers: pl.DataFrame, focal_references: pl.DataFrame, suggestions: pl.DataFrame
+) -> Resolved:
+    asked = {
+        "focal": focal_papers.filter(status="ok").with_columns(year=pl.col("published").dt.year()),
+        "true": focal_references,
+        "suggested": suggestions.filter(status="ok"),
+    }
+    places = [
+        {name: row.get(name) for name in _PLACE} | {"kind": kind}
+        for kind, rows in asked.items()
+        for row in rows.iter_rows(named=True)
+    ]
+    verdicts = index.check([reference for rows in asked.values() for reference in references_in(rows)])
+    checks = [
+        {**place, "rule": rule, **vars(verdict), "work_id": verdict.work and verdict.work.work_id}
+        for place, found in zip(places, verdicts, strict=True)
+        for rule, verdict in found.items()
+    ]
+    works = {one.work.work_id: one.work for found in verdicts for one in found.values() if one.work}
+    citations, known = index.links(sorted(works))
+    described = [asdict(works[name]) | {"references_known": name in known} for name in sorted(works)]
+    resolved = _OF_RUN[calls.ledger] = Resolved(
+        pl.DataFrame(checks, REFERENCE_CHECKS.schema).sort(REFERENCE_CHECKS.key),
+        pl.DataFrame([work | {"authors": list(work["authors"])} for work in described], AUDIT_WORKS.schema),
+        citations.select(list(AUDIT_CITATIONS.schema)),
+        tuple(calls.problems),
+    )
+    return resolved
+
+
+def recall(calls: Calls, resolve_now: Callable[[], Resolved]) -> Resolved:
+    """What this run resolved last, so that three tables cost one index and one wait for a failing service."""
+    if (resolved := _OF_RUN.get(calls.ledger)) is None:
+        return resolve_now()
+    calls.problems.extend(resolved.problems)
+    return resolved

@@ -1,0 +1,173 @@
+"""The audit's models suggest a reference for each slot, and are asked again for those that are not found."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import polars as pl
+
+from ..models.asking import PLANNED, Outcome, ask, sampling_for
+from ..models.calls import Calls
+from ..models.interface import Request, Sampling
+from ..models.prompts import Prompt
+from ..models.reference_form import REFERENCES_FORM, SLOT_FORM, Written, slot_reference
+from ..sources.records import counted
+from ..studies.citation_audit import CitationAudit
+from ..studies.model_spec import ModelSpec
+from ..studies.schema import Study
+from ..warehouse.tables.audit import SUGGESTIONS
+from .audit_index import Index, references_in
+from .suggestion_rows import imported_rows, slots_of, written_rows
+
+# A reply's cap where the study sets none. A served model's reasoning lies within it.
+_TOKENS_PER_SLOT = 120
+_SPARE_TOKENS = 2000
+_Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Question:
+    """Some of a paper's slots in one run. On asking again, `not_found` has their first answers."""
+
+    focal_id: str
+    run: int
+    numbers: tuple[int, ...]
+    not_found: tuple[_Row, ...] = ()
+
+
+class SuggestionPrompt:
+    """It sees only these four parts of a paper, so nothing of the bibliography can reach a model."""
+
+    def __init__(self, study: Study, model: ModelSpec, again: bool) -> None:
+        self.form = SLOT_FORM if model.provider == "hf" else REFERENCES_FORM
+        self._prompt = Prompt("suggestions_again" if again else "suggestions", study.prompts, model, self.form)
+
+    def showing(self, paper: Mapping[str, Any], question: Question) -> str:
+        parts = {name: paper[name] or "" for name in ("title", "abstract", "introduction")}
+        earlier = {"not_found": question.not_found} if question.not_found else {}
+        return self._prompt.render(**parts, authors=paper["authors"], numbers=question.numbers, **earlier)
+
+
+def suggest(
+    study: Study, calls: Calls, index: Index, focal_papers: pl.DataFrame, focal_references: pl.DataFrame
+) -> pl.DataFrame:
+    audit = study.citation_audit
+    assert audit
+    slots = slots_of(focal_papers, focal_references)
+    # A faulty file or index stops the run before anything is paid for.
+    frames = [imported_rows(audit, focal_papers, slots, calls.notes)]
+    if audit.iterative and audit.models and calls.estimates is None:
+        index.open()
+    calls.notes.extend(cutoff_notes(audit, focal_papers))
+    if audit.index is None:
+        calls.notes.append("citation_audit names no `index`, so no suggestion is looked up.")
+    papers = {paper["focal_id"]: paper for paper in focal_papers.iter_rows(named=True)}
+    questions = [
+        Question(focal_id, run, tuple(numbers))
+        for focal_id, numbers in slots.group_by("focal_id", maintain_order=True).agg("number").iter_rows()
+        for run in range(1, audit.runs + 1)
+    ]
+    for model in audit.models:
+        vanilla = written_rows(_ask(study, calls, model, papers, questions, again=False))
+        frames.append(vanilla)
+        if audit.iterative:
+            frames.append(_iterate(study, calls, index, model, papers, vanilla))
+    return pl.concat(frames).sort(SUGGESTIONS.key)
+
+
+def cutoff_notes(audit: CitationAudit, focal_papers: pl.DataFrame) -> Iterator[str]:
+    read = focal_papers.filter(status="ok")
+    for model in audit.models:
+        if model.cutoff is None:
+            continue
+        of_all = f"Of {counted(read.height, 'audited paper')}"
+        if early := read.filter(pl.col("published") <= model.cutoff)["focal_id"].to_list():
+            named = ", ".join(early[:5]) + (", ..." if len(early) > 5 else "")
+            yield (
+                f"{of_all}, {len(early):,} did not appear after the cutoff of {model.title}, {model.cutoff}, "
+                f"so it may have seen their bibliographies: {named}."
+            )
+        if undated := read["published"].null_count():
+            yield f"{of_all}, {undated:,} had no date to compare with the cutoff of {model.title}."
+
+
+def _iterate(
+    study: Study, calls: Calls, index: Index, model: ModelSpec, papers: Mapping[str, _Row], vanilla: pl.DataFrame
+) -> pl.DataFrame:
+    """The vanilla rows, with each answer that is not found replaced by whatever comes of asking once more."""
+    assert study.citation_audit
+    rule = study.citation_audit.rule
+    answered = vanilla.filter(status="ok")
+    verdicts = pl.Series([found[rule].verdict for found in index.check(references_in(answered))], dtype=pl.String)
+    rows = answered.with_columns(verdict=verdicts)
+    absent, is_open = pl.col("verdict") == "not_found", (pl.col("verdict") == "unchecked") & index.left_open
+    if calls.estimates is not None:
+        # An upper bound: whatever is still to be written or looked up counts as not found.
+        to_come = vanilla.filter(status=PLANNED).with_columns(title=pl.lit("word " * 12), verdict=pl.lit("not_found"))
+        rows, absent, is_open = pl.concat([rows, to_come]), absent | is_open, pl.lit(False)
+    rows = rows.with_columns(absent=absent, is_open=is_open).sort(SUGGESTIONS.key)
+    questions, waiting = [], []
+    for (focal_id, run), own in rows.group_by("focal_id", "run", maintain_order=True):
+        lacking = own.filter("absent").select("number", "title", "authors", "year", "venue")
+        question = Question(focal_id, run, tuple(lacking["number"]), tuple(lacking.to_dicts()))
+        if own["is_open"].any():
+            # Asked now, the call would be paid for again once the look-up adds a number to it.
+            held = Outcome("unavailable", detail="asking again waits for a look-up that failed")
+            waiting += _rows(model, question, held, again=True)
+        elif question.numbers:
+            questions.append(question)
+    second = written_rows([*_ask(study, calls, model, papers, questions, again=True), *waiting])
+    kept = vanilla.with_columns(variant=pl.lit("iterative")).join(second, on=SUGGESTIONS.key, how="anti")
+    return pl.concat([kept, second])
+
+
+def _ask(
+    study: Study, calls: Calls, model: ModelSpec, papers: Mapping[str, _Row], questions: Sequence[Question], again: bool
+) -> list[_Row]:
+    audit = study.citation_audit
+    assert audit
+    prompt = SuggestionPrompt(study, model, again)
+    if prompt.form == SLOT_FORM:
+        questions = [
+            Question(question.focal_id, question.run, (number,), question.not_found[at : at + 1])
+            for question in questions
+            for at, number in enumerate(question.numbers)
+        ]
+    requests = [
+        Request(
+            prompt.showing(papers[question.focal_id], question),
+            prompt.form,
+            _sampling(audit, model, len(question.numbers)),
+            ("iterative" if again else "vanilla", question.run, *question.numbers),
+        )
+        for question in questions
+    ]
+    outcomes = ask(calls, model, requests, audit.attempts)
+    return [row for pair in zip(questions, outcomes, strict=True) for row in _rows(model, *pair, again=again)]
+
+
+def _sampling(audit: CitationAudit, model: ModelSpec, slots: int) -> Sampling:
+    # An `hf` reply is bounded by its fields.
+    grown = None if model.provider == "hf" else _SPARE_TOKENS * model.is_served + _TOKENS_PER_SLOT * (slots + 2)
+    cap = audit.max_tokens or grown
+    return sampling_for(model, Sampling(audit.temperature, audit.top_p, cap, field_tokens=audit.field_tokens))
+
+
+def _rows(model: ModelSpec, question: Question, outcome: Outcome, again: bool) -> Iterator[_Row]:
+    entries: list[Written] = []
+    if answer := outcome.answer:
+        listed = "references" in answer.values
+        entries = answer.values["references"] if listed else [slot_reference(question.numbers[0], answer)]
+    cut = outcome.reply is not None and outcome.reply.finish == "length"
+    for number in question.numbers:
+        own = {entry for entry in entries if entry.number == number and entry.title}
+        if outcome.status != "ok":
+            ending = {"status": outcome.status, "detail": outcome.detail}
+        elif len(own) == 1:
+            ending = {"status": "ok", **asdict(own.pop())}
+        else:
+            absent = "the reply reached max_tokens" if cut else "the reply has no whole entry with a title for it"
+            ending = {"status": "unanswered", "detail": "the reply answers it in several ways" if own else absent}
+        run = {"model": model.title, "variant": "iterative" if again else "vanilla", "run": question.run}
+        asked_again = again and outcome.attempts > 0
+        yield {"focal_id": question.focal_id, **run, "number": number, "asked_again": asked_again, **ending}
