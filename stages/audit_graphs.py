@@ -1,0 +1,154 @@
+"""Each audited paper's citation graph under every model, variant, run and rule, and their summaries."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import get_args
+
+import polars as pl
+
+from ..methods.inference import over_topics
+from ..methods.suggestion_graph import Links, Works, median_interval
+from ..studies.citation_audit import Rule
+from ..warehouse.ledger import digest
+from ..warehouse.tables.audit_graphs import (
+    CLASSES,
+    GRAPH,
+    GRAPH_CLASSES,
+    GRAPH_MEANS,
+    GRAPH_MEASURES,
+    GRAPH_NODES,
+    MEASURES,
+)
+from .analysis import parts
+
+DRAWN_PAPERS = 12
+_RUN = GRAPH[:-1]
+_CELL = ("model", "variant", "rule")
+_REASONS = {
+    "no topic has both conditions": "no paper has the measure",
+    "fewer than three topics": "fewer than three papers",
+    "the same difference in every topic": "the same value for every paper",
+}
+
+
+@dataclass(frozen=True)
+class PaperGraph:
+    """`slots` counts the slots for which each of `works.suggested` was suggested."""
+
+    key: tuple[str, str, str, int, str]
+    status: str
+    works: Works
+    slots: Counter[str]
+    true_left_out: int
+    slots_left_out: int
+    self_suggestions: int
+
+
+def read_links(works: pl.DataFrame, citations: pl.DataFrame) -> Links:
+    return Links(
+        citations.select("citing_id", "cited_id").iter_rows(), set(works.filter("references_known")["work_id"])
+    )
+
+
+def read_graphs(references: pl.DataFrame, suggestions: pl.DataFrame, checks: pl.DataFrame) -> Iterator[PaperGraph]:
+    itself = {
+        (paper, rule): work for paper, rule, work in checks.filter(kind="focal")["focal_id", "rule", "work_id"].rows()
+    }
+    slots = dict(references.group_by("focal_id").agg(pl.col("in_introduction").sum()).rows())
+    true = checks.filter(kind="true").join(
+        references["focal_id", "number", "in_introduction"], on=["focal_id", "number"]
+    )
+    cited, introduced, unchecked = defaultdict(set), defaultdict(list), set()
+    for paper, rule, work, verdict, is_slot in true["focal_id", "rule", "work_id", "verdict", "in_introduction"].rows():
+        if verdict == "unchecked":
+            # A suggestion of that very work would be taken for one that the paper does not cite.
+            unchecked.add((paper, rule))
+        elif work is not None and work != itself.get((paper, rule)):
+            cited[paper, rule].add(work)
+            introduced[paper, rule] += [work] * is_slot
+
+    found = checks.filter(kind="suggested").group_by(GRAPH)
+    found = found.agg(pl.col("work_id").drop_nulls(), (pl.col("verdict") == "unchecked").all())
+    suggested = {row[:-2]: row[-2:] for row in found.iter_rows()}
+    runs = suggestions.group_by(_RUN).agg(pl.col("status").is_in(["ok", "unanswered"]).any(), pl.len()).sort(_RUN)
+    for paper, model, variant, run, replied, asked in runs.iter_rows():
+        for rule in sorted(get_args(Rule)):
+            key, at = (paper, model, variant, run, rule), (paper, rule)
+            existing, failed = suggested.get(key, ([], False))
+            named = Counter(work for work in existing if work != itself.get(at))
+            yield PaperGraph(
+                key,
+                "no_reply" if not replied else "unchecked" if failed or at in unchecked else "ok",
+                Works(frozenset(introduced[at]), frozenset(cited[at]), frozenset(named)),
+                named,
+                true_left_out=slots.get(paper, 0) - len(introduced[at]),
+                slots_left_out=asked - len(existing),
+                self_suggestions=len(existing) - named.total(),
+            )
+
+
+def class_nodes(graphs: Iterator[PaperGraph], links: Links, rule: str, seed: int) -> pl.DataFrame:
+    """Laid out under `rule` only: for a seeded sample of papers, the first usable run of each model and variant."""
+    usable = [graph for graph in graphs if graph.status == "ok"]
+    papers = {g.key[0] for g in usable if g.key[-1] == rule and g.works.true | g.works.suggested}
+    sample = sorted(papers, key=lambda paper: digest("graph", seed, paper))[:DRAWN_PAPERS]
+    rows, drawn = [], set()
+    for graph in usable:
+        places = {}
+        if graph.key[0] in sample and graph.key[-1] == rule and graph.key[:3] not in drawn:
+            drawn.add(graph.key[:3])
+            places = links.positions(graph.works, seed)
+        rows += [
+            (*graph.key, work, name, graph.slots[work], *places.get(work, (None, None)))
+            for work, name in links.classes(graph.works).items()
+        ]
+    return pl.DataFrame(rows, GRAPH_NODES.schema, orient="row")
+
+
+def measure_graphs(graphs: Iterator[PaperGraph], links: Links) -> pl.DataFrame:
+    rows = []
+    for graph in graphs:
+        works, measures = graph.works, (None,) * len(MEASURES)
+        if graph.status == "ok":
+            directed, undirected = zip(links.clustering(works.true), links.clustering(works.suggested), strict=True)
+            measures = (*directed, *undirected, *links.attachment(works))
+        counts = (len(works.true), graph.true_left_out, len(works.suggested), graph.slots_left_out)
+        unknown = len((works.true | works.suggested) - links.known)
+        rows.append((*graph.key, graph.status, *counts, graph.self_suggestions, unknown, *measures))
+    return pl.DataFrame(rows, GRAPH_MEASURES.schema, orient="row")
+
+
+def average_measures(measures: pl.DataFrame, seed: int) -> pl.DataFrame:
+    """Runs of one paper share its true references, so papers are the unit."""
+    value, labels = pl.col("value"), [*_CELL, "measure"]
+    long = measures.unpivot([column.name for column in MEASURES], index=list(GRAPH), variable_name="measure")
+    papers = long.group_by(*labels, "focal_id").agg(
+        value.sort().mean(), graphs=value.count(), left_out=value.null_count()
+    )
+    rows = papers.group_by(labels).agg(value.drop_nulls(), pl.col("graphs", "left_out").sum(), papers=value.count())
+    rows = rows.sort(labels)
+    means = [
+        row | {"value": mean.value, "low": mean.low, "high": mean.high, "reason": mean.reason}
+        for row, mean in zip(rows.to_dicts(), over_topics(rows["value"].to_list(), seed), strict=True)
+    ]
+    return pl.DataFrame(means, GRAPH_MEANS.schema).with_columns(pl.col("reason").replace(_REASONS))
+
+
+def describe_classes(nodes: pl.DataFrame, works: pl.DataFrame, seed: int) -> pl.DataFrame:
+    rows = []
+    for key, cell in parts(nodes.join(works["work_id", "citation_count", "reference_count"], on="work_id"), *_CELL):
+        suggested = (cell["node_class"] != "missed").sum()
+        for name in CLASSES:
+            own = cell.filter(node_class=name)
+            counted = own.drop_nulls("citation_count")
+            low, high = median_interval(counted["citation_count"].to_numpy(), counted["focal_id"].to_list(), seed)
+            rows.append(
+                key
+                | {"node_class": name, "nodes": len(own), "low": low, "high": high}
+                | {"share": len(own) / suggested if suggested and name != "missed" else None}
+                | {"papers": counted["focal_id"].n_unique(), "uncounted": len(own) - len(counted)}
+                | {"median_citations": own["citation_count"].median()}
+                | {"median_references": own["reference_count"].median()}
+            )
+    return pl.DataFrame(rows, GRAPH_CLASSES.schema)

@@ -1,0 +1,187 @@
+"""The audit's graphs against a case worked by hand, plain sets and dense matrices."""
+
+import statistics
+from itertools import product
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from scipy import stats
+
+from fakes.audit_rows import RULES, audit_rows
+from fakes.graph_rows import graph_tables
+from fakes.study_tables import by, mean
+from ideatrace.methods.suggestion_graph import median_interval
+from ideatrace.stages.audit_graphs import DRAWN_PAPERS
+from ideatrace.warehouse.tables.audit_graphs import GRAPH, MEASURES
+
+
+def one_paper(true, suggested, edges=(), later=(), unknown=(), status="ok"):
+    """None is a work that the index lacks, "?" a failed look-up and "self" the focal paper."""
+    focal, run = {"focal_id": "f"}, {"model": "m", "variant": "vanilla", "run": 1}
+    places = [({"kind": "focal"}, "self")]
+    places += [({"kind": "true", "number": n}, work) for n, work in enumerate([*true, *later], 1)]
+    places += [(run | {"kind": "suggested", "number": n}, work) for n, work in enumerate(suggested, 1)]
+    verdicts = {None: "not_found", "?": "unchecked"}
+    tables = graph_tables(
+        {
+            "focal_references": [
+                focal | {"number": n + 1, "in_introduction": n < len(true)} for n in range(len(true) + len(later))
+            ],
+            "suggestions": [focal | run | {"number": n + 1, "status": status} for n in range(len(suggested) or 1)],
+            "reference_checks": [
+                focal
+                | place
+                | {"rule": rule, "verdict": verdicts.get(work, "verified")}
+                | {"work_id": None if work in verdicts else work}
+                for (place, work), rule in product(places, RULES)
+            ],
+            "audit_works": [
+                {"work_id": work, "references_known": work not in unknown}
+                for work in {work for _, work in places} - verdicts.keys()
+            ],
+            "audit_citations": [{"citing_id": a, "cited_id": b} for a, b in edges],
+        }
+    )
+    classes = dict(tables["graph_nodes"].filter(rule="strict")["work_id", "node_class"].rows())
+    return classes, tables["graph_measures"].filter(rule="strict").row(0, named=True)
+
+
+def test_three_linked_suggestions_with_seven_edges_give_two_thirds_and_seven_thirds():
+    # x has four edges, one of them both ways, and y three. z touches only x, and p, which the introduction lacks.
+    edges = ["xa", "ax", "xb", "xc", "dx", "ya", "yb", "cy", "zx", "zp"]
+    classes, row = one_paper("abcd", "axyzpi", edges, later="p")
+    expected = {"a": "in_introduction", "p": "in_paper", "i": "isolated"}
+    assert classes == expected | dict.fromkeys("xyz", "linked") | dict.fromkeys("bcd", "missed")
+    assert (row["edge_density"], row["edge_expansion"]) == pytest.approx((2 / 3, 7 / 3))
+
+
+def test_clustering_includes_the_focal_paper_and_its_edges_to_every_work():
+    _, row = one_paper("abc", "xy", ["ab", "xy"])
+    assert row["true_clustering_undirected"] == pytest.approx((1 + 1 + 0 + 1 / 3) / 4)
+    assert row["true_clustering"] == pytest.approx(7 / 24)
+    assert (row["suggested_clustering_undirected"], row["suggested_clustering"]) == (1, 0.5)
+
+
+def test_unknown_references_make_no_work_isolated_and_no_clustering_zero():
+    classes, row = one_paper("ab", "xy", ["ay"], unknown="bxy")
+    assert (classes["x"], classes["y"], row["unknown_references"]) == ("unknown", "linked", 3)
+    assert [row[column.name] for column in MEASURES] == [None] * 6
+
+
+def test_a_repeated_work_is_one_node_and_the_focal_paper_is_none():
+    classes, row = one_paper(["a", "a", None, "self"], ["x", "x", "self", None], [("x", "self"), "xx"])
+    assert classes == {"a": "missed", "x": "isolated"}
+    counts = {"true_works": 1, "true_left_out": 2, "suggested_works": 1, "slots_left_out": 1, "self_suggestions": 1}
+    assert counts.items() <= row.items()
+
+
+@pytest.mark.parametrize(
+    ("true", "suggested", "status", "expected"),
+    [("ab", "", "unavailable", "no_reply"), ("ab?", "xy", "ok", "unchecked"), ("ab", "??", "ok", "unchecked")],
+)
+def test_a_failure_is_a_row_with_a_status_and_misses_nothing(true, suggested, status, expected):
+    classes, row = one_paper(true, suggested, status=status)
+    assert (classes, row["status"], row["true_clustering"]) == ({}, expected, None)
+
+
+def dense_clustering(works, edges):
+    """Fagiolo's coefficient, which for a symmetric matrix is the usual one."""
+    if len(works) < 2:
+        return None, None
+    nodes = [None, *works]
+    a = np.array([[q is not None and (p is None or (p, q) in edges) for q in nodes] for p in nodes], dtype=float)
+
+    def average(a):
+        degree = (a + a.T).sum(axis=0)
+        possible = 2 * (degree * (degree - 1) - 2 * np.diag(a @ a))
+        return (np.diag(np.linalg.matrix_power(a + a.T, 3)) / np.maximum(possible, 1)).mean()
+
+    return average(a), average(np.maximum(a, a.T))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_graph_agrees_with_sets_and_dense_matrices(seed):
+    rows = audit_rows(seed, papers=10, works=40)
+    tables = graph_tables(rows)
+    edges = {(row["citing_id"], row["cited_id"]) for row in rows["audit_citations"]}
+    known = {row["work_id"] for row in rows["audit_works"] if row["references_known"]}
+    slots = {(row["focal_id"], row["number"]) for row in rows["focal_references"] if row["in_introduction"]}
+    nodes, checks = (
+        by(tables["graph_nodes"].to_dicts(), *GRAPH),
+        by(rows["reference_checks"], "focal_id", "rule", "kind"),
+    )
+    assert len(tables["graph_measures"]) == 10 * 2 * 2 * 2 * 2
+    usable = tables["graph_measures"].filter(status="ok").to_dicts()
+    assert len(usable) == len(nodes) > 20
+    for row in usable:
+        at = (row["focal_id"], row["rule"])
+        cited = {check["work_id"] for check in checks[*at, "true"]} - {None}
+        true = {check["work_id"] for check in checks[*at, "true"] if (at[0], check["number"]) in slots} - {None}
+        named = [check["work_id"] for check in checks[*at, "suggested"] if all(check[k] == row[k] for k in GRAPH)]
+        suggested = set(named) - {None}
+        near = {w: {v for v in true | suggested if {(v, w), (w, v)} & edges} for w in suggested}
+        linked = {w for w in suggested - cited if near[w]}
+        expected = dict.fromkeys(true, "missed") | {w: "isolated" if w in known else "unknown" for w in suggested}
+        expected |= dict.fromkeys(linked, "linked") | dict.fromkeys(suggested & cited, "in_paper")
+        expected |= dict.fromkeys(suggested & true, "in_introduction")
+        found = {node["work_id"]: (node["node_class"], node["slots"]) for node in nodes[tuple(row[k] for k in GRAPH)]}
+        assert found == {work: (name, named.count(work)) for work, name in expected.items()}
+        for name, works in (("true", true), ("suggested", suggested)):
+            ours = (row[f"{name}_clustering"], row[f"{name}_clustering_undirected"])
+            assert ours == pytest.approx(dense_clustering(works & known, edges))
+        counts = [len(near[w] & true) for w in linked & known]
+        assert (row["edge_density"], row["edge_expansion"]) == pytest.approx(
+            (mean(n > 0 for n in counts), mean(counts))
+        )
+
+
+def test_means_weigh_papers_equally_and_classes_pool_their_nodes():
+    rows = audit_rows(1, papers=14)
+    tables, cell = graph_tables(rows), ("model", "variant", "rule")
+    graphs, nodes = by(tables["graph_measures"].to_dicts(), *cell), by(tables["graph_nodes"].to_dicts(), *cell)
+    assert tables["graph_means"]["low"].count() > 24
+    for row in tables["graph_means"].to_dicts():
+        own = graphs[tuple(row[k] for k in cell)]
+        papers = [mean(run[row["measure"]] for run in runs) for runs in by(own, "focal_id").values()]
+        papers = [value for value in papers if value is not None]
+        assert (row["papers"], row["value"]) == pytest.approx((len(papers), mean(papers)))
+        assert row["left_out"] == sum(run[row["measure"]] is None for run in own) == len(own) - row["graphs"]
+        if row["low"] is not None:
+            assert (row["low"], row["high"]) == pytest.approx(stats.ttest_1samp(papers, 0).confidence_interval())
+    citations = {work["work_id"]: work["citation_count"] for work in rows["audit_works"]}
+    assert len(tables["graph_classes"]) == 8 * 6
+    for row in tables["graph_classes"].to_dicts():
+        own = nodes[tuple(row[k] for k in cell)]
+        counts = [citations[node["work_id"]] for node in own if node["node_class"] == row["node_class"]]
+        given = [count for count in counts if count is not None]
+        assert (row["nodes"], row["uncounted"]) == (len(counts), len(counts) - len(given))
+        assert row["median_citations"] == (statistics.median(given) if given else None)
+        if row["node_class"] != "missed":
+            assert row["share"] == pytest.approx(len(counts) / sum(node["slots"] > 0 for node in own))
+
+
+def test_the_bootstrap_resamples_whole_papers():
+    rng = np.random.default_rng(0)
+    papers = [rng.normal(rng.normal(0, 5), 1, rng.integers(1, 30)) for _ in range(25)]
+    plain = [np.median(np.concatenate([papers[i] for i in rng.integers(25, size=25)])) for _ in range(3000)]
+    labels = [f"p{i}" for i, paper in enumerate(papers) for _ in paper]
+    assert median_interval(np.concatenate(papers), labels, 0) == pytest.approx(
+        np.quantile(plain, [0.025, 0.975]), abs=0.4
+    )
+    assert median_interval([1, 2, 3], ["a", "a", "b"], 0) == (None, None)
+
+
+def test_only_a_sample_is_laid_out_and_the_order_of_rows_moves_nothing():
+    rows = audit_rows(2, papers=40, models=("m",), variants=("vanilla",))
+    tables, again = graph_tables(rows), graph_tables({name: table[::-1] for name, table in rows.items()})
+    for name in ("graph_nodes", "graph_measures", "graph_means", "graph_classes"):
+        assert_frame_equal(tables[name], again[name], check_exact=True)
+    drawn = tables["graph_nodes"].drop_nulls("x")
+    assert drawn.select(GRAPH).n_unique() == drawn["focal_id"].n_unique() == DRAWN_PAPERS
+    assert set(drawn["rule"]) == {"strict"} and drawn.select(pl.col("x", "y").abs().max()).max_horizontal()[0] <= 1
+
+
+def test_an_audit_without_suggestions_has_no_graphs():
+    assert not any(len(table) for name, table in graph_tables(audit_rows(models=())).items() if "graph" in name)
