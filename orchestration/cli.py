@@ -35,13 +35,18 @@ class Format(StrEnum):
     json = "json"
 
 
+class Rule(StrEnum):
+    strict = "strict"
+    paper = "paper"
+
+
 StudyArgument = Annotated[str | None, typer.Argument(help="A study file, or the name of a study that has run.")]
 
 
 @app.command()
 def init(
     path: Annotated[Path, typer.Argument(help="The file to write.")] = Path("study.yaml"),
-    template: Annotated[str, typer.Option(help="starter, paper or api.")] = "starter",
+    template: Annotated[str, typer.Option(help="starter, paper, api or citations.")] = "starter",
 ) -> None:
     """Write a commented study file."""
     from .commands.init import write_study
@@ -96,6 +101,21 @@ def attribute(
     from .commands.attribute import attribute_file
 
     attribute_file(Home.from_environment(), file, model, name, own, shuffles, decoy, embedder)
+
+
+@app.command()
+def check_refs(
+    file: Annotated[Path, typer.Argument(help="A bibliography in any format that a corpus takes, or a list of ids.")],
+    index: Annotated[str, typer.Option(help="A file of papers, semantic_scholar or openalex.")] = "semantic_scholar",
+    rule: Annotated[Rule, typer.Option(help="paper is the published rule, which accepts more.")] = Rule.strict,
+    format: Annotated[Format, typer.Option(help="json is one array of objects.")] = Format.table,
+    fail: Annotated[bool, typer.Option("--fail", help="Exit with 1 unless every reference is verified.")] = False,
+) -> None:
+    """Check that each reference of a bibliography is in an index. Needs no study."""
+    from .commands.check_refs import check_file
+
+    if not check_file(file, index, "paper" if rule == Rule.paper else "strict", format) and fail:
+        raise typer.Exit(1)
 
 
 @app.command()

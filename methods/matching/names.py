@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from .titles import folded
 
 _ET_AL = re.compile(r"(?i)[,\s]*(?:\bet\.?[\s~]*al\b\.?|(?:\band |^)others\b|\.\.\.|…)")
 _SUFFIX = re.compile(r",? (?:[JS]r|II|III)\b\.?")
+_NOBODY = ("anonymous", "anon", "unknown", "not provided", "not specified", "not available", "n a")
 _INITIALS = re.compile(r"(?:[^\W\d_](?:\.-?|-|$))+")
 
 
@@ -18,9 +20,13 @@ class _Name:
     surname: str
     others: frozenset[str]
     words: frozenset[str]
+    is_one_word: bool
 
     def is_also(self, other: "_Name") -> bool:
         return self.surname in other.others or other.surname in self.others or self.words == other.words
+
+    def may_be_given_name_of(self, other: "_Name") -> bool:
+        return bool(self.words & other.words) or self.surname[0] in other.words
 
 
 def without_et_al(authors: Sequence[str]) -> tuple[list[str], bool]:
@@ -32,20 +38,26 @@ def without_et_al(authors: Sequence[str]) -> tuple[list[str], bool]:
 def shared_surnames(cited: Sequence[str], indexed: Sequence[str]) -> list[bool]:
     """For each cited author, whether the work has one of that surname. Empty where either side names nobody."""
     ours, theirs = ([*filter(None, map(_name, without_et_al(names)[0]))] for names in (cited, indexed))
-    shared = []
+    shared, lone = [], None
     for name in ours if theirs else ():
         # Each author answers for one name, or one Wang would confirm three.
         twin = next((other for other in theirs if name.is_also(other)), None)
-        shared.append(twin is not None)
         if twin:
             theirs.remove(twin)
+        # "Byron, Ada, et al." is split at its commas into what look like two people.
+        if twin or not (lone and name.may_be_given_name_of(lone)):
+            shared.append(twin is not None)
+        lone = twin if name.is_one_word else None
     return shared
 
 
+@lru_cache(maxsize=100_000)
 def _name(written: str) -> _Name | None:
     written = _SUFFIX.sub("", written)
     family, comma, _ = written.partition(",")
     parts = family.split()
+    if folded(written) in _NOBODY:
+        return None
     if not comma and all(_INITIALS.fullmatch(part) and part.isupper() for part in parts):
         return None
     has_lower = written != written.upper()
@@ -59,7 +71,7 @@ def _name(written: str) -> _Name | None:
     if not surname:
         return None
     others = {*surname, "".join(surname[-2:]), "".join(surname), *_words(" ".join(parts[len(kept) :]))}
-    return _Name(surname[-1], frozenset(others), frozenset(_words(written)))
+    return _Name(surname[-1], frozenset(others), frozenset(_words(written)), len(parts) == 1 and not comma)
 
 
 def _words(text: str) -> list[str]:

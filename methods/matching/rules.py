@@ -35,10 +35,11 @@ def decide(
 
 
 def author_score(reference: Reference, work: Candidate) -> float:
-    """Rule `paper`'s. Its scores are whole numbers, so 89.5 reaches 90."""
+    """Rule `paper`'s. As in the released scores, it is whole, and a list with "et al." meets the first author alone."""
     names, cut_short = without_et_al(reference.authors)
-    most = 1 if cut_short or reference.et_al else None
-    ours, theirs = ", ".join(names[:most]), ", ".join(work.authors[:most])
+    ours, theirs = ", ".join(names), ", ".join(work.authors)
+    if names and (cut_short or reference.et_al):
+        ours, theirs = f"{ours} et al.", ", ".join(work.authors[:1])
     return float(round(fuzz.token_set_ratio(ours, theirs, processor=utils.default_process)))
 
 
@@ -66,13 +67,12 @@ def _strict(title: str, reference: Reference, candidates: Sequence[Candidate], n
     if named is None or verdicts[0].work:
         return best
     other = f'its DOI or arXiv id is that of "{named.title}"'
+    # Preprints change their titles, so the id of a version by the same people is no mistake.
+    renamed = _authors_agree(shared_surnames(reference.authors, named.authors))
+    renamed = renamed and titles_are_related(title, named.title)
     if best.work:
-        # Preprints change their titles, so the id of a version by the same people is no mistake.
-        renamed = _authors_agree(shared_surnames(reference.authors, named.authors))
-        if renamed and titles_are_related(title, named.title):
-            return best
-        return replace(best, verdict="miscited", reason=f"{best.reason}; {other}")
-    if _authors_agree(shared_surnames(reference.authors, named.authors)) and titles_are_related(title, named.title):
+        return best if renamed else replace(best, verdict="miscited", reason=f"{best.reason}; {other}")
+    if renamed:
         return replace(verdicts[0], verdict="miscited", reason=f"other title: {other}", work=named)
     return replace(best, reason=f"{best.reason}; {other}")
 

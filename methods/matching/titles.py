@@ -18,7 +18,8 @@ _TEX = re.compile(
 )
 _LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "\xad": ""}
 _SUBTITLE = re.compile(r"[:：]|[?!.] |\s[-‐-―−]+\s|—|---| \(")
-_PART = re.compile(r"\b(?:part|vol|volume) (?:\d+|[ivx]+|[a-d]|one|two|three)\b|^(?:\d\d?|[ivx]+)(?: |$)")
+_PART = re.compile(r"\b(?:part|vol|volume) (?:\d+|[ivx]+|[a-d]|one|two|three)\b")
+_NUMBERED = re.compile(r"(?i)\s*(?:\d\d?|[ivx]+)(?:[.:)]?\s*$|[.:)]\s| [-–—] )")
 _NOTICE = re.compile(r"^(?:an? )?(?:errat|corrigend|correction|retraction|comment|reply|response|rejoinder)\w*(?: |$)")
 _TYPO_LETTERS = 5
 
@@ -42,7 +43,7 @@ def folded(text: str) -> str:
 
 def spelled(title: str) -> str:
     """`folded`, without a leading article, and with British and American spelling made alike."""
-    words = folded(title).replace("z", "s").replace("our", "or")
+    words = folded(title).replace("z", "s").replace("our", "or").replace(" versus ", " vs ")
     return words.partition(" ")[2] if words.startswith(("a ", "an ", "the ")) else words
 
 
@@ -56,7 +57,7 @@ def main_titles(title: str) -> list[str]:
     mains = []
     for mark in _SUBTITLE.finditer(title[:1000]):
         rest = folded(title[mark.end() : 1000])
-        if not (_PART.search(rest) or _NOTICE.match(rest)):
+        if not (_PART.search(rest) or _NOTICE.match(rest) or _NUMBERED.match(title, mark.end())):
             mains.append(key(spelled(title[: mark.start()])))
     return [main for main in mains if main]
 

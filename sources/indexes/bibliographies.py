@@ -31,13 +31,14 @@ _INDEX_FILE = replace(
 )
 
 
-def read_references(path: Path) -> list[tuple[int, Reference]]:
+def read_references(path: Path, notes: list[str]) -> list[tuple[int, Reference]]:
     """Every row's line and reference, in order, with duplicates and those that have no title."""
     if is_id_list(path):
         line = pl.col("place").str.extract(r"(\d+)$").cast(pl.Int64)
         rows = read_id_list(path).select("doi", "arxiv_id", line=line, title=None, authors=None, year=None)
     else:
         sheet = read_rows(path)
+        notes.extend(sheet.notes)
         titles = sheet.text("title")
         problem = f"passes the limit of {LONGEST_TITLE:,} characters for a title; shorten it"
         sheet.refuse(titles, titles.str.len_chars() > LONGEST_TITLE, problem)
