@@ -59,7 +59,8 @@ def main_titles(title: str) -> list[str]:
         rest = folded(title[mark.end() : 1000])
         if not (_PART.search(rest) or _NOTICE.match(rest) or _NUMBERED.match(title, mark.end())):
             mains.append(key(spelled(title[: mark.start()])))
-    return [main for main in mains if main]
+    # A first word that is an article is no main title, and blocking relies on a main title being the start.
+    return [main for main in mains if main and key(spelled(title)).startswith(main)]
 
 
 def likeness(cited: str, indexed: str) -> Likeness:

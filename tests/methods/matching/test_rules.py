@@ -1,0 +1,146 @@
+import pytest
+
+from ideatrace.methods.matching.references import RULES, Candidate, Reference
+from ideatrace.methods.matching.rules import decide
+
+TITLE = "Gödel's Self-Attention: Learning to Optimize Sparse Graphs"
+AUTHORS = ("Jörg Müller", "Laurens van der Maaten", "Łucja Nowak-Kim")
+WORK = Candidate("w", TITLE, AUTHORS, 2019)
+
+
+def strict(title=TITLE, authors=AUTHORS, year=2019, works=(WORK,), named=None):
+    return decide(Reference(title, authors, year), works, "strict", named)
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "GODEL'S SELF ATTENTION: LEARNING TO OPTIMIZE SPARSE GRAPHS.",
+        "Gödel’s self‑attention — learning to optimise sparse graphs",
+        r"{G\"{o}del}'s \emph{Self}--{A}ttention: Learning to Optimize Sparse Graphs",
+        "Gödel's Selfattention: Learning to Optimize Sparse Graphs",
+        "Gödel's Self-Attention: Learning to Optimize Sparse Graph",
+        "Gödel's Self-Attention",
+        TITLE + ": An Extended Abstract",
+    ],
+)
+def test_other_spellings_of_a_title_are_verified(title):
+    assert (strict(title).verdict, strict(title).work) == ("verified", WORK)
+
+
+@pytest.mark.parametrize(
+    "authors",
+    [
+        ["J. Muller", "L. van der Maaten", "L. Nowak-Kim"],
+        ["Müller, Jörg", "van der Maaten, L.", "Nowak, Ł."],
+        ["Mueller J", "Van Der Maaten LJP", "Nowak-Kim L."],
+        ["MÜLLER J", "MAATEN L"],
+        ["Jörg MÜLLER"],
+        ["Müller Jörg"],
+        [r"M{\"u}ller, J., Jr.", "others"],
+        ["Müller et al."],
+        ["Müller", "Jörg", "et al."],
+        ["Müller", "J.", "Maaten", "L."],
+    ],
+)
+def test_other_spellings_of_the_authors_are_verified(authors):
+    assert (strict(authors=authors).verdict, strict(authors=authors).author_score) == ("verified", 100)
+
+
+@pytest.mark.parametrize(
+    "authors",
+    [["Jörg Smith", "Laurens Doe"], ["Smith J", "et al."], ["J. Müller", "A. Byron", "A. Turing"], ["Müller"] * 3],
+)
+def test_a_real_title_with_other_authors_is_miscited(authors):
+    found = strict(authors=authors)
+    assert (found.verdict, found.work) == ("miscited", WORK)
+    assert "other authors" in found.reason
+
+
+def test_the_year_may_be_one_off():
+    verdicts = [strict(year=year).verdict for year in range(2017, 2022)]
+    assert verdicts == ["miscited", "verified", "verified", "verified", "miscited"]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Deep InfoMax", "Spatial Deep InfoMax for Graphs"),
+        ("Learning to Optimize Sparse Graphs", TITLE),
+        ("A theory of sparse graphs, Part I", "A theory of sparse graphs, Part II"),
+        ("A theory of sparse graphs: Part I", "A theory of sparse graphs: Part II"),
+        ("A theory of sparse graphs", "A theory of sparse graphs---Part II"),
+        ("A theory of sparse graphs", "A theory of sparse graphs. II. Results"),
+        ("A theory of sparse graphs", "A theory of sparse graphs: Erratum"),
+        ("Sparse graphs: a survey", "Sparse graphs: new bounds"),
+        ("Synchronous methods for deep learning", "Asynchronous methods for deep learning"),
+        ("PointNet for large point sets", "PointNet++ for large point sets"),
+        ("Results of the WMT2018 shared task", "Results of the WMT2019 shared task"),
+        ("深度学习", "机器学习"),
+    ],
+)
+def test_another_work_of_the_same_authors_is_not_found(one, other):
+    for cited, indexed in ((one, other), (other, one)):
+        found = strict(cited, works=[Candidate("w", indexed, AUTHORS, 2019)])
+        assert (found.verdict, found.work) == ("not_found", None)
+
+
+def test_a_common_main_title_by_other_people_is_another_work():
+    survey = Candidate("w", "Deep learning: a critical appraisal", ("Ada Byron",), 2019)
+    assert strict("Deep learning", works=[survey]).verdict == "not_found"
+
+
+def test_what_is_not_given_is_not_compared_and_the_reason_says_so():
+    found = strict(authors=(), year=None)
+    assert (found.verdict, found.reason) == ("verified", "same title; no authors to compare; no year to compare")
+    assert decide(Reference(TITLE), [WORK], "paper").verdict == "not_found"
+
+
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("title", [None, "", " {} ?"])
+def test_a_reference_without_a_title_is_not_found(rule, title):
+    assert decide(Reference(title, AUTHORS), [WORK], rule, WORK).verdict == "not_found"
+
+
+def test_of_several_works_with_the_title_the_right_one_is_named():
+    others = [Candidate("a", TITLE, ("Ada Byron",), 2019), Candidate("b", TITLE, AUTHORS, 2010), Candidate("c", TITLE)]
+    assert strict(works=[*others, WORK]).work == WORK
+
+
+def test_an_id_finds_a_work_but_does_not_vouch_for_a_reference():
+    other = Candidate("o", "Tides of the North Sea", ("Ada Byron",), 2019)
+    assert strict(works=[], named=WORK).verdict == "verified"
+    assert (strict(named=other).verdict, strict(named=other).work) == ("miscited", WORK)
+    assert strict(works=[], named=other).verdict == "not_found"
+    assert strict("Learning to Optimize Graphs", works=[], named=WORK).verdict == "miscited"
+
+
+def test_the_published_rule_takes_a_title_inside_a_longer_one_and_ignores_the_year():
+    work = Candidate("w", "Spatial Deep InfoMax for Graphs", ("Ada Byron", "Alan Turing"), 2019)
+    found = decide(Reference("deep infomax", ["Byron, Ada"], 1950), [work], "paper")
+    assert (found.verdict, found.title_score, found.author_score) == ("verified", 100, 100)
+
+
+def test_the_published_thresholds_are_inclusive():
+    # Of ten letters nine are shared, which is 90, and of four two, which is 50.
+    def verdict(title, author):
+        return decide(Reference(title, [author]), [Candidate("w", "abcdefghij", ("abcd",))], "paper").verdict
+
+    assert verdict("abcdxfghij", "abxy") == "verified"
+    assert verdict("abcxxfghij", "abxy") == verdict("abcdxfghij", "axyz") == "not_found"
+
+
+def test_the_published_rule_judges_only_the_best_mean_of_three_hits():
+    reference, right = Reference("abcdefghij", ["abcd"]), Candidate("w", "abcdefghij", ("abxy",))
+    near, far = Candidate("n", "abcxxfghij", ("abcd",)), Candidate("f", "zzz", ("zzz",))
+    assert decide(reference, [far, far, right], "paper").work == right
+    assert decide(reference, [far, far, far, right], "paper").work is None
+    assert decide(reference, [right, near], "paper").work is None
+
+
+def test_after_et_al_the_published_rule_reads_the_first_author_only():
+    work = Candidate("w", TITLE, ("Ada Byron", "Kim Wu"))
+    assert decide(Reference(TITLE, ["Kim Wu"]), [work], "paper").verdict == "verified"
+    assert decide(Reference(TITLE, ["Kim Wu"], et_al=True), [work], "paper").verdict == "not_found"
+    assert decide(Reference(TITLE, ["Kim Wu et al."]), [work], "paper").verdict == "not_found"
+    assert decide(Reference(TITLE, ["Ada Byron et al."]), [work], "paper").author_score == 100

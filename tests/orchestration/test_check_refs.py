@@ -1,0 +1,87 @@
+import csv
+import io
+import json
+import subprocess
+import sys
+
+import pytest
+
+from fakes.loopback import Answer
+
+INDEX = "id,title,authors,year,doi\nw1,Tides of the North Sea,Ada Byron; Alan Turing,2019,10.1000/tides\n"
+GOOD = "@article{a, title={Tides of the {North Sea}}, author={Byron, Ada and others}, year={2019}}\n"
+MIXED = (
+    GOOD
+    + "@misc{b, author={Wu, Kim}}\n"
+    + GOOD
+    + "@article{c, title={Tides of the North Sea}, author={Wu, Kim}, year={2019}}\n"
+    + "@article{d, title={Tides}, author={Byron, Ada}, year={2019}}\n"
+)
+
+
+@pytest.fixture
+def check(lab, tmp_path):
+    (tmp_path / "index.csv").write_text(INDEX)
+
+    def run(text, *options, name="refs.bib", index=tmp_path / "index.csv"):
+        (tmp_path / name).write_text(text)
+        return lab.command("check-refs", tmp_path / name, "--index", index, *options)
+
+    return run
+
+
+def column(ended, name="verdict"):
+    return [row[name] for row in json.loads(ended.out)]
+
+
+def test_every_entry_has_a_row_in_order(check, lab):
+    ended = check(MIXED, "--format", "json")
+    assert column(ended) == ["verified", "not_found", "verified", "miscited", "not_found"]
+    assert column(ended, "matched_id") == ["w1", None, "w1", "w1", None]
+    assert column(ended, "row") == [1, 2, 3, 4, 5]
+    assert all(column(ended, "reason"))
+    assert (ended.code, lab.home.ledger.exists()) == (0, False)
+    published = check(MIXED, "--format", "json", "--rule", "paper")
+    assert column(published) == ["verified", "not_found", "verified", "not_found", "verified"]
+
+
+def test_fail_exits_one_unless_all_are_verified(check):
+    assert check(GOOD, "--fail").code == 0
+    assert check(GOOD.replace("2019", "2009"), "--fail").code == 1
+    ended = check(MIXED, "--fail")
+    assert ended.code == 1 and ended.out.count("not_found") == 2
+
+
+def test_a_title_is_no_formula_in_csv(check):
+    ended = check("title,year\n=1+1,2019a\n,2020\n", "--format", "csv", name="refs.csv")
+    assert [(row["title"], row["year"]) for row in csv.DictReader(io.StringIO(ended.out))] == [
+        ("'=1+1", "2019"),
+        ("", "2020"),
+    ]
+
+
+def test_a_list_of_ids_is_checked_by_id(check):
+    ended = check("https://doi.org/10.1000/TIDES\n1901.00001\n10.1000/tides\n", "--format", "json", name="ids.txt")
+    assert column(ended) == ["verified", "not_found", "verified"]
+
+
+def test_an_outage_is_unchecked_and_fails_only_with_fail(check, live, monkeypatch):
+    monkeypatch.setenv("IDEATRACE_OPENALEX_URL", live.openalex.url)
+    live.add("1901.00001", "2019-01-15", title="Tides of the North Sea")
+    assert column(check(GOOD, "--format", "json", index="openalex")) == ["verified"]
+    live.openalex.before = lambda asked: Answer("no", 403)
+    ended = check(GOOD, "--format", "json", index="openalex")
+    assert (column(ended), ended.code) == (["unchecked"], 0) and "403" in ended.err
+    assert check(GOOD, "--fail", index="openalex").code == 1
+
+
+def test_mistakes_are_named(check):
+    assert "semantic_scholar or openalex" in check(GOOD, index="scholar").err
+    assert "holds no references" in check("title,year\n", name="refs.csv").err
+    assert "line 2" in check(f"title\n{'long ' * 500}\n", name="refs.csv").err
+
+
+def test_it_imports_neither_dagster_nor_torch():
+    code = "import sys, ideatrace.orchestration.cli, ideatrace.orchestration.commands.check_refs; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "polars" in loaded and not {"dagster", "torch"} & set(loaded)
