@@ -2,7 +2,8 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -54,6 +55,38 @@ def read_bibtex(path: Path, text: TextIO) -> Sheet:
             "the name stands for the text."
         )
     return sheet_of(path, (_entry(line, _inherited(fields, by_key) | fields) for line, fields in entries), notes=notes)
+
+
+def cited_entries(source: str, keys: Collection[str]) -> dict[str, Entry]:
+    """The entries with these lower-case keys. Each is parsed alone, so that a broken one costs no other."""
+    macros: dict[str, str] = {}
+    written: dict[str, str] = {}
+
+    def fields(chunk: str) -> dict[str, str]:
+        found: dict[str, str] = {}
+        with suppress(IdeatraceError):
+            for _, block in _blocks(Path(), _uncommented(chunk)):
+                if isinstance(block, model.String):
+                    macros[block.key.lower()] = _value("", block.key, block.value, macros, set())
+                    continue
+                for field in block.fields:
+                    with suppress(IdeatraceError):
+                        if (value := _value("", field.key, field.value, macros, set())).strip():
+                            found.setdefault(field.key.lower(), value)
+        return found
+
+    for chunk in re.split(r"(?m)(?:^[ \t]*|(?<=\})[ \t]*)(?=@[A-Za-z]+\s*[{(])", source):
+        if head := re.match(r"@([A-Za-z]+)\s*[{(]\s*([^\s,]*)", chunk):
+            if head[1].lower() == "string":
+                fields(chunk)
+            elif head[2] and head[1].lower() not in ("comment", "preamble"):
+                written.setdefault(head[2].lower(), chunk)
+    entries = {}
+    for key in keys:
+        if own := fields(written.get(key, "")):
+            parent = own.get("crossref", "").strip().lower()
+            entries[key] = _entry(0, _inherited(own, {parent: fields(written.get(parent, ""))}) | own)
+    return entries
 
 
 def _uncommented(source: str) -> str:

@@ -48,15 +48,16 @@ def unicode_name(name: str) -> str:
     return unicode_text(re.sub(r"(\\['`^\"~=]\\i)(?= [A-Z])", r"\1{}", name))
 
 
-def unicode_text(text: str, *, keep_math: bool = False) -> str:
-    """Without braces or commands. A command that is unknown leaves its name, as the converter would drop it."""
+def unicode_text(text: str, *, keep_math: bool = False, drop_unknown: bool = False) -> str:
+    """Without braces or commands. A command that is unknown leaves its name, unless `drop_unknown`."""
     if not re.search(r"[\\$]|--|``|''", text):
         return " ".join(re.sub(r"~(?!\d)", " ", re.sub(r"[{}]", "", text)).split())
     # Reference managers leave these unescaped, and TeX would drop what follows a percent sign.
     literal = "%&#$" if len(re.findall(r"(?<!\\)\$", text)) % 2 else "%&#"
     source = re.sub(rf"(?<!\\)([{literal}])", r"\\\1", text)
     source = re.sub(r"(?<!\S)~(?=\d)", "∼", source)
-    source = re.sub(r"(\$[^$]*\$)|\\([A-Za-z]+)|\\.", lambda match: _known(match, keep_math), source)
+    if not drop_unknown:
+        source = re.sub(r"(\$[^$]*\$)|\\([A-Za-z]+)|\\.", lambda match: _known(match, keep_math), source)
     try:
         plain = _CONVERTERS["verbatim" if keep_math else "text"].latex_to_text(source, latex_context=_PARSING)
     except (latexwalker.LatexWalkerError, LookupError, AttributeError, TypeError, ValueError, RecursionError):

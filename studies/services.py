@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field
 from .errors import IdeatraceError
 from .section import Section
 
-ServiceName = Literal["arxiv", "arxiv_api", "semantic_scholar", "openalex"]
+ServiceName = Literal["arxiv", "arxiv_api", "arxiv_source", "semantic_scholar", "openalex"]
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class _Terms:
 _TERMS: dict[ServiceName, _Terms] = {
     "arxiv": _Terms("arXiv", "https://oaipmh.arxiv.org/oai", 3),
     "arxiv_api": _Terms("arXiv", "https://export.arxiv.org/api/query", 3),
+    "arxiv_source": _Terms("arXiv", "https://export.arxiv.org/src", 3),
     "semantic_scholar": _Terms("Semantic Scholar", "https://api.semanticscholar.org/graph/v1", 1, "S2_API_KEY"),
     "openalex": _Terms("OpenAlex", "https://api.openalex.org", 0.1, "OPENALEX_API_KEY"),
 }
@@ -66,10 +67,11 @@ class Endpoint:
 
 
 class Services(Section):
-    """`arxiv` is the OAI-PMH endpoint, and `arxiv_api` the one that looks up ids."""
+    """`arxiv` is the OAI-PMH endpoint, `arxiv_api` looks up ids, and `arxiv_source` serves papers' source files."""
 
     arxiv: Service = Service()
     arxiv_api: Service = Service()
+    arxiv_source: Service = Service()
     semantic_scholar: Service = Service()
     openalex: Service = Service()
 

@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from ..studies.corpus import Corpus
+from ..studies.focal_sources import FocalSource
 from ..studies.model_spec import TRANSPORT_SETTINGS, ModelSpec
 from .ledger import digest
 
@@ -20,6 +21,14 @@ _WITHOUT_BEARING = TRANSPORT_SETTINGS - {"family", "released", "cutoff"}
 def file_hash(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _hash_if_readable(path: Path) -> str | None:
+    """An audited paper that cannot be opened is a row that says so, and must not stop the study."""
+    try:
+        return file_hash(path)
+    except OSError:
+        return None
 
 
 def folder_files(folder: Path) -> dict[str, Path]:
@@ -51,6 +60,9 @@ def _substance(value: Any) -> Any:
         return [settings, stamps, address, bool(value.price and value.price.input == 0)]
     if isinstance(value, Corpus):
         return {name: _substance(item) for name, item in value if name not in ("follow", "budget")}
+    if isinstance(value, FocalSource):
+        settings = {name: _substance(item) for name, item in value if name != "path"}
+        return [settings, {name: _hash_if_readable(path) for name, path in value.files.items()}]
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, BaseModel):

@@ -119,4 +119,5 @@ def _preprint(
         categories=tuple(dict.fromkeys(categories)),
         doi=doi[0].lower() if doi else None,
         journal_ref=journal_ref or None,
+        comments=line(source, "comments") or line(source, "comment"),
     )

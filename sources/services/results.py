@@ -1,7 +1,7 @@
 """What the services' clients return."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal, Protocol
 
@@ -22,6 +22,8 @@ class Preprint:
     categories: tuple[str, ...]
     doi: str | None = None
     journal_ref: str | None = None
+    # None in a record that was stored before comments were kept.
+    comments: str | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

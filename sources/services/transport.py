@@ -33,8 +33,15 @@ class PassingError(ServiceError):
 
 
 class Transport:
-    def __init__(self, endpoint: Endpoint, key_header: Callable[[str], Mapping[str, str]] = lambda key: {}) -> None:
-        self.endpoint = endpoint
+    """With `most_bytes` it fetches files: a longer reply is refused as 413, and none is decompressed."""
+
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        key_header: Callable[[str], Mapping[str, str]] = lambda key: {},
+        most_bytes: int | None = None,
+    ) -> None:
+        self.endpoint, self._most_bytes = endpoint, most_bytes
         self._key = os.environ.get(endpoint.key_variable or "", "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise IdeatraceError(f"{endpoint.key_variable} holds characters that no key has; set it again")
@@ -42,6 +49,8 @@ class Transport:
             headers={"user-agent": f"ideatrace/{version('ideatrace')}", **(key_header(self._key) if self._key else {})},
             timeout=httpx2.Timeout(endpoint.timeout, connect=min(endpoint.timeout, CONNECT_TIMEOUT)),
         )
+        if most_bytes:
+            self._client.headers["accept-encoding"] = "identity"
         self._pace = Pace(endpoint.url, endpoint.interval)
         self._reached = False
 
@@ -146,13 +155,17 @@ class Transport:
 
     def _send(self, path: str, params: Mapping[str, Any] | None, body: Any) -> httpx2.Response:
         """The client's own timeout starts afresh with every byte, so a reply that trickles would never end."""
-        deadline, chunks = time.monotonic() + self.endpoint.timeout, []
+        deadline, chunks, size = time.monotonic() + self.endpoint.timeout, [], 0
         method = "GET" if body is None else "POST"
         with self._client.stream(method, self.endpoint.url + path, params=params, json=body) as reply:
             for chunk in reply.iter_raw():
                 if time.monotonic() > deadline:
                     raise httpx2.ReadTimeout("too slow")
+                if self._most_bytes and (size := size + len(chunk)) > self._most_bytes:
+                    raise self.error(f"sends more than the limit of {self._most_bytes / 1e6:g} MB", 413)
                 chunks.append(chunk)
+        if self._most_bytes:
+            reply.headers.pop("content-encoding", None)
         return httpx2.Response(reply.status_code, headers=reply.headers, content=b"".join(chunks))
 
 

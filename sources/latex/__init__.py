@@ -1,0 +1,1 @@
+"""A paper out of its LaTeX source, with no TeX installation."""
