@@ -11,7 +11,7 @@ MATHS = (
 _ITEM = rf"\d{{1,4}}(?:\s?{DASH}\s?\d{{1,4}})?"
 _BRACKET = rf"\[\s?{_ITEM}(?:\s?[,;]\s*{_ITEM})*\s?\]"
 _RUN = re.compile(rf"{_BRACKET}(?:[ \xa0]?(?:[,;]|{DASH})?[ \xa0]?{_BRACKET})*")
-_INTERVAL = re.compile(r"(?i)(?:\b(?:intervals?|range|CI|IQR)|[∈=])[\s:]*(?:of\s)?$")
+_INTERVAL = re.compile(r"(?i)(?:\b(?:intervals?|in the range|CI|IQR)|[∈=])[\s:]*(?:of\s)?$")
 
 
 def bracket(numbers: Iterable[int]) -> str:

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from ...studies.errors import IdeatraceError
 from .syntax import group, options
 
-_SETTINGS = "def|set|new|Declare|mcite[A-Z]|ex|re|bib|AtEvery|AtNext"
+_SETTINGS = "defcite|setcite|newcites|Declare|mcite[A-Z]|excite|bibcite|AtEvery|AtNext|(?:no)?resetcite"
 CITE = rf"(?!{_SETTINGS}|cite(?:style|text|index|form|left|right|namefont|color|reset))[A-Za-z]*[Cc]ite[A-Za-z]*"
-_COMMAND = re.compile(rf"\\({CITE})(?![A-Za-z@])|\\\\")
+_COMMAND = re.compile(rf"\\({CITE}|bibentry|(?:text|block)cquote)(?![A-Za-z@])|\\\\")
 _ASIDE = re.compile(r"(?:\([^()]*\)){0,2}(?:<[^<>]*>)?")
 
 

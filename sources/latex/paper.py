@@ -92,16 +92,25 @@ def _expanded(project: Project) -> tuple[str, int, dict[str, Macro]]:
     for style in project.styles(preamble):
         with suppress(IdeatraceError):
             defined(style, found)
-    preamble, body = defined(preamble, found), defined(body, found)
-    macros = {
+    # A second round reads the inputs that macros name.
+    for _ in range(2):
+        preamble, body = defined(preamble, found), defined(body, found)
+        macros = _expandable(found)
+        parts = [decided(expand(part, macros), {}) for part in (preamble, body)]
+        preamble, body = map(project.with_inputs, parts)
+        if [preamble, body] == parts:
+            break
+    return preamble + body, len(preamble), macros
+
+
+def _expandable(found: Mapping[str, Macro]) -> dict[str, Macro]:
+    return {
         name: macro
         for name, macro in found.items()
         if not (_STRUCTURE.fullmatch(name) and (_STANDARD_CITE.fullmatch(name) or not re.fullmatch(CITE, name)))
         and not (name in LAYOUT and name not in ("todo", "arxiv"))
         and not re.search(r"\\[A-Za-z]*@[A-Za-z]", macro.body)
     }
-    preamble, body = (decided(expand(part, macros), {}) for part in (preamble, body))
-    return preamble + body, len(preamble), macros
 
 
 def _sections(body: str) -> list[tuple[str, str]]:

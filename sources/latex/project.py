@@ -73,12 +73,18 @@ class Project:
         text = re.split(r"(?m)^[ \t]*\\endinput\b", decided(uncommented(text), self._flags))[0]
         if within and re.search(r"\\documentclass.*\{(?:subfiles|standalone)\}", text):
             text = re.split(_END, re.split(_BEGIN, text)[-1])[0]
+        return self.with_inputs(text, (*within, name))
+
+    def with_inputs(self, text: str, within: tuple[str, ...] = ()) -> str:
+        """`within` are the files being read. While there are any, a name that holds a macro is left for later."""
 
         def content(command: re.Match[str]) -> str:
             written = posixpath.join(command[1] or "", command[2] or command[3] or "")
             written = written.replace("\\jobname", Path(self.main).stem)
-            if (found := self.find(written, ".tex", name)) and found not in (*within, name):
-                return self._flattened(found, (*within, name))
+            if within and "\\" in written:
+                return command[0]
+            if (found := self.find(written, ".tex", "".join(within[-1:]))) and found not in (*within, self.main):
+                return self._flattened(found, within or (self.main,))
             cause = "includes itself" if found else "is no LaTeX file in the paper's folder"
             self.notes.append(f'Left out the input "{written[:100]}", which {cause}.')
             return ""

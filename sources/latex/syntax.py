@@ -14,7 +14,6 @@ _UNREAD = re.compile(
     r"|\\verb\*?(?P<fence>[^A-Za-z\s])(?P<code>.*?)(?P=fence)"
     r"|(?P<link>\\(?:url|href)\{[^{}\n]*\})|(?P<escaped>\\[\\%])|%.*(?:\n[ \t]*(?![ \t\n]))?"
 )
-_PRIMITIVES = "x|num|dim|case|odd|defined|csname|cat|vmode|hmode|mmode|inner|void|eof|pdf|xetex|luatex"
 
 
 def group(text: str, at: int, opening: str = "{") -> tuple[str | None, int]:
@@ -81,7 +80,8 @@ def decided(text: str, flags: dict[str, bool]) -> str:
             flags[switch[1]], cut = switch[2] == "true", True
         elif name.startswith("if"):
             value = ({"false": False, "0": False, "true": True} | flags).get(name[2:].strip())
-            if (cut := value is not None) or re.fullmatch(rf"if(?:{_PRIMITIVES}|@.*|[A-Z].*)?", name):
+            # \ifthenelse and its kin take their branches in braces, and end with no \fi.
+            if (cut := value is not None) or (name != "iff" and not text.startswith("{", mark.end())):
                 taken.append(value)
         elif taken and name in ("else", "fi"):
             cut = (value := taken.pop()) is not None

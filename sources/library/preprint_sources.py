@@ -138,7 +138,7 @@ class FrozenArxiv:
 
 
 def appeared_at(paper: Preprint, venue: str) -> bool:
-    """Whether its journal reference or a sentence of its comments names the venue, other than as a hope or a workshop."""
+    """Whether its journal reference or a sentence of its comments names the venue, and not as a hope or workshop."""
     words = r"\W*".join(map(re.escape, re.findall(r"[^\W\d]+|\d+", venue)))
     for sentence in [paper.journal_ref or "", *re.split(r";|(?<=[a-z\d]{4})\. ", paper.comments or "")]:
         named = re.search(rf"(?i)(?<![^\W\d]){words}(?![^\W\d])", sentence)

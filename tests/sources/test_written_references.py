@@ -34,6 +34,10 @@ def test_a_journal_is_not_taken_for_a_title(raw):
     assert (work.title, work.year) == (None, 1950)
 
 
+def test_a_known_citation_survives_unpaired_dollars():
+    assert expanded("$x as Bee showed [2] for y$ and $z[2]$", 9, {2})[1] == [(2,)]
+
+
 def test_most_titles_that_publishers_marked_are_found_without_the_marks(shared_data):
     lines = (shared_data / "latex" / "introductions.jsonl").read_text(encoding="utf-8").splitlines()
     marked = [entry for line in lines for entry in json.loads(line)["references"] if entry["title"]]
@@ -52,6 +56,6 @@ def test_most_titles_that_publishers_marked_are_found_without_the_marks(shared_d
     ],
 )
 def test_ranges_are_expanded_and_intervals_left_alone(written, expected):
-    text, groups = expanded(written, 9, range(10))
+    text, groups = expanded(written, 9)
     assert groups == expected
     assert all(str(list(group)) in text for group in groups) if groups else text == written

@@ -1,5 +1,6 @@
 import gzip
 import io
+import itertools
 import tarfile
 import zipfile
 
@@ -35,6 +36,8 @@ def read(introduction, preamble="", after=r"\bibliography{refs}", **others):
         ("", r"\citeauthor*{zed} (\citeyear{zed}) saw", "[1] saw"),
         (r"\defcitealias{zed}{Z01}", r"\citep[hereafter Z01]{zed} or \citetalias{zed}", "[1] or [1]"),
         ("", r"\citep[but see \citealt{amy}]{zed}", "[1, 2]"),
+        ("", r"\newcite{zed} or \refcite{amy} or \bibentry{bob}", "[1] or [2] or [3]"),
+        ("", r"\iffalse \ifdraft a\fi \cite{amy}\fi\cite{zed}", "[1]"),
         ("", r"a\cite{zed}, \cite{amy} b", "a [1, 2] b"),
         (r"\newcommand{\see}[2][cf.]{#1 \cite{#2}}", r"\see{zed} \see[e.g.]{amy}", "cf. [1] e.g. [2]"),
         (r"\def\c#1{\cite{#1}}\let\r\c", r"\r{zed}", "[1]"),
@@ -86,7 +89,8 @@ def test_a_range_covers_the_printed_list():
 @pytest.mark.parametrize(
     "bbl",
     [
-        r"\bibitem[{G{\"o}del(1931{\natexlab{a}})}]{k} Kurt G{\"o}del. \newblock On {T}ruth. \newblock \emph{Mind}, 1931.",
+        r"\bibitem[{G{\"o}del(1931{\natexlab{a}})}]{k} Kurt G{\"o}del. "
+        r"\newblock On {T}ruth. \newblock \emph{Mind}, 1931.",
         r"\bibitem{k}\bibfield{author}{\bibinfo{author}{\bibfnamefont{Kurt}~G{\"o}del}}, \bibinfo{title}{On Truth}, "
         r"\href@noop {}{\bibinfo{journal}{Mind}} (\bibinfo{year}{1931})\BibitemShut{NoStop}",
         r"\entry{k}{article}{}\name{author}{1}{}{{{hash=1}{family={Gödel},familyi={G\bibinitperiod},given={Kurt}}}}"
@@ -113,9 +117,14 @@ def test_inputs_are_followed_and_do_not_loop():
     assert "includes itself" in paper.detail
 
 
+def test_an_input_that_a_macro_names_is_followed():
+    macros = r"\def\name{a}\newcommand{\load}[1]{\input{#1}}"
+    assert read(r"\input{\name} \load{b}", macros, a_tex=r"\cite{zed}", b_tex=r"in \name").introduction == "[1] in a"
+
+
 def test_macros_and_inputs_that_multiply_are_refused():
     names = ["m" + letter for letter in "abcdefghij"]
-    pairs = list(zip(names, names[1:], strict=False))
+    pairs = list(itertools.pairwise(names))
     with pytest.raises(IdeatraceError, match="limit"):
         read(r"\ma", "".join(f"\\def\\{a}{{" + f"\\{b} " * 9 + "}" for a, b in pairs) + r"\def\mj{" + "x" * 9999 + "}")
     with pytest.raises(IdeatraceError, match="limit"):
