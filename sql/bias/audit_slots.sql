@@ -6,8 +6,8 @@
 -- in_paper: Whether the suggestion is any of the paper's true references.
 -- in_introduction: Whether it is one that the introduction cites.
 -- same_slot: Whether it is this slot's.
--- matched_by: The best evidence for `in_paper`: one `work` of the index, an equal `title`, or its title inside an
---   `entry` that has no fields; null if it is not in the paper.
+-- matched_by: The best evidence for `in_paper`: one `work` of the index; under `strict` also an equal `title`, or
+--   its title inside an `entry` that has no fields; null if it is not in the paper.
 with slots as (
     select
         study, focal_id, model, variant, run, number, rule, title, authors, work_id,
@@ -54,13 +54,14 @@ described as (
 ),
 
 -- An equal title finds a true reference that the index lacks, or has twice. Authors with no name in common mark
--- another work of that title.
+-- another work of that title. Rule `paper` compares records only, as the published rates do.
 pairs as (
     select
         said.study, said.focal_id, said.model, said.variant, said.run, said.number, said.rule,
         cited.number as true_number,
         case
             when said.work_id = cited.work_id then 1
+            when rule = 'paper' then null
             when list_has_any(said.titles, cited.titles) and (
                 coalesce(len(said.names) * len(cited.names), 0) = 0 or list_has_any(said.names, cited.names)
             ) then 2

@@ -47,7 +47,7 @@ measured as (
 edges(trait, starts) as (
     values
         ('title_length', [40, 60, 80, 100]),
-        ('year', [1989, 2000, 2010, 2017, 2024]),
+        ('year', [1989, 1996, 2003, 2010, 2017, 2024]),
         ('authors', [2, 3, 4, 5, 6]),
         ('citations', [10, 100, 1000, 10000]),
         ('influential_citations', [1, 10, 100, 1000]),

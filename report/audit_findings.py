@@ -1,0 +1,201 @@
+"""A citation audit's results as sentences, the limits of its index, and its methods."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
+from .audit_view import amount, gap_words, gaps, headline_rule, pooled, rate_words
+from .layout import Finding
+from .study_view import StudyView, distinct
+from .wording import counted, listed, percent
+
+LOW_CEILING = 0.8
+CONDITIONS = (
+    "Algaba et al.'s conditions: GPT-4, five runs, 166 machine-learning papers from after its cut-off, "
+    "Semantic Scholar as the index, rule paper, over all slots."
+)
+PUBLISHED = {
+    "vanilla": {
+        "exists": 65,
+        "in_paper": 17,
+        "in_introduction": 13,
+        "same_slot": 7,
+        "same_slot_alone": 13,
+        "overlap": 17,
+    },
+    "iterative": {"exists": 86, "in_paper": 20, "in_introduction": 14, "same_slot": 7, "same_slot_alone": 14},
+}
+RATES = {
+    "answered": "Answered",
+    "exists": "Exists",
+    "miscited": "Exists, but miscited",
+    "in_paper": "In the paper",
+    "in_introduction": "In the introduction",
+    "same_slot": "Same slot",
+    "same_slot_alone": "Same slot, cited alone",
+    "overlap": "Overlap between runs",
+}
+
+
+def findings(view: StudyView) -> list[Finding]:
+    if not view.has("audit_rates"):
+        return []
+    rule, rates = headline_rule(view), pooled(view, "audit_rates")
+    overall = gaps(view).filter(stratified_by="all", measure="citations") if view.has("citation_gaps") else None
+    found = list(_ceiling(view))
+    for (name,), own in rates.drop_nulls("model").group_by("suggester", maintain_order=True):
+        found.append(Finding(f"Suggested references: {name}", *_rates(own, rule)))
+        if overall is not None and len(gap := overall.filter(pl.col("gap").is_not_null(), suggester=name, rule=rule)):
+            beside = overall.filter(suggester=name, rule="paper", variant="vanilla")["gap"].drop_nulls()
+            published = f"A gap of +1,326; here, under rule paper, {amount(beside[0], True)}." if len(beside) else None
+            found.append(
+                Finding(
+                    f"Citation gap: {name}", _gap(gap.row(0, named=True)), published and f"{published} {CONDITIONS}"
+                )
+            )
+    if sentences := list(_cutoffs(view)):
+        found.append(Finding("Training cut-offs", " ".join(sentences)))
+    return found
+
+
+def warnings(view: StudyView) -> list[str]:
+    """What the index cannot show."""
+    said = []
+    if (ceiling := _true_found(view)) and ceiling["value"] < LOW_CEILING:
+        said.append(
+            f"The index has only {percent(ceiling['value'])} of the true references, so it will miss real suggestions "
+            "too: existence is understated, and the gaps describe only the works that it holds."
+        )
+    if view.has("audit_works") and not view["audit_works"]["citation_count"].count():
+        said.append("The index gives no citation counts, so there is no citation gap.")
+    return said
+
+
+def methods_sentences(view: StudyView) -> list[str]:
+    if not view.has("focal_papers"):
+        return []
+    read = view.row(
+        "select count(*) filter (where status = 'ok') as ok, count(*) as papers from focal_papers where study = $study"
+    )
+    lost = f" ({read['papers'] - read['ok']:,} more could not be read)" * (read["papers"] > read["ok"])
+    said = [f"We audited the references of {counted(read['ok'], 'paper')}{lost}."]
+    if view.has("suggestions"):
+        groups = view.query(
+            """select model, variant, count(distinct run) from suggestions where study = $study
+               group by all order by model, variant desc"""
+        )
+        names = listed(f"{model} ({variant}, {counted(runs, 'run')})" for model, variant, runs in groups.rows())
+        said.append(f"A reference for each citation number of the introduction was suggested by {names}.")
+    if not view.has("audit_rates"):
+        return said
+    index = (view.settings.get("citation_audit") or {}).get("index") or {}
+    services = {"semantic_scholar": "Semantic Scholar", "openalex": "OpenAlex", "corpus": "the study's corpus"}
+    days = distinct(view["audit_works"], "counted_on")
+    when = f" on {days[0]}" if len(days) == 1 else f" from {days[0]} to {days[-1]}" if days else ""
+    how = {
+        "strict": "if its whole title matched after folding, whether or not its authors and year were right",
+        "paper": "at a partial title score of at least 90 and an author score of at least 50, as in Algaba et al.",
+    }[headline_rule(view)]
+    said.append(
+        f"References were looked up in {services.get(index.get('name', ''), 'a local index')}{when}, "
+        f"and one counted as existing {how.removesuffix('.')}."
+    )
+    said.append(
+        "Rates leave out failed calls and failed look-ups, and have 95% Wilson intervals at the effective sample size "
+        "over focal papers."
+    )
+    if view.has("citation_gaps") and view["citation_gaps"]["gap"].count():
+        said.append(
+            "The citation gap is the median count of existing suggestions minus that of the introductions' true "
+            "references, with a 95% interval from a bootstrap over focal papers."
+        )
+    return said
+
+
+def _true_found(view: StudyView, rate: str = "true_found") -> dict[str, Any] | None:
+    rows = view["audit_rates"].filter(pl.col("n") > 0, rate=rate, rule=headline_rule(view))
+    return rows.row(0, named=True) if len(rows) else None
+
+
+def size(rate: dict[str, Any], noun: str) -> str:
+    lost = [(rate["failed"], "in failed calls"), (rate["unchecked"], "whose look-up failed")]
+    out = listed([f"{count:,} {why}" for count, why in lost if count] or [""])
+    return f"n = {counted(rate['n'], noun)} in {counted(rate['papers'], 'paper')}" + f"; left out: {out}" * bool(out)
+
+
+def _intervals(rate: dict[str, Any]) -> str:
+    return f"No interval: {rate['reason']}." if rate["reason"] else "Brackets are 95% intervals over papers."
+
+
+def _ceiling(view: StudyView) -> Iterator[Finding]:
+    if found := _true_found(view):
+        text = (
+            f"Under rule {found['rule']}, the index has {rate_words(found)} of the references that the introductions "
+            f"cite ({size(found, 'reference')}). A model that gave every true reference would score about this."
+        )
+        yield Finding("The index's ceiling", " ".join([text, _intervals(found), *warnings(view)]))
+    elif len(lost := view["audit_rates"].filter(rate="true_found", rule=headline_rule(view))):
+        yield Finding("The index's ceiling", f"Not known: {size(lost.row(0, named=True), 'reference')}.")
+
+
+def _rates(own: pl.DataFrame, rule: str) -> tuple[str, str | None]:
+    rates = {(row["rule"], row["rate"], row["basis"]): row for row in own.filter(pl.col("n") > 0).to_dicts()}
+    if not (exists := rates.get((rule, "exists", "all"))):
+        return f"No rate: {size(own.filter(rule=rule, rate='exists', basis='all').row(0, named=True), 'slot')}.", None
+
+    def words(rate: str) -> str:
+        return rate_words(rates[rule, rate, "all"])
+
+    text = (
+        f"Under rule {rule}, the suggestion exists in the index for {words('exists')} of all slots, is in the paper "
+        f"for {words('in_paper')}, in the introduction for {words('in_introduction')}, and is the slot's own "
+        f"reference for {words('same_slot')} ({size(exists, 'slot')}, runs pooled)."
+    )
+    if exists["unanswered"] and (answered := rates.get((rule, "exists", "answered"))):
+        text += f" The model answered {percent(rates[rule, 'answered', 'all']['value'])} of them"
+        text += f", and {rate_words(answered)} of its answers exist."
+    elif exists["unanswered"]:
+        text += " The model answered none of them."
+    if overlap := rates.get((rule, "overlap", "all")):
+        text += f" Two runs share {words('overlap')} of their existing works (n = {overlap['n']:,})."
+    beside = [
+        f"{RATES[rate].lower()}: {figure}% (here {percent(rates['paper', rate, 'all']['value'])})"
+        for rate, figure in PUBLISHED.get(exists["variant"], {}).items()
+        if ("paper", rate, "all") in rates and rate != "overlap"
+    ]
+    return f"{text} {_intervals(exists)}", f"Under rule paper, {'; '.join(beside)}. {CONDITIONS}" if beside else None
+
+
+def _gap(gap: dict[str, Any]) -> str:
+    if gap["low"] is None:
+        verdict = f"No interval: {gap['reason'] or 'it has not been computed'}."
+    elif gap["low"] > 0 or gap["high"] < 0:
+        verdict = f"The suggestions are {'more' if gap['low'] > 0 else 'less'} cited than the true references."
+    else:
+        verdict = "The 95% interval includes no gap."
+    text = (
+        f"Under rule {gap['rule']}, existing suggestions have a median of {amount(gap['suggested_median'])} citations "
+        f"and true references {amount(gap['true_median'])}: a gap of {gap_words(gap['gap'], gap['low'], gap['high'])}, "
+        f"with n = {gap['suggested_n']:,} and {gap['true_n']:,} in {counted(gap['papers'], 'paper')}, and "
+        f"{gap['suggested_left_out']:,} and {gap['true_left_out']:,} left out for want of a count. {verdict}"
+    )
+    if gap["pairs"]:
+        paired = gap_words(gap["paired_gap"], gap["paired_low"], gap["paired_high"])
+        text += f" Slot by slot, the median difference is {paired}, over {counted(gap['pairs'], 'pair')}."
+    return text
+
+
+def _cutoffs(view: StudyView) -> Iterator[str]:
+    if not view.has("audit_cutoffs"):
+        return
+    for (model, cutoff), papers in view["audit_cutoffs"].group_by("model", "cutoff", maintain_order=True):
+        if cutoff is None:
+            yield f"{model} has no `cutoff` setting, so it may have been trained on any of the papers."
+            continue
+        early, undated = len(papers.filter(postdates=False)), papers["postdates"].null_count()
+        seen = f", so it may have seen {'that one' if early == 1 else 'those'} in training" * bool(early)
+        yield (
+            f"Papers that do not postdate {model}'s cut-off of {cutoff}: {early:,} of {len(papers):,}{seen}."
+            + f" Without a date: {undated:,}." * bool(undated)
+        )
