@@ -1,6 +1,7 @@
 """JSON Lines of papers whose introductions already cite by number."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
@@ -21,9 +22,19 @@ from .sheet import LONGEST_CELL, Sheet
 from .written_references import parse_reference
 
 
-def _day(written: Any) -> Any:
-    day = loose_date(str(written)) if written else None
-    return f"{day}-01-01" if day and day.isdigit() else day or written or None
+def _day(written: Any) -> str | None:
+    if not written or written != written:
+        return None
+    day = loose_date(str(written)) or ""
+    if not re.fullmatch(r"\d{4}(-\d\d-\d\d)?", day):
+        raise ValueError(f'"{written}" is no day that can be read in one way only; write it as 2026-07-23')
+    return f"{day}-01-01" if day.isdigit() else day
+
+
+def _year(written: Any) -> int | None:
+    """None for such as "in press"."""
+    found = re.search(r"(?<!\d)\d{4}(?!\d)", str(written))
+    return int(found[0]) if found else None
 
 
 _Text = Annotated[str | None, BeforeValidator(lambda value: value if value == value and value != "" else None)]
@@ -35,19 +46,20 @@ class _Described(BaseModel):
 
     title: _Text = None
     authors: list[str] | _Text = None
-    published: _Day = Field(default=None, validation_alias=AliasChoices("published", "date", "year"))
     venue: _Text = None
     doi: _Text = None
     arxiv_id: _Text = None
 
 
 class _Reference(_Described):
+    year: Annotated[int | None, BeforeValidator(_year)] = None
     number: int | None = Field(default=None, ge=1, le=9999)
     raw: _Text = None
     cited_in_introduction: bool | None = None
 
 
 class _Paper(_Described):
+    published: _Day = Field(default=None, validation_alias=AliasChoices("published", "date", "year"))
     id: int | _Text = Field(default=None, union_mode="smart")
     abstract: _Text = None
     introduction: str = Field(min_length=1)
@@ -64,13 +76,14 @@ def read_introductions(path: Path, name: str) -> Iterator[FocalPaper]:
                     f"{place}: passes the limit of {LONGEST_CELL:,} characters; give each paper a line"
                 )
             try:
-                if content := content.strip().lstrip("\ufeff"):
+                if content := unicodedata.normalize("NFC", content.strip().lstrip("\ufeff")):
                     yield _paper(_Paper.model_validate_json(content), path, place)
             except ValidationError as error:
                 fault = error.errors()[0]
                 cause = ": ".join(filter(None, (".".join(map(str, fault["loc"])), fault["msg"])))
                 advice = "write one JSON object on each line, with `title`, `introduction` and `references`"
-                yield FocalPaper(place, place, "unreadable", f"{place}: {cause}; {advice}")
+                cause = cause.replace("Value error, ", "") if fault["type"] == "value_error" else f"{cause}; {advice}"
+                yield FocalPaper(place, place, "unreadable", f"{place}: {cause}")
             except IdeatraceError as error:
                 yield FocalPaper(place, place, "unreadable", str(error))
 
@@ -116,7 +129,7 @@ def _work(given: _Reference, path: Path) -> CitedWork:
         parsed,
         title=re.sub(r"\s*\.$", "", " ".join(given.title.split())) if given.title else parsed.title,
         authors=_names(given.authors, path) or parsed.authors,
-        year=given.published.year if given.published else parsed.year,
+        year=given.year or parsed.year,
         venue=given.venue or parsed.venue,
         doi=given.doi or parsed.doi,
         mentions=f"arxiv:{given.arxiv_id}" if given.arxiv_id else parsed.mentions,

@@ -1,6 +1,7 @@
 """A reference's fields out of its free text. What cannot be told apart is left out."""
 
 import re
+import unicodedata
 
 from .focal import CitedWork
 
@@ -38,7 +39,7 @@ _JOURNAL = re.compile(rf"(?:(?:{_UPPER}[\w&-]*\.?|of|and|the|&) ?){{1,7}}(?:$|,?
 
 def parse_reference(raw: str, blocks: list[str] | None = None, title: str | None = None) -> CitedWork:
     """`blocks` are its parts where the bibliography marks them: authors, title, the rest. `title` is a known one."""
-    raw = " ".join(raw.split())
+    raw = " ".join(unicodedata.normalize("NFC", raw).split())
     text = re.sub(r" (?=[,.;](?: |$))", "", re.sub(_LINKS, "", re.sub(r"\{\{\w+:[\w-]+\}\}", "", raw[:4000])))
     text = re.sub(r"^\[\d+\] ?|^[\w-]+ [Cc]ollaboration, ", "", " ".join(text.split()))
     if blocks and len(blocks) > 1 and not _QUOTED.search(text):
@@ -89,7 +90,11 @@ def _title(text: str) -> tuple[str | None, str]:
     title = re.sub(rf",? \(?{_YEAR}\)?$", "", title).strip(" ,.") if not rest.strip() else title.strip(" ,.")
     journal = _JOURNAL.match(text)
     numbered = journal and journal[0][-1].isdigit() and (by_commas or len(title.split()) < 2 or not rest)
-    if numbered or (re.match(r"(?i)arxiv|in |preprint|\W*\d+\W*$", title) and len(title.split()) < 4):
+    if (
+        numbered
+        or title.startswith("in ")
+        or (re.match(r"(?i)arxiv|in |preprint|\W*\d+\W*$", title) and len(title.split()) < 4)
+    ):
         return None, text
     return (title, rest) if re.search(r"[^\W\d]{3}", title) else (None, text)
 

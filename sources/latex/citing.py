@@ -12,8 +12,11 @@ _COMMAND = re.compile(rf"\\({CITE}|bibentry|(?:text|block)cquote)(?![A-Za-z@])|\
 _ASIDE = re.compile(r"(?:\([^()]*\)){0,2}(?:<[^<>]*>)?")
 
 
-def with_citations(text: str, written: Callable[[list[str]], str]) -> str:
-    """Each citation as `written` makes it of its keys. Its notes go, as they may name the work ("hereafter GW10")."""
+def with_citations(text: str, written: Callable[[list[str]], str], apart: str = "") -> str:
+    """Each citation as `written` makes it of its keys. Its notes go, as they may name the work ("hereafter GW10").
+
+    `apart` goes before a comma after a citation that is a word of its sentence, since a clause may end there.
+    """
     kept, start, at = [], 0, 0
     while command := _COMMAND.search(text, at):
         name, at = command[1], command.end()
@@ -35,6 +38,7 @@ def with_citations(text: str, written: Callable[[list[str]], str]) -> str:
         if at > command.end():
             at = group(text, at)[1] if name in ("citefield", "citename", "citelist") else at
             kept += [text[start : command.start()], written(keys) if keys and name != "nocite" else ""]
+            kept += [apart] if name.lower() in ("citet", "textcite", "newcite") and text.startswith(",", at) else []
             start = at
     return "".join([*kept, text[start:]])
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from ...studies.errors import IdeatraceError
@@ -26,6 +27,7 @@ _STRUCTURE = re.compile(
 _STANDARD_CITE = re.compile(r"[Cc]ite.*|(?i:paren|text|auto|foot|super|smart|full|short|online|no)cites?")
 # A citation is its index between two private characters while the text around it is converted.
 _MARK = "\ue000(\\d+)\ue001"
+_APART = "\ue003"
 _RUN = re.compile(rf"{_MARK}(?: ?(?:[,;]|{DASH})? ?{_MARK})*")
 _BACK_MATTER = r"\\(?:appendix|bibliography|printbibliography|acknowledge?ments)(?![A-Za-z])|\\begin\{acknowledg"
 
@@ -41,7 +43,7 @@ def read_latex(files: Mapping[str, bytes | Path], main: str | None, name: str) -
         return f"\ue000{len(cited) - 1}\ue001"
 
     preamble, body = (
-        with_citations(INLINE.sub(r"\\appendix ", part), marked) for part in (source[:start], source[start:])
+        with_citations(INLINE.sub(r"\\appendix ", part), marked, _APART) for part in (source[:start], source[start:])
     )
     notes = project.notes
     heading, section = _introduction(body, notes)
@@ -75,7 +77,7 @@ def read_latex(files: Mapping[str, bytes | Path], main: str | None, name: str) -
         name,
         name,
         detail=" ".join(dict.fromkeys(notes)) or None,
-        title=line(re.sub(_MARK, "", title)) or None,
+        title=line(re.sub(f"{_MARK}|{_APART}", "", title)) or None,
         authors=authors(re.sub(_MARK, "", front)),
         abstract=abstract or None,
         section=heading,
@@ -89,6 +91,7 @@ def _expanded(project: Project) -> tuple[str, int, dict[str, Macro]]:
     """The whole source with its macros expanded, where its document starts, and the macros."""
     preamble, body = (re.sub("[\ue000\ue001]", "", part) for part in project.source())
     found: dict[str, Macro] = {}
+    macros = found
     for style in project.styles(preamble):
         with suppress(IdeatraceError):
             defined(style, found)
@@ -104,9 +107,15 @@ def _expanded(project: Project) -> tuple[str, int, dict[str, Macro]]:
 
 
 def _expandable(found: Mapping[str, Macro]) -> dict[str, Macro]:
+    # What cannot be expanded but cites its last argument would otherwise show that key.
+    citing = {
+        name: replace(macro, body=f"\\cite{{#{macro.arguments}}}")
+        for name, macro in found.items()
+        if "@" in macro.body and re.search(rf"\\{CITE}(?:\[[^\]]*\])*\{{#{macro.arguments}\}}", macro.body)
+    }
     return {
         name: macro
-        for name, macro in found.items()
+        for name, macro in {**found, **citing}.items()
         if not (_STRUCTURE.fullmatch(name) and (_STANDARD_CITE.fullmatch(name) or not re.fullmatch(CITE, name)))
         and not (name in LAYOUT and name not in ("todo", "arxiv"))
         and not re.search(r"\\[A-Za-z]*@[A-Za-z]", macro.body)
@@ -119,7 +128,7 @@ def _sections(body: str) -> list[tuple[str, str]]:
     found = chapters if len(chapters) > 1 or not found else found
     ends = [*(command.start() for command, _, _ in found[1:]), len(body)]
     return [
-        (line(re.sub(_MARK, "", heading)), re.split(_BACK_MATTER, body[start:end])[0])
+        (line(re.sub(f"{_MARK}|{_APART}", "", heading)), re.split(_BACK_MATTER, body[start:end])[0])
         for (_, heading, start), end in zip(found, ends, strict=False)
     ]
 
@@ -166,7 +175,7 @@ class _Numbering:
         text = re.sub(r"(?<=\w)(?=\ue000)", " ", text)
         text = re.sub(rf"\[ ?({_RUN.pattern}) ?\]", r"\1", text)
         # As \citeauthor and \citeyear leave it.
-        return re.sub(r"(\[[\d, ]+\]) ?\(\1\)", r"\1", _RUN.sub(numbered, text)), groups
+        return re.sub(r"(\[[\d, ]+\]) ?\(\1\)", r"\1", _RUN.sub(numbered, text)).replace(_APART, ""), groups
 
     def typed(self, text: str) -> tuple[str, list[tuple[int, ...]]]:
         """For a paper with no citation command, whose author typed the numbers of its bibliography."""

@@ -38,6 +38,11 @@ def test_a_known_citation_survives_unpaired_dollars():
     assert expanded("$x as Bee showed [2] for y$ and $z[2]$", 9, {2})[1] == [(2,)]
 
 
+def test_an_accent_written_apart_is_part_of_its_name():
+    work = parse_reference("C. De\u0301e. More work. Mind, 2002.")
+    assert (work.authors, work.title) == (("C. D\u00e9e",), "More work")
+
+
 def test_most_titles_that_publishers_marked_are_found_without_the_marks(shared_data):
     lines = (shared_data / "latex" / "introductions.jsonl").read_text(encoding="utf-8").splitlines()
     marked = [entry for line in lines for entry in json.loads(line)["references"] if entry["title"]]

@@ -97,6 +97,15 @@ def test_a_paper_that_cannot_be_read_is_a_row_and_the_rest_go_on(lab, calls, fol
     assert not calls.problems
 
 
+def test_a_doubtful_day_is_refused_but_a_reference_may_be_undated(lab, calls):
+    paper = {"introduction": "See [1].", "references": [{"title": "Own work", "year": "in press"}]}
+    lines = [json.dumps(paper | {"published": day}) for day in ("01/02/2024", "2024-02")]
+    (lab.folder / "i.jsonl").write_text("\ufeff" + "\r\n".join(lines), encoding="utf-8")
+    papers, references = read_focal(study(lab, ["i.jsonl"]), calls)
+    assert papers.select("status", "published").rows() == [("unreadable", None), ("ok", date(2024, 2, 1))]
+    assert "2026-07-23" in papers["detail"][0] and references.select("title", "year").rows() == [("Own work", None)]
+
+
 @pytest.mark.parametrize("wrong", ["nowhere.tex", "arxiv:12", 2212.1186, {"arxiv": {"venue": "ICML"}}])
 def test_a_mistaken_item_is_named_before_any_work(lab, wrong):
     with pytest.raises(IdeatraceError, match=r"citation_audit.papers\[1\]"):

@@ -38,6 +38,8 @@ def read(introduction, preamble="", after=r"\bibliography{refs}", **others):
         ("", r"\citep[but see \citealt{amy}]{zed}", "[1, 2]"),
         ("", r"\newcite{zed} or \refcite{amy} or \bibentry{bob}", "[1] or [2] or [3]"),
         ("", r"\iffalse \ifdraft a\fi \cite{amy}\fi\cite{zed}", "[1]"),
+        (r"\def\by#1{\@ifundefined{x}{\citet{#1}}{}}", r"\by{zed}", "[1]"),
+        ("", r"After \citet{zed}, \citet{amy} saw", "After [1], [2] saw"),
         ("", r"a\cite{zed}, \cite{amy} b", "a [1, 2] b"),
         (r"\newcommand{\see}[2][cf.]{#1 \cite{#2}}", r"\see{zed} \see[e.g.]{amy}", "cf. [1] e.g. [2]"),
         (r"\def\c#1{\cite{#1}}\let\r\c", r"\r{zed}", "[1]"),
