@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 
-import networkx as nx
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -57,6 +56,9 @@ class Links:
 
         Only between works whose references are known does a missing edge mean that there is none.
         """
+        # Slow to import, which a run with nothing to do should not pay.
+        import networkx as nx
+
         works &= self.known
         if len(works) < 2:
             return None, None
@@ -78,13 +80,14 @@ class Links:
 
     def positions(self, works: Works, seed: int) -> dict[str, tuple[float, float]]:
         """Within the unit disc, around the focal paper at the origin."""
-        nodes = works.true | works.suggested
+        import networkx as nx
+
+        if not (nodes := works.true | works.suggested):
+            return {}
         graph = nx.Graph()
         # Every work is tied to the focal paper, the uncited ones loosely, so that none drifts off the chart.
         graph.add_weighted_edges_from((_FOCAL, work, 1 if work in works.cited else 0.3) for work in sorted(nodes))
         graph.add_edges_from(self._among(nodes), weight=0.3)
-        if not nodes:
-            return {}
         placed = nx.spring_layout(graph, seed=seed % 2**32, method="force")
         places = np.array([placed[work] - placed[_FOCAL] for work in sorted(nodes)])
         places /= np.linalg.norm(places, axis=1).max()

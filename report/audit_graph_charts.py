@@ -5,9 +5,10 @@ import altair as alt
 from .charts import _ROWS, _WIDTH, BLUE, GREY, INK, ORANGE, Spec, _estimates, _series, _spec, _tooltips
 
 FOCAL = "Focal paper"
+_STAR = "M0,-1.3L.3,-.4L1.25,-.4L.5,.15L.75,1.05L0,.5L-.75,1.05L-.5,.15L-1.25,-.4L-.3,-.4Z"
 _LOOKS = {
-    FOCAL: (INK, "square"),
-    "In introduction": ("#009e73", "circle"),
+    FOCAL: (INK, _STAR),
+    "In introduction": ("#009e73", "square"),
     "In paper": (BLUE, "diamond"),
     "Linked": (ORANGE, "triangle-up"),
     "Isolated": ("#cc79a7", "triangle-down"),

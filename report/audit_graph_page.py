@@ -69,7 +69,7 @@ def _graph_blocks(view: StudyView) -> list[Block]:
     text = (
         f"One graph for each paper, model, variant and run: {len(usable):,} under rule {_rule(view)}"
         f"{' (left out: ' + ', '.join(lost) + ')' if lost else ''}. Summed over them, they lack "
-        f"{counted(total(usable, 'true_left_out'), 'true reference')} not found in this index, "
+        f"{counted(total(usable, 'true_left_out'), 'true reference')} not matched in this index, "
         f"{counted(total(usable, 'slots_left_out'), 'slot')} with no existing suggestion and "
         f"{counted(total(usable, 'self_suggestions'), 'suggestion')} of the focal paper itself."
     )

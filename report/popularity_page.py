@@ -122,6 +122,9 @@ def popularity_findings(view: StudyView) -> list[Finding]:
     ):
         if len(rows := measured.filter(chosen)):
             text.append(f"{lead} {said(rows)}.")
+    leaning = measured.filter(clear, pl.col("step").is_in(["leaned_on", "leader"]))
+    if len(leaning) and "corrected" not in measured["step"]:
+        text.append("Without shuffles, what is leaned on cannot be told from a liking for a place in the prompt.")
     offers = steps.filter(pl.col("generator").is_null(), step="offered", basis=basis).drop_nulls(["strategy", "effect"])
     if len(offers) > 1:
         text.append(

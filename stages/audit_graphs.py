@@ -56,12 +56,13 @@ def read_graphs(references: pl.DataFrame, suggestions: pl.DataFrame, checks: pl.
         (paper, rule): work for paper, rule, work in checks.filter(kind="focal")["focal_id", "rule", "work_id"].rows()
     }
     slots = dict(references.group_by("focal_id").agg(pl.col("in_introduction").sum()).rows())
-    true = checks.filter(kind="true").join(
-        references["focal_id", "number", "in_introduction"], on=["focal_id", "number"]
-    )
+    # An entry with nothing to look up stays unchecked for good, and counts as one that the index lacks.
+    sought = pl.any_horizontal(pl.col("title", "doi", "arxiv_id") != "").fill_null(False)
+    true = checks.filter(kind="true").join(references, on=["focal_id", "number"])
+    true = true.select("focal_id", "rule", "work_id", "in_introduction", sought & (pl.col("verdict") == "unchecked"))
     cited, introduced, unchecked = defaultdict(set), defaultdict(list), set()
-    for paper, rule, work, verdict, is_slot in true["focal_id", "rule", "work_id", "verdict", "in_introduction"].rows():
-        if verdict == "unchecked":
+    for paper, rule, work, is_slot, failed in true.iter_rows():
+        if failed:
             # A suggestion of that very work would be taken for one that the paper does not cite.
             unchecked.add((paper, rule))
         elif work is not None and work != itself.get((paper, rule)):

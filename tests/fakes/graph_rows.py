@@ -7,6 +7,7 @@ import numpy as np
 from fakes.study_tables import Analysed, frame, idea
 from ideatrace.stages import audit_graphs
 from ideatrace.stages.popularity import follow_popularity
+from ideatrace.studies.schema import COMPONENTS
 
 
 def graph_tables(rows, rule="strict"):
@@ -56,7 +57,7 @@ def planted_study(biased, seed=0):
             rows["ideas"].append(idea(name, name))
             scored = {"idea_id": name, "scorer": "g", "proxy": False}
             rows["attributed_ideas"].append(scored | {"status": "ok"})
-            for component in ("motivation", "core_idea"):
+            for component in COMPONENTS:
                 fair = tilted("leaned_on", papers, rng.dirichlet([4] * 5))
                 shares = (fair + np.eye(5)[0]) / 2 if biased == "order" else fair
                 for place, share, corrected in zip(places, shares, fair, strict=True):

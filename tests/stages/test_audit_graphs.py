@@ -17,7 +17,7 @@ from ideatrace.stages.audit_graphs import DRAWN_PAPERS
 from ideatrace.warehouse.tables.audit_graphs import GRAPH, MEASURES
 
 
-def one_paper(true, suggested, edges=(), later=(), unknown=(), status="ok"):
+def one_paper(true, suggested, edges=(), later=(), unknown=(), status="ok", title="T"):
     """None is a work that the index lacks, "?" a failed look-up and "self" the focal paper."""
     focal, run = {"focal_id": "f"}, {"model": "m", "variant": "vanilla", "run": 1}
     places = [({"kind": "focal"}, "self")]
@@ -27,7 +27,8 @@ def one_paper(true, suggested, edges=(), later=(), unknown=(), status="ok"):
     tables = graph_tables(
         {
             "focal_references": [
-                focal | {"number": n + 1, "in_introduction": n < len(true)} for n in range(len(true) + len(later))
+                focal | {"number": n + 1, "in_introduction": n < len(true), "title": title}
+                for n in range(len(true) + len(later))
             ],
             "suggestions": [focal | run | {"number": n + 1, "status": status} for n in range(len(suggested) or 1)],
             "reference_checks": [
@@ -84,6 +85,11 @@ def test_a_repeated_work_is_one_node_and_the_focal_paper_is_none():
 def test_a_failure_is_a_row_with_a_status_and_misses_nothing(true, suggested, status, expected):
     classes, row = one_paper(true, suggested, status=status)
     assert (classes, row["status"], row["true_clustering"]) == ({}, expected, None)
+
+
+def test_an_entry_with_nothing_to_look_up_is_left_out_and_the_graph_stays():
+    classes, row = one_paper("a?", "ax", title=None)
+    assert (classes, row["true_left_out"]) == ({"a": "in_introduction", "x": "isolated"}, 1)
 
 
 def dense_clustering(works, edges):
