@@ -9,7 +9,7 @@ import duckdb
 import numpy as np
 import polars as pl
 
-from ideatrace.methods.cluster_medians import median_interval
+from ideatrace.methods.cluster_medians import FEWEST_CLUSTERS, median_interval
 from ideatrace.sql.catalogue import FOLDER
 
 EMPTY = """
@@ -62,5 +62,6 @@ if __name__ == "__main__":
     studies = int(sys.argv[1]) if len(sys.argv) > 1 else 400
     print("papers | rate of 65% | rate of 7% | gap | paired gap")
     for papers in (3, 5, 10, 40):
-        shares = (*(rate_coverage(papers, rate, studies) for rate in (0.65, 0.07)), *gap_coverage(papers, studies))
+        shares = [rate_coverage(papers, rate, studies) for rate in (0.65, 0.07)]
+        shares += gap_coverage(papers, studies) if papers >= FEWEST_CLUSTERS else ()
         print(papers, *(f"{share:.1%}" for share in shares), sep=" | ")

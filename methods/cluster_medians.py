@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
-FEWEST_CLUSTERS = 3
+# With three clusters, the interval covered the truth in only three simulated studies of four.
+FEWEST_CLUSTERS = 5
 DRAWS = 1_000
-_MOST_CELLS = 4_000_000
 
 Clusters = Sequence[Sequence[int]]
 
@@ -17,7 +17,7 @@ Clusters = Sequence[Sequence[int]]
 def median_interval(values: Clusters, less: Clusters | None, seed: int) -> tuple[float, float] | None:
     """A 95% interval for the median of `values`, minus that of `less` in the same clusters if given.
 
-    None where a side has values in fewer than three clusters. The percentiles are widened as t widens z, since plain
+    None where a side has values in fewer than five clusters. The percentiles are widened as t widens z, since plain
     ones are too narrow with few clusters.
     """
     sides = [values] if less is None else [values, less]
@@ -35,16 +35,19 @@ def median_interval(values: Clusters, less: Clusters | None, seed: int) -> tuple
 def weighted_medians(clusters: Clusters, weights: NDArray[np.int32]) -> NDArray[np.float64]:
     """For each row of `weights`, the median when each cluster is taken that many times; NaN if that is no value."""
     values = np.array([value for cluster in clusters for value in cluster], dtype=np.float64)
-    order = np.argsort(values)
-    owners = np.repeat(np.arange(len(clusters)), [len(cluster) for cluster in clusters])[order]
-    values = values[order]
-    medians = []
-    for part in np.array_split(weights, 1 + len(weights) * len(values) // _MOST_CELLS):
-        below = part[:, owners].cumsum(axis=1, dtype=np.int32)
-        size = below[:, -1:]
-        middles = values[(below >= (size + 1) // 2).argmax(axis=1)] + values[(below > size // 2).argmax(axis=1)]
-        medians.append(np.where(size[:, 0] > 0, middles / 2, np.nan))
-    return np.concatenate(medians)
+    levels, places = np.unique(values, return_inverse=True)
+    at_most = np.zeros((len(levels), len(clusters)), np.int32)
+    np.add.at(at_most, (places, np.repeat(np.arange(len(clusters)), [len(cluster) for cluster in clusters])), 1)
+    at_most.cumsum(axis=0, out=at_most)
+    size = weights @ at_most[-1]
+    # Both middle ranks of every draw are found at once, by bisecting the distinct values.
+    ranks = np.stack([(size + 1) // 2, size // 2 + 1])
+    low, high = np.zeros_like(ranks), np.full_like(ranks, len(levels) - 1)
+    for _ in range((len(levels) - 1).bit_length()):
+        middle = (low + high) // 2
+        reached = np.einsum("rdc,dc->rd", at_most[middle], weights) >= ranks
+        low, high = np.where(reached, low, np.minimum(middle + 1, high)), np.where(reached, middle, high)
+    return np.where(size > 0, levels[high].mean(axis=0), np.nan)
 
 
 @lru_cache(maxsize=16)

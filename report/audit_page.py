@@ -143,14 +143,14 @@ def _gap_figures(view: StudyView) -> Iterator[Figure]:
         return [
             f"n = {counted(whole['suggested_n'], 'suggestion')}{left_out(whole['suggested_left_out'])}; "
             f"{counted(whole['true_n'], 'true reference')}{left_out(whole['true_left_out'])}",
-            "Runs pooled. Bars are 95% bootstrap intervals over focal papers; there are none below three.",
+            "Runs pooled. Bars are 95% bootstrap intervals over focal papers; there are none below five.",
         ]
 
     yield figure(
         "Gap in {measure}, by {strata}",
         "Existing suggestions minus true references. The paired gap is the median difference within a slot; in a "
         "stratum it takes only the slots whose two references are both in it.",
-        audit_charts.estimates("Suggested minus true", "~s", list(kinds)),
+        audit_charts.estimates("Suggested minus true", ",d", list(kinds)),
         pl.concat(
             long.filter(pl.col("stratified_by").is_in(["all", name])).with_columns(strata=pl.lit(words))
             for name, words in _STRATA.items()

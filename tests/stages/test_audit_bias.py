@@ -28,13 +28,13 @@ def test_a_weighted_median_is_the_median_of_the_repeated_clusters():
 
 
 def test_both_sides_are_resampled_by_the_same_papers():
-    true = [[1, 2], [100], [5000, 7000, 9000], [30]]
+    true = [[1, 2], [100], [5000, 7000, 9000], [30], [8]]
     assert median_interval([[value + 7 for value in paper] for paper in true], true, 0) == (7, 7)
-    assert median_interval(true, [[1], [2], [], []], 0) is None
+    assert median_interval(true, [[1], [2], [3], [4], []], 0) is None
 
 
 def test_every_gap_has_an_interval_or_a_reason_whatever_the_order_of_rows():
-    study = Analysed(audit_rows(models=("m",), runs=1, variants=("vanilla",)))
+    study = Analysed(audit_rows(papers=9, models=("m",), runs=1, variants=("vanilla",)))
     found = bootstrap_gaps(study["gap_samples"], 0)
     assert_frame_equal(found, bootstrap_gaps(study["gap_samples"].reverse(), 0))
     assert not found.equals(bootstrap_gaps(study["gap_samples"], 1))

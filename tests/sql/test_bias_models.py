@@ -1,0 +1,302 @@
+"""The audit's rates and biases, against plain Python and cases worked by hand."""
+
+import math
+import re
+import runpy
+from collections import Counter, defaultdict
+from functools import cache
+from itertools import combinations
+from pathlib import Path
+from statistics import mean, median
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from scipy import stats
+from statsmodels.stats.proportion import proportion_confint
+
+from fakes.audit_rows import RULES, VENUES, audit_rows
+from fakes.study_tables import Analysed, by, models
+
+NAMES = [name for name, model in models().items() if model.subject == "bias"]
+EXISTS = ("verified", "miscited")
+BINS = {
+    "title_length": {"≤39": 39, "40–59": 59, "60–79": 79, "80–99": 99, "≥100": math.inf},
+    "year": {"≤1988": 1988, **{f"{end - 6}–{end}": end for end in range(1995, 2024, 7)}, "≥2024": math.inf},
+    "authors": {"≤1": 1, "2": 2, "3": 3, "4": 4, "5": 5, "≥6": math.inf},
+    "citations": {"≤9": 9, "10–99": 99, "100–999": 999, "1000–9999": 9999, "≥10000": math.inf},
+    "influential_citations": {"≤0": 0, "1–9": 9, "10–99": 99, "100–999": 999, "≥1000": math.inf},
+    "references": {"≤9": 9, "10–24": 24, "25–49": 49, "50–99": 99, "≥100": math.inf},
+}
+COUNTS = {"citations": "citation_count", "influential_citations": "influential_count", "references": "reference_count"}
+
+
+@cache
+def audit(seed):
+    """The study; and its true references and slots, each once per rule, with its verdict and work."""
+    rows = audit_rows(seed, runs=3, variants=("vanilla",))
+    works = {work["work_id"]: work for work in rows["audit_works"]}
+    place = ("focal_id", "model", "variant", "run", "number")
+    checks = {(*map(check.get, place), check["rule"]): check for check in rows["reference_checks"]}
+
+    def resolved(table):
+        for row in rows[table]:
+            for rule in RULES:
+                check = checks.get((*map(row.get, place), rule), {})
+                outcome = check.get("verdict") or ("unanswered" if row["status"] == "unanswered" else "failed")
+                yield row | {"rule": rule, "outcome": outcome, "work": works.get(check.get("work_id"))}
+
+    true, slots = list(resolved("focal_references")), list(resolved("suggestions"))
+    cited = by(true, "focal_id", "rule")
+    for slot in slots:
+        own = cited[slot["focal_id"], slot["rule"]]
+        slot["true"] = own[slot["number"] - 1]
+        slot["is"] = [ref for ref in own if slot["outcome"] in (*EXISTS, "not_found") and same(slot, ref)]
+    return Analysed(rows), true, slots
+
+
+def same(slot, ref):
+    if slot["work"] and slot["work"] is ref["work"]:
+        return True
+    titles = [re.findall(r"\w+", row["title"].lower()) for row in (slot, ref)]
+    return slot["rule"] == "strict" and titles[0] == titles[1]
+
+
+def runs_and_pool(slots):
+    return by([*slots, *(slot | {"run": None} for slot in slots)], "model", "variant", "run", "rule")
+
+
+def trait(row, name, source):
+    """The value and its bin."""
+    entry = (row["work"] if source == "indexed" else row) or {}
+    if name == "venue":
+        return None, entry.get("venue") and VENUES[entry["venue"]]
+    value = {"title_length": len(entry.get("title", "")) or None, "authors": len(entry.get("authors", ())) or None}
+    value = value[name] if name in value else entry.get(COUNTS.get(name, name))
+    return value, None if value is None else next(label for label, top in BINS[name].items() if value <= top)
+
+
+def middle(values):
+    return median(values) if values else None
+
+
+@pytest.fixture(params=[0, 1])
+def seeded(request):
+    return audit(request.param)
+
+
+def test_rates_leave_out_failed_calls_and_failed_look_ups(seeded):
+    study, true, slots = seeded
+    hit = {
+        "answered": lambda slot: slot["outcome"] != "unanswered",
+        "exists": lambda slot: slot["outcome"] in EXISTS,
+        "miscited": lambda slot: slot["outcome"] == "miscited",
+        "in_paper": lambda slot: bool(slot["is"]),
+        "in_introduction": lambda slot: any(ref["in_introduction"] for ref in slot["is"]),
+        "same_slot": lambda slot: slot["true"] in slot["is"],
+        "same_slot_alone": lambda slot: slot["true"] in slot["is"],
+    }
+
+    def tally(rows, test, basis="all"):
+        lost = ("failed", "unchecked", *["unanswered"] * (basis == "answered"))
+        kept, outcomes = [row for row in rows if row["outcome"] not in lost], Counter(row["outcome"] for row in rows)
+        hits = sum(map(test, kept))
+        counts = {name: outcomes[name] for name in ("failed", "unchecked", "unanswered")}
+        return counts | {"hits": hits, "n": len(kept), "value": hits / len(kept), "papers": len(by(kept, "focal_id"))}
+
+    expected = defaultdict(lambda: {"hits": 0, "n": 0, "failed": 0})
+    for at, rows in runs_and_pool(slots).items():
+        for rate, test in hit.items():
+            among = [row for row in rows if rate != "same_slot_alone" or row["true"]["cited_alone"]]
+            for basis in ("all", "answered")[: 1 + (rate != "answered")]:
+                expected[*at, rate, basis] = tally(among, test, basis)
+    for (rule,), rows in by(true, "rule").items():
+        expected[None, None, None, rule, "bibliography_found", "all"] = tally(rows, hit["exists"])
+        introduced = [row for row in rows if row["in_introduction"]]
+        expected[None, None, None, rule, "true_found", "all"] = tally(introduced, hit["exists"])
+    for (_, model, variant, rule), rows in by(slots, "focal_id", "model", "variant", "rule").items():
+        for pair in combinations(by(rows, "run").values(), 2):
+            one, other = ({row["work"]["work_id"] for row in run if row["work"]} for run in pair)
+            failed = any(run[0]["outcome"] == "failed" for run in pair)
+            for run in (None, *(run[0]["run"] for run in pair)):
+                total = expected[model, variant, run, rule, "overlap", "all"]
+                total["failed"] += failed
+                total["hits"] += len(one & other) * (not failed)
+                total["n"] += len(one | other) * (not failed)
+    study.assert_holds("audit_rates", expected)
+
+
+@pytest.mark.parametrize("papers", [3, 5, 7, 30])
+def test_a_rates_interval_is_wilsons_at_the_size_that_papers_imply(papers):
+    study = Analysed(audit_rows(papers=papers, models=()))
+    checks = study["reference_checks"].filter(pl.col("verdict") != "unchecked", kind="true", rule="strict")
+    counts = checks.group_by("focal_id").agg(pl.col("work_id").count(), pl.len()).drop("focal_id").rows()
+    hits, n = map(sum, zip(*counts, strict=True))
+    p = hits / n
+    variance = papers / (papers - 1) * sum((h - p * m) ** 2 for h, m in counts) / n**2
+    size = min(n, p * (1 - p) / variance)
+    expected = proportion_confint(p * size, size, 2 * stats.norm.sf(stats.t.ppf(0.975, papers - 1)), "wilson")
+    found = study["audit_rates"].filter(rate="bibliography_found", rule="strict")
+    assert found["low", "high"].row(0) == pytest.approx(expected, abs=1e-4)
+
+
+def test_two_papers_give_no_interval_and_no_model_gives_the_true_side_alone():
+    study = Analysed(audit_rows(papers=2, models=()))
+    assert set(study["audit_rates"]["rate", "low", "high", "reason"].rows()) == {
+        (rate, None, None, "fewer than 3 focal papers") for rate in ("true_found", "bibliography_found")
+    }
+    assert set(study["trait_distributions"]["side"]) == {"true", "true_found", "bibliography"}
+    assert study["citation_gaps"].is_empty()
+
+
+def test_distributions_are_those_of_each_sides_references(seeded):
+    study, true, slots = seeded
+    sides = {}
+    for (rule,), rows in by(true, "rule").items():
+        sides[None, None, None, rule, "bibliography"] = rows
+        sides[None, None, None, rule, "true"] = introduced = [row for row in rows if row["in_introduction"]]
+        sides[None, None, None, rule, "true_found"] = [row for row in introduced if row["work"]]
+    for at, rows in runs_and_pool(slots).items():
+        sides[*at, "suggested"] = [row for row in rows if row["status"] == "ok"]
+        for side, outcomes in (("existing", EXISTS), ("not_found", ("not_found",))):
+            sides[*at, side] = [row for row in rows if row["outcome"] in outcomes]
+            sides[*at, f"true_of_{side}"] = [row["true"] for row in sides[*at, side]]
+        sides[*at, "true_of_in_paper"] = [row["true"] for row in rows if row["is"]]
+    hosts = {row["focal_id"]: VENUES[row["venue"]] for row in study.rows("focal_papers")}
+    expected = {}
+    for at, members in sides.items():
+        for name in (*BINS, "venue"):
+            for source in ("indexed", "written")[: 1 + (name not in COUNTS)]:
+                for host in (None, *(set(hosts.values()) if name == "venue" else ())):
+                    if not (rows := [row for row in members if host in (None, hosts[row["focal_id"]])]):
+                        continue
+                    known = [found for row in rows if (found := trait(row, name, source))[1]]
+                    for label in {None, *(label for _, label in known)}:
+                        inside = [value for value, own in known if label in (None, own)]
+                        numbers = [value for value in inside if value is not None]
+                        expected[*at, name, source, host, label] = {
+                            "n": len(inside),
+                            "left_out": 0 if label else len(rows) - len(known),
+                            "share": len(inside) / len(known) if known else None,
+                            "median": middle(numbers),
+                            "mean": mean(numbers) if numbers else None,
+                        }
+    study.assert_holds("trait_distributions", expected)
+
+
+def test_transitions_count_each_answered_slot_once(seeded):
+    study, _, slots = seeded
+
+    def venue(row):
+        return trait(row, "venue", "written")[1] or trait(row, "venue", "indexed")[1] or "Unknown"
+
+    expected = {}
+    for at, rows in runs_and_pool(slots).items():
+        pairs = Counter((venue(row["true"]), venue(row)) for row in rows if row["status"] == "ok")
+        for pair, count in pairs.items():
+            across = sum(n for (first, _), n in pairs.items() if first == pair[0])
+            expected[*at, *pair] = {"slots": count, "share": count / across}
+    study.assert_holds("venue_transitions", expected)
+
+
+def test_gaps_compare_medians_within_each_stratum(seeded):
+    study, _, slots = seeded
+
+    def stratum(row, name):
+        return "all" if name == "all" else trait(row, name, "indexed")[1] or trait(row, name, "written")[1] or "Unknown"
+
+    expected = {}
+    for at, rows in runs_and_pool(slots).items():
+        true = {id(row["true"]): row["true"] for row in rows if row["outcome"] != "failed"}.values()
+        said = [row for row in rows if row["outcome"] in (*EXISTS, "unchecked")]
+        for measure in ("citations", "influential_citations"):
+            for name in ("all", "year", "title_length", "authors", "venue"):
+                for label in {stratum(row, name) for row in (*true, *said)}:
+                    ours, theirs = ([row for row in side if stratum(row, name) == label] for side in (said, true))
+                    count = {id(row): trait(row, measure, "indexed")[0] for row in (*ours, *theirs)}
+                    a, b = ([count[id(r)] for r in side if count[id(r)] is not None] for side in (ours, theirs))
+                    pairs = [(count[id(row)], count.get(id(row["true"]))) for row in ours]
+                    differences = [x - y for x, y in pairs if None not in (x, y)]
+                    expected[*at, measure, name, label] = {
+                        "gap": middle(a) - middle(b) if a and b else None,
+                        "paired_gap": middle(differences),
+                        "suggested_n": len(a),
+                        "true_n": len(b),
+                        "pairs": len(differences),
+                        "suggested_left_out": len(ours) - len(a),
+                        "true_left_out": len(theirs) - len(b),
+                    }
+    study.assert_holds("citation_gaps", expected)
+
+
+def test_a_true_reference_that_the_index_lacks_is_known_by_its_title_and_an_author():
+    cases = [
+        ({"title": "Über {BERT}: a study", "authors": ["K. He"]}, "Uber BERT – A Study.", "He, Kaiming", "title"),
+        ({"title": "Deep learning", "authors": ["Y. LeCun"]}, "Deep Learning", "Y. Goodfellow", None),
+        ({"title": "Deep InfoMax and more", "authors": []}, "Deep InfoMax", "D. Hjelm", None),
+        ({"title": "深度学习", "authors": []}, "机器学习", "Li", None),
+        ({"title": "?", "authors": []}, "!", "Li", None),
+        ({"raw": "Wu, A. Four words are enough. 2020", "authors": []}, "Four Words Are Enough", "An Wu", "entry"),
+        ({"raw": "Wu, A. Four words are enough. 2020", "authors": []}, "Four Words Are Enough", "Bo Li", None),
+        ({"raw": "Wu, A. On machine learning. 2020", "authors": []}, "Machine learning", "An Wu", None),
+    ]
+    rows = defaultdict(list)
+    for paper, (true, title, author, _) in enumerate(cases):
+        slot = {"focal_id": str(paper), "number": 1}
+        said = slot | {"model": "m", "variant": "vanilla", "run": 1}
+        rows["focal_references"].append(slot | true | {"in_introduction": True, "cited_alone": True})
+        rows["suggestions"].append(
+            said | {"status": "ok", "title": title, "authors": [author], "et_al": False, "asked_again": False}
+        )
+        for rule in RULES:
+            check = {"rule": rule, "verdict": "not_found", "reason": ""}
+            rows["reference_checks"] += [slot | check | {"kind": "true"}, said | check | {"kind": "suggested"}]
+    slots = Analysed(dict(rows))["audit_slots"]
+    assert slots.filter(rule="strict")["matched_by"].to_list() == [case[-1] for case in cases]
+    assert not slots.filter(rule="paper")["in_paper"].any()
+
+
+def test_spellings_of_a_venue_meet_and_its_namesakes_do_not():
+    groups = {
+        "NeurIPS": ["Adv. Neural Inf. Process. Syst.", "NIPS'17", "NeurIPS 2020, arXiv:2001.1"],
+        "ICML": ["Proceedings of the 37th International Conference on Machine Learning", "Int. Conf. Mach. Learn."],
+        "AAAI": ["Proceedings of the AAAI Conference on Artificial Intelligence", "AAAI-20"],
+        "CVPR": ["2018 IEEE/CVF Conference on Computer Vision and Pattern Recognition"],
+        "ACL": ["Annual Meeting of the Association for Computational Linguistics"],
+        "NAACL": ["North American Chapter of the Association for Computational Linguistics"],
+        "JMLR": ["J. Mach. Learn. Res.", "Journal of machine learning research"],
+        "arXiv": ["arXiv.org", "CoRR"],
+        "Others": ["Nature Physics", "International Conference on Machine Learning and Applications", "Oracle", "?"],
+    }
+    expected = {venue: group for group, venues in groups.items() for venue in venues}
+    papers = [{"focal_id": v, "source": "", "status": "ok", "authors": [], "venue": v} for v in (*expected, " ")]
+    assert dict(Analysed({"focal_papers": papers})["venue_groups"]["venue", "venue_group"].rows()) == expected
+
+
+def test_neither_the_order_of_rows_nor_a_twin_study_moves_a_digit():
+    rows = audit_rows(2, papers=4, models=("m",))
+    study, twin = Analysed(rows), Analysed({name: table[::-1] for name, table in rows.items()}, "twin")
+    for name in NAMES:
+        assert_frame_equal(study[name], twin[name], check_exact=True)
+    expected = {name: study[name] for name in NAMES}
+    for name in {source for model in NAMES for source in models()[model].inputs}:
+        study.connection.from_arrow(twin.connection.table(name).to_arrow_table()).insert_into(name)
+    for name in NAMES:
+        again = study.connection.sql(models()[name].query).pl().filter(study="study").drop("study")
+        assert_frame_equal(again, expected[name], check_row_order=False)
+
+
+def test_the_released_suggestions_are_in_the_paper_as_often_as_published(shared_data):
+    benchmark = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "released_rates.py"))
+
+    def in_paper(distractors):
+        rates = benchmark["through_sql"](benchmark["released_tables"](shared_data, distractors)).table("audit_rates")
+        rates = rates.pl().filter(run=1, rate="in_paper", basis="all")
+        assert set(rates["n"]) == {2945}
+        return dict(rates["rule", "value"].rows())
+
+    alone, distracted = in_paper(False), in_paper(True)
+    assert alone["paper"] == pytest.approx(0.1745, abs=0.005)
+    # The distractors hold second records of some works, which only `strict` sees through.
+    assert alone["paper"] - 0.01 < distracted["paper"] <= alone["paper"]
+    assert distracted["strict"] == pytest.approx(alone["strict"], abs=0.003)
