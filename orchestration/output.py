@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from io import TextIOWrapper
 from itertools import islice
 from typing import Any
 
@@ -19,6 +20,9 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 def write_rows(names: Sequence[str], rows: Iterable[Sequence[Any]], format: str, most: int = TABLE_ROWS) -> None:
     """A table shows the first `most` rows."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        # The locale's encoding may lack the letters of a title.
+        sys.stdout.reconfigure(encoding="utf-8")
     if format == "table":
         _table(names, rows, most)
     else:

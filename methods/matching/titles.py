@@ -17,7 +17,7 @@ _TEX = re.compile(
     r"|\\['`^\"~=.-]|[{}]|</?(?:i|b|em|sub|sup|scp)>|\\(?=(?:ss|aa|ae|oe|[ijloLO])\b)"
 )
 _LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "\xad": ""}
-_SUBTITLE = re.compile(r"[:：]|[?!.] |\s[-‐-―−]+\s|—|---| \(")
+_SUBTITLE = re.compile(r"[:：]|[?!.] |\s[-‐-―−]+\s|—|---| \((?=[^()]*\)\W*$)")
 _PART = re.compile(r"\b(?:part|vol|volume) (?:\d+|[ivx]+|[a-d]|one|two|three)\b")
 _NUMBERED = re.compile(r"(?i)\s*(?:\d\d?|[ivx]+)(?:[.:)]?\s*$|[.:)]\s| [-–—] )")
 _NOTICE = re.compile(r"^(?:an? )?(?:errat|corrigend|correction|retraction|comment|reply|response|rejoinder)\w*(?: |$)")

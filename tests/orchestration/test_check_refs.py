@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 import subprocess
 import sys
 
@@ -79,6 +80,13 @@ def test_mistakes_are_named(check):
     assert "semantic_scholar or openalex" in check(GOOD, index="scholar").err
     assert "holds no references" in check("title,year\n", name="refs.csv").err
     assert "line 2" in check(f"title\n{'long ' * 500}\n", name="refs.csv").err
+
+
+def test_output_is_utf8_in_any_locale(tmp_path):
+    (path := tmp_path / "refs.csv").write_text("title\nGödel 深度\n", encoding="utf-8")
+    command = [sys.executable, "-m", "ideatrace.orchestration.cli", "check-refs", path, "--index", path]
+    ended = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"}, check=True)
+    assert "Gödel 深度" in ended.stdout.decode()
 
 
 def test_it_imports_neither_dagster_nor_torch():

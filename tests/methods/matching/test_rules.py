@@ -72,6 +72,7 @@ def test_the_year_may_be_one_off():
         ("A theory of sparse graphs", "A theory of sparse graphs---Part II"),
         ("A theory of sparse graphs", "A theory of sparse graphs. II. Results"),
         ("A theory of sparse graphs", "A theory of sparse graphs: Erratum"),
+        ("A theory of sparse graphs", "A theory of sparse graphs (TSG) and its use in biology"),
         ("Sparse graphs: a survey", "Sparse graphs: new bounds"),
         ("Synchronous methods for deep learning", "Asynchronous methods for deep learning"),
         ("PointNet for large point sets", "PointNet++ for large point sets"),
