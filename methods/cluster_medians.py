@@ -39,15 +39,16 @@ def weighted_medians(clusters: Clusters, weights: NDArray[np.int32]) -> NDArray[
     at_most = np.zeros((len(levels), len(clusters)), np.int32)
     np.add.at(at_most, (places, np.repeat(np.arange(len(clusters)), [len(cluster) for cluster in clusters])), 1)
     at_most.cumsum(axis=0, out=at_most)
-    size = weights @ at_most[-1]
-    # Both middle ranks of every draw are found at once, by bisecting the distinct values.
-    ranks = np.stack([(size + 1) // 2, size // 2 + 1])
-    low, high = np.zeros_like(ranks), np.full_like(ranks, len(levels) - 1)
-    for _ in range((len(levels) - 1).bit_length()):
-        middle = (low + high) // 2
-        reached = np.einsum("rdc,dc->rd", at_most[middle], weights) >= ranks
-        low, high = np.where(reached, low, np.minimum(middle + 1, high)), np.where(reached, middle, high)
-    return np.where(size > 0, levels[high].mean(axis=0), np.nan)
+    times, counts = weights.astype(np.float64), at_most.astype(np.float64)
+    size = counts[-1] @ times.T
+    lower, upper = (size + 1) // 2, size // 2 + 1
+    # A coarse pass finds the band of values that holds every draw's median; only that band is counted in full.
+    step = 1 + len(levels) // 32
+    coarse = counts[::step] @ times.T
+    start = step * max(0, int((coarse < lower).all(axis=1).sum()) - 1)
+    band = counts[start : 1 + step * int((coarse < upper).any(axis=1).sum())] @ times.T
+    first, second = (levels.take(start + (band < rank).sum(axis=0), mode="clip") for rank in (lower, upper))
+    return np.where(size > 0, (first + second) / 2, np.nan)
 
 
 @lru_cache(maxsize=16)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+import pytest
 from polars.testing import assert_frame_equal
 
 from fakes.audit_rows import audit_rows
@@ -17,10 +18,11 @@ from ideatrace.warehouse.tables.bias import GAP_INTERVALS
 BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "audit_intervals.py"))
 
 
-def test_a_weighted_median_is_the_median_of_the_repeated_clusters():
+@pytest.mark.parametrize(("reach", "sizes"), [(9, (0, 1, 2, 5)), (999, (0, 30, 41, 90)), (999, (40,) * 12)])
+def test_a_weighted_median_is_the_median_of_the_repeated_clusters(reach, sizes):
     rng = np.random.default_rng(0)
-    clusters = [rng.integers(-9, 9, size).tolist() for size in (0, 1, 2, 5)]
-    weights = rng.integers(0, 3, (200, 4))
+    clusters = [rng.integers(-reach, reach, size).tolist() for size in sizes]
+    weights = rng.integers(0, 3, (200, len(sizes)))
     drawn = [
         [v for cluster, times in zip(clusters, row, strict=True) for v in cluster * times] for row in weights.tolist()
     ]
