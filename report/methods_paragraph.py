@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from .audit_findings import methods_sentences
 from .published import PAPER
 from .study_view import StudyView, distinct, total
 from .wording import counted, counted_range, listed
@@ -14,7 +15,8 @@ _SERVICES = {"semantic_scholar": "Semantic Scholar", "openalex": "OpenAlex"}
 
 
 def methods_paragraph(view: StudyView) -> str:
-    parts = (_corpus, _sets, _ideas, _diversity, _attribution, _judging, _people, _calibration, _statistics, _software)
+    parts = (_corpus, _sets, _ideas, _diversity, _attribution, _judging, _people, _calibration, _statistics)
+    parts += (methods_sentences, _audited_models, _popularity, _software)
     return " ".join(sentence for part in parts for sentence in part(view))
 
 
@@ -265,6 +267,16 @@ def _statistics(view: StudyView) -> Iterator[str]:
             "Agreement is given as quadratically weighted kappa, ICC(A,1), ICC(C,1) and Spearman's correlation, "
             "with jackknife intervals."
         )
+
+
+def _audited_models(view: StudyView) -> Iterator[str]:
+    if view.has("suggestions") and (models := (view.settings.get("citation_audit") or {}).get("models")):
+        yield f"The audit asked {listed(_model(view, spec) for spec in models)}."
+
+
+def _popularity(view: StudyView) -> Iterator[str]:
+    if view.has("popularity_steps"):
+        yield "Popularity, as a citation percentile in the corpus, was followed from each topic's pool to its ideas."
 
 
 def _software(view: StudyView) -> Iterator[str]:

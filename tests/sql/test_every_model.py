@@ -1,13 +1,27 @@
 """What holds for all analysis tables, including those added later."""
 
+from functools import cache
+
 import polars as pl
+import pytest
 from polars.testing import assert_frame_equal
 
-from fakes.study_tables import SPARSE, Analysed, analysed, models, publish, synthesize
+from fakes.audit_rows import audit_rows
+from fakes.study_tables import ROUGH, SPARSE, Analysed, frame, models, publish, synthesize
 from ideatrace.warehouse.tables.analysis import TABLES
 
 NAMES = [*models(), *(table.name for table in TABLES), "share_regressions", "source_agreement"]
 NAMES += ["paper_centrality", "cocitations"]
+
+
+def inputs(design):
+    audit = {name: rows if isinstance(rows, pl.DataFrame) else frame(name, rows) for name, rows in audit_rows().items()}
+    return synthesize(design) | audit
+
+
+@cache
+def analysed(name):
+    return Analysed(inputs({"rough": ROUGH, "sparse": SPARSE}[name]))
 
 
 def test_empty_inputs_give_empty_tables():
@@ -15,16 +29,16 @@ def test_empty_inputs_give_empty_tables():
     assert {name: len(study[name]) for name in NAMES} == dict.fromkeys(NAMES, 0)
 
 
-def test_no_figure_is_infinite_or_not_a_number(study):
+@pytest.mark.parametrize("design", ["rough", "sparse"])
+def test_no_figure_is_infinite_or_not_a_number(design):
+    study = analysed(design)
     for name in NAMES:
         assert len(study[name]), name
         assert all(column.is_finite().all() for column in study[name].select(pl.col(pl.Float64))), name
 
 
 def test_the_order_of_input_rows_does_not_move_the_last_digit():
-    shuffled = Analysed(
-        {name: rows.sample(fraction=1, shuffle=True, seed=0) for name, rows in synthesize(SPARSE).items()}
-    )
+    shuffled = Analysed({name: rows.sample(fraction=1, shuffle=True, seed=0) for name, rows in inputs(SPARSE).items()})
     for name in NAMES:
         assert_frame_equal(shuffled[name], analysed("sparse")[name], check_exact=True)
 
