@@ -1,6 +1,6 @@
 """Rows of `suggestions`, from what a model wrote or from a file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -47,8 +47,9 @@ def imported_rows(
     """Every slot of every run that the files name."""
     if not audit.suggestions:
         return pl.DataFrame(schema=SUGGESTIONS.schema)
-    read = [_placed(path, focal_papers, slots, notes) for path in audit.suggestions]
-    runs, given = pl.concat(runs for runs, _ in read).unique(), pl.concat(rows for _, rows in read)
+    given = pl.concat(_placed(path, focal_papers, slots, notes) for path in audit.suggestions)
+    # A stray row, such as a spreadsheet's totals, must not add a run of unanswered slots.
+    runs = given.select(_RUN).unique()
     if clashing := sorted({model.title for model in audit.models} & set(runs["model"])):
         raise IdeatraceError(
             f'citation_audit.suggestions: "{clashing[0]}" is also one of `models`; give that one a `label`'
@@ -70,10 +71,8 @@ def imported_rows(
     )
 
 
-def _placed(
-    path: Path, focal_papers: pl.DataFrame, slots: pl.DataFrame, notes: list[str]
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """A file's runs, and those of its rows that answer a slot."""
+def _placed(path: Path, focal_papers: pl.DataFrame, slots: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
+    """The rows of a file that answer a slot."""
     rows = read_suggestions(path)
     by_id = _paper_of(_plain_id, "focal_id", focal_papers, "focal_id", "arxiv_id", "doi")
     by_title = _paper_of(_plain_title, "focal_title", focal_papers, "title")
@@ -92,7 +91,7 @@ def _placed(
     ):
         if own.height:
             notes.append(f"Left out {counted(own.height, 'suggestion')} for {cause}; the first is {own['place'][0]}.")
-    return rows.select(_RUN).unique(), placed
+    return placed
 
 
 def _plain_id(text: pl.Expr) -> pl.Expr:
@@ -104,7 +103,7 @@ def _plain_title(text: pl.Expr) -> pl.Expr:
     return text.str.normalize("NFKD").str.to_lowercase().str.replace_all(r"[^\p{L}\p{N}]", "")
 
 
-def _paper_of(plain: Any, column: str, focal_papers: pl.DataFrame, *names: str) -> pl.Expr:
+def _paper_of(plain: Callable[[pl.Expr], pl.Expr], column: str, focal_papers: pl.DataFrame, *names: str) -> pl.Expr:
     """The paper that a column names; null where it names none, or several."""
     known = pl.concat(focal_papers.select("focal_id", name=plain(pl.col(name))) for name in names)
     known = known.filter(pl.col("name") != "").unique().unique("name", keep="none")
@@ -114,7 +113,7 @@ def _paper_of(plain: Any, column: str, focal_papers: pl.DataFrame, *names: str) 
 def _finished(rows: pl.DataFrame) -> pl.DataFrame:
     """Only an `ok` row holds an answer. The length of a list that was cut short is no count of the authors."""
     ok, listed, cut = pl.col("status") == "ok", pl.col("authors").list.len(), pl.col("et_al")
-    stated = pl.when(pl.col("author_count") > 0).then("author_count")
+    stated = pl.when(pl.col("author_count") > 0).then(pl.max_horizontal("author_count", listed))
     rows = rows.with_columns(author_count=pl.coalesce(stated, pl.when(~cut & (listed > 0)).then(listed)))
     rows = rows.with_columns(
         *(pl.when(ok).then(name) for name in _ANSWER),

@@ -11,6 +11,11 @@ def template_names() -> list[str]:
     return sorted(path.stem for path in FOLDER.glob("*.yaml"))
 
 
+def template_files(name: str) -> list[Path]:
+    """The files that a template expects beside it."""
+    return sorted(FOLDER.glob(f"{name}-*"))
+
+
 def template_text(name: str) -> str:
     if name not in template_names():
         raise IdeatraceError(f"--template: {unknown(name, template_names())}")
