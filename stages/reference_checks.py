@@ -49,10 +49,13 @@ def resolve(
     ]
     works = {one.work.work_id: one.work for found in verdicts for one in found.values() if one.work}
     citations, known = index.links(sorted(works))
-    described = [asdict(works[name]) | {"references_known": name in known} for name in sorted(works)]
+    described = [
+        asdict(work) | {"authors": list(work.authors), "references_known": name in known}
+        for name, work in sorted(works.items())
+    ]
     resolved = _OF_RUN[calls.ledger] = Resolved(
         pl.DataFrame(checks, REFERENCE_CHECKS.schema).sort(REFERENCE_CHECKS.key),
-        pl.DataFrame([work | {"authors": list(work["authors"])} for work in described], AUDIT_WORKS.schema),
+        pl.DataFrame(described, AUDIT_WORKS.schema),
         citations.select(list(AUDIT_CITATIONS.schema)),
         tuple(calls.problems),
     )

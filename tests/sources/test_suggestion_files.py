@@ -22,7 +22,7 @@ def test_every_slot_of_every_run_is_a_row_and_strays_are_counted(tmp_path):
         'on machines.,[1],One,"Turing, A., et al.",2020.0,vanilla_2\n'
         "On Machines,2,,Ada Byron,2019,vanilla_2\n"
         "On Machines,3,Three,Ada Byron and Alan Turing,,Iterative\n"
-        "On Machines,4,Not a slot,,,vanilla_2\nOn Machines,S1,No number,,,vanilla_2\nElsewhere,1,No paper,,,vanilla_7\n",
+        "On Machines,4,No slot,,,vanilla_2\nOn Machines,S1,No number,,,vanilla_2\nElsewhere,1,No paper,,,vanilla_7\n",
         notes,
     )
     assert rows["variant", "run", "number", "status", "authors", "et_al", "author_count", "year"].rows() == [
