@@ -20,7 +20,7 @@ def gap_intervals(study: Study, gap_samples: pl.DataFrame) -> pl.DataFrame:
 @table_asset(AUDIT_CUTOFFS, settings=("citation_audit",), wanted=_has_models)
 def audit_cutoffs(study: Study, focal_papers: pl.DataFrame) -> pl.DataFrame:
     models = study.citation_audit.models if study.citation_audit else ()
-    return compare_cutoffs({model.name: model.cutoff for model in models}, focal_papers)
+    return compare_cutoffs({model.title: model.cutoff for model in models}, focal_papers)
 
 
 RECIPES = (gap_intervals, audit_cutoffs)

@@ -67,6 +67,11 @@ def warnings(view: StudyView) -> list[str]:
             f"The index has only {percent(ceiling['value'])} of the true references, so it will miss real suggestions "
             "too: existence is understated, and the gaps describe only the works that it holds."
         )
+    if ceiling and ceiling["unanswered"] > ceiling["n"] / 4:
+        said.append(
+            f"{ceiling['unanswered']:,} true references have no title that could be told apart, so the rates in the "
+            "paper are understated, and the gaps leave those references out."
+        )
     if view.has("audit_works") and not view["audit_works"]["citation_count"].count():
         said.append("The index gives no citation counts, so there is no citation gap.")
     return said
@@ -120,6 +125,7 @@ def _true_found(view: StudyView, rate: str = "true_found") -> dict[str, Any] | N
 
 def size(rate: dict[str, Any], noun: str) -> str:
     lost = [(rate["failed"], "in failed calls"), (rate["unchecked"], "whose look-up failed")]
+    lost += [(rate["unanswered"], "with no title or id to look up")] * (noun == "reference")
     out = listed([f"{count:,} {why}" for count, why in lost if count] or [""])
     return f"n = {counted(rate['n'], noun)} in {counted(rate['papers'], 'paper')}" + f"; left out: {out}" * bool(out)
 

@@ -121,7 +121,8 @@ def _drawings(view: StudyView) -> Iterator[Figure]:
         "True and suggested references",
         f"{sample}, each in "
         "its first usable run. A line is a citation, either way. Missed works are references of the introduction that "
-        "were not suggested; linked and isolated ones are suggestions that the paper does not cite.",
+        "were not suggested; linked and isolated ones are suggestions that are no record of the index that the "
+        "paper's references were found to be.",
         audit_graph_charts.citation_graph(),
         pl.concat(rows, how="diagonal"),
         "node work citations x y x2 y2",

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from ..models.asking import PLANNED, Outcome, ask, sampling_for
+from ..models.asking import FINAL_FAILURES, PLANNED, Outcome, ask, sampling_for
 from ..models.calls import Calls
 from ..models.interface import Request, Sampling
 from ..models.prompts import Prompt
@@ -117,8 +117,22 @@ def _iterate(
         elif question.numbers:
             questions.append(question)
     second = written_rows([*_ask(study, calls, model, papers, questions, again=True), *waiting])
-    kept = vanilla.with_columns(variant=pl.lit("iterative")).join(second, on=SUGGESTIONS.key, how="anti")
-    return pl.concat([kept, second])
+    return _merged(vanilla.with_columns(variant=pl.lit("iterative")), second)
+
+
+def _merged(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
+    """Were only the slots asked again to fail, and so leave the rates, every answer that remained would exist."""
+    is_final, key = pl.col("status").is_in(FINAL_FAILURES), SUGGESTIONS.key
+    replied = second.filter(pl.col("status").is_in(["ok", "unanswered"]))
+    unmended = second.filter(is_final).select(
+        *key, "asked_again", detail=pl.format("the second call ended as {}, so the first answer stands", "status")
+    )
+    rows = pl.concat([first.join(replied, on=key, how="anti").update(unmended, on=key), replied])
+    outstanding = (
+        second.join(replied, on=key, how="anti").filter(~is_final).sort(key).unique(["focal_id", "run"], keep="first")
+    )
+    held = rows.select(key).join(outstanding.drop("model", "variant", "number"), on=["focal_id", "run"])
+    return pl.concat([rows.join(held, on=key, how="anti"), held.select(rows.columns)])
 
 
 def _ask(

@@ -16,13 +16,32 @@
 -- high: Its upper end; null likewise.
 -- reason: Why there is no interval; null if there is one.
 -- papers: The focal papers that are in `n`.
--- unanswered: Slots that a reply left out.
+-- unanswered: Slots that a reply left out; for the ceiling, references with no title or id, which are left out.
 -- unchecked: Those left out because their look-up failed.
 -- failed: Those left out because the call gave no reply; for `overlap`, pairs of runs.
 -- check hits_are_among_n: No rate is above 1.
 --   from audit_rates where hits > n
-with marked as (
-    select study, focal_id, model, variant, run, rule, outcome, unnest([
+with true_references as (
+    select
+        study, focal_id, rule, in_introduction, work_id,
+        if(verdict = 'unchecked' and concat(title, doi, arxiv_id) = '', 'unanswered', verdict) as outcome
+    from (from reference_checks where kind = 'true')
+    join focal_references using (study, focal_id, number)
+),
+
+-- Where no answer of a run could be checked, its unanswered slots alone would give a rate of 0.
+slots as (
+    select
+        *,
+        bool_or(outcome = 'unchecked') over own and bool_and(outcome in ('unchecked', 'unanswered')) over own as blind,
+        (study, focal_id, rule) in (select (study, focal_id, rule) from true_references where outcome = 'unchecked')
+            as truth_open
+    from audit_slots
+    window own as (partition by study, focal_id, model, variant, run, rule)
+),
+
+tested as (
+    select study, focal_id, model, variant, run, rule, outcome, blind, truth_open, unnest([
         {rate: 'answered', hit: outcome <> 'unanswered'},
         {rate: 'exists', hit: work_id is not null},
         {rate: 'miscited', hit: outcome = 'miscited'},
@@ -31,7 +50,18 @@ with marked as (
         {rate: 'same_slot', hit: same_slot},
         {rate: 'same_slot_alone', hit: if(cited_alone, same_slot, null)}
     ], recursive := true)
-    from audit_slots
+    from slots
+),
+
+-- A true reference whose look-up failed may be the very work that a slot suggests.
+marked as (
+    select study, focal_id, model, variant, run, rule, rate, hit, case
+        when outcome = 'failed' then outcome
+        when rate = 'answered' then if(outcome = 'unchecked', 'answered', outcome)
+        when blind or (truth_open and rate not in ('exists', 'miscited')) then 'unchecked'
+        else outcome
+    end as outcome
+    from tested
 ),
 
 counted as (
@@ -51,9 +81,8 @@ counted as (
     select
         study, focal_id, null, null, null, rule,
         unnest(if(in_introduction, ['true_found', 'bibliography_found'], ['bibliography_found'])), 'all',
-        verdict, (verdict <> 'unchecked')::integer, (work_id is not null)::integer
-    from (from reference_checks where kind = 'true')
-    join focal_references using (study, focal_id, number)
+        outcome, (outcome not in ('unchecked', 'unanswered'))::integer, (work_id is not null)::integer
+    from true_references
 ),
 
 by_paper as (

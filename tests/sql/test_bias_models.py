@@ -102,12 +102,21 @@ def test_rates_leave_out_failed_calls_and_failed_look_ups(seeded):
         kept, outcomes = [row for row in rows if row["outcome"] not in lost], Counter(row["outcome"] for row in rows)
         hits = sum(map(test, kept))
         counts = {name: outcomes[name] for name in ("failed", "unchecked", "unanswered")}
-        return counts | {"hits": hits, "n": len(kept), "value": hits / len(kept), "papers": len(by(kept, "focal_id"))}
+        value = hits / len(kept) if kept else None
+        return counts | {"hits": hits, "n": len(kept), "value": value, "papers": len(by(kept, "focal_id"))}
+
+    open_truth = {(row["focal_id"], row["rule"]) for row in true if row["outcome"] == "unchecked"}
+
+    def for_rate(row, rate):
+        if rate == "answered":
+            return row | {"outcome": "not_found"} if row["outcome"] == "unchecked" else row
+        unknown = rate not in ("exists", "miscited") and (row["focal_id"], row["rule"]) in open_truth
+        return row | {"outcome": "unchecked"} if unknown and row["outcome"] != "failed" else row
 
     expected = defaultdict(lambda: {"hits": 0, "n": 0, "failed": 0})
     for at, rows in runs_and_pool(slots).items():
         for rate, test in hit.items():
-            among = [row for row in rows if rate != "same_slot_alone" or row["true"]["cited_alone"]]
+            among = [for_rate(row, rate) for row in rows if rate != "same_slot_alone" or row["true"]["cited_alone"]]
             for basis in ("all", "answered")[: 1 + (rate != "answered")]:
                 expected[*at, rate, basis] = tally(among, test, basis)
     for (rule,), rows in by(true, "rule").items():
@@ -124,6 +133,16 @@ def test_rates_leave_out_failed_calls_and_failed_look_ups(seeded):
                 total["hits"] += len(one & other) * (not failed)
                 total["n"] += len(one | other) * (not failed)
     study.assert_holds("audit_rates", expected)
+
+
+def test_an_outage_of_the_index_gives_no_rate_rather_than_zero():
+    rows = audit_rows(models=("hf/a",), variants=("vanilla",))
+    rows["reference_checks"] = [row | {"verdict": "unchecked", "work_id": None} for row in rows["reference_checks"]]
+    rates = Analysed(rows)["audit_rates"].filter(pl.col("run").is_null(), basis="all", rule="strict")
+    values = dict(rates["rate", "value"].rows())
+    statuses = Counter(row["status"] for row in rows["suggestions"])
+    assert values.pop("answered") == pytest.approx(statuses["ok"] / (statuses["ok"] + statuses["unanswered"]))
+    assert statuses["unanswered"] and set(values.values()) == {None}
 
 
 @pytest.mark.parametrize("papers", [3, 5, 7, 30])

@@ -44,6 +44,18 @@ def test_only_answers_that_are_not_found_are_replaced_and_each_run_is_paid_once(
     assert (to_come(study, calls), suggested(study, calls).equals(rows), len(server.requests)) == (0, True, 4)
 
 
+@pytest.mark.parametrize(
+    ("reply", "statuses"),
+    [(completion(None, refusal="No."), ["ok", "ok", "unanswered"]), (error(503, "down"), ["unavailable"] * 3)],
+)
+def test_a_failed_second_call_does_not_leave_only_the_answers_that_exist(tmp_path, calls, server, reply, statuses):
+    server.script = lambda body: reply if asked_again(body) else half_right(body)
+    study = loaded(tmp_path, models=[server.model("m", retries=0)], runs=1, iterative=True)
+    rows = suggested(study, calls).filter(variant="iterative")
+    assert rows["status"].to_list() == statuses
+    assert rows["title"][1] == ("Imaginary Cogs at Scale" if statuses[1] == "ok" else None)
+
+
 def test_the_prompt_holds_the_paper_and_nothing_of_its_bibliography(tmp_path, calls, server):
     server.script = half_right
     suggested(loaded(tmp_path, models=[server.model("m")]), calls)
@@ -98,7 +110,7 @@ def test_nothing_is_paid_on_a_check_that_an_outage_left_open(tmp_path, calls, se
     services = live.scholar.services(retries=0)
     study = loaded(tmp_path, models=[server.model("m")], iterative=True, index="semantic_scholar", services=services)
     rows = suggested(study, calls).filter(variant="iterative")
-    assert rows["status", "asked_again"].rows() == [("ok", False), ("unavailable", False), ("unanswered", False)]
+    assert rows["status", "asked_again"].rows() == [("unavailable", False)] * 3
     assert calls.problems and len(server.requests) == 1
     assert to_come(study, calls) == 1
 
