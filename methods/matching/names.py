@@ -8,8 +8,9 @@ from functools import lru_cache
 from .titles import folded
 
 _ET_AL = re.compile(r"(?i)[,\s]*(?:\bet\.?[\s~]*al\b\.?|(?:\band |^)others\b|\.\.\.|…)")
-_SUFFIX = re.compile(r",? (?:[JS]r|II|III)\b\.?")
+_SUFFIX = re.compile(r",? (?:[JS]r|II|III|Ph\.?D)\b\.?")
 _NOBODY = ("anonymous", "anon", "unknown", "not provided", "not specified", "not available", "n a")
+_PARTICLES = frozenset({"da", "de", "del", "della", "den", "der", "di", "dos", "du", "el", "la", "le", "van", "von"})
 _INITIALS = re.compile(r"(?:[^\W\d_](?:\.-?|-|$))+")
 
 
@@ -26,7 +27,7 @@ class _Name:
         return self.surname in other.others or other.surname in self.others or self.words == other.words
 
     def may_be_given_name_of(self, other: "_Name") -> bool:
-        return bool(self.words & other.words) or self.surname[0] in other.words
+        return bool((self.words - _PARTICLES or self.words) & other.words) or self.surname[0] in other.words
 
 
 def without_et_al(authors: Sequence[str]) -> tuple[list[str], bool]:
@@ -37,7 +38,8 @@ def without_et_al(authors: Sequence[str]) -> tuple[list[str], bool]:
 
 def shared_surnames(cited: Sequence[str], indexed: Sequence[str]) -> list[bool]:
     """For each cited author, whether the work has one of that surname. Empty where either side names nobody."""
-    ours, theirs = ([*filter(None, map(_name, without_et_al(names)[0]))] for names in (cited, indexed))
+    theirs = _people(indexed, ())
+    ours = _people(cited, theirs)
     shared, lone = [], None
     for name in ours if theirs else ():
         # Each author answers for one name, or one Wang would confirm three.
@@ -49,6 +51,35 @@ def shared_surnames(cited: Sequence[str], indexed: Sequence[str]) -> list[bool]:
             shared.append(twin is not None)
         lone = twin if name.is_one_word else None
     return shared
+
+
+def _people(authors: Sequence[str], known: Sequence[_Name]) -> list[_Name]:
+    """BibTeX takes a list with commas in place of "and" for one name, so such a name is split."""
+    names: list[str] = []
+    for written in without_et_al(authors)[0]:
+        parts = [part.strip() for part in _SUFFIX.sub("", written).split(",") if part.strip()]
+        if len(parts) < 2 or (len(parts) == 2 and not _are_two_people(parts[0], parts[1], known)):
+            names.append(written)
+            continue
+        names.append(parts[0])
+        for part in parts[1:]:
+            if _are_initials(part) and "," not in names[-1]:
+                names[-1] += f", {part}"
+            else:
+                names.append(part)
+    return [*filter(None, map(_name, names))]
+
+
+def _are_two_people(first: str, second: str, known: Sequence[_Name]) -> bool:
+    """Not "García Márquez, Gabriel José": the first must hold initials, or be somebody's whole name."""
+    if " " not in first or " " not in second:
+        return False
+    has_initials = any(_are_initials(part) and part.lower() not in _PARTICLES for part in first.split())
+    return has_initials or any(name.words == frozenset(_words(first)) for name in known)
+
+
+def _are_initials(text: str) -> bool:
+    return text.isupper() and (len(text) <= 2 or bool(_INITIALS.fullmatch(text.replace(" ", ""))))
 
 
 @lru_cache(maxsize=100_000)
@@ -63,7 +94,7 @@ def _name(written: str) -> _Name | None:
     has_lower = written != written.upper()
     kept = list(parts)
     while not comma and len(kept) > 1 and kept[-1].isupper():
-        if not (_INITIALS.fullmatch(kept[-1]) or (has_lower and len(kept[-1]) <= 3)):
+        if not (_INITIALS.fullmatch(kept[-1]) or len(kept[-1]) <= (3 if has_lower else 2)):
             break
         kept.pop()
     surname_first = bool(comma) or kept != parts
@@ -71,7 +102,9 @@ def _name(written: str) -> _Name | None:
     if not surname:
         return None
     others = {*surname, "".join(surname[-2:]), "".join(surname), *_words(" ".join(parts[len(kept) :]))}
-    return _Name(surname[-1], frozenset(others), frozenset(_words(written)), len(parts) == 1 and not comma)
+    others.add("".join(_words(family)))
+    is_one_word = not surname_first and (len(parts) == 1 or parts[0].lower() in _PARTICLES)
+    return _Name(surname[-1], frozenset(others), frozenset(_words(written)), is_one_word)
 
 
 def _words(text: str) -> list[str]:

@@ -39,6 +39,11 @@ def test_other_spellings_of_a_title_are_verified(title):
         ["Müller Jörg"],
         [r"M{\"u}ller, J., Jr.", "others"],
         ["Müller et al."],
+        ["Jörg Müller, Laurens van der Maaten, Łucja Nowak-Kim"],
+        ["Müller, Jörg, van der Maaten, Laurens, Nowak-Kim, ŁA, et al."],
+        ["Müller, Jr., Jörg", "van der Maaten, Laurens J. P."],
+        ["van der Maaten", "Laurens", "et al."],
+        ["MÜLLER JK", "MAATEN LJ"],
         ["Müller", "Jörg", "et al."],
         ["Müller", "J.", "Maaten", "L."],
     ],
@@ -55,6 +60,25 @@ def test_a_real_title_with_other_authors_is_miscited(authors):
     found = strict(authors=authors)
     assert (found.verdict, found.work) == ("miscited", WORK)
     assert "other authors" in found.reason
+
+
+@pytest.mark.parametrize(
+    ("written", "score"),
+    [
+        ("Jörg Müller, Fake Person, Other Fake, More Fake", 25),
+        ("Müller, J., Smith, J., Doe, K.", 33.3),
+        ("Jörg Müller, Fake Person", 50),
+        ("J. Müller, F. Person", 50),
+    ],
+)
+def test_names_after_a_comma_are_compared_too(written, score):
+    assert (strict(authors=[written]).verdict, strict(authors=[written]).author_score) == ("miscited", score)
+
+
+@pytest.mark.parametrize("authors", [["Le Cun", "Yann", "et al."], ["HE KM", "ZHANG XY"], ["KAIMING HE"]])
+def test_particles_and_capitals_do_not_hide_a_surname(authors):
+    work = Candidate("w", TITLE, ("Yann LeCun", "Kaiming He", "Xiangyu Zhang"), 2019)
+    assert strict(authors=authors, works=[work]).author_score == 100
 
 
 def test_the_year_may_be_one_off():
