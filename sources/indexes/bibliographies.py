@@ -9,13 +9,13 @@ from ...methods.matching.references import Reference
 from ...studies.errors import IdeatraceError
 from ..authors import read_authors
 from ..counts import read_counts
-from ..dates import read_dates
 from ..exports import read_table
 from ..formats import JSON_LINES, PARQUET, explained, opened, read_sheet
 from ..id_lists import is_id_list, read_id_list
 from ..identifiers import arxiv_id, arxiv_id_within, doi, doi_within, read_ids
 from ..json_documents import is_document, read_document
 from ..paper_files import PAPER_FILE, read_rows
+from ..records import counted
 from ..sheet import Sheet
 
 MOST_REFERENCES = 100_000
@@ -43,6 +43,11 @@ def read_references(path: Path, notes: list[str]) -> list[tuple[int, Reference]]
         problem = f"passes the limit of {LONGEST_TITLE:,} characters for a title; shorten it"
         sheet.refuse(titles, titles.str.len_chars() > LONGEST_TITLE, problem)
         rows = _described(sheet)
+        if lines := rows.filter(_unread_years(sheet).is_not_null())["line"].to_list():
+            notes.append(
+                f"{path}: the year of {counted(len(lines), 'reference')} cannot be read and was not compared "
+                f"(first at {sheet.unit} {lines[0]}); write years with four digits."
+            )
     if rows.is_empty():
         raise IdeatraceError(f"{path}: holds no references; it needs a row or an entry for each")
     if rows.height > MOST_REFERENCES:
@@ -58,6 +63,8 @@ def read_references(path: Path, notes: list[str]) -> list[tuple[int, Reference]]
 def read_works(path: Path) -> pl.DataFrame:
     """The rows that have a title, unmerged. `work_id` is the file's id, else the arXiv id, the DOI or the line."""
     sheet = _index_rows(path)
+    unread = _unread_years(sheet)
+    sheet.refuse(unread, unread.is_not_null(), "is not a date with a four-digit year; write it as 2017 or 2017-06-12")
     works = _described(sheet).with_columns(sheet.text("venue"), *(read_counts(sheet, column) for column in COUNTS))
     place = pl.format("{} {}", pl.lit(sheet.unit), "line")
     # A bibliography may have several entries on one line.
@@ -90,7 +97,7 @@ def _described(sheet: Sheet) -> pl.DataFrame:
             *(read_ids(sheet, column) for column in ("id", "arxiv")),
             *(sheet.text(column) for column in ("doi", "url", "title", "mentions")),
             read_authors(sheet),
-            _years(sheet, "year").fill_null(_years(sheet, "published")),
+            _years(sheet),
         ]
     )
     ids = [*(pl.col(column) for column in ("arxiv", "id", "doi", "url")), arxiv_id_within(pl.col("mentions"))]
@@ -100,10 +107,22 @@ def _described(sheet: Sheet) -> pl.DataFrame:
     ).drop("url", "mentions")
 
 
-def _years(sheet: Sheet, column: str) -> pl.Series:
+def _years(sheet: Sheet) -> pl.Series:
+    return _year(sheet.text("year")).fill_null(_year(sheet.text("published")))
+
+
+def _unread_years(sheet: Sheet) -> pl.Series:
+    """The cells with digits, as "17", in rows that get no year."""
+    year, published = (
+        cells.set(~cells.str.contains(r"\d").fill_null(False), None) for cells in map(sheet.text, ("year", "published"))
+    )
+    unread = year.fill_null(published).set(_years(sheet).is_not_null(), None)
+    return unread if year.count() else unread.alias("published")
+
+
+def _year(written: pl.Series) -> pl.Series:
     """Only the year is compared, so "2019a" will do, and so will a day and a month in either order."""
-    written = sheet.text(column)
-    years = written.str.extract(r"(?:^|\D)((?:1[5-9]|2[01])\d\d)(?:\D|$)", 1).cast(pl.Int32)
-    others = written.set(years.is_not_null() | ~written.str.contains(r"\d").fill_null(False), None)
-    dates = read_dates(replace(sheet, rows=sheet.rows.with_columns(others)), column)
-    return years.fill_null(dates.dt.year())
+    years = written.str.extract(r"(?:^|\D)((?:1[5-9]|2[01])\d\d)(?:[01]\d[0-3]\d)?(?:\D|$)", 1).cast(pl.Int32)
+    # pandas writes dates to JSON as milliseconds since 1970.
+    stamps = written.str.extract(r"^(-?\d{6,8}00000)$", 1).cast(pl.Int64).cast(pl.Datetime("ms"))
+    return years.fill_null(stamps.dt.year())

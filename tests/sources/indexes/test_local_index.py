@@ -82,3 +82,11 @@ def test_strict_verifies_no_reference_that_people_coded_as_fabricated(shared_dat
     checked = LocalIndex(works).check([each for _, each in read_references(path, [])])
     assert len(checked) == 266
     assert {both["strict"].verdict for both in checked} == {"not_found", "miscited"}
+
+
+def test_an_unreadable_year_is_unknown_and_noted(tmp_path):
+    path, notes = tmp_path / "cited.csv", []
+    path.write_text("title,year\nA,2017\nB,17\nC,15/16\nD,20180612\nE,1560297600000\nF,in press\n")
+    assert [each.year for _, each in read_references(path, notes)] == [2017, None, None, 2018, 2019, None]
+    assert "2 references cannot be read" in notes[-1]
+    assert "line 3" in notes[-1]
