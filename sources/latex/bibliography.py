@@ -9,12 +9,18 @@ from ..bibtex import cited_entries
 from ..focal import CitedWork
 from ..tex import unicode_text
 from ..written_references import parse_reference
+from .citing import with_citations
 from .macros import Macro, defined, expand
 from .project import Project
 from .prose import line
 from .syntax import commands, group, uncommented
 
 INLINE = re.compile(r"\\begin\s*\{((?:mcite)?thebibliography|references)\}.*?(?:\\end\s*\{\1\}|\Z)", re.S)
+_UNSORTED = re.compile(
+    r"\\bibliographystyle\s*\{(?:[^{}]*/)?(?:IEEEtranN?|ieeetr|unsrt\w*|elsarticle-num[\w-]*|a[pi][sp](?:rev|num)[\d-]*"
+    r"|naturemag|vancouver)(?:\.bst)?\}|\[[^\[\]]*\bsorting\s*=\s*none[^\[\]]*\]\s*\{biblatex\}"
+    r"|\[(?![^\[\]]*sorting)[^\[\]]*\bstyle\s*=\s*(?:ieee|nature|phys)\s*(?:,[^\[\]]*)?\]\s*\{biblatex\}"
+)
 # Astronomers' classes define these.
 _JOURNALS = {
     "apj": "ApJ",
@@ -38,19 +44,46 @@ class Bibliography:
         compiled = "\n".join(map(project.text, [own] if own else project.named(".bbl")))
         self._biblatex = dict(re.findall(r"(?s)\\entry\{([^{}]+)\}(.*?)\\endentry", compiled + source))
         self._compiled = {} if self._biblatex else _items(defined(uncommented(compiled), {}))
+        self._bib = "\n".join(map(project.text, self._files()))
+        in_bib = re.findall(r"(?i)@(?!string|comment|preamble)\w+\s*[{(]\s*([^\s,{}]+)\s*,", self._bib)
+        self._listed = {**self._inline, **self._compiled, **self._biblatex}
+        self.keys = {*in_bib, *self._listed}
+        self._spellings = {key.lower(): key for key in in_bib}
+        self._spellings |= {key.lower(): key for key in self._listed if key.lower() in self._spellings}
 
-    @property
-    def printed(self) -> list[str]:
-        """The keys in the order of the printed list, where that is known."""
-        return list(self._inline or self._compiled or self._biblatex)
+    def spelled(self, key: str) -> str:
+        """One spelling for each entry, since BibTeX finds a key in any letter case."""
+        return key if key in self._listed else self._spellings.get(key.lower(), key)
+
+    def _files(self) -> list[str]:
+        project, files = self._project, []
+        stem = posixpath.splitext(posixpath.basename(project.main))[0]
+        named = commands(self._source, "bibliography|addbibresource|addglobalbib")
+        names = [name for _, listed, _ in named for each in listed.split(",") if (name := each.strip())]
+        for name in names:
+            file = project.find(name.replace("\\jobname", stem), ".bib")
+            if not file:
+                # An archive often has it beside the main file.
+                file = project.find(posixpath.basename(name), ".bib")
+                instead = f", so {file} was read" if file else ""
+                project.notes.append(f'The bibliography "{name[:100]}" is not in the paper\'s folder{instead}.')
+            files += [file] if file else []
+        # A class may name the file, where the paper does not.
+        if not names and not self._inline and (files := project.named(".bib")):
+            project.notes.append(f"It names no .bib file, so these were read: {', '.join(files[:10])}.")
+        return list(dict.fromkeys(files))
+
+    def printed(self, text: str) -> list[str]:
+        """The keys in the order of the printed list, where that is known. Unsorted styles follow `text`."""
+        keys = list(self._inline or self._compiled or self._biblatex)
+        if not keys and _UNSORTED.search(self._source):
+            with_citations(text.replace("\\nocite", "\\cite"), lambda cited: keys.extend(cited) or "")
+            return list(dict.fromkeys(map(self.spelled, keys)))
+        return keys
 
     def works(self, keys: Sequence[str]) -> dict[str, CitedWork]:
-        named = commands(self._source, "bibliography|addbibresource|addglobalbib")
-        files = [self._project.find(name, ".bib") for _, listed, _ in named for name in listed.split(",")]
-        # A class may name the file, where the paper does not.
-        files = [name for name in dict.fromkeys(files) if name] or self._project.named(".bib")
         wanted = [key.lower() for key in keys if key not in self._inline]
-        entries = cited_entries("\n".join(map(self._project.text, files)), wanted) if wanted else {}
+        entries = cited_entries(self._bib, wanted) if wanted else {}
         found = {}
         for key in keys:
             if key in self._inline:

@@ -12,7 +12,7 @@ from ..numbered_citations import DASH, MATHS, bracket, expanded
 from ..records import counted
 from .bibliography import INLINE, Bibliography
 from .byline import authors
-from .citing import CITE, with_citations
+from .citing import CITE, with_citations, with_unknown_as_cite
 from .macros import Macro, defined, expand
 from .project import Project
 from .prose import LAYOUT, line, prose, without_floats
@@ -24,6 +24,7 @@ _STRUCTURE = re.compile(
     r"section|chapter|title|author|abstract|begin|end|and|And|AND|bibitem|bibliography|appendix|emph|url|text[a-z]{2}"
     r"|(?:[Cc]ite|[a-zA-Z]{2,5}cite)(?:al)?(?:[tpns]|author|year(?:par)?|[tp]alias|num|title|NP|A)?"
 )
+_CHANGES = ("deleted", "replaced")
 _STANDARD_CITE = re.compile(r"[Cc]ite.*|(?i:paren|text|auto|foot|super|smart|full|short|online|no)cites?")
 # A citation is its index between two private characters while the text around it is converted.
 _MARK = "\ue000(\\d+)\ue001"
@@ -39,13 +40,15 @@ def read_latex(files: Mapping[str, bytes | Path], main: str | None, name: str) -
     cited: list[list[str]] = []
 
     def marked(keys: list[str]) -> str:
-        cited.append(keys)
+        cited.append([*map(bibliography.spelled, keys)])
         return f"\ue000{len(cited) - 1}\ue001"
 
-    preamble, body = (
-        with_citations(INLINE.sub(r"\\appendix ", part), marked, _APART) for part in (source[:start], source[start:])
-    )
     notes = project.notes
+    parts = [
+        with_unknown_as_cite(INLINE.sub(r"\\appendix ", part), bibliography.keys, notes)
+        for part in (source[:start], source[start:])
+    ]
+    preamble, body = (with_citations(part, marked, _APART) for part in parts)
     heading, section = _introduction(body, notes)
     front = preamble + body
     title = next((inner for _, inner, _ in commands(front, "title|icmltitle|Title")), "")
@@ -55,7 +58,7 @@ def read_latex(files: Mapping[str, bytes | Path], main: str | None, name: str) -
     if max(map(len, (section, abstract, title))) > MOST_INTRODUCTION:
         raise IdeatraceError(f"its introduction or front matter passes the limit of {MOST_INTRODUCTION:,} characters")
 
-    numbering = _Numbering(cited, bibliography.printed)
+    numbering = _Numbering(cited, bibliography.printed("".join(parts)), notes)
     text = prose(without_floats(section))
     if cited:
         # Brackets that the author typed would pass for our numbers.
@@ -66,7 +69,8 @@ def read_latex(files: Mapping[str, bytes | Path], main: str | None, name: str) -
     abstract, _ = numbering.written(prose(without_floats(abstract)))
     numbering.written(" ".join(re.findall(_RUN.pattern.replace("(\\d+)", "\\d+"), re.sub("~", " ", body))))
     for _, listed, _ in commands(source, "nocite"):
-        numbering.numbers_of([key for each in listed.split(",") if (key := each.strip()) not in ("", "*")])
+        keys = (key for each in listed.split(",") if (key := each.strip()) not in ("", "*"))
+        numbering.numbers_of([*map(bibliography.spelled, keys)])
 
     works = bibliography.works(list(numbering.numbers))
     if lacking := [key for key in numbering.numbers if key not in works]:
@@ -78,7 +82,7 @@ def read_latex(files: Mapping[str, bytes | Path], main: str | None, name: str) -
         name,
         detail=" ".join(dict.fromkeys(notes)) or None,
         title=line(re.sub(f"{_MARK}|{_APART}", "", title)) or None,
-        authors=authors(re.sub(_MARK, "", front)),
+        authors=authors(re.sub(f"{_MARK}|{_APART}", "", front)),
         abstract=abstract or None,
         section=heading,
         introduction=text,
@@ -92,18 +96,27 @@ def _expanded(project: Project) -> tuple[str, int, dict[str, Macro]]:
     preamble, body = (re.sub("[\ue000\ue001]", "", part) for part in project.source())
     found: dict[str, Macro] = {}
     macros = found
-    for style in project.styles(preamble):
+    styles = project.styles(preamble)
+    for style in styles:
         with suppress(IdeatraceError):
             defined(style, found)
     # A second round reads the inputs that macros name.
     for _ in range(2):
         preamble, body = defined(preamble, found), defined(body, found)
-        macros = _expandable(found)
-        parts = [decided(expand(part, macros), {}) for part in (preamble, body)]
+        macros = {name: LAYOUT[name] for name in _CHANGES} | _expandable(found)
+        settings = "".join([*styles, preamble, body])
+        parts = [decided(expand(_shown(part, settings), macros), dict(project.flags)) for part in (preamble, body)]
         preamble, body = map(project.with_inputs, parts)
         if [preamble, body] == parts:
             break
     return preamble + body, len(preamble), macros
+
+
+def _shown(text: str, settings: str) -> str:
+    """Without the environments that the packages comment and version hide."""
+    kinds = {name: found[1] for found, name, _ in commands(settings, "(?:ex|in)clude(?:comment|version)")}
+    hidden = "|".join(re.escape(name) for name, kind in kinds.items() if kind.startswith("ex"))
+    return re.sub(rf"(?s)\\begin\s*\{{({hidden})\}}.*?(?:\\end\s*\{{\1\}}|\Z)", "", text) if hidden else text
 
 
 def _expandable(found: Mapping[str, Macro]) -> dict[str, Macro]:
@@ -117,7 +130,7 @@ def _expandable(found: Mapping[str, Macro]) -> dict[str, Macro]:
         name: macro
         for name, macro in {**found, **citing}.items()
         if not (_STRUCTURE.fullmatch(name) and (_STANDARD_CITE.fullmatch(name) or not re.fullmatch(CITE, name)))
-        and not (name in LAYOUT and name not in ("todo", "arxiv"))
+        and not (name in LAYOUT and name not in ("todo", "arxiv", *_CHANGES))
         and not re.search(r"\\[A-Za-z]*@[A-Za-z]", macro.body)
     }
 
@@ -151,8 +164,8 @@ def _introduction(body: str, notes: list[str]) -> tuple[str | None, str]:
 class _Numbering:
     """Numbers by first citation, since those of a sorted bibliography would tell the authors' initials."""
 
-    def __init__(self, cited: list[list[str]], printed: list[str]) -> None:
-        self._cited, self._printed = cited, printed
+    def __init__(self, cited: list[list[str]], printed: list[str], notes: list[str]) -> None:
+        self._cited, self._printed, self._notes = cited, printed, notes
         self.numbers: dict[str, int] = {}
 
     def numbers_of(self, keys: list[str]) -> tuple[int, ...]:
@@ -168,6 +181,8 @@ class _Numbering:
                 own = self._cited[int(index)]
                 if dash and dash not in "—" and keys[-1] in self._printed and own[0] in self._printed:
                     keys += self._printed[self._printed.index(keys[-1]) : self._printed.index(own[0])]
+                elif dash and dash not in "—":
+                    self._notes.append("A range of citations was read as its two ends; add the paper's .bbl file.")
                 keys += own
             groups.append(self.numbers_of(keys))
             return bracket(groups[-1])

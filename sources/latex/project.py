@@ -17,6 +17,8 @@ _INPUT = re.compile(
     r"\\(?:(?:sub)?(?:import|inputfrom|includefrom)\*?\s*\{([^{}#]*)\}|input|include|subfile)(?![A-Za-z@])"
     r"\s*(?:\{([^{}#]*)\}|([\w./-]+))"
 )
+_OPTION = re.compile(r"\\DeclareOption\s*\{(\w+)\}\s*\{[^{}]*\}")
+_SWITCH = re.compile(r"\\newif\s*\\if([A-Za-z]+)|\\([A-Za-z]+)(?:true|false)\b")
 _BEGIN, _END = r"\\begin\s*\{document\}", r"\\end\s*\{document\}"
 _ENCODINGS = {"latin1": "cp1252", "ansinew": "cp1252", "cp1252": "cp1252", "latin2": "latin2", "latin9": "iso8859-15"}
 
@@ -25,7 +27,8 @@ class Project:
     """Only `files` can be read, so no name in the source leads out of its folder. `notes` say what was missing."""
 
     def __init__(self, files: Mapping[str, bytes | Path], main: str | None = None) -> None:
-        self._files, self._encoding, self._flags = files, "utf-8-sig", {}
+        self._files, self._encoding = files, "utf-8-sig"
+        self.flags: dict[str, bool] = {}
         self._size = self._inputs = 0
         self.notes: list[str] = []
         self.main = main or self._main()
@@ -59,9 +62,20 @@ class Project:
         return preamble, re.split(_END, document[0])[0]
 
     def styles(self, preamble: str) -> list[str]:
-        """The text of the packages that came with the paper."""
+        """The text of the packages that came with the paper, with their switches as the preamble sets them."""
         names = [name for _, listed, _ in commands(preamble, "usepackage") for name in listed.split(",")]
-        return [uncommented(self.text(file)) for name in dict.fromkeys(names) if (file := self.find(name, ".sty"))]
+        given = re.findall(r"\w+", " ".join(re.findall(r"\\(?:usepackage|documentclass)\s*\[([^\]]*)\]", preamble)))
+        switches = dict(re.findall(r"\\([A-Za-z]+)(true|false)\b", preamble))
+
+        def switched(found: re.Match[str]) -> str:
+            name = found[1] or found[2]
+            return f"{found[0]}\\{name}{switches[name]} " if name in switches else found[0]
+
+        def style(file: str) -> str:
+            text = _OPTION.sub(lambda option: option[0] * (option[1] in given), uncommented(self.text(file)))
+            return decided(_SWITCH.sub(switched, text), self.flags)
+
+        return [style(file) for name in dict.fromkeys(names) if (file := self.find(name, ".sty"))]
 
     def _flattened(self, name: str, within: tuple[str, ...]) -> str:
         text = self.text(name)
@@ -70,7 +84,7 @@ class Project:
             raise too_large("with its inputs, the paper", MOST_SOURCE)
         if self._inputs > MOST_INPUTS or len(within) > _DEEPEST:
             raise IdeatraceError(f"it passes the limit of {MOST_INPUTS:,} inputs, {_DEEPEST} deep; join its files")
-        text = re.split(r"(?m)^[ \t]*\\endinput\b", decided(uncommented(text), self._flags))[0]
+        text = re.split(r"(?m)^[ \t]*\\endinput\b", decided(uncommented(text), self.flags))[0]
         if within and re.search(r"\\documentclass.*\{(?:subfiles|standalone)\}", text):
             text = re.split(_END, re.split(_BEGIN, text)[-1])[0]
         return self.with_inputs(text, (*within, name))

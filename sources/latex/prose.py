@@ -14,7 +14,8 @@ _FLOATS = re.compile(
 _SILENT = {
     0: "maketitle noindent centering newpage clearpage xspace linebreak tableofcontents footnotemark unskip",
     1: "label index vspace hspace thanks includegraphics color todo marginpar pagestyle thispagestyle keywords "
-    "bibliographystyle bibliography natexlab noopsort BibitemShut fnref tnoteref footnotetext phantom",
+    "bibliographystyle bibliography natexlab noopsort BibitemShut fnref tnoteref footnotetext phantom "
+    "deleted marginnote pdfcomment",
     2: "setlength setcounter addtocounter fontsize defcitealias captionof markboth",
     3: "addcontentsline",
 }
@@ -27,7 +28,7 @@ _BODIES = {
     **{"footnote": (" (#1)", 1), "hyperref": ("#1", 1), "texorpdfstring": ("#1", 2), "enquote": ("“#1”", 1)},
     **{"item": ("\n\n- ", 0), "par": ("\n\n", 0), "ensuremath": ("$#1$", 1), "doi": (" doi:#1", 1)},
     **{"arxiv": (" arXiv:#1", 1), "newblock": (" ", 0), "LaTeX": ("LaTeX", 0), "TeX": ("TeX", 0)},
-    **{"bibinitperiod": (".", 0), "bibrangedash": ("–", 0)},
+    **{"bibinitperiod": (".", 0), "bibrangedash": ("–", 0), "citetext": ("(#1)", 1), "replaced": ("#1", 2)},
     **{f"bibnamedelim{kind}": (" ", 0) for kind in "abcdi"},
 }
 LAYOUT = {name: Macro(body, count, lenient=name != "item") for name, (body, count) in _BODIES.items()}

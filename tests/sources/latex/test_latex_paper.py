@@ -51,6 +51,14 @@ def read(introduction, preamble="", after=r"\bibliography{refs}", **others):
         ("", r"$x\in[0, 1]$ in [2] \cite{zed}\label{amy}", r"$x\in[0, 1]$ in (2) [1]"),
         (r"\def\a{\b}\def\b{\a x}", r"\a\ \cite{zed}", "x [1]"),
         ("", r"\begin{figure}\caption{\cite{amy}}\end{figure}\cite{zed}", "[1]"),
+        (r"\NewDocumentCommand{\ctt}{o o m}{\citet{#3}}", r"\ctt[see][3]{zed} saw", "[1] saw"),
+        ("", r"\refer{zed, amy} \textbf{bob} \ref{bob} $\vect{bob}$", r"[1, 2] bob ? $\vect{bob}$"),
+        (r"\excludecomment{old}", r"\begin{old}Amy \cite{amy}\end{old}\cite{zed}", "[1]"),
+        ("", r"\deleted[id=a]{Amy \cite{amy}}\replaced{new}{\cite{bob}} \cite{zed}", "new [1]"),
+        ("", r"\citetext{\citealp{zed}; see also \citealp{amy}}", "([1]; see also [2])"),
+        ("", r"Following \cite{zed}, \citet{amy} show", "Following [1], [2] show"),
+        ("", r"So.\cite{zed} \citeauthor{amy}~\cite{amy} show", "So.[1] [2] show"),
+        ("", r"\cite{Zed} and \cite{zed}", "[1] and [1]"),
         ("", "a % note\n\nb \\cite{zed}", "a\n\nb [1]"),
     ],
 )
@@ -78,6 +86,37 @@ def test_the_abstract_names_no_work_and_a_missing_key_is_kept():
 
 def test_an_entry_without_a_key_is_nobodys_volume():
     assert read(r"\cite{zed}", refs_bib="@misc{, title={Other}}\n" + BIB).works[0][1].venue is None
+
+
+@pytest.mark.parametrize(
+    ("preamble", "expected"),
+    [(r"\usepackage{mac}", "a"), (r"\usepackage{mac}\drafttrue", "a note b"), (r"\usepackage[draft]{mac}", "a note b")],
+)
+def test_a_packages_switch_hides_what_tex_would_hide(preamble, expected):
+    style = r"\newif\ifdraft\draftfalse\DeclareOption{draft}{\drafttrue}\newcommand{\jd}[1]{\ifdraft #1\fi}"
+    assert read(r"a \jd{note} \ifdraft b\fi", preamble, mac_sty=style).introduction == expected
+
+
+@pytest.mark.parametrize(("style", "group"), [("IEEEtran", (1, 2, 3)), ("IEEEtranS", (1, 3)), ("plain", (1, 3))])
+def test_a_range_without_a_printed_list_is_filled_or_noted(style, group):
+    paper = read(r"\cite{zed}. \cite{amy}. \cite{bob}. \cite{zed}--\cite{bob}", rf"\bibliographystyle{{{style}}}")
+    assert paper.groups[-1] == group
+    assert (".bbl" in (paper.detail or "")) == (len(group) == 2)
+
+
+@pytest.mark.parametrize(
+    ("after", "title", "said"),
+    [
+        (r"\bibliography{../shared/other}", None, '"../shared/other" is not in'),
+        (r"\bibliography{../shared/refs}", "On zed", "so refs.bib was read"),
+        (r"\bibliography{refs,lost}", "On zed", '"lost" is not in'),
+        ("", "On zed", "were read: refs.bib"),
+    ],
+)
+def test_no_bib_file_is_missed_or_stands_in_silently(after, title, said):
+    paper = read(r"\cite{zed}", after=after)
+    assert paper.works[0][1].title == title
+    assert said in paper.detail
 
 
 def test_a_range_covers_the_printed_list():
