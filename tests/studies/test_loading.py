@@ -110,7 +110,7 @@ def test_paths_are_relative_to_the_study_file(tmp_path):
 
 def test_every_template_is_a_study_and_paper_is_the_full_protocol():
     studies = {name: load_study(FOLDER / f"{name}.yaml") for name in template_names()}
-    assert set(studies) == {"api", "paper", "starter"}
+    assert set(studies) == {"api", "citations", "paper", "starter"}
     assert [name for name, study in studies.items() if study.retrieval.limit_to_pools] == ["paper"]
     paper = studies["paper"]
     assert (len(paper.topics), paper.retrieval.sets, paper.retrieval.papers, paper.ideas.per_set) == (15, 10, 8, 5)
