@@ -152,7 +152,7 @@ def _introduction(body: str, notes: list[str]) -> tuple[str | None, str]:
     sections = [(head, text) for head, text in _sections(main) if not re.match("(?i)abstract|acknowledg", head)]
     named = [section for section in sections if re.search(r"(?i)\bintroduc[ct]i[oó]", section[0])]
     if named:
-        return named[0]
+        return next((section for section in named if re.match(r"(?i)[\W\d]*introduc", section[0])), named[0])
     if sections:
         notes.append(f'No section is called Introduction, so the first was taken: "{sections[0][0]}".')
         return sections[0]
