@@ -192,3 +192,8 @@ def test_an_archive_past_the_limit_is_refused(monkeypatch):
         monkeypatch.setattr(archives, "MOST_TEXT", 1999)
         with pytest.raises(IdeatraceError, match="limit"):
             unpacked(packed)
+
+
+def test_a_heading_that_begins_with_introduction_goes_before_one_that_only_holds_the_word():
+    source = rb"\begin{document}\section{An introduction to mosses} First. \section{Introduction} Second.\end{document}"
+    assert read_latex({"main.tex": source}, "main.tex", "paper").introduction == "Second."
