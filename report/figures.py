@@ -110,7 +110,9 @@ def _with_intervals(effects: pl.DataFrame) -> pl.DataFrame:
     ]
     return effects.with_columns(
         interval=pl.Series(words, dtype=pl.String),
-        bootstrap=pl.Series([interval(*ends, 3) for ends in effects["boot_low", "boot_high"].rows()], dtype=pl.String),
+        bootstrap=pl.Series(
+            [interval(low, high, 3) for low, high in effects["boot_low", "boot_high"].rows()], dtype=pl.String
+        ),
         q=pl.Series([q_value(q) for q in effects["q"]], dtype=pl.String),
     )
 

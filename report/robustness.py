@@ -61,7 +61,7 @@ def blocks(view: StudyView) -> Iterator[Block]:
     small = _small_judges(view)
     shown = checks.with_columns(
         pl.col("strategy").fill_null("all"),
-        interval=pl.Series([interval(*ends, 3) for ends in checks["low", "high"].rows()], dtype=pl.String),
+        interval=pl.Series([interval(low, high, 3) for low, high in checks["low", "high"].rows()], dtype=pl.String),
         q=pl.Series([q_value(q) for q in checks["q"]], dtype=pl.String),
         effect="estimate",
     )

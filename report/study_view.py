@@ -81,8 +81,8 @@ class StudyView:
             return _FIRST_SCALES
         rows = self["metrics"]
         found = [
-            Scale(*scale, tuple(rows.filter(part_of=scale[0])["metric"]))
-            for scale in rows.filter(pl.col("part_of").is_null()).select(_SCALE).rows()
+            Scale(name, label, low, high, against, tuple(rows.filter(part_of=name)["metric"]))
+            for name, label, low, high, against in rows.filter(pl.col("part_of").is_null()).select(_SCALE).rows()
         ]
         return sorted(found, key=lambda scale: (*BUILT_IN, scale.name).index(scale.name))
 
