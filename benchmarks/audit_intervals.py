@@ -16,7 +16,9 @@ EMPTY = """
 create table run_overlap (study text, focal_id int, model text, variant text, rule text, run int, other_run int,
                           replied bool, shared int, works int);
 create table reference_checks (study text, focal_id int, number int, kind text, rule text, verdict text, work_id text);
-create table focal_references (study text, focal_id int, number int, in_introduction bool)"""
+create table focal_references (
+    study text, focal_id int, number int, in_introduction bool, title text, doi text, arxiv_id text
+)"""
 
 
 def rate_coverage(papers: int, rate: float, studies: int) -> float:
