@@ -1,14 +1,14 @@
 """The `calibration` section of the study file."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from .errors import unknown
 from .judging import BUILT_IN, Judging, Rubric
 from .model_spec import Models, ModelSpec
-from .section import Count, File, Section, Text
+from .section import Count, File, Section, Text, scale_within
 
 if TYPE_CHECKING:
     from .schema import Study
@@ -17,20 +17,13 @@ if TYPE_CHECKING:
 UNAIDED = Rubric("unaided_novelty", "Unaided novelty", 1, 5)
 
 
-def _scale(value: Any) -> Any:
-    whole = isinstance(value, list | tuple) and [type(end) for end in value] == [int, int]
-    if not whole or not -100 <= value[0] < value[1] <= 100:
-        raise ValueError("must be the lowest and the highest label, such as [1, 7], within -100 and 100")
-    return value
-
-
 class LabelledFile(Section):
     """`novel_from` is the lowest score that counts as "novel", where the labels are just that or "not novel"."""
 
     file: File
     name: Annotated[Text, Field(max_length=80)] | None = None
     metric: Text | None = None
-    scale: Annotated[tuple[int, int], BeforeValidator(_scale)] | None = None
+    scale: Annotated[tuple[int, int], scale_within("label", -100, 100)] | None = None
     sample: Count | None = None
     papers: Count | None = None
     novel_from: Count = 3

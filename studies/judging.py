@@ -20,7 +20,7 @@ from pydantic import (
 
 from .errors import unknown
 from .model_spec import Model, Models, ModelSpec, able_to_judge, distinct_models
-from .section import Count, Day, File, Section, Text, distinct, one_of
+from .section import Count, Day, File, Section, Text, distinct, one_of, scale_within
 
 if TYPE_CHECKING:
     from .schema import Study
@@ -72,13 +72,6 @@ def _count_or_all(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
         raise ValueError("must be a whole number from 1, or `all`") from None
 
 
-def _scale(value: Any) -> Any:
-    whole = isinstance(value, list | tuple) and [type(end) for end in value] == [int, int]
-    if not whole or not 0 <= value[0] < value[1] <= HIGHEST_SCORE:
-        raise ValueError(f"must be the lowest and the highest score, such as [1, 7], within 0 and {HIGHEST_SCORE}")
-    return value
-
-
 SampleSize = Annotated[Count | Literal["all"], WrapValidator(_count_or_all)]
 
 
@@ -90,7 +83,7 @@ class MetricSettings(Section):
     judges: Annotated[Models, Field(min_length=1)] | None = None
     per_cell: SampleSize | None = None
     rubric: File | None = None
-    scale: Annotated[tuple[int, int], BeforeValidator(_scale)] | None = None
+    scale: Annotated[tuple[int, int], scale_within("score", 0, HIGHEST_SCORE)] | None = None
     against: Annotated[Against, one_of(*get_args(Against))] | None = None
 
     @model_validator(mode="after")

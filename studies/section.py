@@ -39,6 +39,16 @@ def one_of(*choices: str) -> BeforeValidator:
     return BeforeValidator(check)
 
 
+def scale_within(noun: str, least: int, most: int) -> BeforeValidator:
+    def check(value: Any) -> Any:
+        whole = isinstance(value, list | tuple) and [type(end) for end in value] == [int, int]
+        if not whole or not least <= value[0] < value[1] <= most:
+            raise ValueError(f"must be the lowest and the highest {noun}, such as [1, 7], within {least} and {most}")
+        return value
+
+    return BeforeValidator(check)
+
+
 def distinct(items: tuple[Any, ...]) -> tuple[Any, ...]:
     for index, item in enumerate(items):
         if item in items[:index]:
