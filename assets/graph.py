@@ -11,16 +11,22 @@ from . import (
     attribution,
     audit_graphs,
     bias,
+    cards,
     corpus,
+    execution,
     focal,
     ideas,
     inference,
+    instances,
     judging,
+    leaderboard,
     literature,
     network,
     ratings,
     robustness,
+    set_ratings,
     suggestions,
+    training,
 )
 
 
@@ -41,6 +47,7 @@ def recipes() -> tuple[Recipe, ...]:
         robustness,
     )
     modules += (focal, suggestions, bias, audit_graphs)
+    modules += (instances, cards, leaderboard, set_ratings, execution, training)
     found = [recipe for module in modules for recipe in module.RECIPES]
     found += [Recipe(m.table, m.query, m.inputs, optional=m.optional) for m in load_models(r.table for r in found)]
     by_name = {recipe.name: recipe for recipe in found}

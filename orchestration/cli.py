@@ -27,6 +27,10 @@ class Stage(StrEnum):
     attribution = "attribution"
     judging = "judging"
     audit = "audit"
+    instances = "instances"
+    cards = "cards"
+    evaluation = "evaluation"
+    execution = "execution"
 
 
 class Format(StrEnum):
@@ -46,7 +50,9 @@ StudyArgument = Annotated[str | None, typer.Argument(help="A study file, or the 
 @app.command()
 def init(
     path: Annotated[Path, typer.Argument(help="The file to write.")] = Path("study.yaml"),
-    template: Annotated[str, typer.Option(help="starter, paper, api or citations.")] = "starter",
+    template: Annotated[
+        str, typer.Option(help="starter, paper, api, citations, idea-sets or idea-sets-paper.")
+    ] = "starter",
 ) -> None:
     """Write a commented study file."""
     from .commands.init import write_study

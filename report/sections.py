@@ -5,7 +5,17 @@ from collections.abc import Iterator
 import polars as pl
 
 from ..studies.schema import COMPONENTS, RESPONSE
-from . import agreement_page, audit_graph_page, audit_page, inference_page, robustness
+from . import (
+    agreement_page,
+    audit_graph_page,
+    audit_page,
+    execution_page,
+    inference_page,
+    leaderboard_page,
+    robustness,
+    set_ratings_page,
+    training_page,
+)
 from .attribution_summary import Attributed, summarise_attribution
 from .corpus_page import corpus_blocks
 from .figures import attribution_figures, diversity_figures, map_figures, score_figures
@@ -16,7 +26,16 @@ from .trust import OCCASIONS, p_value
 from .trust_figures import trust_figures
 from .wording import MEASURES, MISSING, SMALL_JUDGE, baseline_name, interval, number, percent, q_value, spaced
 
-PAGES = (inference_page, agreement_page, audit_page, audit_graph_page)
+PAGES = (
+    inference_page,
+    agreement_page,
+    audit_page,
+    audit_graph_page,
+    leaderboard_page,
+    set_ratings_page,
+    execution_page,
+    training_page,
+)
 
 
 def sections(view: StudyView) -> list[Section]:

@@ -19,6 +19,9 @@ from .comparisons import Comparison
 from .corpus import Corpus
 from .corpus import Source as Source
 from .errors import unknown
+from .execution import Execution
+from .idea_sets import IdeaSets
+from .instances import Instances
 from .judging import METRICS as METRICS
 from .judging import Judging
 from .judging import Metric as Metric
@@ -26,6 +29,7 @@ from .model_spec import Model, Models, ModelSpec, OpenModel, distinct_models
 from .rating import Rating
 from .section import Count, File, Section, Text, distinct, one_of
 from .services import Services
+from .training import Training
 
 Strategy = Literal["none", "semantic", "most_cited", "entity_cocitation", "core_references", "chain"]
 STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
@@ -146,6 +150,14 @@ class Prompts(Section):
     sources: File | None = None
     suggestions: File | None = None
     suggestions_again: File | None = None
+    roles: File | None = None
+    gold: File | None = None
+    cards: File | None = None
+    impact: File | None = None
+    distance: File | None = None
+    grounding: File | None = None
+    taxonomy: File | None = None
+    execution: File | None = None
 
 
 class Study(Section):
@@ -165,6 +177,10 @@ class Study(Section):
     judging: Judging | None = None
     calibration: Calibration | None = None
     citation_audit: CitationAudit | None = None
+    instances: Instances | None = None
+    idea_sets: IdeaSets | None = None
+    training: Training | None = None
+    execution: Execution | None = None
     rating: Rating = Rating()
     comparisons: tuple[Comparison, ...] = ()
     prompts: Prompts = Prompts()
@@ -186,17 +202,26 @@ class Study(Section):
     @property
     def served_models(self) -> list[ModelSpec]:
         """The models whose calls may cost money."""
-        embedders = self.embedders if self.draws_literature or self.has_ideas else ()
+        embedders = self.embedders if self.draws_literature or self.has_ideas or self.instances else ()
         judges = (
             model
-            for section in (self.judging, self.calibration, self.citation_audit)
+            for section in (
+                self.judging,
+                self.calibration,
+                self.citation_audit,
+                self.instances,
+                self.idea_sets,
+                self.training,
+            )
             if section
             for model in section.models
         )
         models = [*embedders, *self.generators, self.retrieval.entities, *judges]
         return [model for model in models if model and model.is_served]
 
-    @field_validator("retrieval", "ideas", "attribution", "judging", "rating", "prompts", "services", mode="before")
+    @field_validator(
+        "retrieval", "ideas", "attribution", "judging", "instances", "rating", "prompts", "services", mode="before"
+    )
     @classmethod
     def _bare_heading_is_a_section(cls, value: Any) -> Any:
         return {} if value is None else value
@@ -229,9 +254,8 @@ class Study(Section):
             distinct_models(self.embedders)
         except ValueError as error:
             raise ValueError(f"other_embedders: {error}") from None
-        for section in filter(
-            None, (self.judging, self.calibration, self.citation_audit, self.rating, *self.comparisons)
-        ):
+        sections = (self.judging, self.calibration, self.citation_audit, self.rating, *self.comparisons)
+        for section in filter(None, (*sections, self.instances, self.idea_sets, self.training, self.execution)):
             section.require_fit(self)
         if self.attribution is None and any("after" in generator.reports_sources for generator in self.generators):
             raise ValueError("attribution: sources are asked `after` only for attributed ideas; add the section")

@@ -63,6 +63,11 @@ GLOSSARY = {
         Column("variant", "VARCHAR", "`vanilla`, or `iterative` after asking again for what does not exist."),
         Column("run", "INTEGER", "The run, from 1."),
         Column("rule", "VARCHAR", "The rule of existence: `strict` or `paper`."),
+        Column("instance_id", "VARCHAR", "The instance: a target paper's sources, with its idea hidden."),
+        Column("card_id", "VARCHAR", "A hash of the card's set, place and text."),
+        Column("card_set_id", "VARCHAR", "A hash of the generator, the mode, the instance and its K cards' text."),
+        Column("mode", "VARCHAR", "`set` for K cards in one reply, `sampled` for K replies of one card."),
+        Column("measured_by", "VARCHAR", "The judge, the embedder or the scorer."),
         Column("judge", "VARCHAR", "The model that judged."),
         Column("metric", "VARCHAR", "A metric or one of its dimensions, as in `metrics`."),
     )

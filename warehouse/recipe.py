@@ -9,7 +9,18 @@ from ..studies.schema import Study
 from .declaration import Table
 
 # In the order that `run --until` follows. `analysis` calls no model, and runs as far as its inputs allow.
-STAGES = ("corpus", "literature", "ideas", "attribution", "judging", "audit")
+STAGES = (
+    "corpus",
+    "literature",
+    "ideas",
+    "attribution",
+    "judging",
+    "audit",
+    "instances",
+    "cards",
+    "evaluation",
+    "execution",
+)
 ANALYSIS = "analysis"
 
 

@@ -1,0 +1,3 @@
+"""Idea cards, and their judging."""
+
+RECIPES = ()

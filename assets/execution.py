@@ -1,0 +1,3 @@
+"""Ideas put to a coding agent."""
+
+RECIPES = ()

@@ -1,0 +1,3 @@
+"""Instances, and the check for leakage."""
+
+RECIPES = ()

@@ -1,0 +1,3 @@
+"""The statistics of idea sets."""
+
+RECIPES = ()

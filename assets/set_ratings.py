@@ -1,0 +1,3 @@
+"""People's ratings of idea sets."""
+
+RECIPES = ()

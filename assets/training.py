@@ -1,0 +1,3 @@
+"""What training left behind."""
+
+RECIPES = ()

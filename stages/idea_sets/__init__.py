@@ -1,0 +1,1 @@
+"""Idea sets: instances, cards, their evaluation and their execution."""
