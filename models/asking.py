@@ -36,7 +36,8 @@ class Outcome:
 def sampling_for(spec: ModelSpec, defaults: Sampling) -> Sampling:
     """The model's own settings over the stage's, without those that its provider does not read."""
     chosen = asdict(defaults) | without_unset(spec.model_dump(include={"temperature", "top_p", "max_tokens"}))
-    return Sampling(**chosen if spec.provider == "hf" else chosen | {"sentences": None, "field_tokens": None})
+    unread = dict.fromkeys(() if spec.provider == "hf" else ("sentences", "field_tokens", "cut_fields"))
+    return Sampling(**chosen | unread)
 
 
 def stored_reply(entry: Entry) -> Reply:
@@ -49,8 +50,8 @@ def reply_tokens(request: Request) -> int:
     sampling = request.sampling
     if sampling.field_tokens is None:
         return sampling.max_tokens or 0
-    sentences = sum((sampling.sentences or 1) if field.kind == "sentences" else 1 for field in request.fields)
-    return sentences * TOKENS_PER_SENTENCE
+    sentences = ((sampling.sentences or 1) if field.kind == "sentences" else 1 for field in request.fields)
+    return sum(min(count * TOKENS_PER_SENTENCE, sampling.field_tokens) for count in sentences)
 
 
 def ask(calls: Calls, spec: ModelSpec, requests: Sequence[Request], attempts: int) -> list[Outcome]:

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from datetime import date
 
+from ..studies.idea_sets import CardWriting
 from ..studies.model_spec import ModelSpec
 from ..studies.schema import Prompts
-from .interface import Field
+from .asking import sampling_for
+from .interface import Field, Sampling
 from .parsing import Answer
 from .prompts import Prompt
 
@@ -67,6 +69,11 @@ def card_form(cards: int, sources: int) -> tuple[Field, ...]:
             Field(f"sources_{number}", f"Sources {number}", "numbers", 1, sources),
         )
     )
+
+
+def card_sampling(spec: ModelSpec, writing: CardWriting) -> Sampling:
+    bounds = (writing.max_tokens, writing.sentences, writing.field_tokens, writing.cut_fields or None)
+    return sampling_for(spec, Sampling(writing.temperature, writing.top_p, *bounds))
 
 
 def cards_of(answer: Answer) -> list[Card]:

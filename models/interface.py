@@ -32,13 +32,17 @@ class Field:
 
 @dataclass(frozen=True)
 class Sampling:
-    """None leaves a setting to the provider. `sentences` and `field_tokens` bound each field of an `hf` reply."""
+    """None leaves a setting to the provider. `sentences` and `field_tokens` bound each field of an `hf` reply.
+
+    With `cut_fields`, prose that has no whole sentence by then ends after its last content word, instead of failing.
+    """
 
     temperature: float | None = None
     top_p: float | None = None
     max_tokens: int | None = None
     sentences: int | None = None
     field_tokens: int | None = None
+    cut_fields: bool | None = None
 
 
 @dataclass(frozen=True)

@@ -17,13 +17,14 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class CardWriting(Section):
-    """How cards are sampled. `sentences` and `field_tokens` bound each field of an hf model's card."""
+    """How cards are sampled. `sentences`, `field_tokens` and `cut_fields` bound each field of an hf model's card."""
 
     temperature: float = Field(default=1.0, ge=0, le=2)
     top_p: float | None = Field(default=None, gt=0, le=1)
     max_tokens: Count = 8000
     sentences: Count = 3
     field_tokens: Count = 200
+    cut_fields: bool = False
     attempts: Count = Field(default=3, le=10)
 
 

@@ -55,13 +55,13 @@ def keyphrases(
 
 
 @cache
-def _stop_words() -> frozenset[str]:
+def stop_words() -> frozenset[str]:
     return frozenset(files(str(__package__)).joinpath("stop_words.txt").read_text(encoding="utf-8").split())
 
 
 def _term(token: str) -> str | None:
     """A token's folded form; None where it cannot be part of a phrase."""
-    stopped = token.casefold() in _stop_words() or fold(token) in _stop_words()
+    stopped = token.casefold() in stop_words() or fold(token) in stop_words()
     return fold(token) if token[0].isalnum() and not stopped else None
 
 

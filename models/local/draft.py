@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
+from ...methods.entities.keyphrases import stop_words
 from ..interface import Field, Reply, Sampling
 from .chat_tokens import ChatTokens
 from .numbers import begins_numbers, begins_whole, is_numbers, is_whole
@@ -31,6 +32,7 @@ class Draft:
         self._echoes = tuple(f"{field.label}:".lower() for field in fields)
         self._sentence_limit = sampling.sentences or math.inf
         self._field_tokens = sampling.field_tokens or DEFAULT_FIELD_TOKENS
+        self._cuts = bool(sampling.cut_fields)
         unbounded = sum(len(label) + self._field_tokens for label in self._labels)
         self.most_tokens = min(unbounded, sampling.max_tokens or unbounded)
         self._open(0)
@@ -87,6 +89,10 @@ class Draft:
             if value.count(",") >= self._field.high > 0:
                 return self._close(whole)
             self._last_whole = whole
+        elif self._cuts and self._field.kind == "sentences" and not self._sentences and piece[:1] in (" ", ",", ";"):
+            word = self._value.rpartition(" ")[2].lower()
+            if word[-1:].isalnum() and word not in stop_words():
+                self._last_whole = self._ending_with(".") or self._last_whole
         if len(self.tokens) >= self._limit:
             self._fall_back()
         else:

@@ -13,7 +13,7 @@ def template_names() -> list[str]:
 
 def template_files(name: str) -> list[Path]:
     """The files that a template expects beside it."""
-    return sorted(FOLDER.glob(f"{name}-*"))
+    return sorted(path for path in FOLDER.glob(f"{name}-*") if path.suffix != ".yaml")
 
 
 def template_text(name: str) -> str:

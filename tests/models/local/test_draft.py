@@ -42,6 +42,13 @@ def test_at_its_limit_a_field_goes_back_to_its_last_whole_sentence_or_is_truncat
     assert written(chat, endless, field_tokens=20)[1] == "length"
 
 
+def test_a_cut_field_ends_after_its_last_content_word_unless_it_has_a_whole_sentence(chat):
+    endless = " Models fail in the" + " very" * 50
+    assert written(chat, endless, field_tokens=20, cut_fields=True) == ("Motivation: Models fail.", "stop")
+    assert written(chat, " It is so." + endless, field_tokens=30, cut_fields=True) == ("Motivation: It is so.", "stop")
+    assert written(chat, " The" + " very" * 50, field_tokens=20, cut_fields=True)[1] == "length"
+
+
 def test_a_field_cannot_be_empty(chat):
     draft = Draft(chat, FORM, Sampling())
     draft.take([chat.tokenizer.eos_token_id, *chat.following("\n"), *chat.following(" model")])
