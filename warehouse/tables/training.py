@@ -1,0 +1,38 @@
+"""What training measured on its way."""
+
+from ..declaration import Column, Table
+
+_OBJECTIVE = Column("objective", "VARCHAR", "The model's folder: `sft`, `set_reward`, `quality` or `darling`.")
+
+TRAINING_CURVES = Table(
+    "training_curves",
+    "One row per trained model, step and measure. A resumed run has each step once.",
+    (
+        _OBJECTIVE,
+        Column("phase", "VARCHAR", "`sft` or `grpo`."),
+        Column("step", "INTEGER", "The update, from 1. The monitor's step 0 is the model before the first."),
+        Column(
+            "measure",
+            "VARCHAR",
+            "In SFT: `loss`. On each GRPO step's rollouts: `reward`, `quality`, `distance`, `tokens`, `entropy`, `kl`, "
+            "and the shares `malformed` and `unscored` (a judge's call failed). From the monitor, on validation "
+            "instances: `grounding`, `length` (words a card), `cross_prompt_diversity`, `validation_quality`, "
+            "`validation_distance`, `validation_utility`, `held_out_quality`, `held_out_utility`, and the shares "
+            "`validation_malformed` and `validation_unscored` of the sets that these leave out.",
+        ),
+        Column("value", "DOUBLE", "The mean. Null where every reply was malformed or unscored.", nullable=True),
+    ),
+    key=("objective", "step", "measure"),
+)
+
+TRAINING_WARNINGS = Table(
+    "training_warnings",
+    "One row per trained model and monitored measure that collapsed, at the first step that shows it.",
+    (
+        _OBJECTIVE,
+        Column("step", "INTEGER", "The update after which the monitor saw it."),
+        Column("measure", "VARCHAR", "As in `training_curves`."),
+        Column("message", "VARCHAR", "What changed, and by how much."),
+    ),
+    key=("objective", "measure"),
+)
