@@ -2,12 +2,10 @@
 
 import re
 from collections import Counter
-from functools import cache
-from importlib.resources import files
 
 import polars as pl
 
-from ...methods import entities
+from ...methods.entities.keyphrases import stop_words
 from ...models.asking import PLANNED, Outcome, ask, sampling_for
 from ...models.calls import Calls
 from ...models.interface import Field, Request, Sampling
@@ -49,7 +47,7 @@ def idea_queries(judging: Judging, prompts: Prompts, calls: Calls, ideas: pl.Dat
 def keyword_queries(idea: dict[str, str | None]) -> list[str]:
     """For each field, or each sentence of a text, its words that the whole idea uses most, in their order."""
     parts = re.split(r"[.!?]\s|\n", idea["text"]) if idea["text"] else [idea[name] or "" for name in _KEYWORD_FIELDS]
-    words = [[word for word in re.findall(r"[^\W_]{2,}", part.lower()) if word not in _stop_words()] for part in parts]
+    words = [[word for word in re.findall(r"[^\W_]{2,}", part.lower()) if word not in stop_words()] for part in parts]
     uses = Counter(word for part in words for word in part)
     queries = []
     for part in words:
@@ -81,8 +79,3 @@ def _written(judging: Judging, prompts: Prompts, calls: Calls, ideas: pl.DataFra
         else:
             written.append(outcome)
     return written
-
-
-@cache
-def _stop_words() -> frozenset[str]:
-    return frozenset(files(entities).joinpath("stop_words.txt").read_text(encoding="utf-8").split())
