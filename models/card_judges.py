@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from ..methods.idea_sets import judged_distance
+from ..studies.errors import IdeatraceError
 from ..studies.model_spec import ModelSpec
 from ..studies.schema import Prompts
 from .asking import Outcome, ask, sampling_for
 from .calls import Calls
+from .card_taxonomy import TAXONOMY
 from .cards import CARD_FIELDS, Card, Instance
 from .embedding import fill_embeddings
 from .interface import Field, Request, Sampling, Vectors
@@ -25,6 +27,10 @@ DISTANCE_FORM = (
     *(Field(f"{name}_similarity", f"{name.capitalize()} similarity", "score", 1, 5) for name in CARD_FIELDS),
 )
 GROUNDING_FORM = (_RATIONALE, Field("grounded", "Grounded", "score", 0, 1))
+TAXONOMY_FORM = (
+    _RATIONALE,
+    *(Field(f"{axis}_kind", f"{axis.capitalize()} kind", "score", 1, len(kinds)) for axis, kinds in TAXONOMY.items()),
+)
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,9 @@ def _verdict(outcome: Outcome, value: float | None, parts: tuple[float, ...] = (
 
 
 def shown_card(card: Card, form: Sequence[Field]) -> Card:
-    return replace(card, **{name: defused(getattr(card, name), form) for name in CARD_FIELDS})
+    """Each field is one line, so that no text can pass for another field or for the other card."""
+    lines = (defused(" ".join(defused(text, form).split()), form) for text in card.parts)
+    return replace(card, **dict(zip(CARD_FIELDS, lines, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -128,6 +136,11 @@ class CardJudge:
         undeclared = Verdict("ok", 0.0, rationale="The card declares no valid source.")
         return [next(verdicts) if card.inspiration else undeclared for _, card in cards]
 
+    def taxonomy(self, cards: Sequence[Card]) -> list[dict[str, Verdict]]:
+        """For each axis, the place of the card's label in `TAXONOMY`, from 1."""
+        outcomes = self.ask("taxonomy", TAXONOMY_FORM, ({"card": shown_card(card, TAXONOMY_FORM)} for card in cards))
+        return [{axis: _verdict(o, choice(o, f"{axis}_kind")) for axis in TAXONOMY} for o in outcomes]
+
     def ask(self, template: str, form: tuple[Field, ...], values: Iterable[dict[str, Any]]) -> list[Outcome]:
         prompt = Prompt(template, self.prompts, self.spec, form)
         written = self.spec.provider != "hf"
@@ -174,4 +187,9 @@ class CardEmbedder:
         distinct = list(dict.fromkeys(texts))
         keys = dict(zip(distinct, fill_embeddings(self.calls, self.spec, distinct), strict=True))
         entries = self.calls.ledger.get(keys.values())
+        if len({len(entry.data) for entry in entries.values()}) > 1:
+            raise IdeatraceError(
+                f"{self.spec.title} gave vectors of different lengths, so the model behind that name changed; "
+                "give it a `revision` to embed everything again"
+            )
         return {text: np.frombuffer(entries[key].data, "<f4") for text, key in keys.items() if key in entries}

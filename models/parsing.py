@@ -2,16 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from .card_layouts import found_cards, source_numbers
 from .interface import Field, Span
+from .json_members import DECODER, member_name, members_at, string_spans
 
-_DECODER = json.JSONDecoder(strict=False)
 _LANDMARK = re.compile(r'\{(?=\s*")|</?(?:think|thinking|reasoning)>|\[/?think\]', re.IGNORECASE)
-_STRING = re.compile(r'"((?:[^"\\]|\\.)*)"', re.DOTALL)
-_GAP = re.compile(r"[\s,:]*")
 # JSON reads the start of an unescaped \beta, \frac, \theta, \rho or \nabla as a control character.
 _TEX = re.compile(r"[\b\f](?=[a-z])|\t(?=heta|au\b|imes\b|ext\w*\{|ilde)|\r(?=ho\b|ight)|\n(?=abla|eq\b)")
 _TEX_STARTS = {"\b": r"\b", "\f": r"\f", "\t": r"\t", "\r": r"\r", "\n": r"\n"}
@@ -20,8 +19,6 @@ _NUMBERS = re.compile(r"(?:\d|papers?|sources?|none|and|p|[\s,;.'\"\[\]])*", re.
 _SCORED = re.compile(
     r'(?=("(?:[^"\\]|\\u[0-9a-fA-F]{4}){1,400}")\s*:\s*"?(-?\d+(?:\.\d+)?|NaN|-?Infinity|null)"?\s*(?:[,}/]|\Z))'
 )
-LONGEST_KEY = 400
-_OTHER_NAMES = {"validation_plan": "validation"}
 
 
 class MalformedError(ValueError):
@@ -37,18 +34,10 @@ class Answer:
 
 
 def parse(text: str, format: str, fields: Sequence[Field]) -> Answer:
+    if fields and fields[0].name == "gap_1":
+        return _from_cards(text, format, fields)
     readers = {"json": _from_json, "fields": _from_lines, "probabilities": _from_probabilities}
     return readers[format](text, fields)
-
-
-def member_name(literal: str) -> str | None:
-    """The field that a JSON key, in its quotation marks, stands for."""
-    try:
-        name = re.sub(r"[\s_-]+", "_", _DECODER.decode(literal).strip().lower())
-    except ValueError:
-        return None
-    # Padding would carry a planted key past the search for one.
-    return _OTHER_NAMES.get(name, name) if len(literal) <= LONGEST_KEY else None
 
 
 def as_meant(text: str) -> str:
@@ -64,6 +53,24 @@ def _from_lines(text: str, fields: Sequence[Field]) -> Answer:
             raise MalformedError(f"no {wanted.name}")
         answer.values[wanted.name] = _value(wanted, found[1])
         answer.spans[wanted.name] = [found.span(1)]
+    return answer
+
+
+def _from_cards(text: str, format: str, fields: Sequence[Field]) -> Answer:
+    """In any layout. Cards stand without their sources, unless in `fields`: training must not learn to drop them."""
+    cards = dict(enumerate(found_cards(text, sum(wanted.kind == "numbers" for wanted in fields)), 1))
+    answer = Answer({})
+    for wanted in fields:
+        name, _, number = wanted.name.rpartition("_")
+        found = cards.get(int(number), {}).get(name)
+        value = found and (source_numbers(found.value) if wanted.kind == "numbers" else found.value)
+        try:
+            answer.values[wanted.name] = _value(wanted, value)
+        except MalformedError:
+            if wanted.kind != "numbers" or format == "fields":
+                raise
+            answer.values[wanted.name] = None
+        answer.spans[wanted.name] = found.spans if found else []
     return answer
 
 
@@ -100,7 +107,7 @@ def _from_json(text: str, fields: Sequence[Field]) -> Answer:
                 answers, complaint, broken, said, said_from = [], "", "", "", at
         elif not thinking:
             try:
-                _, end = _DECODER.raw_decode(text, landmark.start())
+                _, end = DECODER.raw_decode(text, landmark.start())
                 quoted_until = max(quoted_until, end)
                 answers.append(_object(text, landmark.start(), fields))
                 at = end
@@ -122,24 +129,8 @@ def _from_json(text: str, fields: Sequence[Field]) -> Answer:
     return answers[-1]
 
 
-def _members(text: str, start: int) -> Iterator[tuple[str | None, tuple[Any, Span]]]:
-    """The members of the valid JSON object at `start`, each with where its value stands."""
-
-    def past_gap(at: int) -> int:
-        gap = _GAP.match(text, at)
-        return gap.end() if gap else at
-
-    at = past_gap(start + 1)
-    while text[at] != "}":
-        _, key_end = _DECODER.raw_decode(text, at)
-        name = member_name(text[at:key_end])
-        value, end = _DECODER.raw_decode(text, at := past_gap(key_end))
-        yield name, (value, (at, end))
-        at = past_gap(end)
-
-
 def _object(text: str, start: int, fields: Sequence[Field]) -> Answer:
-    members = dict(_members(text, start))
+    members = dict(members_at(text, start))
     kinds = {wanted.kind for wanted in fields}
     # A verdict stands without its rationale, and an idea without its sources.
     optional = kinds - {"score"} if "score" in kinds else {"numbers"} if len(kinds) > 1 else set()
@@ -152,7 +143,7 @@ def _object(text: str, start: int, fields: Sequence[Field]) -> Answer:
             if wanted.kind not in optional:
                 raise
             answer.values[wanted.name] = None
-        answer.spans[wanted.name] = [found.span(1) for found in _STRING.finditer(text, *span)]
+        answer.spans[wanted.name] = string_spans(text, span)
     return answer
 
 
@@ -160,7 +151,8 @@ def _value(wanted: Field, value: Any) -> Any:
     if value is None:
         raise MalformedError(f"no {wanted.name}")
     if wanted.kind == "numbers":
-        numbers = sorted({int(number) for number in re.findall(r"\d+", str(value))})
+        # Python refuses to read the thousands of digits that a model stuck in a loop writes.
+        numbers = sorted({int(number[:100]) for number in re.findall(r"\d+", str(value))})
         if not _NUMBERS.fullmatch(str(value)) or not all(wanted.low <= number <= wanted.high for number in numbers):
             raise MalformedError(f"{wanted.name} is not a list of numbers from {wanted.low} to {wanted.high}")
         return numbers

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, get_args
 from pydantic import AfterValidator, Field
 
 from .corpus import Listed
-from .model_spec import Models, ModelSpec, OpenModel
+from .model_spec import Models, ModelSpec, OpenModel, able_to_judge
 from .section import Count, File, Section, distinct, one_of
 
 if TYPE_CHECKING:
@@ -55,3 +55,10 @@ class IdeaSets(CardWriting):
     def require_fit(self, study: "Study") -> None:
         if study.instances is None:
             raise ValueError("instances: idea_sets needs them; add the section")
+        if "matched_length" in self.measures and "impact" not in self.measures:
+            raise ValueError("idea_sets.measures: matched_length judges impact again; add impact")
+        for judge in self.judges:
+            try:
+                able_to_judge(judge)
+            except ValueError as error:
+                raise ValueError(f"idea_sets.judges: {error}") from None

@@ -69,7 +69,12 @@ CARD_DISTANCES = Table(
 CARD_SIMILARITY = Table(
     "card_similarity",
     "One row per usable card that has a gold card, and embedder: a free stand-in for quality, not for impact.",
-    (*known("card_id", "embedder"), Column("similarity", "DOUBLE", "The two cards' cosine, held within 0 and 1.")),
+    (
+        *known("card_id", "embedder"),
+        Column("similarity", "DOUBLE", "The two cards' cosine, held within 0 and 1; null on a failure.", nullable=True),
+        Column("status", "VARCHAR", "`ok`, or why there is no similarity."),
+        Column("detail", "VARCHAR", "More on a failure.", nullable=True),
+    ),
     key=("card_id", "embedder"),
 )
 
