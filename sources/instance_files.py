@@ -125,5 +125,7 @@ def read_instances(path: Path) -> InstanceFile:
         raise IdeatraceError(str(error).replace(': "', ': published: "', 1)) from None
     ids = read_ids(sheet, "id").to_frame().select(canonical(pl.col("id"))).to_series()
     return InstanceFile(
-        records, dict(zip(sheet.rows["published"], dates, strict=True)), dict(zip(sheet.rows["id"], ids, strict=True))
+        records,
+        {None: None} | dict(zip(sheet.rows["published"], dates, strict=True)),
+        {None: None} | dict(zip(sheet.rows["id"], ids, strict=True)),
     )

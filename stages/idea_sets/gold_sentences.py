@@ -26,13 +26,15 @@ _MEANS = re.compile(
     re.I,
 )
 _RESULT = re.compile(
-    r"\b(?:experiment|outperform|state.of.the.art|results\b|evaluat|benchmark|achiev|demonstrat|surpass)|\d ?%", re.I
+    r"\b(?:experiment|outperform|state.of.the.art|results\b|evaluat|benchmark|achiev|demonstrat|surpass|baselines"
+    r"|improvement|comparison|ablat|validate|our knowledge)|\d ?%",
+    re.I,
 )
 _OPENING = re.compile(
     r"^(?:(?:however|unfortunately|nevertheless|yet|but|here(?:in)?|therefore|thus|hence|specifically|concretely"
     r"|in particular|moreover|furthermore|in addition|additionally|finally|first(?:ly)?|second(?:ly)?|then|instead"
     r"|recently|more specifically|in contrast|to this end|as a result),\s*"
-    r"|(?:here|however|therefore|thus) (?=we\b)"
+    r"|\(?(?:\d|i{1,3})\) |(?:here|however|therefore|thus) (?=we\b)"
     r"|in (?:this|the present|our) (?:paper|work|article|study),?\s*"
     r"|(?:(?:in order )?to|motivated by|inspired by|based on) (?:\w+ ){0,3}(?:this|these|that|such|the above|so)\b"
     r"[\w -]{0,30},\s*)+",
@@ -40,7 +42,8 @@ _OPENING = re.compile(
 )
 # What stands before these only leads up to the point.
 _LEAD_UP = re.compile(
-    r"^.{20,}?[,;] (?:but|yet|however,?) |^(?:while|although|though|despite) [^,]+, (?!and |or |which |such )"
+    r"^.{20,}?[,;] (?:but|yet|however,?) (?=(?:it|its|they|their|the|there|these|this|most|existing|current|few) )"
+    r"|^(?:while|although|though|despite|unlike) [^,]+, (?!and |or |which |such )"
     r"|^.{10,}?, (?=we (?:propose|present|introduce|develop|design)\b)",
     re.I,
 )
@@ -52,7 +55,7 @@ _OPEN_END = re.compile(
 
 def sentences(text: str) -> list[str]:
     found, start = [], 0
-    text = " ".join(text.split())
+    text = re.sub(r"(?<=[a-z]{3}[.?])(?=[A-Z][a-z]+ )", " ", " ".join(text.split()))
     for stop in re.finditer(r"[.!?][\"')\]”’]*(?= )", text):
         if ends_sentence(text[start : stop.end()], text[stop.end() : stop.end() + 2]):
             found.append(text[start : stop.end()])
@@ -64,7 +67,8 @@ def cut(text: str, words: int | None) -> str:
     """Its first words, closed with a full stop and not on a word that calls for more."""
     if words is None or len(text.split()) <= words:
         return text
-    kept = re.sub(r"\s+\([^)]*$", "", " ".join(text.split()[:words]))
+    # A bracket or a clause that has only just begun says nothing.
+    kept = re.sub(r"\s+\([^)]*$|(?<=.{30})[,;:](?: \S+){1,2}$", "", " ".join(text.split()[:words]))
     return _OPEN_END.sub("", kept).rstrip(",;:.-– ") + "."
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cache
 from itertools import islice
+from typing import Any
 
 import polars as pl
 from rapidfuzz import fuzz
@@ -54,17 +55,17 @@ def split_dates(settings: Instances, dates: Sequence[date], first_imported_test:
     """The first days of validation and of test. Those not given leave about a tenth of the sorted `dates` to each."""
     test_from = settings.test_from
     if test_from is None:
-        later = dates
+        test_from = dates[len(dates) * 9 // 10]
         if settings.validation_from:
             later = [day for day in dates if day >= settings.validation_from] or [settings.validation_from]
-        test_from = later[len(later) // 2] if settings.validation_from else dates[len(dates) * 9 // 10]
+            test_from = later[len(later) // 2]
         if settings.cutoff:
             test_from = max(test_from, settings.cutoff + timedelta(days=1))
         test_from = min(test_from, first_imported_test or date.max)
     if settings.validation_from:
         return min(settings.validation_from, test_from), test_from
     earlier = [day for day in dates if day < test_from]
-    last_ninth = earlier[len(earlier) * 8 // 9] if earlier and settings.validation != 0 else test_from
+    last_ninth = earlier[len(earlier) * 8 // 9] if earlier else test_from
     return test_from if last_ninth == dates[0] else last_ninth, test_from
 
 
@@ -108,8 +109,9 @@ class _Corpus:
         backward = links.filter(pl.col("published_cited") <= pl.col("published"))
         if later := links.height - backward.height:
             notes.append(f"Left out {counted(later, 'citation')} of a paper later than the citing one.")
-        # Only a title's first paper is a target: a later version's idea was public before its date.
-        targets = dated.filter(pl.col("spelling").is_first_distinct(), pl.col("abstract").is_not_null())
+        # Only a work's first version is a target: a later one's idea was public before its date.
+        first = pl.col("spelling", "abstract").is_first_distinct()
+        targets = dated.filter(pl.all_horizontal(first), pl.col("abstract").is_not_null())
         targets = targets.remove(_is_among(imported)).select("paper_id", "published")
         references = backward.group_by(paper_id="citing_id").agg("cited_id")
         targets = targets.join(references.filter(pl.col("cited_id").list.len() >= settings.least_sources), "paper_id")
@@ -138,12 +140,14 @@ class _Corpus:
         self._row = _by_id(dated.select("paper_id", "title", "abstract", "published", "authors", "spelling"))
 
     def draft(self, name: str) -> Draft | None:
-        """None where too few references are left once versions of the target, and of each other, are out."""
+        """None where it cites an earlier version of itself, or too few references are left without versions."""
         settings, target = self._settings, self._work(name)
         kept: dict[str, Paper] = {}
         for cited in map(self._work, seeded(self._references(name)[1], "sources", self._seed, name)):
             if not cited.is_version_of(target):
                 kept.setdefault(cited.spelling, cited.paper)
+            elif cited.paper.published != target.paper.published:
+                return None
         if len(kept) < settings.least_sources:
             return None
         candidates = tuple(kept.values())[: settings.candidates if settings.labels_roles else None]
@@ -154,7 +158,7 @@ class _Corpus:
         return _Work(Paper(name, title, abstract or "", published), authors, spelled)
 
 
-def _by_id(rows: pl.DataFrame) -> Callable[[str], tuple]:
+def _by_id(rows: pl.DataFrame) -> Callable[[str], tuple[Any, ...]]:
     """Only the rows that are asked for become Python's, which matters when a cap takes few of a million."""
     places = {name: place for place, name in enumerate(rows["paper_id"])}
     return cache(lambda name: rows.row(places[name]))

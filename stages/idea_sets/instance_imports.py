@@ -14,7 +14,7 @@ from .instance_drafts import Draft, Paper
 
 
 def imported_drafts(settings: Instances, papers: pl.DataFrame) -> list[Draft]:
-    """Every line of every file. The corpus fills in what a line leaves out of a paper that it names by id."""
+    """Every line of every file. A paper that is named by its id alone is taken from the corpus."""
     places: dict[str, str] = {}
     drafts = []
     for path in settings.files:
@@ -42,8 +42,10 @@ def _drafts(settings: Instances, path: Path, papers: pl.DataFrame) -> Iterator[t
         gold = record.gold and Card(record.gold.gap or "", record.gold.claim or "", record.gold.method or "")
         name = record.id or file.ids[record.target_id] or _content_id(record, sources, gold)
         target_id = file.ids[record.target_id or record.id] or name
-        # An instance's own id may be a mere number that a paper of the corpus has too.
-        known = (record.target_id and corpus.get(target_id)) or Paper(target_id, "", "", None)
+        if record.target_id is None and target_id.isdecimal():
+            # It only counts the file's lines, and a source or another file's target may have the same number.
+            target_id = f"{path.stem}#{target_id}"
+        known = corpus.get(target_id, Paper(target_id, "", "", None))
         published = file.dates[record.published] or known.published
         target = Paper(target_id, record.title or known.title, known.abstract, published)
         early = record.split == "test" and published and settings.cutoff and published <= settings.cutoff
