@@ -86,6 +86,14 @@ def run(
 
 
 @app.command()
+def train(study: Annotated[str, typer.Argument(help="A study file, or the name of a study that has run.")]) -> None:
+    """Train the models of a study's `training` section: SFT, then GRPO. Goes on from the last checkpoint."""
+    from .commands.train import train as train_study
+
+    train_study(Home.from_environment(), study)
+
+
+@app.command()
 def refresh() -> None:
     """Fetch new papers and counts into the shared library, as the daily schedule does. Changes no study."""
     from .commands.refresh import refresh_now

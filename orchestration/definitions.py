@@ -11,6 +11,8 @@ from ..warehouse.home import Home
 from .io_manager import TableIOManager, io_manager_for
 from .schedules import follow_sensor, refresh_job, refresh_schedule
 from .sensors import study_sensor
+from .terminal import tell
+from .training_job import training_job
 
 JOB = "study"
 
@@ -21,7 +23,7 @@ def build_definitions(home: Home, folder: Path, run: StudyRun | None = None) -> 
     refresh = refresh_job(home)
     return dg.Definitions(
         assets=[dagster_asset(recipe) for recipe in recipes()],
-        jobs=[study, refresh],
+        jobs=[study, refresh, training_job(tell if run else None)],
         schedules=[refresh_schedule(home, refresh)],
         sensors=[study_sensor(home, folder), follow_sensor(home, JOB)],
         resources={"io_manager": TableIOManager(run) if run else io_manager_for(home)},

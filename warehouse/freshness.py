@@ -55,6 +55,7 @@ class Freshness:
                 self.wanted[recipe.name] = bool(ratings)
             else:
                 self.wanted[recipe.name] = recipe.wanted(study) if recipe.wanted else all(needed)
+        self._files = {r.name: r.edition(study) for r in recipes if r.edition and self.wanted[r.name]}
 
     def standings(self, builds: Mapping[str, Build]) -> dict[str, Standing]:
         found: dict[str, Standing] = {}
@@ -72,6 +73,8 @@ class Freshness:
         fingerprint |= {f"`{name}` in the study file": self._settings[name] for name in recipe.settings}
         if "corpus" in recipe.settings and self._edition:
             fingerprint["what it took from the library"] = self._edition
+        if recipe.name in self._files:
+            fingerprint["what it is read from"] = self._files[recipe.name]
         if recipe.reads_answers:
             fingerprint["people's ratings"] = self.ratings
         for name in recipe.inputs:

@@ -29,6 +29,7 @@ class Recipe:
     """`make` is a SELECT or a function. `settings` are the study's sections that it may read.
 
     Without `wanted`, a study asks for the table when it asks for all of its inputs but the `optional` ones.
+    `edition` hashes what it reads besides settings and tables.
     """
 
     table: Table
@@ -38,6 +39,7 @@ class Recipe:
     settings: tuple[str, ...] = ()
     wanted: Callable[[Study], bool] | None = None
     optional: tuple[str, ...] = ()
+    edition: Callable[[Study], str] | None = None
 
     @property
     def name(self) -> str:

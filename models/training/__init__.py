@@ -1,0 +1,1 @@
+"""Training on TRL. Only the modules that need torch import it."""

@@ -1,0 +1,54 @@
+"""Warns when a monitored measure has collapsed since its first value."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import hypot
+
+from .curves import Point
+
+# A change counts only beyond this many standard errors, as a few instances are noisy.
+ERRORS = 2
+LENGTH_FACTOR = 2
+_MUST_HOLD = {
+    "grounding": "the cards depend less on their sources; consider training.rewards.grounding_weight",
+    "cross_prompt_diversity": "the model is coming to write the same ideas for every prompt",
+    "held_out_utility": "the model may be learning to please its reward alone",
+}
+
+
+@dataclass(frozen=True)
+class Collapse:
+    step: int
+    measure: str
+    message: str
+
+
+def collapses(points: Sequence[Point], tolerance: float) -> list[Collapse]:
+    """Each measure's first one. `points` come in the order of their steps."""
+    first: dict[str, Point] = {}
+    found: dict[str, Collapse] = {}
+    for point in points:
+        if point.value is not None and point.measure not in found:
+            start = first.setdefault(point.measure, point)
+            if message := _collapse(start, point, tolerance):
+                found[point.measure] = Collapse(point.step, point.measure, message)
+    return list(found.values())
+
+
+def _collapse(start: Point, now: Point, tolerance: float) -> str | None:
+    assert start.value is not None
+    assert now.value is not None
+    if now.measure == "validation_malformed" and now.value == 1:
+        return "No validation set is well formed, so rewards can hardly differ. Add SFT, or raise completion_tokens."
+    if now.measure == "validation_unscored" and now.value > tolerance:
+        return f"A judge's call failed for {now.value:.0%} of the validation sets, which the monitor leaves out."
+    if abs(now.value - start.value) <= ERRORS * hypot(start.error, now.error):
+        return None
+    change = f"{now.measure} went from {start.value:.2f} at step {start.step} to {now.value:.2f}"
+    if now.measure in _MUST_HOLD and now.value < (1 - tolerance) * start.value:
+        return f"{change}: {_MUST_HOLD[now.measure]}."
+    if now.measure == "length" and not start.value / LENGTH_FACTOR <= now.value <= start.value * LENGTH_FACTOR:
+        return f"{change} words a card: the reward may be following length."
+    if now.measure == "validation_malformed" and now.value > start.value + tolerance:
+        return f"{change}: the model is losing the form of a card."
+    return None

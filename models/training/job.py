@@ -1,0 +1,53 @@
+"""One model to train, with all that a process needs to train it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...studies.model_spec import ModelSpec
+from ...studies.schema import Study
+from ...studies.training import Training
+from ...warehouse.home import Home
+from ..cards import Card, Instance
+
+
+@dataclass(frozen=True)
+class TaughtSet:
+    """A teacher's cards for an instance, and what it thought before them."""
+
+    instance: Instance
+    cards: tuple[Card, ...]
+    reasoning: str = ""
+
+
+@dataclass(frozen=True)
+class Job:
+    """`objective` may be `sft`. Training begins at `start`, and keeps all that it writes in `work`."""
+
+    home: Home
+    study: Study
+    objective: str
+    start: ModelSpec
+    revision: str | None
+    work: Path
+    taught: tuple[TaughtSet, ...] = ()
+    instances: tuple[Instance, ...] = ()
+    monitored: tuple[Instance, ...] = ()
+
+    @property
+    def training(self) -> Training:
+        assert self.study.training
+        return self.study.training
+
+    @property
+    def trained(self) -> Path:
+        """The last weights, or the last adapter."""
+        return self.work / "trained"
+
+
+@dataclass(frozen=True)
+class Voice:
+    """How a run tells of itself: `say` takes a sentence, and `progress` a few words, the step and the last step."""
+
+    say: Callable[[str], None]
+    progress: Callable[[str, int, int], None]

@@ -1,0 +1,124 @@
+"""What SFT and GRPO share: the trainer's arguments, its checkpoints and its curves."""
+
+import logging
+import math
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import datasets
+import torch
+from transformers import PrinterCallback, TrainerCallback
+
+from ...studies.errors import IdeatraceError
+from ...studies.training import Grpo, Sft
+from ..local.loading import device_of
+from .collapse import collapses
+from .curves import Point, read_curves, write_curves
+from .job import Job, Voice
+from .weights import on_cpu
+
+# Written last, so a checkpoint without it was cut short.
+WHOLE = "whole"
+_HOURS_FOR_A_JUDGE = 6
+
+
+def arguments(job: Job, settings: Sft | Grpo, batch: int) -> dict[str, Any]:
+    """For updates on `batch` replies, however many processes there are."""
+    datasets.disable_progress_bars()
+    logging.getLogger("trl").setLevel(logging.ERROR)
+    device = device_of(job.start)
+    if device.type == "cuda" and job.training.processes == 1 and torch.cuda.device_count() > 1:
+        raise IdeatraceError("several GPUs are visible; set training.processes, or show one with CUDA_VISIBLE_DEVICES")
+    own = batch // job.training.processes
+    micro_batch = max(size for size in range(1, min(settings.micro_batch, own) + 1) if own % size == 0)
+    return {
+        "output_dir": str(job.work / "checkpoints"),
+        "seed": job.study.seed % 2**32,
+        "learning_rate": settings.learning_rate,
+        "lr_scheduler_type": settings.schedule,
+        "per_device_train_batch_size": micro_batch,
+        "gradient_accumulation_steps": own // micro_batch,
+        "use_cpu": on_cpu(job),
+        "bf16": device.type == "cuda",
+        "activation_checkpointing": not on_cpu(job),
+        "dataloader_pin_memory": device.type == "cuda",
+        # The other processes wait while the first asks the judge.
+        "ddp_timeout": _HOURS_FOR_A_JUDGE * 3600,
+        "ddp_find_unused_parameters": False,
+        "save_strategy": "no",
+        "logging_steps": 1,
+        "logging_nan_inf_filter": False,
+        "report_to": "none",
+        "disable_tqdm": True,
+    }
+
+
+def last_checkpoint(work: Path) -> tuple[int, Path | None]:
+    whole = [(int(path.parent.name.rpartition("-")[2]), path.parent) for path in work.glob(f"checkpoints/*/{WHOLE}")]
+    return max(whole, default=(0, None))
+
+
+class Recorder(TrainerCallback):
+    """Saves checkpoints and curves. What was measured after the last whole checkpoint is measured again."""
+
+    def __init__(self, job: Job, voice: Voice, checkpoint_every: int, logged: tuple[str, ...]) -> None:
+        self._job, self._voice, self._every, self._logged = job, voice, checkpoint_every, logged
+        self.resumed, self._checkpoint = last_checkpoint(job.work)
+        self._points = [point for point in read_curves(job.work) if self.resumed and point.step <= self.resumed]
+        self._warned: set[str] = set()
+
+    def train(self, trainer: Any) -> None:
+        self._accelerator = trainer.accelerator
+        trainer.remove_callback(PrinterCallback)
+        trainer.add_callback(self)
+        if self._accelerator.is_main_process:
+            self._keep_only(self._checkpoint)
+            if self.resumed:
+                self._voice.say(f"{self._job.objective}: going on from the checkpoint at step {self.resumed:,}.")
+        trainer.train(resume_from_checkpoint=self._checkpoint and str(self._checkpoint))
+        trainer.model.config.use_cache = True
+        trainer.save_model(str(self._job.trained))
+        self._accelerator.wait_for_everyone()
+
+    def add(self, points: Iterable[Point]) -> None:
+        """In the first process only."""
+        self._points += points
+        write_curves(self._job.work, self._points)
+        monitor = self._job.training.monitor
+        for collapse in collapses(self._points, monitor.tolerance) if monitor else ():
+            if collapse.measure not in self._warned:
+                self._warned.add(collapse.measure)
+                self._voice.say(f"Warning: {self._job.objective}, step {collapse.step:,}: {collapse.message}")
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        if state.is_world_process_zero:
+            self._voice.progress(self._job.objective, 0, state.max_steps)
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        control.should_save = state.global_step % self._every == 0 and state.global_step < state.max_steps
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **_: Any) -> None:
+        if "loss" not in logs:
+            return
+        step = state.global_step
+        if not math.isfinite(logs["loss"] + logs.get("grad_norm", 0)):
+            raise IdeatraceError(f"{self._job.objective}: the loss is no number at step {step}; lower learning_rate")
+        if state.is_world_process_zero:
+            self.add(Point(step, name, logs[name]) for name in self._logged if name in logs)
+            name, value = next((p.measure, p.value) for p in self._points[::-1] if p.measure in ("reward", "loss"))
+            words = self._job.objective + ("" if value is None else f", {name} {value:.3f}")
+            self._voice.progress(words, step, state.max_steps)
+
+    def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self._accelerator.wait_for_everyone()
+        if state.is_world_process_zero:
+            checkpoint = Path(args.output_dir, f"checkpoint-{state.global_step}")
+            (checkpoint / WHOLE).touch()
+            self._keep_only(checkpoint)
+
+    def _keep_only(self, checkpoint: Path | None) -> None:
+        for other in self._job.work.glob("checkpoints/checkpoint-*"):
+            if other != checkpoint:
+                shutil.rmtree(other)

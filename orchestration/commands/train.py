@@ -1,0 +1,32 @@
+"""`ideatrace train`."""
+
+import dagster as dg
+
+from ...stages.training.study_models import require_trainable
+from ...studies.errors import IdeatraceError
+from ...warehouse.home import Home
+from ..executing import execute
+from ..progress import watching
+from ..running import running
+from ..study_files import locate, open_study
+from ..terminal import show, tell
+from ..training_job import TRAIN
+
+
+def train(home: Home, wanted: str) -> None:
+    path = locate(home, wanted)
+    study = open_study(home, path)
+    training = require_trainable(study)
+    try:
+        with watching() as watch, running(home, study, path.resolve(), tell, watch) as run:
+            if failure := execute(run, TRAIN):
+                raise IdeatraceError(failure)
+            warnings = run.working.rows("training_warnings").where("true").sort("objective", "step", "measure")
+    except (KeyboardInterrupt, dg.DagsterExecutionInterruptedError):
+        tell("Stopped. The checkpoints and the finished calls are kept: run the same command to go on.")
+        raise SystemExit(130) from None
+    for objective, step, message in warnings.select("objective", "step", "message").iter_rows():
+        show(f"Warning: {objective}, step {step:,}: {message}")
+    for name, folder in training.folders.items():
+        show(f"{name}: hf/{folder}")
+    show(f"Warehouse: {home.warehouse}\nReport: {home.report(study.name)}")

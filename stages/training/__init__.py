@@ -1,0 +1,1 @@
+"""`ideatrace train`: teacher-written sets, SFT, then GRPO for each objective."""

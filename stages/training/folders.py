@@ -1,0 +1,134 @@
+"""A model's folder. It appears whole or not at all, and belongs to the settings that it was begun with."""
+
+import json
+import shutil
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from ...models.cards import CardPrompt, Instance
+from ...models.identity import Identities, without_unset
+from ...models.training import curves
+from ...studies.errors import IdeatraceError
+from ...studies.idea_sets import CardWriting
+from ...studies.model_spec import ModelSpec
+from ...studies.schema import Study
+from ...studies.training import SFT
+from ...warehouse.fingerprints import settings_hash
+from ...warehouse.ledger import digest
+from .lessons import Lessons
+
+SETTINGS_FILE = "ideatrace-settings.json"
+# They change how the work is done, not the model that it aims at.
+_WITHOUT_BEARING = {"micro_batch", "checkpoint_every", "vllm", "vllm_memory", "objectives", "teacher", "modes"}
+_JUDGE_TEMPLATES = {"quality": "impact", "distance": "distance", "grounding": "grounding"}
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    path: Path
+
+    @property
+    def work(self) -> Path:
+        """Where checkpoints and curves are until the model is done."""
+        return self.path.with_name(f"{self.path.name}.unfinished")
+
+    @property
+    def finished(self) -> bool:
+        return (self.path / SETTINGS_FILE).is_file()
+
+    @property
+    def current(self) -> Path:
+        return self.path if self.finished else self.work
+
+    @property
+    def has_progress(self) -> bool:
+        return any(self.work.glob("checkpoints/checkpoint-*"))
+
+    def require_own(self, settings: Mapping[str, Any]) -> None:
+        """Refuse to go on with, or to replace, what other settings made."""
+        if not self.finished and (self.path.is_file() or any(self.path.glob("*"))):
+            raise IdeatraceError(f"{self.path} holds files that training did not write; change training.output")
+        if not (self.finished or self.has_progress):
+            return
+        try:
+            stored = json.loads((self.current / SETTINGS_FILE).read_bytes())
+        except (OSError, ValueError):
+            raise IdeatraceError(
+                f"{self.current / SETTINGS_FILE} is damaged or missing; move its folder away"
+            ) from None
+        changed = [
+            f"{name} (was {stored.get(name)}, is {settings.get(name)})" if name.startswith("training.") else name
+            for name in {**settings, **stored}
+            if stored.get(name) != settings.get(name)
+        ]
+        if changed:
+            raise IdeatraceError(
+                f"{self.current} was {'trained' if self.finished else 'begun'} with other settings: "
+                f"{'; '.join(changed)}. Nothing was changed. Put them back, change training.output, "
+                "or remove that folder to train anew."
+            )
+
+    def begin(self, settings: Mapping[str, Any]) -> None:
+        if not self.has_progress:
+            shutil.rmtree(self.work, ignore_errors=True)
+            self.work.mkdir(parents=True)
+            (self.work / SETTINGS_FILE).write_text(json.dumps(settings, indent=1), encoding="utf-8")
+
+    def finish(self, model: Path) -> None:
+        for name in (SETTINGS_FILE, curves.FILE):
+            shutil.copy(self.work / name, model)
+        model.replace(self.path)
+        shutil.rmtree(self.work)
+
+
+def settings_of(study: Study, identities: Identities, lessons: Lessons) -> dict[str, dict[str, Any]]:
+    """For each model, all that decides what it learns. Values under names other than a setting's are hashes."""
+    training = study.training
+    assert training
+
+    def model(spec: ModelSpec | None) -> str:
+        assert spec
+        sampling = spec.model_dump(include={"temperature", "top_p", "max_tokens"})
+        # A server's address changes from one allocation to the next.
+        return digest(identities.of(spec) | {"base_url": None}, spec.reasoning_terms, sampling)
+
+    def data(instances: Iterable[Instance], gold: bool) -> dict[str, str]:
+        shown = CardPrompt(study.prompts, training.base, training.cards)
+        golds = [one.gold and asdict(one.gold) for one in instances] if gold else None
+        return {"the instances or their prompt": digest([shown.showing(one.sources) for one in instances], golds)}
+
+    shared = {
+        "the seed": digest(study.seed),
+        "the base model": model(training.base),
+        "training.cards": training.cards,
+        **_named("training.lora", training.lora),
+    }
+    found = {}
+    if training.sft:
+        writing = CardWriting.model_construct(**{name: getattr(training, name) for name in CardWriting.model_fields})
+        found[SFT] = shared | _named("training", writing) | _named("training.sft", training.sft)
+        found[SFT] |= {"training.sft.modes": list(training.sft_modes), "the teacher": model(training.sft.teacher)}
+        found[SFT] |= data(lessons.taught, gold=False)
+    rewards = training.rewards
+    for objective in training.objectives:
+        own = shared | _named("training.grpo", training.grpo) | data(lessons.rewarded, gold=True)
+        own |= {
+            "the SFT before it": digest(found.get(SFT)),
+            "training.rewards.grounding_weight": rewards.grounding_weight,
+        }
+        own |= {"training.rewards.same_within": rewards.same_within} if objective == "darling" else {}
+        for term in rewards.terms(objective):
+            template = settings_hash(getattr(study.prompts, _JUDGE_TEMPLATES[term]))
+            measurer = digest(model(rewards.judge), template) if rewards.judged(term) else model(study.embedder)
+            own[f"what measures {term}"] = measurer
+        found[objective] = own
+    return found
+
+
+def _named(prefix: str, section: BaseModel | None) -> dict[str, Any]:
+    values = section.model_dump(mode="json", exclude=_WITHOUT_BEARING) if section else {}
+    return {f"{prefix}.{name}": value for name, value in without_unset(values).items()}

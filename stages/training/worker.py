@@ -1,0 +1,94 @@
+"""Trains one model: in this process, or in several that accelerate starts on this module."""
+
+import os
+import pickle
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import closing
+from pathlib import Path
+
+from ...models.calls import Calls
+from ...models.identity import Identities
+from ...models.training.job import Job, Voice
+from ...studies.errors import IdeatraceError, describe
+from ...studies.training import SFT
+from ...warehouse.ledger import Ledger
+from ...warehouse.records import Records
+from .lessons import stage_of
+
+_JOB, _ERROR, _LOG = "job.pickle", "error.txt", "processes.log"
+# Marks the lines that the first process writes for the user.
+_TOLD = "ideatrace\t"
+
+
+def run_job(job: Job, voice: Voice) -> None:
+    if job.training.processes > 1 or job.training.accelerate_config:
+        _launch(job, voice)
+    else:
+        _train(job, voice)
+
+
+def _train(job: Job, voice: Voice) -> None:
+    from ...models.training.grpo import GrpoRun
+    from ...models.training.sft import train_sft
+
+    if job.objective == SFT:
+        train_sft(job, voice)
+        return
+    home, study = job.home, job.study
+    with closing(Ledger(home.ledger)) as ledger:
+        identities = Identities(Records(home.records), study.name)
+        calls = Calls(home, study.name, study.seed, stage_of(job.objective), ledger, identities)
+        GrpoRun(job, calls, voice).train()
+    for note in dict.fromkeys(calls.notes):
+        voice.say(f"Note: {note}")
+
+
+def _launch(job: Job, voice: Voice) -> None:
+    training = job.training
+    (job.work / _JOB).write_bytes(pickle.dumps(job))
+    (job.work / _ERROR).unlink(missing_ok=True)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    manner = ["--config_file", str(training.accelerate_config)] if training.accelerate_config else ["--multi_gpu"]
+    command = [sys.executable, "-m", "accelerate.commands.launch", *manner, f"--num_processes={training.processes}"]
+    command += [f"--main_process_port={port}", "--module", __name__, str(job.work)]
+    with (
+        (job.work / _LOG).open("w", encoding="utf-8") as log,
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, text=True) as launcher,
+    ):
+        for line in launcher.stdout or ():
+            if line.startswith(_TOLD):
+                *steps, words = line.removeprefix(_TOLD).rstrip().split("\t")
+                voice.progress(words, *map(int, steps)) if steps else voice.say(words)
+        launcher.wait()
+    if launcher.returncode:
+        cause = (job.work / _ERROR).read_text("utf-8") if (job.work / _ERROR).exists() else "a training process failed"
+        raise IdeatraceError(f"{cause}\nThe processes' log is {job.work / _LOG}.")
+
+
+def _end_with_the_command() -> None:
+    """Its end closes our input, even under kill -9. Orphans would write into a run that has been resumed."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+def _main(work: Path) -> None:
+    def tell(words: str, *steps: int) -> None:
+        if os.environ.get("RANK", "0") == "0":
+            print(_TOLD + "\t".join([*map(str, steps), " ".join(words.split())]), flush=True)
+
+    threading.Thread(target=_end_with_the_command, daemon=True).start()
+    try:
+        _train(pickle.loads((work / _JOB).read_bytes()), Voice(tell, tell))
+    except Exception as error:
+        # The first to fail has the cause; the others only lose their peer.
+        if not (work / _ERROR).exists():
+            (work / _ERROR).write_text(describe(error), encoding="utf-8")
+        raise
+
+
+if __name__ == "__main__":
+    _main(Path(sys.argv[1]))
