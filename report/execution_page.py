@@ -1,12 +1,145 @@
 """The report's section on executed ideas."""
 
-from .layout import Finding, Section
-from .study_view import StudyView
+import textwrap
+from typing import Any
+
+import altair as alt
+import polars as pl
+
+from .charts import _MORE_COLOURS, _ROWS, _WIDTH, BLUE, ORANGE, Spec, _spec, _tooltips
+from .figures import figure
+from .layout import Block, Finding, Grid, Section
+from .study_view import StudyView, total
+from .wording import MISSING, counted, counted_range, left_out, listed, percent, spaced, whole
+
+_FAILURES = {
+    "crashed": "crashed",
+    "timed_out": "ran out of time",
+    "no_verdict": "left no verdict",
+    "malformed": "left a malformed verdict",
+}
+_OUTCOMES = ("cards", "unwritten", "supports", "refutes", "undecided", *_FAILURES)
+_OWN_WORD = "The verdicts are the agent's own account of its experiments; nothing has checked them."
+_MOST_LISTED = 30
 
 
 def sections(view: StudyView) -> list[Section]:
-    return []
+    if not view.has("execution_success"):
+        return []
+    rows = view["execution_success"]
+    text = (
+        "A coding agent tested each frozen claim. Success@k is the share of instances with a supported claim among "
+        "k of their cards, averaged over every choice of k. An inconclusive run is no success. An instance with a "
+        "card that was not written is left out."
+    )
+    chart = figure(
+        "Success@k",
+        "Instances with a supported claim among k cards, with 95% Wilson intervals over instances.",
+        _chart(),
+        rows.with_columns(series=pl.format("{}, {}", "generator", "mode")),
+        "series generator mode k success low high instances",
+        lambda part: [
+            f"n = {counted_range(part['instances'], 'instance')} each"
+            + left_out(total(part.filter(k=1), "instances_left_out"), "set"),
+            "The agent's own verdicts, unchecked.",
+        ],
+        value="success",
+        table="execution_success",
+    )
+    grids = [_success(rows), _outcomes(rows.filter(k=1)), _verdicts(view)]
+    block = Block([chart] if chart.variants else [], grids, warning=_OWN_WORD, text=text)
+    return [Section("execution", "Execution", [block])]
 
 
 def findings(view: StudyView) -> list[Finding]:
-    return []
+    if not view.has("execution_success"):
+        return []
+    rows = view["execution_success"].filter(pl.col("k") == pl.col("k").max())
+    said = [
+        f"{row['generator']}, {row['mode']}: "
+        + (
+            f"success@{row['k']} is {percent(row['success'])} (95% interval {_interval(row)}; "
+            f"{counted(row['instances'], 'instance')}{left_out(row['instances_left_out'])})."
+            if row["instances"]
+            else "no instance has all its cards."
+        )
+        for row in rows.iter_rows(named=True)
+    ]
+    if failed := [f"{total(rows, cause):,} {words}" for cause, words in _FAILURES.items() if total(rows, cause)]:
+        ran = total(rows, "cards") - total(rows, "unwritten")
+        said.append(f"Of the runs on {counted(ran, 'card')}, {listed(failed)}; these count as no success.")
+    return [Finding("Execution", " ".join([*said, _OWN_WORD]))]
+
+
+def _interval(row: dict[str, Any]) -> str:
+    return MISSING if row["low"] is None else f"{percent(row['low'])} to {percent(row['high'])}"
+
+
+def _success(rows: pl.DataFrame) -> Grid:
+    return Grid(
+        "Success@k. “First k” takes the cards in written order. “Of all” keeps the instances that are left out, "
+        "with an unwritten card as no success.",
+        ["Generator", "Mode", "k", "Success", "95% interval", "First k", "Of all", "Instances", "Left out"],
+        [
+            [
+                *(row["generator"], row["mode"], str(row["k"]), percent(row["success"]), _interval(row)),
+                *(percent(row["success_in_order"]), percent(row["success_of_all"])),
+                *(whole(row["instances"]), whole(row["instances_left_out"])),
+            ]
+            for row in rows.iter_rows(named=True)
+        ],
+        labels=2,
+    )
+
+
+def _outcomes(rows: pl.DataFrame) -> Grid:
+    return Grid(
+        "What became of the cards. The last five columns are the causes of an inconclusive verdict.",
+        ["Generator", "Mode", *map(spaced, _OUTCOMES)],
+        [[name, mode, *map(whole, counts)] for name, mode, *counts in rows["generator", "mode", *_OUTCOMES].rows()],
+        labels=2,
+    )
+
+
+def _verdicts(view: StudyView) -> Grid:
+    rows = view.query(
+        """select e.generator || ', ' || e.mode as writer, claim,
+                  verdict || coalesce(': ' || replace(cause, '_', ' '), '') as outcome,
+                  coalesce(evidence, e.detail, '') as said
+           from executions e join cards using (study, card_id)
+           where study = $study and verdict is not null
+           order by e.instance_id, e.generator, e.mode, e.place"""
+    )
+    shown = rows.head(_MOST_LISTED)
+    return Grid(
+        f"The first {shown.height:,} of {counted(rows.height, 'verdict')}, by instance, cut short. "
+        "The table executions has them in full, with each run's folder.",
+        ["Written by", "Claim", "Verdict", "Evidence or cause"],
+        [[writer, _short(claim), verdict, _short(said)] for writer, claim, verdict, said in shown.rows()],
+        labels=4,
+    )
+
+
+def _short(text: str) -> str:
+    # Broken into lines, since one long word of an agent's output would widen the whole table.
+    return " ".join(textwrap.wrap(text[:1000], 40, break_on_hyphens=False, max_lines=7, placeholder=" …"))
+
+
+def _chart() -> Spec:
+    share = alt.Scale(domain=[0, 1])
+    legend = alt.Legend(columns=1, labelLimit=_WIDTH)
+    base = alt.Chart(_ROWS, width=_WIDTH + 50, height=200).encode(
+        x=alt.X("k:O", title="Cards tried, k", axis=alt.Axis(labelAngle=0), scale=alt.Scale(paddingInner=0.45)),
+        xOffset="series:N",
+        color=alt.Color("generator:N", scale=alt.Scale(range=[BLUE, ORANGE, *_MORE_COLOURS]), legend=legend),
+    )
+
+    def up(field: str) -> alt.Y:
+        return alt.Y(f"{field}:Q", title="Instances", scale=share, axis=alt.Axis(format="%", tickCount=5))
+
+    points = base.mark_point(filled=True, size=70, opacity=1).encode(
+        y=up("success"),
+        shape=alt.Shape("mode:N", scale=alt.Scale(range=["diamond", "circle"]), legend=legend),
+        tooltip=_tooltips(series="", k="d", success=".1%", low=".1%", high=".1%", instances=","),
+    )
+    return _spec(base.mark_rule(strokeWidth=2, aria=False).encode(y=up("low"), y2="high:Q") + points)
