@@ -100,6 +100,23 @@ def mean(values: Floats, units: Units, *, proportion: bool = False) -> Measured:
     return _interval("proportion" if proportion else "spearman", _means(values, units, units.jackknife), units)
 
 
+def auc(labels: NDArray[np.bool_], scores: Floats, units: Units) -> Measured:
+    """The chance that a true label has a higher score than a false one, ties counting half."""
+    if labels.all() or not labels.any():
+        return Measured(None, reason="people's marks do not vary" if len(labels) else "nothing to compare")
+    codes = np.unique(scores, return_inverse=True)[1]
+
+    def without(group: int) -> float:
+        kept = units.groups != group
+        true, false = labels[kept].sum(), (~labels[kept]).sum()
+        return 2 * _centred_ranks(codes[kept])[labels[kept]].sum() / (true * false) if true and false else math.nan
+
+    # Somers' D is 2 AUC - 1, and Fisher's scale for it is the logit's for the AUC.
+    found = _interval("somers_d", np.array([without(group) for group in range(-1, units.size)]), units)
+    value, low, high = (None if d is None else (d + 1) / 2 for d in (found.value, found.low, found.high))
+    return Measured(value, low, high, found.reason)
+
+
 def nearest_level(scores: Floats) -> Floats:
     """Halves go up, also where mapping between scales left one a hair short."""
     return np.floor(scores + 0.5 + 1e-9)

@@ -41,7 +41,7 @@ def _estimate(row: _Row) -> str:
     return write(row["value"]) + ("" if row["low"] is None else f" ({write(row['low'])} to {write(row['high'])})")
 
 
-def _in_words(row: _Row) -> str:
+def in_words(row: _Row) -> str:
     if row["value"] is None:
         return f"undefined ({row['reason']})"
     return _estimate(row) + (f" (no interval: {row['reason']})" if row["reason"] else "")
@@ -57,13 +57,13 @@ def _units(rows: pl.DataFrame) -> str:
 
 
 def _chartable(rows: pl.DataFrame, statistics: Mapping[str, str], n: str) -> pl.DataFrame:
-    words = pl.Series([_in_words(row) for row in rows.iter_rows(named=True)], dtype=pl.String)
+    words = pl.Series([in_words(row) for row in rows.iter_rows(named=True)], dtype=pl.String)
     rows = rows.with_columns(interval=words, n=n).filter(pl.col("statistic").is_in(list(statistics)))
     rows = rows.sort(pl.col("statistic").cast(pl.Enum(list(statistics))), maintain_order=True)
     return rows.with_columns(pl.col("statistic").replace(statistics))
 
 
-def _chart(series: Iterable[str]) -> charts.Spec:
+def estimate_chart(series: Iterable[str]) -> charts.Spec:
     """Estimates by row, in the order of the data."""
     looks = dict(zip(dict.fromkeys(series), zip(cycle(_COLOURS), cycle(_SHAPES)), strict=False))
     colour = {"domain": list(looks), "range": [look[0] for look in looks.values()]}
@@ -161,7 +161,7 @@ def _score_blocks(view: StudyView) -> Iterator[Block]:
         chart = figure(
             f"{heading}: {{statistic}}",
             caption,
-            _chart(rows["series"]),
+            estimate_chart(rows["series"]),
             drawn,
             _DRAWN,
             subtitle,
@@ -201,7 +201,7 @@ def _score_findings(view: StudyView) -> Iterator[Finding]:
         sentences = []
         for (raters,), own in rows.group_by("series", maintain_order=True):
             values = [
-                f"{_in_words(row)} for {row['row'].lower()} (n = {row['ideas']:,}{left_out(row['left_out'])})"
+                f"{in_words(row)} for {row['row'].lower()} (n = {row['ideas']:,}{left_out(row['left_out'])})"
                 for row in own.iter_rows(named=True)
             ]
             sentences.append(f"{raters}: {_STATISTICS[statistic]} was {listed(values)}.")
@@ -243,7 +243,7 @@ def _ranking_blocks(view: StudyView) -> Iterator[Block]:
         "Rankings of papers: {statistic}",
         "Each person's ranking of the papers behind a component, against its shares and against another person's. "
         "Papers left unranked tie for last.",
-        _chart(["People and attribution", "People and each other", "Chance"]),
+        estimate_chart(["People and attribution", "People and each other", "Chance"]),
         _chartable(pl.concat([rows, chance], how="vertical_relaxed"), _RANKINGS, "compared"),
         _DRAWN,
         lambda part: [f"n = {counted_range(part['compared'], 'comparison')}. {_units(part)}"],
@@ -272,7 +272,7 @@ def _ranking_findings(view: StudyView) -> Iterator[Finding]:
         for (series,), own in rows.group_by("series", maintain_order=True):
             leader, spearman = own.sort("statistic").iter_rows(named=True)
             sentences.append(
-                f"{series}: mean Spearman {_in_words(spearman)}, and the same leading paper in {_in_words(leader)} "
+                f"{series}: mean Spearman {in_words(spearman)}, and the same leading paper in {in_words(leader)} "
                 f"where chance gives {percent(leader['chance'])} "
                 f"(n = {leader['compared']:,}{left_out(leader['left_out'])})."
             )
@@ -305,7 +305,7 @@ def _calibration_blocks(view: StudyView) -> Iterator[Block]:
         "Judges against people's labels: {statistic}",
         "A lower MAE is better, and a higher macro-F1 or Spearman. The constant guess gives every item the one label "
         "that does best. The second rater is measured on the items that have one.",
-        _chart(["Judge", "Second rater", "Constant guess"]),
+        estimate_chart(["Judge", "Second rater", "Constant guess"]),
         _chartable(rows, _ERRORS, "items"),
         _DRAWN,
         subtitle,
@@ -355,7 +355,7 @@ def _calibration_findings(view: StudyView) -> Iterator[Finding]:
             )
             sentences.append(
                 f"{metric} in {dataset} (n = {error['items']:,}{left_out(error['unscored'])}): "
-                f"MAE {_in_words(error)}{constant}; Spearman {_in_words(order)}{second}."
+                f"MAE {in_words(error)}{constant}; Spearman {in_words(order)}{second}."
             )
         if more := len(sentences[_MOST_FINDINGS:]):
             sentences[_MOST_FINDINGS:] = [f"The section on calibration has {more:,} more."]

@@ -10,8 +10,9 @@ from typing import Any
 import polars as pl
 
 from ..models.idea_form import TEXT
+from ..sources.records import counted
 from ..studies.schema import IDEA_FIELDS, RESPONSE
-from ..warehouse.ratings import Answer, Page, Paper
+from ..warehouse.ratings import Answer, Page, Paper, SetPage
 from ..warehouse.rows import Rows
 from ..warehouse.tables.ratings import HUMAN_RANKINGS, HUMAN_RATINGS
 
@@ -59,7 +60,7 @@ def _fields(idea: Mapping[str, Any]) -> tuple[tuple[str, str], ...]:
 
 def successors(pages: Iterable[Page], ideas: Rows) -> dict[str, str]:
     """The new id of each rated idea that has only changed its id, as all of a generator's do when it gets a label."""
-    rated = {page.idea_id: (page.topic, page.fields) for page in pages}
+    rated = {page.idea_id: (page.topic, page.fields) for page in pages if not isinstance(page, SetPage)}
     present = set(ideas.select(["idea_id"], "idea_id in (select unnest(?::varchar[]))", list(rated))["idea_id"])
     absent = {name: content for name, content in rated.items() if name not in present}
     openings = [fields[0][1] for _, fields in absent.values()]
@@ -73,13 +74,24 @@ def successors(pages: Iterable[Page], ideas: Rows) -> dict[str, str]:
 
 def standing_answers(history: Sequence[Answer], renamed: Mapping[str, str]) -> list[Answer]:
     """The latest answer on each subject, unless it was taken back, under its idea's present id."""
-    moved = (
-        replace(answer, page=Page.model_validate(answer.page.model_dump() | {"idea_id": new}))
-        if (new := renamed.get(answer.page.idea_id))
-        else answer
-        for answer in history
-    )
+    moved = (_moved(answer, renamed) if answer.page.idea_id in renamed else answer for answer in history)
     return [answer for answer in {answer.subject: answer for answer in moved}.values() if answer.value is not None]
+
+
+def _moved(answer: Answer, renamed: Mapping[str, str]) -> Answer:
+    value = answer.value
+    if isinstance(answer.page, SetPage) and isinstance(value, tuple):
+        value = tuple(renamed[card] for card in value)
+    return replace(answer, page=answer.page.renamed(renamed), value=value)
+
+
+def tally(answers: Sequence[Answer]) -> str:
+    """One rater's standing answers, in words."""
+    sets = {answer.page.idea_id for answer in answers if isinstance(answer.page, SetPage)}
+    pages = [answer.page for answer in answers if not isinstance(answer.page, SetPage)]
+    scores, ideas = sum(page.task.scale is not None for page in pages), len({page.idea_id for page in pages})
+    given = f"{counted(scores, 'score')} and {counted(len(pages) - scores, 'ranking')}, on {counted(ideas, 'idea')}"
+    return "; ".join([given] * bool(pages) + [f"marks on {counted(len(sets), 'idea set')}"] * bool(sets))
 
 
 def rating_rows(answers: Sequence[Answer], now: Mapping[str, Material], metrics: pl.DataFrame) -> pl.DataFrame:
@@ -110,7 +122,7 @@ def rating_rows(answers: Sequence[Answer], now: Mapping[str, Material], metrics:
 def ranking_rows(answers: Sequence[Answer], now: Mapping[str, Material]) -> pl.DataFrame:
     rows = []
     for answer in answers:
-        if isinstance(answer.value, tuple):
+        if isinstance(answer.value, tuple) and not isinstance(answer.page, SetPage):
             ranks = {name: rank for rank, name in enumerate(answer.value, 1)}
             about = {"component": answer.question, **_circumstances(answer, _standing(answer.page, now))}
             rows += [

@@ -2,26 +2,30 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from string import ascii_uppercase
 
+from ..models.cards import CARD_FIELDS
 from ..models.prompts import Prompt
 from ..studies.errors import IdeatraceError
 from ..studies.judging import Rubric
 from ..studies.model_spec import ModelSpec
-from ..studies.rating import RANKING, ratable
+from ..studies.rating import RANKING, SETS, ratable
 from ..studies.schema import IDEA_FIELDS, Prompts, Study
 from ..warehouse import published_study
 from ..warehouse.home import Home
 from ..warehouse.ledger import digest
-from ..warehouse.ratings import Page, Ratings, Task, Value
+from ..warehouse.ratings import Page, Ratings, SetPage, Task, Value
+from ..warehouse.tables.cards import CARDS
 from ..warehouse.tables.corpus import PAPERS
 from ..warehouse.tables.ideas import ATTRIBUTED_IDEAS, IDEAS, JUDGE_SCORES
+from ..warehouse.tables.instances import INSTANCE_SOURCES
 from ..warehouse.tables.judging import NOVELTY_EVIDENCE
 from ..warehouse.tables.literature import LITERATURE_SETS
 from .human_ratings import Material, materials, successors
-from .rating_sample import choose_ideas
+from .rating_sample import choose_ideas, choose_sets
+from .rating_sets import CardSet, card_letters, card_sets, marked_cards, set_pages, set_successors
 from .shown_papers import ShownPaper
 
 # Having no papers gives `none` away, so whatever can be asked without them is asked first.
@@ -48,11 +52,12 @@ class Assignment:
     tasks: Sequence[Task]
     ideas: Mapping[str, Material]
     successors: Mapping[str, str] = field(default_factory=dict)
+    sets: Mapping[str, CardSet] = field(default_factory=dict)
 
     def pages(self, rater: str) -> list[Page]:
-        """Task by task, with the ideas and their papers in this rater's order."""
+        """Task by task, with the ideas and their papers in this rater's order. The idea sets come last."""
 
-        def lot(*names: str) -> str:
+        def lot(*names: object) -> str:
             return digest("rating", self.seed, rater.casefold(), names)
 
         pages = []
@@ -64,10 +69,25 @@ class Assignment:
                     components = tuple(part for part, _ in idea.fields if part != "title")
                     asked = task if task.scale else task.model_copy(update={"questions": components})
                     pages.append(Page(idea_id=name, topic=idea.topic, fields=idea.fields, task=asked, papers=papers))
-        return pages
+        return [*pages, *set_pages(self.sets, lot)]
 
 
 def assign(home: Home, study: Study) -> Assignment:
+    names = study.rating.tasks
+    if study.idea_sets is None or (names and SETS not in names):
+        return _assign_ideas(home, study)
+    has_ideas = names != (SETS,) if names else study.has_ideas
+    assignment = _assign_ideas(home, study) if has_ideas else Assignment(study.seed, (), {})
+    with published_study.reading(home, study.name) as published:
+        published.expose([CARDS, INSTANCE_SOURCES])
+        cards, sources = (published.working.rows(table.name) for table in (CARDS, INSTANCE_SOURCES))
+        ratings = Ratings(home.records, study.name)
+        renamed = set_successors(ratings.pages().values(), cards, sources)
+        sets = card_sets(cards, sources, "card_set_id", choose_sets(study, published, ratings, renamed))
+    return replace(assignment, sets=sets, successors={**assignment.successors, **renamed})
+
+
+def _assign_ideas(home: Home, study: Study) -> Assignment:
     rubrics = ratable(study.judging)
     names = study.rating.tasks or (*rubrics, RANKING)
     tasks = [_task(rubric, study.prompts) for rubric in rubrics.values() if rubric.name in names]
@@ -117,7 +137,10 @@ class Labelled:
 
 @dataclass(frozen=True)
 class BlindPage:
-    """All that a browser or a sheet gets of a page. A paper's `name` is its letter, and its `label` its title."""
+    """All that a browser or a sheet gets of a page. A paper's `name` is its letter, and its `label` its title.
+
+    In the set task the `cards` have the letters, and the papers their numbers in the prompt, which a card may cite.
+    """
 
     code: str
     task: str
@@ -128,9 +151,12 @@ class BlindPage:
     fields: Sequence[Labelled]
     papers_are: str
     papers: Sequence[Labelled]
+    cards: Mapping[str, Sequence[Labelled]] = field(default_factory=dict)
 
 
 def blind(page: Page) -> BlindPage:
+    if isinstance(page, SetPage):
+        return _blind_set(page)
     task, questions = page.task, []
     text = task.wording + (f"\n\n{_NO_EVIDENCE}" if task.against == "prior_work" and not page.papers else "")
     for name in task.questions:
@@ -152,14 +178,30 @@ def blind(page: Page) -> BlindPage:
     )
 
 
+def _blind_set(page: SetPage) -> BlindPage:
+    cards = {
+        letter: [Labelled(name, _label(name), text) for name, text in zip(CARD_FIELDS, card.parts, strict=True)]
+        for letter, card in zip(card_letters(page), page.cards, strict=True)
+    }
+    questions = [
+        Labelled(name, f"Card {letter}", "is it distinct, or the same idea as an earlier card?")
+        for name, letter in zip(page.task.questions, cards, strict=True)
+    ]
+    questions[0] = Labelled(questions[0].name, "Promising", "which cards are worth pursuing?")
+    papers = [Labelled(str(number), paper.title, paper.abstract) for number, paper in enumerate(page.papers, 1)]
+    return BlindPage(page.code, page.task.label, page.task.wording, None, questions, "", (), "Sources", papers, cards)
+
+
 def _label(name: str) -> str:
     return name.replace("_", " ").capitalize()
 
 
-def stored_value(page: Page, given: int | Sequence[str] | None) -> Value:
-    """A score, or papers by their letters, as the records keep it. The error's words go on from the answer."""
+def stored_value(page: Page, given: int | Sequence[str] | None, question: str = "") -> Value:
+    """A score, or papers or cards by their letters, as the records keep it. The error's words go on from the answer."""
     if given is None:
         return None
+    if isinstance(page, SetPage):
+        return marked_cards(page, question, given)
     if scale := page.task.scale:
         if not (isinstance(given, int) and scale[0] <= given <= scale[1]):
             raise IdeatraceError(f"is not a whole number from {scale[0]} to {scale[1]}")
@@ -174,4 +216,6 @@ def stored_value(page: Page, given: int | Sequence[str] | None) -> Value:
 
 def shown_value(page: Page, value: Value) -> int | list[str] | None:
     letters = {paper.paper_id: letter for letter, paper in zip(_LETTERS, page.papers, strict=False)}
+    if isinstance(page, SetPage):
+        letters = {name: letter for letter, name in card_letters(page).items()}
     return [letters[name] for name in value] if isinstance(value, tuple) else value

@@ -1,4 +1,4 @@
-"""Which ideas people rate: the same balanced sample for all of them."""
+"""Which ideas and idea sets people rate: the same balanced sample for all of them."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -24,6 +24,19 @@ _CANDIDATES = """
         using (idea_id)
     where status = 'ok'
     order by lot
+"""
+# Under the names that `balanced` reads. It takes first the instances that people have seen, then those that the most
+# generators and modes completed, and then draws by instance: so all are compared on the same ones.
+_SET_CANDIDATES = """
+    select
+        card_set_id as idea_id, mode as strategy, generator, '' as topic, card_set_id as set_id, instance_id,
+        true as eligible,
+        count(*) over (partition by instance_id) as metrics,
+        md5($seed || instance_id) as lot
+    from cards
+    group by card_set_id, mode, generator, instance_id
+    having bool_and(status = 'ok')
+    order by lot, md5($seed || card_set_id)
 """
 
 
@@ -54,6 +67,21 @@ def choose_ideas(
     ].to_list()
     basis = digest(study.rating.ideas, candidates.write_csv())
     return list(dict.fromkeys([*ratings.sample(basis, balanced(candidates, study.rating.ideas, kept)), *kept]))
+
+
+def choose_sets(study: Study, published: PublishedStudy, ratings: Ratings, renamed: Mapping[str, str]) -> list[str]:
+    """As `choose_ideas`, among the sets that have all of their cards, and evenly over modes and generators."""
+    candidates = published.working.connection.sql(_SET_CANDIDATES, params={"seed": str(study.seed)}).pl()
+    if candidates.is_empty():
+        state = published.states.get("cards", "not built")
+        raise IdeatraceError(
+            f"{study.name} has no complete idea set in the warehouse (`cards` is {state}); run it first, "
+            "or name other `rating.tasks`"
+        )
+    is_kept = pl.col("idea_id").is_in([renamed.get(name, name) for name in ratings.ideas()])
+    kept, basis = candidates.filter(is_kept)["idea_id"].to_list(), digest(study.rating.sets, candidates.write_csv())
+    drawn = balanced(candidates.with_columns(attributed=is_kept.any().over("instance_id")), study.rating.sets, kept)
+    return list(dict.fromkeys([*ratings.sample(basis, drawn), *kept]))
 
 
 def balanced(candidates: pl.DataFrame, size: int, kept: Collection[str]) -> list[str]:

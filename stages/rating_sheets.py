@@ -11,8 +11,9 @@ from ..sources.delimited import read_delimited
 from ..sources.formats import explained, opened
 from ..sources.sheet import Layout, shortened
 from ..studies.errors import IdeatraceError
-from ..warehouse.ratings import Answer, Page, Ratings, Value, rater_name
-from .rating_pages import blind, stored_value
+from ..warehouse.ratings import Answer, Page, Ratings, SetPage, Value, rater_name
+from .rating_pages import BlindPage, Labelled, blind, stored_value
+from .rating_sets import PROMISING
 
 _LAYOUT = Layout(
     "ratings",
@@ -60,22 +61,34 @@ def export_sheet(ratings: Ratings, pages: Sequence[Page], rater: str, path: Path
 def _rows(page: Page, rater: str) -> Iterator[dict[str, str]]:
     """Each cell starts with words of ours, so that no text of a model or a paper is read as a number or a formula."""
     seen = blind(page)
-    material = {"topic": f"Topic: {seen.topic}"} | {f.label.lower(): f"{f.label}: {f.text}" for f in seen.fields}
+    material = {} if seen.cards else {"topic": f"Topic: {seen.topic}"}
+    material |= {f.label.lower(): f"{f.label}: {f.text}" for f in seen.fields}
+    for letter, fields in seen.cards.items():
+        material |= {f"card {letter} {f.name}": f"{f.label} of {letter}: {f.text}" for f in fields}
     material |= {f"paper {p.name}": f"[{p.name}] {p.label} — {p.text}".removesuffix(" — ") for p in seen.papers}
-    if seen.scale:
-        form = f"A whole number from {seen.scale[0]} to {seen.scale[1]}"
-    else:
-        form = f"Letters in order, such as B A; or {_UNRELATED}"
     for number, question in enumerate(seen.questions, 1):
+        asked, form = _asked(seen, question)
         yield {
             "code": f"{page.code}q{number}",
             "rater": f"{_BY}{rater}",
-            "question": f"{'Rate' if seen.scale else 'Rank the papers for'}: {question.label}",
+            "question": asked,
             "answer": "",
             "answer with": form,
             "instructions": f"Task: {seen.wording}" + (f" {question.label}: {question.text}" if question.text else ""),
             **material,
         }
+
+
+def _asked(seen: BlindPage, question: Labelled) -> tuple[str, str]:
+    """The question, and the form of its answer."""
+    if seen.scale:
+        return f"Rate: {question.label}", f"A whole number from {seen.scale[0]} to {seen.scale[1]}"
+    if not seen.cards:
+        return f"Rank the papers for: {question.label}", f"Letters in order, such as B A; or {_UNRELATED}"
+    if question.name == PROMISING:
+        return "Mark: the promising cards", f"Their letters, such as A B; or {_UNRELATED}"
+    form = f"One letter, the first that fits; or {_UNRELATED} if it is distinct"
+    return f"Compare: which earlier card is the same idea as {question.label.replace('Card', 'card')}?", form
 
 
 def _inert(cell: str) -> str:
@@ -150,18 +163,20 @@ def _answer(
         raise IdeatraceError("names no rater; fill in that column, or pass --rater")
     name = rater_name(rater.removeprefix(_BY))
     try:
-        return Answer(name, page, question, () if unrelated and not page.task.scale else _value(page, cell), "sheet")
+        value = () if unrelated and not page.task.scale else _value(page, question, cell)
+        return Answer(name, page, question, value, "sheet")
     except IdeatraceError as error:
         raise IdeatraceError(f'the answer "{shortened(cell)}" {error}; correct it, or leave it blank') from None
 
 
-def _value(page: Page, cell: str | None) -> Value:
+def _value(page: Page, question: str, cell: str | None) -> Value:
     text = (cell or "").lstrip("'").upper()
     # Not three zeros, which may be thousands.
     if number := re.fullmatch(r"\+?(\d{1,3})(?:[.,]0{1,2}|[.,]0{4,})?", text):
-        return stored_value(page, int(number[1]))
+        return stored_value(page, int(number[1]), question)
     letters = re.findall(r"[^\s,;>\[\]]+", text)
+    lettered = page.cards if isinstance(page, SetPage) else page.papers
     # In lower case, "bad" is more likely a word than three papers.
-    if len(letters) == 1 and (cell or "").isupper() and len(page.papers) <= _RUN_TOGETHER:
+    if len(letters) == 1 and (cell or "").isupper() and len(lettered) <= _RUN_TOGETHER:
         letters = list(letters[0])
-    return stored_value(page, letters or [text])
+    return stored_value(page, letters or [text], question)

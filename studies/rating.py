@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .schema import Study
 
 RANKING = "ranking"
+SETS = "idea_sets"
 Names = Annotated[tuple[Text, ...], AfterValidator(distinct), Field(min_length=1)]
 
 
@@ -22,11 +23,14 @@ def ratable(judging: Judging | None) -> dict[str, Rubric]:
 
 class Rating(Section):
     ideas: Count = Field(default=20, le=2000)
+    sets: Count = Field(default=24, le=2000)
     topics: Names | None = None
     tasks: Names | None = None
 
     def require_fit(self, study: "Study") -> None:
-        tasks = dict.fromkeys([*ratable(study.judging), RANKING])
+        tasks = dict.fromkeys([*ratable(study.judging), RANKING, *[SETS] * bool(study.idea_sets)])
+        if SETS in (self.tasks or ()) and SETS not in tasks:
+            raise ValueError(f"rating.tasks: {SETS} needs the section of that name; add it, or leave the task out")
         if strays := [task for task in self.tasks or () if task not in tasks]:
             raise ValueError(f"rating.tasks: {unknown(strays[0], tasks)}")
         # Imported ideas bring topics of their own.

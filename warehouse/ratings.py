@@ -4,7 +4,7 @@ import json
 import re
 import sqlite3
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -18,7 +18,7 @@ from ..studies.errors import IdeatraceError
 from .ledger import digest
 from .records import connect
 
-# A score; paper ids, the most connected first; or None for an answer that was taken back.
+# A score; paper ids, the most connected first; card ids; or None for an answer that was taken back.
 Value = int | tuple[str, ...] | None
 Way = Literal["page", "sheet"]
 
@@ -59,6 +59,42 @@ class Page(BaseModel, frozen=True):
         """The same for every order of the papers and every wording. `idea_id` covers neither papers nor scale."""
         papers = sorted((paper.paper_id, paper.title, paper.abstract) for paper in self.papers)
         return digest(self.idea_id, self.task.name, self.task.against, self.task.scale, papers)[:16]
+
+    def renamed(self, ids: Mapping[str, str]) -> "Page":
+        return Page.model_validate(self.model_dump() | {"idea_id": ids[self.idea_id]})
+
+
+class ShownCard(BaseModel, frozen=True):
+    card_id: str
+    place: int
+    gap: str
+    claim: str
+    method: str
+
+    @property
+    def parts(self) -> tuple[str, str, str]:
+        return self.gap, self.claim, self.method
+
+
+class SetPage(Page, frozen=True):
+    """The set task on the card set that `idea_id` names, with its cards in the order in which a rater sees them.
+
+    The first question asks for the promising cards. Each other asks which earlier card the next one repeats.
+    """
+
+    topic: str = ""
+    fields: tuple[tuple[str, str], ...] = ()
+    instance_id: str
+    cards: tuple[ShownCard, ...]
+
+    @cached_property
+    def shown(self) -> str:
+        """Differs with the order of the cards, as the questions then do."""
+        return digest(self.model_dump(include={"idea_id", "cards", "papers"}))[:16]
+
+    def renamed(self, ids: Mapping[str, str]) -> "SetPage":
+        cards = [card.model_dump() | {"card_id": ids[card.card_id]} for card in self.cards]
+        return SetPage.model_validate(self.model_dump() | {"idea_id": ids[self.idea_id], "cards": cards})
 
 
 @dataclass(frozen=True)
@@ -112,7 +148,7 @@ class Ratings:
         return json.loads(ideas)
 
     def ideas(self) -> list[str]:
-        """Those that someone has rated or has been sent."""
+        """The ideas and card sets that someone has rated or has been sent."""
         with self._transaction() as connection:
             query = "select distinct idea_id from rating_pages where study = ? order by 1"
             return [idea for (idea,) in connection.execute(query, [self.study])]
@@ -120,7 +156,7 @@ class Ratings:
     def pages(self) -> dict[str, Page]:
         with self._transaction() as connection:
             found = connection.execute("select code, content from rating_pages where study = ?", [self.study])
-            return {code: Page.model_validate_json(content) for code, content in found}
+            return {code: _page(content) for code, content in found}
 
     def save(self, answers: Sequence[Answer] = (), pages: Iterable[Page] = ()) -> None:
         """All or none, and on the disk when this returns. `pages` are handed out, to be answered later."""
@@ -153,6 +189,11 @@ class Ratings:
         """The answers that stand."""
         last = {answer.subject: answer for answer in self.history()}
         return [answer for answer in last.values() if answer.value is not None]
+
+
+def _page(stored: str) -> Page:
+    content = json.loads(stored)
+    return (SetPage if "cards" in content else Page).model_validate(content)
 
 
 def _value(stored: str) -> Value:

@@ -55,7 +55,9 @@ def _serve(home: Home, study: Study, ratings: Ratings, rater: str | None, port: 
     # Once it has stopped, uvicorn raises the signal again.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with listener, suppress(KeyboardInterrupt):
-        tell(f"Rating {counted(len(assignment.ideas), 'idea')} of {study.name}. Ctrl-C stops, and updates the report.")
+        sample = (assignment.ideas, "idea"), (assignment.sets, "idea set")
+        rated = " and ".join(counted(len(drawn), noun) for drawn, noun in sample if drawn)
+        tell(f"Rating {rated} of {study.name}. Ctrl-C stops, and updates the report.")
         show(f"http://{LOOPBACK}:{listener.getsockname()[1]}/" + (f"?{urlencode({'rater': rater})}" if rater else ""))
         uvicorn.Server(config).run([listener])
 

@@ -61,15 +61,21 @@ function give(index, value) {
     byId("saved").textContent = "Saving…";
     sendUnsaved();
   }
-  activate(shown.scale && value !== null ? index + 1 : index);
+  activate((shown.scale || comparesCard(index)) && value !== null ? index + 1 : index);
 }
 
 const answerTo = (index) => pages[at].answers[shown.questions[index].name];
 const isDone = (page) => Object.values(page.answers).every((value) => value !== null);
 // One key gives a score where each has a last digit of its own.
 const hasDigits = () => shown.scale[1] <= 9 || (shown.scale[1] === 10 && shown.scale[0] > 0);
+const cardLetters = () => Object.keys(shown.cards);
+const isSet = () => cardLetters().length > 0;
+// After the promising cards, question n asks which of the n cards before it the next card repeats.
+const comparesCard = (index) => isSet() && index > 0;
+const lettersFor = (index) => (isSet() ? cardLetters().slice(0, index || undefined) : shown.papers.map(({ name }) => name));
 
 function toggle(index, letter) {
+  if (comparesCard(index)) return give(index, [letter]);
   const order = answerTo(index) ?? [];
   const changed = order.includes(letter) ? order.filter((other) => other !== letter) : [...order, letter];
   give(index, changed.length ? changed : null);
@@ -85,6 +91,11 @@ function activate(index) {
 
 function choices(index) {
   const choice = (label, value, onclick, title = "") => element("button", { value, title, onclick }, label);
+  if (isSet()) {
+    const letters = lettersFor(index).map((name) => choice(index ? `Same as ${name}` : name, name, () => toggle(index, name)));
+    const none = choice(index ? "Distinct" : "None", "", () => give(index, []));
+    return index ? [none, ...letters] : [...letters, none];
+  }
   if (!shown.scale) {
     const letters = shown.papers.map(({ name, label }) => choice(name, name, () => toggle(index, name), label));
     return [...letters, choice("None", "", () => give(index, []), "No paper is related")];
@@ -114,8 +125,17 @@ function questionBlock({ name, label, text }, index) {
 function drawPage() {
   const titled = (label, text) => [element("h3", {}, label), element("p", {}, text)];
   const title = shown.fields.find(({ name }) => name === "title");
+  const card = ([letter, fields]) =>
+    element(
+      "section",
+      { className: "card", id: `card-${letter}`, ariaLabel: `Card ${letter}` },
+      element("div", { className: "letter" }, letter),
+      element("div", { className: "marks" }),
+      ...fields.flatMap(({ label, text }) => titled(label, text)),
+    );
+  byId("work").classList.toggle("sets", isSet());
   byId("material").replaceChildren(
-    element("div", { className: "kicker" }, shown.topic),
+    isSet() ? element("div", { className: "cards" }, ...Object.entries(shown.cards).map(card)) : element("div", { className: "kicker" }, shown.topic),
     title ? element("h1", {}, title.text) : "",
     ...shown.fields
       .filter((field) => field !== title)
@@ -131,16 +151,16 @@ function drawPage() {
     ),
   );
   const round = pages.filter((page) => page.task === shown.task);
-  byId("place").textContent = `Idea ${round.indexOf(pages[at]) + 1} of ${round.length}`;
+  byId("place").textContent = `${isSet() ? "Set" : "Idea"} ${round.indexOf(pages[at]) + 1} of ${round.length}`;
   byId("task").textContent = shown.task;
   byId("wording").textContent = shown.wording;
   byId("questions").replaceChildren(...shown.questions.map(questionBlock));
   byId("back").disabled = at === 0;
   const answering = !shown.scale
-    ? [["A B …", "add or remove a paper"], ["0", "none"]]
+    ? [["A B …", isSet() ? "mark a card" : "add or remove a paper"], ["0", isSet() ? "none, or distinct" : "none"]]
     : [[hasDigits() ? `${shown.scale[0]}–${Math.min(shown.scale[1], 9)}` : "0–9", "score"]];
   if (shown.scale?.[1] === 10 && hasDigits()) answering.push(["0", "ten"]);
-  const keys = [...answering, ["Enter", "go on"], ["↑ ↓", "question"], ["← →", "idea"], ["⌫", "clear"], ["Space", "scroll"]];
+  const keys = [...answering, ["Enter", "go on"], ["↑ ↓", "question"], ["← →", isSet() ? "set" : "idea"], ["⌫", "clear"], ["Space", "scroll"]];
   byId("keys").replaceChildren(...keys.flatMap(([key, use]) => [element("kbd", {}, key), `\u00a0${use}\u2003`]));
 }
 
@@ -158,10 +178,19 @@ function paint() {
     block.classList.toggle("active", index === active);
     block.classList.toggle("unsaved", unsaved.some((one) => one.code === shown.code && one.question === name));
     for (const button of block.querySelectorAll("button")) button.ariaPressed = pressed.includes(button.value);
+    if (isSet()) return paintCard(index);
     if (shown.scale) return;
     block.querySelector(".order").textContent = value?.map((letter, rank) => `${rank + 1}. ${letter}`).join("\u2003") ?? "";
     byId(name).classList.toggle("active", index === active);
   });
+}
+
+function paintCard(index) {
+  const letter = cardLetters()[index];
+  const same = index ? answerTo(index) : null;
+  const marks = [answerTo(0)?.includes(letter) && "Promising", same && (same.length ? `Same as ${same[0]}` : "Distinct")];
+  byId(`card-${letter}`).querySelector(".marks").textContent = marks.filter(Boolean).join(" · ");
+  byId(`card-${letter}`).classList.toggle("active", index > 0 && index === active);
 }
 
 function paintEnd() {
@@ -203,7 +232,7 @@ function press(key) {
     const score = key === "0" && shown.scale[1] === 10 ? 10 : Number(key);
     if (hasDigits() && score >= shown.scale[0] && score <= shown.scale[1]) give(active, score);
   } else if (key === "0") give(active, []);
-  else if (shown.papers.some(({ name }) => name === key.toUpperCase())) toggle(active, key.toUpperCase());
+  else if (lettersFor(active).includes(key.toUpperCase())) toggle(active, key.toUpperCase());
 }
 
 function onKey(event) {

@@ -86,7 +86,7 @@ def rating_app(assignment: Assignment, ratings: Ratings) -> Starlette:
         if given.question not in page.task.questions:
             raise HTTPException(400, "the page has no such question")
         try:
-            value = stored_value(page, given.value)
+            value = stored_value(page, given.value, given.question)
         except IdeatraceError as error:
             raise HTTPException(400, f"the answer {error}") from None
         ratings.save([Answer(rater, page, given.question, value)])

@@ -9,8 +9,10 @@ import polars as pl
 from ideatrace.studies.loading import load_study
 from ideatrace.studies.schema import IDEA_FIELDS
 from ideatrace.warehouse import duckdb_files
+from ideatrace.warehouse.tables.cards import CARDS
 from ideatrace.warehouse.tables.corpus import PAPERS
 from ideatrace.warehouse.tables.ideas import ATTRIBUTED_IDEAS, IDEAS, JUDGE_SCORES
+from ideatrace.warehouse.tables.instances import INSTANCE_SOURCES
 from ideatrace.warehouse.tables.judging import METRIC_SCALES, NOVELTY_EVIDENCE
 from ideatrace.warehouse.tables.literature import LITERATURE_SETS
 from ideatrace.warehouse.tables.runs import RUN_TABLES
@@ -51,7 +53,7 @@ def publish_rows(lab, rows, **changes):
     with duckdb.connect(lab.home.warehouse) as warehouse:
         for table in RUN_TABLES:
             warehouse.execute(table.ddl("warehouse"))
-        for table in (table for table in TABLES if table.name in rows):
+        for table in (table for table in (*TABLES, CARDS, INSTANCE_SOURCES) if table.name in rows):
             warehouse.execute(table.ddl("warehouse").replace(" not null", ""))
             frame = pl.DataFrame(rows[table.name], table.schema).select(pl.lit("trial").alias("study"), pl.all())
             warehouse.from_arrow(frame).insert_into(table.name)

@@ -8,6 +8,7 @@ import uvicorn
 from playwright.sync_api import expect
 
 from fakes.browser import chromium, visit
+from fakes.rated_sets import publish_sets, set_rows
 from fakes.rated_study import SECRET, publish_rows, study_rows
 from ideatrace.report.rating.server import rating_app
 from ideatrace.stages.rating_pages import assign
@@ -29,8 +30,9 @@ def ratings(lab):
 
 
 @contextmanager
-def serving(lab, ratings, **changes):
-    assignment = assign(lab.home, publish_rows(lab, study_rows(text=HOSTILE), **{"rating": {"ideas": 2}} | changes))
+def serving(lab, ratings, study=None, **changes):
+    study = study or publish_rows(lab, study_rows(text=HOSTILE), **{"rating": {"ideas": 2}} | changes)
+    assignment = assign(lab.home, study)
     server = uvicorn.Server(uvicorn.Config(rating_app(assignment, ratings), log_level="warning"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
@@ -78,6 +80,34 @@ def test_two_raters_work_at_once_by_keyboard_alone_and_can_resume(lab, ratings, 
     assert values(ratings, pages, "ann") == [[7, 10, 9, 4], [1, 2, 3, 4], [5], [4], [3], [(c, a), (), (d,), (a,)]]
     assert values(ratings, assignment.pages("bob")[:1], "bob") == [[2, None, None, None]]
     assert ann.problems + bob.problems == [] and all(request.startswith(url) for request in ann.requests)
+
+
+def test_sets_are_marked_by_keyboard_or_mouse_and_can_be_resumed_and_changed(lab, ratings, browser):
+    study = publish_sets(lab, set_rows(text=HOSTILE), rating={"sets": 2})
+    with serving(lab, ratings, study) as (url, assignment):
+        seen = visit(browser, f"{url}/?rater=ann")
+        page, marks = seen.page, seen.page.locator(".marks")
+        expect(page.get_by_role("region", name="Card C")).to_contain_text(HOSTILE)
+        # There is no card D, and no card repeats itself or a later one.
+        press(page, "c b d a b Enter b c 0 a b")
+        expect(marks).to_have_text(["Promising", "Distinct", "Promising · Same as B"])
+        press(page, "Enter 0 Enter a")
+        expect(marks).to_have_text(["", "Same as A", ""])
+        expect(page.locator("#saved")).to_have_text("Saved")
+
+        page.reload()
+        expect(page.locator("#place")).to_have_text("Set 2 of 2")
+        expect(marks).to_have_text(["", "Same as A", ""])
+        press(page, "0")
+        page.get_by_role("group", name="Card B").get_by_role("button", name="Distinct").click()
+        press(page, "Enter")
+        expect(page.locator("#verdict")).to_contain_text("All done")
+        first = assignment.pages("ann")[0]
+        for path in ("progress?rater=ann", f"page?rater=ann&code={first.code}"):
+            assert SECRET not in page.request.get(f"{url}/{path}").text()
+    a, b, c = (card.card_id for card in first.cards)
+    assert values(ratings, assignment.pages("ann"), "ann") == [[(a, c), (), (b,)], [(), (), ()]]
+    assert seen.problems == []
 
 
 def test_a_failed_save_is_shown_and_tried_again(lab, ratings, browser, monkeypatch):
