@@ -33,12 +33,19 @@ from .freezing import frozen_corpus
 from .generation import generate_ideas, idea_views
 from .generator_checks import check_generators
 from .idea_groups import IdeaGroup, chosen_groups, scored_groups
+from .idea_sets.card_planning import plan_cards
+from .idea_sets.execution import plan_execution
+from .idea_sets.instance_rows import instances_of
+from .idea_sets.instances import planned_tables
+from .idea_sets.leakage import cutoff_notes as card_cutoff_notes
+from .idea_sets.leakage import require_unseen
 from .importing import load_imports, own_corpus
 from .judging import judge_ideas
 from .literature import admitted, draw_sets, paper_texts, require_servable, set_id, topic_pools
 from .precision import rescore_sample
 from .prior_work.tables import merge_evidence, search_prior_work
 from .prompt_checks import check_prompts
+from .rated_pairs import plan_rated_pairs
 from .reported_sources import report_sources
 from .share_regression import describe_papers
 from .shuffling import score_shuffled, write_shuffled
@@ -119,7 +126,11 @@ def plan(home: Home, study: Study, corpus: CorpusTables | None = None) -> Plan:
         warnings: list[str] = []
         check_generators(study, own_corpus(papers)["published"], warnings)
         warnings += _audit(study, calls, corpus)
-        return Plan(_add_up(estimates.values()), calls.problems, list(_demands(calls, estimates.values())), warnings)
+        warnings += _idea_sets(study, calls, papers, corpus)
+        # A model that is still to be trained has no files to tell its size.
+        untrained = {spec.folder for spec in study.training.untrained(study)} if study.training else ()
+        demands = _demands(calls, (one for one in estimates.values() if one.spec.folder not in untrained))
+        return Plan(_add_up(estimates.values()), calls.problems, list(demands), warnings)
 
 
 def _audit(study: Study, calls: Calls, corpus: CorpusTables | None) -> list[str]:
@@ -141,6 +152,18 @@ def _audit(study: Study, calls: Calls, corpus: CorpusTables | None) -> list[str]
     if audit.iterative and PLANNED in rows["status"]:
         warnings.append("Iterative calls are an upper bound: every answer not yet looked up counts as not found.")
     return warnings
+
+
+def _idea_sets(study: Study, calls: Calls, papers: pl.DataFrame, corpus: CorpusTables | None) -> list[str]:
+    """Gives its warnings."""
+    instances, sources = planned_tables(study, calls, papers, corpus)
+    if study.idea_sets is None:
+        return []
+    require_unseen(study.idea_sets.generators, instances)
+    cards = plan_cards(study, calls, instances_of(instances, sources, "test"))
+    plan_rated_pairs(study, calls)
+    agent = plan_execution(study, calls, instances, sources, cards)
+    return [*card_cutoff_notes(study.idea_sets.generators, instances), *([agent.text] if agent else [])]
 
 
 def _attribution(study: Study, calls: Calls, groups: Sequence[IdeaGroup]) -> None:

@@ -11,6 +11,8 @@ from ..studies.judging import BUILT_IN, Rubric
 from ..studies.model_spec import ModelSpec
 from ..studies.schema import IDEA_FIELDS, METRICS, Study
 from .generation import IdeaPrompt
+from .idea_sets.card_prompt_checks import check_card_prompts
+from .idea_sets.instance_prompts import check_instance_prompts
 from .judging import verdict_request
 from .shown_papers import ShownPaper
 from .suggesting import Question, SuggestionPrompt
@@ -49,6 +51,8 @@ def check_prompts(study: Study) -> None:
     for again, file in ((False, study.prompts.suggestions), (True, study.prompts.suggestions_again)):
         if file:
             _check_suggestions(SuggestionPrompt(study, _ANY_MODEL, again), file, again)
+    check_instance_prompts(study)
+    check_card_prompts(study)
 
 
 def _check_suggestions(prompt: SuggestionPrompt, file: Path, again: bool) -> None:

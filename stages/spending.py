@@ -1,13 +1,17 @@
 """What a study has paid for, at the prices in its file."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import get_args
 
 from ..studies.model_spec import ModelSpec, Price
 from ..studies.schema import Study
 from ..studies.services import title_of
+from ..studies.training import SFT, Objective
 from ..warehouse.ledger import Spend
 from .generation import scorer_of
+from .idea_sets.card_attribution import card_scorer
 from .planning import Outlay, cost_of
+from .training.lessons import TEACHER_STAGE, stage_of
 
 
 def priced(spend: Spend, study: Study | None, earlier: Mapping[str, Price]) -> Outlay:
@@ -32,6 +36,25 @@ def _models(study: Study, table: str) -> list[ModelSpec]:
             ("attributed_ideas", "shuffled_attributions", "decoy_attributions", "float32_attributions"), scorers
         ),
         "suggestions": study.citation_audit.models if study.citation_audit else [],
+        **_idea_set_models(study),
     }
     judges = [model for section in (study.judging, study.calibration) if section for model in section.models]
     return [spec for spec in roles.get(table, [*judges, *study.embedders]) if spec]
+
+
+def _idea_set_models(study: Study) -> dict[str, Sequence[ModelSpec | None]]:
+    sets, training = study.idea_sets, study.training
+    generators = sets.generators if sets else ()
+    measuring = (*(sets.judges if sets else ()), *study.embedders)
+    held_out = (training.monitor.judge, training.monitor.embedder) if training and training.monitor else ()
+    in_training = (training and training.rewards.judge, study.embedder, *held_out)
+    return {
+        **dict.fromkeys(("source_roles", "instances"), (study.instances and study.instances.labeller, study.embedder)),
+        "cards": generators,
+        **dict.fromkeys(
+            ("card_impact", "card_distances", "card_similarity", "card_labels", "rated_pair_distances"), measuring
+        ),
+        "card_grounding": (*measuring, *(card_scorer(study, generator)[0] for generator in generators)),
+        TEACHER_STAGE: (training and training.sft and training.sft.teacher,),
+        **dict.fromkeys(map(stage_of, (SFT, *get_args(Objective))), in_training),
+    }
