@@ -6,6 +6,7 @@ import duckdb
 import polars as pl
 
 from ..warehouse.recipe import ANALYSIS
+from . import leaderboard_findings
 from .study_view import StudyView, distinct, total
 from .wording import SMALL_JUDGE, STARTER, counted, listed, percent
 
@@ -20,6 +21,7 @@ def caveats(connection: duckdb.DuckDBPyConnection, study: str) -> list[str]:
         *_single_sets(view),
         *_left_out(view),
         *_stand_ins(view),
+        *leaderboard_findings.caveats(view),
         *view["notes"]["note"],
         *_fillers(view),
     ]

@@ -37,6 +37,7 @@ def findings(connection: duckdb.DuckDBPyConnection, study: str) -> list[Finding]
     only_other = (view.has("calibration_results") or view.has("focal_papers")) and not (
         view.has("ideas") or view.has("papers")
     )
+    only_other |= view.has("instances") and not view.has("ideas")
     found = [
         *[_extent(view)] * (not only_other),
         *_graph(view),
@@ -82,8 +83,8 @@ def _extent(view: StudyView) -> Finding:
 
 
 def _graph(view: StudyView) -> Iterator[Finding]:
-    """Once there are ideas, the findings are about them."""
-    if not view.has("ideas") and (text := graph_sentence(view)):
+    """Once there are ideas or cards, the findings are about them."""
+    if not (view.has("ideas") or view.has("cards")) and (text := graph_sentence(view)):
         yield Finding("Corpus", text)
 
 

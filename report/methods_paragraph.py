@@ -1,61 +1,24 @@
 """A study's methods as one paragraph for a paper. Settings are the study file's, and counts are the tables'."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
 
 from .audit_findings import methods_sentences
+from .leaderboard_methods import card_writing, set_measures
+from .methods_wording import Settings, described, embedder_settings, lost, titled
 from .published import PAPER
 from .study_view import StudyView, distinct, total
 from .wording import counted, counted_range, listed
 
-Settings = Mapping[str, Any]
 _SERVICES = {"semantic_scholar": "Semantic Scholar", "openalex": "OpenAlex"}
 
 
 def methods_paragraph(view: StudyView) -> str:
     parts = (_corpus, _sets, _ideas, _diversity, _attribution, _judging, _people, _calibration, _statistics)
-    parts += (methods_sentences, _audited_models, _popularity, _software)
+    parts += (card_writing, set_measures, methods_sentences, _audited_models, _popularity, _software)
     return " ".join(sentence for part in parts for sentence in part(view))
-
-
-def _model(view: StudyView, spec: Settings, more: Iterable[str] = ()) -> str:
-    provider, _, name = spec["model"].partition("/")
-    pins = view["model_revisions"].filter(model=f"hf/{name}", asked=spec.get("revision") or "main")["revision"]
-    revision = pins[0][:12] if len(pins) and provider != "openai" else spec.get("revision")
-    facts = [
-        spec.get("label") and f'"{spec["label"]}"',
-        revision and f"revision {revision}",
-        {"openai": "through an OpenAI-compatible API", "vllm": "on vLLM"}.get(provider),
-        spec.get("dtype"),
-        spec.get("released") and f"released by {spec['released']}",
-        spec.get("reasoning") and f"reasoning {spec['reasoning']}",
-        *(f"{key.replace('_', '-')} {spec[key]:g}" for key in ("temperature", "top_p") if spec.get(key) is not None),
-        spec.get("max_tokens") and f"at most {spec['max_tokens']:,} tokens",
-        *more,
-    ]
-    return f"{name} ({told})" if (told := ", ".join(filter(None, facts))) else name
-
-
-def _titled(view: StudyView, titles: Iterable[str], *role: Any) -> str:
-    """The models that the tables call by these titles, as the settings of their `role` give them, the last first."""
-    specs = {spec.get("label") or spec["model"]: spec for spec in _specs(list(role))}
-    return listed(_model(view, specs[title]) if title in specs else title for title in titles)
-
-
-def _specs(value: Any) -> Iterator[Settings]:
-    if isinstance(value, dict) and isinstance(value.get("model"), str) and "label" in value:
-        yield value
-    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from _specs(inner)
-
-
-def _lost(statuses: pl.DataFrame) -> str:
-    """The end of a sentence on some calls, from their `status` and `n`."""
-    failed = statuses.filter(pl.col("status") != "ok").group_by("status").agg(pl.col("n").sum()).sort("status")
-    causes = ", ".join(f"{count:,} {status.replace('_', ' ')}" for status, count in failed.rows())
-    return f"{total(failed, 'n'):,} left out: {causes}" if len(failed) else "none left out"
 
 
 def _source(source: Settings) -> str:
@@ -105,11 +68,11 @@ def _sets(view: StudyView) -> Iterator[str]:
         f"{counted(retrieval['sets'], 'set')} of {counted(retrieval['papers'], 'paper')} by "
         f"{'each of ' * (len(strategies) > 1)}{listed(strategies)} "
         f"retrieval, as defined in “{PAPER}”, with pools of {counted_range(pools, 'paper')} ranked by "
-        f"{_model(view, settings['embedder'])}."
+        f"{described(view, settings['embedder'])}."
     )
     if "entity_cocitation" in strategies:
         named = retrieval["entities"]
-        yield f"Entities were {f'named by {_model(view, named)}' if named else 'statistical keyphrases'}."
+        yield f"Entities were {f'named by {described(view, named)}' if named else 'statistical keyphrases'}."
     if fillers := total(view["filler_shares"], "fillers"):
         places = total(view["filler_shares"], "papers")
         yield f"Where a strategy ran dry, the most similar papers filled in ({fillers:,} of {places:,} places)."
@@ -126,7 +89,7 @@ def _ideas(view: StudyView) -> Iterator[str]:
             f"field by field, up to {counted(ideas['sentences'], 'sentence')} and {ideas['field_tokens']:,} tokens each"
         )
         models = listed(
-            _model(
+            described(
                 view,
                 spec,
                 [in_fields * spec["model"].startswith("hf/")]
@@ -150,15 +113,15 @@ def _ideas(view: StudyView) -> Iterator[str]:
     usable = statuses.filter(status="ok")
     top_ups = total(usable.filter("top_up"), "n")
     extra = f"; {top_ups:,} of them were written for attribution only" if top_ups else ""
-    yield f"Of {counted(total(statuses, 'n'), 'idea')}, {total(usable, 'n'):,} were usable ({_lost(statuses)}){extra}."
+    yield f"Of {counted(total(statuses, 'n'), 'idea')}, {total(usable, 'n'):,} were usable ({lost(statuses)}){extra}."
 
 
 def _diversity(view: StudyView) -> Iterator[str]:
     if embedders := distinct(view["diversity"], "embedder"):
-        own = [view.settings.get(name) for name in ("embedder", "other_embedders")]
         yield (
             "Diversity is the mean pairwise cosine distance between ideas, within a set and over all of a "
-            f"generator's sets for a topic and strategy, as embedded by {_titled(view, embedders, own)}."
+            "generator's sets for a topic and strategy, as embedded by "
+            f"{titled(view, embedders, embedder_settings(view))}."
         )
 
 
@@ -171,10 +134,10 @@ def _attribution(view: StudyView) -> Iterator[str]:
         return
     scorers = ["the generator itself"] if not scored["proxy"].all() else []
     if proxies := distinct(scored.filter("proxy"), "scorer"):
-        scorers.append(f"the proxy {_titled(view, proxies, view.settings.get('attribution'))}")
+        scorers.append(f"the proxy {titled(view, proxies, view.settings.get('attribution'))}")
     precision = f", in {listed(dtypes)}" if (dtypes := distinct(scored, "dtype")) else ""
     yield (
-        f"We attributed {counted(total(scored, 'n'), 'idea')} ({_lost(rows)}) to their papers by the Jensen-Shannon "
+        f"We attributed {counted(total(scored, 'n'), 'idea')} ({lost(rows)}) to their papers by the Jensen-Shannon "
         "divergence between the next-token distributions with and without each paper, averaged over a component's "
         f"tokens, under {' or '.join(scorers)}{precision}."
     )
@@ -200,8 +163,8 @@ def _judging(view: StudyView) -> Iterator[str]:
             parts = f", the mean of {listed(scale.parts)}" if scale.parts else ""
             yield (
                 f"{scale.label} ({scale.low} to {scale.high}{parts}{against[scale.against]}) was judged by "
-                f"{_titled(view, judges, *_judges(view))} on {counted(total(own.filter(judge=judges[0]), 'n'), 'idea')}"
-                f"{' each' * (len(judges) > 1)}{sample} (verdicts: {_lost(own)})."
+                f"{titled(view, judges, *_judges(view))} on {counted(total(own.filter(judge=judges[0]), 'n'), 'idea')}"
+                f"{' each' * (len(judges) > 1)}{sample} (verdicts: {lost(own)})."
             )
     if len(rows):
         yield "Judges were told neither the generator nor the strategy."
@@ -235,8 +198,8 @@ def _calibration(view: StudyView) -> Iterator[str]:
     if view.has("calibration_verdicts"):
         rows = view["calibration_verdicts"].group_by("judge", "status").len("n")
         files = listed(entry["file"].rpartition("/")[2] for entry in view.settings["calibration"]["files"])
-        judges = _titled(view, distinct(rows, "judge"), *_judges(view), view.settings["calibration"])
-        yield f"We set {total(rows, 'n'):,} verdicts of {judges} against the labels in {files} ({_lost(rows)})."
+        judges = titled(view, distinct(rows, "judge"), *_judges(view), view.settings["calibration"])
+        yield f"We set {total(rows, 'n'):,} verdicts of {judges} against the labels in {files} ({lost(rows)})."
 
 
 def _statistics(view: StudyView) -> Iterator[str]:
@@ -271,7 +234,7 @@ def _statistics(view: StudyView) -> Iterator[str]:
 
 def _audited_models(view: StudyView) -> Iterator[str]:
     if view.has("suggestions") and (models := (view.settings.get("citation_audit") or {}).get("models")):
-        yield f"The audit asked {listed(_model(view, spec) for spec in models)}."
+        yield f"The audit asked {listed(described(view, spec) for spec in models)}."
 
 
 def _popularity(view: StudyView) -> Iterator[str]:

@@ -17,7 +17,7 @@ from ..studies.errors import IdeatraceError
 from .findings import caveats, findings
 from .idea_sample import sample_ideas
 from .methods_paragraph import methods_paragraph
-from .published import AUDIT_PAPER, PAPER
+from .published import AUDIT_PAPER, PAPER, SETS_PAPER
 from .script_data import script_json
 from .sections import sections
 from .study_view import StudyView
@@ -75,6 +75,7 @@ def render_report(connection: duckdb.DuckDBPyConnection, study: str) -> str:
         methods=methods_paragraph(view),
         paper=PAPER,
         audit_paper=AUDIT_PAPER,
+        sets_paper=SETS_PAPER,
         style=_text("page.css"),
         data=script_json(data),
         scripts=scripts,

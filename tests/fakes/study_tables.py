@@ -20,11 +20,15 @@ from ideatrace.models.idea_form import IDEA_FORM, component_spans
 from ideatrace.report.wording import METRICS
 from ideatrace.sql.catalogue import load_models
 from ideatrace.stages import analysis
+from ideatrace.stages.idea_sets.judge_checks import check_impact
+from ideatrace.stages.idea_sets.leaderboard import compare_entries, rank_entries
+from ideatrace.stages.idea_sets.set_scores import score_sets
 from ideatrace.stages.judging import metric_scales
 from ideatrace.stages.network import find_cocitations, measure_papers, read_graph
 from ideatrace.stages.reported_sources import compare_reports
 from ideatrace.stages.robustness import check_findings
 from ideatrace.stages.share_regression import regress_shares
+from ideatrace.studies.idea_sets import IdeaSets
 from ideatrace.studies.judging import BUILT_IN
 from ideatrace.studies.schema import COMPONENTS, IDEA_FIELDS, STRATEGIES, Study
 from ideatrace.warehouse import tables
@@ -44,6 +48,15 @@ DECLARED = {
 WORDS = """sparse attention retrieval curriculum alignment decoder benchmark distillation latent graph contrastive
 robust multilingual adapter memory calibration tokenizer we propose a the of for with and that improves evaluate
 on under""".split()  # noqa: SIM905
+CARD_TABLES = (
+    "instances",
+    "cards",
+    "card_impact",
+    "card_similarity",
+    "card_distances",
+    "card_grounding",
+    "card_labels",
+)
 
 # How each Python-built table is made from a reader of frames and the vectors.
 _BUILDERS = {
@@ -70,6 +83,10 @@ _BUILDERS = {
     "source_agreement": lambda read, _: [
         compare_reports(0, read("idea_leaders"), read("leading_papers"), read("reported_sources"))
     ],
+    "set_scores": lambda read, _: [score_sets(IdeaSets(generators=["hf/writer"]), *map(read, CARD_TABLES))],
+    "leaderboard": lambda read, _: [rank_entries(*map(read, ("instances", "cards", "card_impact", "set_scores")))],
+    "leaderboard_differences": lambda read, _: [compare_entries(read("set_scores"))],
+    "impact_checks": lambda read, _: [check_impact(read("cards"), read("card_impact"))],
 }
 _GRAPH_BUILDERS = {"paper_centrality": measure_papers, "cocitations": lambda graph: find_cocitations(graph, [])}
 _BEFORE_SQL = ("pair_distances", "cell_distances", "idea_map")

@@ -7,16 +7,21 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from fakes.audit_rows import audit_rows
+from fakes.card_rows import card_rows
+from fakes.execution_rows import execution_rows
 from fakes.study_tables import ROUGH, SPARSE, Analysed, frame, models, publish, synthesize
 from ideatrace.warehouse.tables.analysis import TABLES
 
 NAMES = [*models(), *(table.name for table in TABLES), "share_regressions", "source_agreement"]
 NAMES += ["paper_centrality", "cocitations"]
+NAMES += ["set_scores", "leaderboard", "leaderboard_differences", "impact_checks"]
 
 
 def inputs(design):
-    audit = {name: rows if isinstance(rows, pl.DataFrame) else frame(name, rows) for name, rows in audit_rows().items()}
-    return synthesize(design) | audit
+    more = audit_rows() | card_rows(failures=design.failures / 2, seed=design.seed)
+    more["executions"] = execution_rows(design.seed)
+    frames = {name: rows if isinstance(rows, pl.DataFrame) else frame(name, rows) for name, rows in more.items()}
+    return synthesize(design) | frames
 
 
 @cache

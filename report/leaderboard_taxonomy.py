@@ -1,0 +1,77 @@
+"""The report on the kinds of idea that each entry writes, against the gold cards'."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from ..models.card_taxonomy import TAXONOMY
+from . import leaderboard_charts
+from .figures import figure
+from .layout import Block, Grid
+from .leaderboard_view import ENTRY, Board, cell
+from .study_view import distinct, total
+from .wording import SMALL_JUDGE, counted, left_out, number, spaced, whole
+
+_GOLD = "Gold cards"
+
+
+def _named(board: Board, table: str) -> pl.DataFrame:
+    """The gold cards come first."""
+    rows = board.view[table].join(board.entries, on=ENTRY, how="left").sort(*ENTRY, "axis")
+    return rows.with_columns(pl.col("entry").fill_null(_GOLD))
+
+
+def taxonomy_blocks(board: Board) -> Iterator[Block]:
+    if not board.view.has("taxonomy_spread"):
+        return
+    shares, spread = _named(board, "taxonomy_shares"), _named(board, "taxonomy_spread")
+    kinds = pl.DataFrame([{"axis": axis, "label": label} for axis, labels in TAXONOMY.items() for label in labels])
+    for judge in distinct(spread, "judge"):
+        warnings = [SMALL_JUDGE] * board.is_small(judge)
+        own = spread.filter(judge=judge)
+        labelled = own.filter(pl.col("labelled") > 0).select("entry", "axis", "labelled", "left_out")
+        rows = kinds.join(labelled, on="axis", maintain_order="left_right").join(
+            shares.filter(judge=judge).select("entry", "axis", "label", "cards", "share"),
+            on=["entry", "axis", "label"],
+            how="left",
+            maintain_order="left",
+        )
+
+        def subtitle(rows: pl.DataFrame, judge: str = judge, warnings: list[str] = warnings) -> list[str]:
+            n = counted(total(rows, "cards"), "card") + left_out(total(rows.unique("entry"), "left_out"))
+            return [f"Model-labelled, by {judge}; n = {n}", *warnings]
+
+        chart = figure(
+            "Cards by kind of {axis}",
+            "Each row's cards, divided among the seven labels.",
+            leaderboard_charts.label_shares(),
+            rows.with_columns(
+                pl.col("cards", "share").fill_null(0), pl.col("label").replace({k: spaced(k) for k in kinds["label"]})
+            ),
+            "entry label share cards labelled left_out",
+            subtitle,
+            ("axis",),
+            wide=True,
+            table="taxonomy_shares",
+        )
+        yield Block([chart], [_spread(board, judge, own)], f"Model-labelled by {judge}", " ".join(warnings) or None)
+
+
+def _spread(board: Board, judge: str, spread: pl.DataFrame) -> Grid:
+    in_sets = board.overall.filter(measured_by=judge, basis="judged").to_dicts()
+    found = {(row["entry"], row["measure"]): row for row in in_sets}
+    rows = [
+        [
+            spaced(row["axis"]),
+            row["entry"],
+            *(number(row[name], 3) for name in ("entropy", "tvd", "jsd")),
+            *(whole(row[name]) for name in ("labelled", "left_out")),
+            cell(found.get((row["entry"], f"distinct_{row['axis']}"))),
+        ]
+        for row in spread.sort("axis", descending=True, maintain_order=True).to_dicts()
+    ]
+    caption = (
+        "Entropy is over ln 7. TVD and JSD (in bits) are against the gold cards. Few cards lower entropy and raise "
+        "both distances by chance alone. Distinct labels are a share of a set's cards."
+    )
+    return Grid(caption, ["Axis", "Entry", "Entropy", "TVD", "JSD", "Cards", "Left out", "Distinct labels"], rows, 2)

@@ -1,0 +1,53 @@
+"""Models and failures as the methods paragraph words them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import polars as pl
+
+from .study_view import StudyView, total
+from .wording import listed
+
+Settings = Mapping[str, Any]
+
+
+def described(view: StudyView, spec: Settings, more: Iterable[str] = ()) -> str:
+    provider, _, name = spec["model"].partition("/")
+    pins = view["model_revisions"].filter(model=f"hf/{name}", asked=spec.get("revision") or "main")["revision"]
+    revision = pins[0][:12] if len(pins) and provider != "openai" else spec.get("revision")
+    facts = [
+        spec.get("label") and f'"{spec["label"]}"',
+        revision and f"revision {revision}",
+        {"openai": "through an OpenAI-compatible API", "vllm": "on vLLM"}.get(provider),
+        spec.get("dtype"),
+        spec.get("released") and f"released by {spec['released']}",
+        spec.get("reasoning") and f"reasoning {spec['reasoning']}",
+        *(f"{key.replace('_', '-')} {spec[key]:g}" for key in ("temperature", "top_p") if spec.get(key) is not None),
+        spec.get("max_tokens") and f"at most {spec['max_tokens']:,} tokens",
+        *more,
+    ]
+    return f"{name} ({told})" if (told := ", ".join(filter(None, facts))) else name
+
+
+def titled(view: StudyView, titles: Iterable[str], *role: Any) -> str:
+    """The models that the tables call by these titles, as the settings of their `role` give them, the last first."""
+    specs = {spec.get("label") or spec["model"]: spec for spec in _specs(list(role))}
+    return listed(described(view, specs[title]) if title in specs else title for title in titles)
+
+
+def _specs(value: Any) -> Iterator[Settings]:
+    if isinstance(value, dict) and isinstance(value.get("model"), str) and "label" in value:
+        yield value
+    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _specs(inner)
+
+
+def lost(statuses: pl.DataFrame) -> str:
+    """The end of a sentence on some calls, from their `status` and `n`."""
+    failed = statuses.filter(pl.col("status") != "ok").group_by("status").agg(pl.col("n").sum()).sort("status")
+    causes = ", ".join(f"{count:,} {status.replace('_', ' ')}" for status, count in failed.rows())
+    return f"{total(failed, 'n'):,} left out: {causes}" if len(failed) else "none left out"
+
+
+def embedder_settings(view: StudyView) -> list[Any]:
+    return [view.settings.get(name) for name in ("embedder", "other_embedders")]
