@@ -50,6 +50,7 @@ from .reported_sources import report_sources
 from .share_regression import describe_papers
 from .shuffling import score_shuffled, write_shuffled
 from .suggesting import cutoff_notes, suggest
+from .training.training_plan import plan_training
 
 if TYPE_CHECKING:
     from ..models.local.footprint import Footprint
@@ -88,6 +89,8 @@ class Plan:
     problems: list[str]
     demands: list[Demand]
     warnings: Sequence[str] = ()
+    # What `train` would pay for, which no run does.
+    training: Sequence[Outlay] = ()
 
 
 def cost_of(spec: ModelSpec, input_tokens: int, output_tokens: int) -> float | None:
@@ -126,11 +129,13 @@ def plan(home: Home, study: Study, corpus: CorpusTables | None = None) -> Plan:
         warnings: list[str] = []
         check_generators(study, own_corpus(papers)["published"], warnings)
         warnings += _audit(study, calls, corpus)
-        warnings += _idea_sets(study, calls, papers, corpus)
+        instances, sources = planned_tables(study, calls, papers, corpus)
+        warnings += _idea_sets(study, calls, instances, sources)
+        training = _add_up(plan_training(study, calls, instances_of(instances, sources))) if study.training else ()
         # A model that is still to be trained has no files to tell its size.
         untrained = {spec.folder for spec in study.training.untrained(study)} if study.training else ()
         demands = _demands(calls, (one for one in estimates.values() if one.spec.folder not in untrained))
-        return Plan(_add_up(estimates.values()), calls.problems, list(demands), warnings)
+        return Plan(_add_up(estimates.values()), calls.problems, list(demands), warnings, training)
 
 
 def _audit(study: Study, calls: Calls, corpus: CorpusTables | None) -> list[str]:
@@ -154,9 +159,8 @@ def _audit(study: Study, calls: Calls, corpus: CorpusTables | None) -> list[str]
     return warnings
 
 
-def _idea_sets(study: Study, calls: Calls, papers: pl.DataFrame, corpus: CorpusTables | None) -> list[str]:
+def _idea_sets(study: Study, calls: Calls, instances: pl.DataFrame, sources: pl.DataFrame) -> list[str]:
     """Gives its warnings."""
-    instances, sources = planned_tables(study, calls, papers, corpus)
     if study.idea_sets is None:
         return []
     require_unseen(study.idea_sets.generators, instances)

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from .corpus import Listed
-from .model_spec import Model, ModelSpec, _last_day, able_to_judge
-from .section import Count, Day, File, Section, Text, distinct, one_of
+from .model_spec import Model, ModelSpec, able_to_judge
+from .section import Count, Day, File, LastDay, Section, Text, distinct, one_of
 
 if TYPE_CHECKING:
     from .schema import Study
@@ -39,7 +39,7 @@ class Instances(Section):
     test: _Amount | None = None
     validation_from: Day | None = None
     test_from: Day | None = None
-    cutoff: Annotated[Day, BeforeValidator(_last_day)] | None = None
+    cutoff: LastDay | None = None
     least_sources: Count = Field(default=3, le=MOST_SOURCES)
     most_sources: Count = Field(default=8, le=MOST_SOURCES)
     source_words: _Amount | None = None

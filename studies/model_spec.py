@@ -1,8 +1,6 @@
 """A model as a study names it: `provider/name`, or a mapping with `model` and settings."""
 
 import os
-import re
-from calendar import monthrange
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -11,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, Validati
 
 from .errors import unknown
 from .reasoning import DEFAULT_REASONING_TOKENS, Reasoning, ReasoningApi, api_at, contradictions, switch
-from .section import Count, Day, Section, Text, beside_study, distinct, one_of
+from .section import Count, LastDay, Section, Text, beside_study, distinct, one_of
 
 OPENAI_URL = "https://api.openai.com/v1"
 _DEVICE_MAPS = ("auto", "balanced", "balanced_low_0", "sequential")
@@ -41,14 +39,6 @@ TRANSPORT_SETTINGS = frozenset(
 Occasion = Annotated[Literal["during", "after"], one_of("during", "after")]
 
 
-def _last_day(value: Any) -> Any:
-    """A bare year or month counts as its last day, so that no warning of a late release is missed."""
-    if found := re.fullmatch(r"([12]\d{3})(?:-(0[1-9]|1[0-2]))?", str(value)):
-        year, month = int(found[1]), int(found[2] or 12)
-        return f"{year}-{month:02}-{monthrange(year, month)[1]}"
-    return value
-
-
 class Price(Section):
     """Money per million tokens, in any one currency."""
 
@@ -71,8 +61,8 @@ class ModelSpec(Section):
     context_length: Count | None = None
     batch_size: Count | None = None
     price: Price | None = None
-    released: Annotated[Day, BeforeValidator(_last_day)] | None = None
-    cutoff: Annotated[Day, BeforeValidator(_last_day)] | None = None
+    released: LastDay | None = None
+    cutoff: LastDay | None = None
     family: Text | None = None
     reports_sources: Annotated[
         tuple[Occasion, ...],
@@ -205,7 +195,7 @@ class ModelSpec(Section):
             raise ValueError("give `device` or `device_map`, not both")
         if not self.is_served and self._folder is None:
             folder = beside_study(Path(self.name), info)
-            if folder.is_dir():
+            if folder.is_dir() or folder in (info.context or {}).get("to_train", ()):
                 self._folder = folder
             elif self.name.startswith((".", "/", "~")):
                 raise ValueError(f"there is no folder {folder}")

@@ -163,6 +163,8 @@ class Prompts(Section):
 class Study(Section):
     name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=80)
     seed: int = Field(default=0, ge=0, lt=2**63, strict=True)
+    # Before the generators, which may name the folders that it will write.
+    training: Training | None = None
     corpus: Corpus | None = None
     topics: Topics = ()
     embedder: Annotated[Model | None, BeforeValidator(lambda value: None if value == "none" else value)] = ModelSpec(
@@ -179,7 +181,6 @@ class Study(Section):
     citation_audit: CitationAudit | None = None
     instances: Instances | None = None
     idea_sets: IdeaSets | None = None
-    training: Training | None = None
     execution: Execution | None = None
     rating: Rating = Rating()
     comparisons: tuple[Comparison, ...] = ()

@@ -1,6 +1,7 @@
 """What every section of a study file has in common."""
 
 import re
+from calendar import monthrange
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -75,7 +76,16 @@ def _whole_day(value: Any) -> Any:
     return value
 
 
+def _last_day(value: Any) -> Any:
+    """A bare year or month counts as its last day, so that no warning of a late release is missed."""
+    if found := re.fullmatch(r"([12]\d{3})(?:-(0[1-9]|1[0-2]))?", str(value)):
+        year, month = int(found[1]), int(found[2] or 12)
+        return f"{year}-{month:02}-{monthrange(year, month)[1]}"
+    return value
+
+
 Day = Annotated[date, BeforeValidator(_whole_day)]
+LastDay = Annotated[Day, BeforeValidator(_last_day)]
 File = Annotated[Path, AfterValidator(_existing_file)]
 Text = Annotated[str, Field(min_length=1)]
 # Strict, because YAML reads `yes` as true, which would otherwise count as 1.

@@ -151,7 +151,8 @@ class Training(CardWriting):
     def untrained(self, study: "Study") -> list[ModelSpec]:
         """The study's generators whose folders training has yet to write."""
         promised = self.folders.values()
-        return [one for one in _generators(study) if one.folder in promised and not any(one.folder.glob("*"))]
+        generators = (*study.generators, *(study.idea_sets.generators if study.idea_sets else ()))
+        return [one for one in generators if one.folder in promised and not any(one.folder.glob("*"))]
 
     @model_validator(mode="after")
     def _parts_agree(self, info: ValidationInfo) -> Self:
@@ -160,6 +161,9 @@ class Training(CardWriting):
             raise ValueError(f'`base` needs open weights: name an hf/ model, not "{self.base.model}"')
         if not self.folders:
             raise ValueError("nothing to train; add `sft`, `grpo` or both")
+        if info.context is not None:
+            # The sections that follow may name these folders before they exist.
+            info.context["to_train"] = tuple(self.folders.values())
         if self.base.folder in self.folders.values():
             raise ValueError(f"`base` is a folder that this training writes, {self.base.folder}; change `output`")
         if self.sft and self.base.thinks and not self.sft.teacher.thinks:
@@ -186,14 +190,3 @@ class Training(CardWriting):
             held_out = self.monitor and getattr(self.monitor, role)
             if held_out and rewarding and (held_out.folder or held_out.name) == (rewarding.folder or rewarding.name):
                 raise ValueError(f"training.monitor.{role}: {held_out.title} gives the reward, so it is not held out")
-        for generator in _generators(study):
-            # Until its folder exists, the name would pass for one on the hub.
-            if (
-                not generator.is_served
-                and (folder := (self._beside / generator.name).resolve()) in self.folders.values()
-            ):
-                generator._folder = folder
-
-
-def _generators(study: "Study") -> tuple[ModelSpec, ...]:
-    return (*study.generators, *(study.idea_sets.generators if study.idea_sets else ()))

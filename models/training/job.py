@@ -10,6 +10,14 @@ from ...studies.training import Training
 from ...warehouse.home import Home
 from ..cards import Card, Instance
 
+# Written last, so a checkpoint without it was cut short.
+WHOLE = "whole"
+
+
+def last_checkpoint(work: Path) -> tuple[int, Path | None]:
+    whole = [(int(path.parent.name.rpartition("-")[2]), path.parent) for path in work.glob(f"checkpoints/*/{WHOLE}")]
+    return max(whole, default=(0, None))
+
 
 @dataclass(frozen=True)
 class TaughtSet:

@@ -16,11 +16,9 @@ from ...studies.training import Grpo, Sft
 from ..local.loading import device_of
 from .collapse import collapses
 from .curves import Point, read_curves, write_curves
-from .job import Job, Voice
+from .job import WHOLE, Job, Voice, last_checkpoint
 from .weights import on_cpu
 
-# Written last, so a checkpoint without it was cut short.
-WHOLE = "whole"
 _HOURS_FOR_A_JUDGE = 6
 
 
@@ -53,11 +51,6 @@ def arguments(job: Job, settings: Sft | Grpo, batch: int) -> dict[str, Any]:
         "report_to": "none",
         "disable_tqdm": True,
     }
-
-
-def last_checkpoint(work: Path) -> tuple[int, Path | None]:
-    whole = [(int(path.parent.name.rpartition("-")[2]), path.parent) for path in work.glob(f"checkpoints/*/{WHOLE}")]
-    return max(whole, default=(0, None))
 
 
 class Recorder(TrainerCallback):

@@ -38,11 +38,15 @@ def show_plan(home: Home, wanted: str | None, refresh_corpus: bool = False) -> N
         raise IdeatraceError("\n".join(found.problems))
     for warning in found.warnings:
         show(f"Note: {warning}")
-    if not found.outlays:
+    if not (found.outlays or found.training):
         show(f"{study.name}: 0 calls to come; the ledger holds every result.")
         return
-    show(f"{study.name}: still to come")
-    show_outlays(found.outlays)
+    if found.training:
+        show(f"{study.name}: still to come in `ideatrace train`, if every rollout is well formed and new")
+        show_outlays(found.training)
+    if found.outlays:
+        show(f"{study.name}: still to come")
+        show_outlays(found.outlays)
     show(
         "Tokens are estimates: four characters each, and a served model's replies at their cap. "
         "An embedding call is one text. Retries of unusable replies come on top."

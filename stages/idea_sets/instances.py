@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from ...models.calls import Calls
-from ...models.cards import CARD_FIELDS, Card, Instance
+from ...models.cards import CARD_FIELDS, Card
 from ...sources.formats import opened
 from ...sources.records import counted
 from ...studies.errors import IdeatraceError
@@ -22,7 +22,6 @@ from .gold_cards import with_gold
 from .instance_choice import choose
 from .instance_domains import with_domains
 from .instance_drafts import CORPUS, Draft, Paper, first_words
-from .instance_rows import instances_of
 from .leakage import first_run_in, gold_runs, leak_messages, leaks, plain
 from .roles import kept_by_role, label_roles
 
@@ -92,11 +91,6 @@ def planned_tables(
     if leaking:
         raise IdeatraceError(f"instances: {' '.join(leaking)}")
     return instances, sources
-
-
-def planned_instances(study: Study, calls: Calls, papers: pl.DataFrame, corpus: CorpusTables | None) -> list[Instance]:
-    """The usable instances of `planned_tables`, of all splits."""
-    return instances_of(*planned_tables(study, calls, papers, corpus))
 
 
 def _showing(settings: Instances) -> _Shown:

@@ -110,7 +110,25 @@ def test_paths_are_relative_to_the_study_file(tmp_path):
 
 def test_every_template_is_a_study_and_paper_is_the_full_protocol():
     studies = {name: load_study(FOLDER / f"{name}.yaml") for name in template_names()}
-    assert set(studies) == {"api", "citations", "paper", "starter"}
+    assert set(studies) == {"api", "citations", "idea-sets", "idea-sets-paper", "paper", "starter"}
     assert [name for name, study in studies.items() if study.retrieval.limit_to_pools] == ["paper"]
     paper = studies["paper"]
     assert (len(paper.topics), paper.retrieval.sets, paper.retrieval.papers, paper.ideas.per_set) == (15, 10, 8, 5)
+    recipe = studies["idea-sets-paper"].training
+    assert (recipe.sft.learning_rate, recipe.sft.batch, recipe.sft.epochs, recipe.lora) == (5e-6, 64, 1, None)
+    assert (recipe.grpo.learning_rate, recipe.grpo.prompts, recipe.grpo.rollouts, recipe.grpo.steps) == (
+        1e-6,
+        12,
+        4,
+        600,
+    )
+
+
+@pytest.mark.parametrize("name", ["out/quality", "./out/quality", "{}/out/quality"])
+def test_a_generator_may_name_a_folder_that_training_will_write(tmp_path, name):
+    (tmp_path / "i.jsonl").touch()
+    text = BASE + "instances: {files: [i.jsonl]}\ntraining: {base: hf/a/b, output: out, grpo: {objectives: quality}}\n"
+    study = load(tmp_path, text + f"generators: ['hf/{name.format(tmp_path)}']")
+    assert [spec.folder for spec in study.training.untrained(study)] == [tmp_path / "out" / "quality"]
+    with pytest.raises(IdeatraceError, match="there is no folder"):
+        load(tmp_path, text + "generators: [hf/./out/darling]")

@@ -1,0 +1,36 @@
+# Does a model write better-differing ideas when asked for three at once, or three times for one?
+# Small open models, no key, a few minutes on a laptop. It is far too small for findings.
+name: idea-sets
+seed: 0
+
+corpus:
+  sources:
+    # Replace the starter corpus, whose summaries and links are model-written, with dated papers and their citations:
+    - starter: true
+    # - file: papers.parquet
+    #   citations: citations.parquet
+
+embedder: hf/sentence-transformers/all-MiniLM-L6-v2
+
+# An instance is a paper's references, with the paper's own idea hidden as the gold card.
+instances:
+  train: 0
+  validation: 0
+  test: 6             # the latest papers; intervals need five
+  most_sources: 3
+  source_words: 40    # of each abstract
+  # labeller: openai/gpt-5.4-mini  # keeps sources by their role, and writes the gold cards
+  # files: [benchmark.jsonl]       # instances made elsewhere
+
+idea_sets:
+  generators:
+    - hf/HuggingFaceTB/SmolLM2-360M-Instruct
+  modes: [set, sampled]
+  cards: 3
+  sentences: 1        # per field, for models that run here
+  field_tokens: 48
+  cut_fields: true
+  top_p: 0.9
+  # A model this small proves the plumbing and little else.
+  judges: [hf/HuggingFaceTB/SmolLM2-135M-Instruct]
+  measures: [impact, distance, grounding, attribution]  # also: matched_length, taxonomy
