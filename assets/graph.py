@@ -25,6 +25,7 @@ from . import (
     ratings,
     robustness,
     set_ratings,
+    shortlist,
     suggestions,
     training,
 )
@@ -46,7 +47,7 @@ def recipes() -> tuple[Recipe, ...]:
         agreement,
         robustness,
     )
-    modules += (focal, suggestions, bias, audit_graphs)
+    modules += (shortlist, focal, suggestions, bias, audit_graphs)
     modules += (instances, cards, leaderboard, set_ratings, execution, training)
     found = [recipe for module in modules for recipe in module.RECIPES]
     found += [Recipe(m.table, m.query, m.inputs, optional=m.optional) for m in load_models(r.table for r in found)]

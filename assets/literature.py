@@ -9,10 +9,11 @@ from ..models.embedding import embed
 from ..stages import literature
 from ..stages.entities import extract_entities
 from ..stages.importing import load_imports, own_corpus
+from ..stages.steering import steer_sets
 from ..studies.schema import Study
 from ..warehouse.rows import Rows
 from ..warehouse.tables.embeddings import PAPER_EMBEDDINGS, TOPIC_EMBEDDINGS
-from ..warehouse.tables.literature import ENTITIES, LITERATURE_SETS, TOPIC_POOLS
+from ..warehouse.tables.literature import ENTITIES, LITERATURE_SETS, STEERED_SETS, TOPIC_POOLS
 from .table_asset import table_asset
 
 
@@ -56,6 +57,24 @@ def entities(
 
 
 @table_asset(
+    STEERED_SETS,
+    "literature",
+    ("seed", "embedder", "generators", "retrieval", "ideas", "attribution", "prompts"),
+    lambda study: study.draws_literature and bool(study.retrieval.steered),
+)
+def steered_sets(
+    study: Study,
+    calls: Calls,
+    papers: pl.DataFrame,
+    citations: pl.DataFrame,
+    paper_embeddings: pl.DataFrame,
+    topic_embeddings: pl.DataFrame,
+) -> pl.DataFrame:
+    shelves = literature.Shelves(study.retrieval, own_corpus(papers), citations, paper_embeddings, topic_embeddings)
+    return steer_sets(study, calls, papers, shelves)
+
+
+@table_asset(
     LITERATURE_SETS,
     "literature",
     ("seed", "retrieval", "imports"),
@@ -69,11 +88,12 @@ def literature_sets(
     paper_embeddings: pl.DataFrame,
     topic_embeddings: pl.DataFrame,
     entities: pl.DataFrame,
+    steered_sets: pl.DataFrame,
 ) -> pl.DataFrame:
     drawn = literature.draw_sets(
         study.retrieval, study.seed, own_corpus(papers), citations, paper_embeddings, topic_embeddings, entities, notes
     )
-    return pl.concat([drawn, load_imports(study.imports, papers).sets])
+    return pl.concat([drawn, steered_sets.select(drawn.columns), load_imports(study.imports, papers).sets])
 
 
-RECIPES = (paper_embeddings, topic_embeddings, topic_pools, entities, literature_sets)
+RECIPES = (paper_embeddings, topic_embeddings, topic_pools, entities, steered_sets, literature_sets)

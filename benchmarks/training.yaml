@@ -11,8 +11,8 @@ instances:
   source_words: 0
   gold_words: 12
   train: 400
-  validation: 16
-  test: 120
+  validation: 12
+  test: 72
 
 training:
   base: hf/HuggingFaceTB/SmolLM2-135M-Instruct
@@ -30,15 +30,15 @@ training:
     epochs: 1
   grpo:
     objectives: [quality, set_reward]
-    learning_rate: 3.0e-4
+    learning_rate: 6.0e-4
     prompts: 4
-    rollouts: 6
-    steps: 40
+    rollouts: 4
+    steps: 18
     completion_tokens: 256
     temperature: 0.8
-    micro_batch: 3
-    checkpoint_every: 5
-  monitor: {every: 20, instances: 16, embedder: hf/sentence-transformers/all-mpnet-base-v2}
+    micro_batch: 4
+    checkpoint_every: 3
+  monitor: {every: 18, instances: 12, embedder: hf/sentence-transformers/all-mpnet-base-v2}
 
 idea_sets:
   generators:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -83,6 +84,52 @@ def run(
     from .commands.run import run_study
 
     run_study(Home.from_environment(), study, until, refresh_corpus)
+
+
+@app.command()
+def ideate(
+    topic: Annotated[str | None, typer.Argument(help="What the ideas are to be about, in a few words.")] = None,
+    library: Annotated[Path | None, typer.Option(help="Your papers: a Zotero, BibTeX or other export.")] = None,
+    model: Annotated[
+        str | None, typer.Option(help="hf/NAME, vllm/NAME or openai/NAME. A small local one by default.")
+    ] = None,
+    count: Annotated[int, typer.Option("-n", "--ideas", min=1, max=200, help="How many distinct ideas.")] = 10,
+    more: Annotated[bool, typer.Option("--more", help="Go on from the last run that fits the other options.")] = False,
+    method: Annotated[
+        str | None, typer.Option(help="guided, guided_similarity, spread, semantic or another strategy.")
+    ] = None,
+    arxiv: Annotated[list[str] | None, typer.Option(help="Harvest this category, such as cs.CL. Repeatable.")] = None,
+    since: Annotated[
+        datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The harvest's first day; 30 days ago by default.")
+    ] = None,
+    fetch_abstracts: Annotated[
+        bool, typer.Option("--fetch-abstracts", help="Ask arXiv and Semantic Scholar for missing abstracts.")
+    ] = False,
+    base_url: Annotated[str | None, typer.Option(help="The server of an openai/ model or embedder.")] = None,
+    proxy: Annotated[str | None, typer.Option(help="An open model that attributes a closed one's ideas.")] = None,
+    embedder: Annotated[str | None, typer.Option(help="all-MiniLM-L6-v2 by default.")] = None,
+    least_similarity: Annotated[
+        float | None, typer.Option(help="Papers less similar to the topic stay out; 0.3 by default.")
+    ] = None,
+) -> None:
+    """Write distinct research ideas from your own papers, each with what it leaned on. Needs no study."""
+    from ..studies.ideation import Wish
+    from .commands.ideate import ideate as write_ideas
+
+    wish = Wish(
+        topic=" ".join((topic or "").split()) or None,
+        library=library and library.expanduser().resolve(),
+        arxiv=tuple(sorted(set(arxiv))) if arxiv else None,
+        since=since and since.date(),
+        model=model,
+        base_url=base_url,
+        proxy=proxy,
+        embedder=embedder,
+        method=method,
+        least_similarity=least_similarity,
+        fetch_abstracts=fetch_abstracts or None,
+    )
+    write_ideas(Home.from_environment(), wish, count, more)
 
 
 @app.command()

@@ -5,7 +5,7 @@ from typing import Any
 
 import altair as alt
 
-from ..studies.schema import COMPONENTS, STRATEGIES
+from ..studies.schema import ALL_STRATEGIES, COMPONENTS
 from .wording import spaced
 
 Spec = dict[str, Any]
@@ -53,7 +53,7 @@ def _spec(chart: alt.TopLevelMixin) -> Spec:
 
 def _by_strategy() -> alt.Chart:
     axis = alt.Axis(ticks=False, domain=False, grid=True, labelExpr=_STRATEGY_LABEL)
-    strategy = alt.Y("strategy:N", sort=list(STRATEGIES), title=None, axis=axis)
+    strategy = alt.Y("strategy:N", sort=list(ALL_STRATEGIES), title=None, axis=axis)
     return alt.Chart(_ROWS, width=_WIDTH, height=alt.Step(30)).encode(y=strategy)
 
 
@@ -252,8 +252,8 @@ def set_percentiles(bases: list[str]) -> Spec:
 def set_overlap() -> Spec:
     plain: Spec = {"ticks": False, "domain": False, "labelExpr": _STRATEGY_LABEL}
     base = alt.Chart(_ROWS, width=_WIDTH, height=alt.Step(30)).encode(
-        x=alt.X("other_strategy:N", sort=list(STRATEGIES), title=None, axis=alt.Axis(**plain, labelAngle=-30)),
-        y=alt.Y("strategy:N", sort=list(STRATEGIES), title=None, axis=alt.Axis(**plain)),
+        x=alt.X("other_strategy:N", sort=list(ALL_STRATEGIES), title=None, axis=alt.Axis(**plain, labelAngle=-30)),
+        y=alt.Y("strategy:N", sort=list(ALL_STRATEGIES), title=None, axis=alt.Axis(**plain)),
     )
     shade = alt.Color("shared_papers:Q", scale=alt.Scale(range=["#f5f7f9", "#56b4e9"], zero=True), legend=None)
     cells = base.mark_rect(stroke="white").encode(
@@ -264,9 +264,9 @@ def set_overlap() -> Spec:
 
 def idea_map(strategies: list[str], reach: float) -> Spec:
     """Both axes span `reach` either side of zero, so that distances are not stretched."""
-    shown = [strategy for strategy in STRATEGIES if strategy in strategies]
+    shown = [strategy for strategy in ALL_STRATEGIES if strategy in strategies]
     # An import's label is letters, digits and dashes, and so is safe in the expression below.
-    shown += [strategy for strategy in strategies if strategy not in STRATEGIES]
+    shown += [strategy for strategy in strategies if strategy not in ALL_STRATEGIES]
     scale, axis = alt.Scale(domain=[-reach, reach], nice=False), alt.Axis(tickCount=3, grid=False, domain=False)
     base = alt.Chart(width=290, height=290, view=alt.ViewBackground(stroke="#d9dde2")).encode(
         x=alt.X("x:Q", title="First component", scale=scale, axis=axis),

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from ..studies.schema import COMPONENTS, IDEA_FIELDS, RESPONSE, STRATEGIES
+from ..studies.schema import ALL_STRATEGIES, COMPONENTS, IDEA_FIELDS, RESPONSE
 from .script_data import script_json
 from .study_view import StudyView
 from .token_shades import shaded_texts
@@ -78,13 +78,13 @@ def sample_ideas(view: StudyView, most_ideas: int = MOST_IDEAS, most_bytes: int 
         ideas.append(idea)
         papers += new
 
-    places_in_protocol = {strategy: place for place, strategy in enumerate(STRATEGIES)}
+    places_in_protocol = {strategy: place for place, strategy in enumerate(ALL_STRATEGIES)}
     ideas.sort(
         key=lambda idea: (
             idea["topic"],
             # Ideas with papers come first, so that the browser opens on a heat map.
             idea["strategy"] == "none",
-            places_in_protocol.get(idea["strategy"], len(STRATEGIES)),
+            places_in_protocol.get(idea["strategy"], len(ALL_STRATEGIES)),
             idea["strategy"],
             idea["generator"],
             idea["set"].zfill(4),

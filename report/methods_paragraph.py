@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from ..studies.schema import STRATEGIES
 from .audit_findings import methods_sentences
 from .leaderboard_methods import card_writing, set_measures
 from .methods_wording import Settings, described, embedder_settings, lost, titled
@@ -13,6 +14,13 @@ from .study_view import StudyView, distinct, total
 from .wording import counted, counted_range, listed
 
 _SERVICES = {"semantic_scholar": "Semantic Scholar", "openalex": "OpenAlex"}
+_OUR_STRATEGIES = {
+    "spread": "each set took relevant papers far from those of the earlier sets",
+    "guided_similarity": "each generator's next set replaced the papers most similar to its last ideas with relevant "
+    "ones far from its ideas so far, in a rotated order",
+    "guided": "each generator's next set replaced the papers that led its last ideas, by attribution, with relevant "
+    "ones far from its ideas so far, in a rotated order",
+}
 
 
 def methods_paragraph(view: StudyView) -> str:
@@ -62,20 +70,30 @@ def _sets(view: StudyView) -> Iterator[str]:
         return
     settings, retrieval = view.settings, view.settings["retrieval"]
     strategies = [name for name in retrieval["strategies"] if name != "none"]
+    ours = [name for name in strategies if name not in STRATEGIES]
+    published = [name for name in strategies if name not in ours]
+    defined = f"{f'{listed(published)} ' * bool(ours)}as defined in “{PAPER}”, " if published else ""
     pools = view.query("select count(*) as n from topic_pools where study = $study group by topic")["n"]
     yield (
         f"For {'each of ' * (len(pools) > 1)}{counted(len(pools), 'topic')} we drew "
         f"{counted(retrieval['sets'], 'set')} of {counted(retrieval['papers'], 'paper')} by "
         f"{'each of ' * (len(strategies) > 1)}{listed(strategies)} "
-        f"retrieval, as defined in “{PAPER}”, with pools of {counted_range(pools, 'paper')} ranked by "
+        f"retrieval, {defined}with pools of {counted_range(pools, 'paper')} ranked by "
         f"{described(view, settings['embedder'])}."
     )
+    if (least := retrieval.get("least_similarity")) is not None:
+        yield f"A pool held only papers with a cosine of at least {least:g} to its topic."
+    if ours:
+        yield from (f"Under {name}, {_OUR_STRATEGIES[name]}." for name in ours)
+        steering = ", ".join(f"{name} {str(value).lower()}" for name, value in retrieval["steering"].items())
+        yield f"The steering settings were {steering}."
     if "entity_cocitation" in strategies:
         named = retrieval["entities"]
         yield f"Entities were {f'named by {described(view, named)}' if named else 'statistical keyphrases'}."
     if fillers := total(view["filler_shares"], "fillers"):
         places = total(view["filler_shares"], "papers")
-        yield f"Where a strategy ran dry, the most similar papers filled in ({fillers:,} of {places:,} places)."
+        which = "other" if ours else "the most similar"
+        yield f"Where a strategy ran dry, {which} papers filled in ({fillers:,} of {places:,} places)."
 
 
 def _ideas(view: StudyView) -> Iterator[str]:

@@ -20,6 +20,7 @@ from .methods_paragraph import methods_paragraph
 from .published import AUDIT_PAPER, PAPER, SETS_PAPER
 from .script_data import script_json
 from .sections import sections
+from .shortlist import listed_entries
 from .study_view import StudyView
 from .token_shades import SHADES
 from .wording import SMALL_JUDGE, STARTER, STARTER_CHART
@@ -70,6 +71,7 @@ def render_report(connection: duckdb.DuckDBPyConnection, study: str) -> str:
         banner=STARTER if view.uses_starter else None,
         findings=findings(connection, study),
         caveats=[caveat for caveat in caveats(connection, study) if caveat != STARTER or not view.uses_starter],
+        shortlist=listed_entries(view),
         sections=body,
         sample=sample,
         methods=methods_paragraph(view),

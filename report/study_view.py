@@ -10,7 +10,7 @@ import polars as pl
 
 from ..sql.catalogue import FOLDER
 from ..studies.judging import BUILT_IN
-from ..studies.schema import STRATEGIES
+from ..studies.schema import ALL_STRATEGIES
 from ..warehouse.declaration import identifier
 from .wording import METRICS, scale_top
 
@@ -96,7 +96,7 @@ class StudyView:
 
 
 def in_protocol_order(rows: pl.DataFrame) -> pl.DataFrame:
-    places = {strategy: place for place, strategy in enumerate(STRATEGIES)}
+    places = {strategy: place for place, strategy in enumerate(ALL_STRATEGIES)}
     return rows.sort(pl.col("strategy").replace_strict(places, default=len(places)), maintain_order=True)
 
 

@@ -14,7 +14,7 @@ from ..methods.retrieval.ranking import as_matrix
 from ..models.calls import Calls
 from ..models.embedding import embed, fill_embeddings
 from ..studies.model_spec import ModelSpec
-from ..studies.schema import Study
+from ..studies.schema import STEERED, Study
 from ..warehouse.rows import Rows
 from ..warehouse.tables.inference import (
     IDEA_DISTANCES,
@@ -175,6 +175,8 @@ def _agreements(topic: pl.DataFrame, embeddings: Rows, embedders: list[str]) -> 
         for embedder, _, _, vectors in with_vectors(cell, embeddings, only_view="full")
     }
     shown = topic.filter(pl.col("strategy") != "none", pl.col("generator").is_in(controls.implode()))
+    # No two generators write from one steered set.
+    shown = shown.remove(pl.col("strategy").is_in(STEERED), pl.col("call_key").is_not_null())
     for key, block in parts(shown, "strategy", "topic"):
         generators, sets = block["generator"].unique().sort(), block["set_id"].unique().sort()
         directions: dict[tuple[str, str], NDArray[np.float64]] = {}

@@ -13,13 +13,14 @@ from ..models.interface import Field, Request, Sampling
 from ..models.prompts import Prompt
 from ..studies.errors import IdeatraceError
 from ..studies.model_spec import ModelSpec
-from ..studies.schema import IDEA_FIELDS, Study
+from ..studies.schema import IDEA_FIELDS, STEERED, Study
 from ..warehouse.ledger import digest
 from ..warehouse.tables.ideas import IDEAS
-from .literature import set_id
+from .literature import draw_name, set_id
 from .shown_papers import ShownPaper, shown_papers
 
 VIEWS = {"full": IDEA_FIELDS, "title_core": ("title", "core_idea")} | {name: (name,) for name in IDEA_FIELDS}
+_WAITING = Outcome("unavailable", detail="its set waits for a call of an earlier round")
 
 
 class IdeaPrompt:
@@ -48,7 +49,14 @@ class Draw:
 
     @property
     def name(self) -> tuple[str | int, ...]:
-        return (self.set_id, self.sample, *(() if self.shuffle is None else (self.shuffle,)))
+        return (
+            draw_name(self.topic, self.strategy, self.set_id),
+            self.sample,
+            *(() if self.shuffle is None else (self.shuffle,)),
+        )
+
+
+Wanted = Sequence[tuple[Draw, Sequence[ShownPaper]]]
 
 
 def scorer_of(study: Study, generator: ModelSpec) -> tuple[ModelSpec | None, bool]:
@@ -77,7 +85,7 @@ def draws(study: Study, generator: ModelSpec) -> Iterator[Draw]:
             size = top if topic in topped_up and strategy != "none" else study.ideas.per_set
             for number in range(1, study.retrieval.sets + 1):
                 for sample in range(1, size + 1):
-                    yield Draw(topic, strategy, set_id(topic, strategy, number), sample)
+                    yield Draw(topic, strategy, set_id(topic, strategy, number, generator), sample)
 
 
 def idea_sampling(study: Study, generator: ModelSpec) -> Sampling:
@@ -87,21 +95,28 @@ def idea_sampling(study: Study, generator: ModelSpec) -> Sampling:
 def generate_ideas(study: Study, calls: Calls, papers: pl.DataFrame, literature_sets: pl.DataFrame) -> pl.DataFrame:
     shown = shown_papers(papers, literature_sets)
 
-    def write(calls: Calls, generator: ModelSpec) -> list[dict[str, Any]]:
-        wanted = [(draw, [] if draw.strategy == "none" else shown[draw.set_id]) for draw in draws(study, generator)]
-        return write_ideas(study, calls, generator, wanted)
+    def waits(draw: Draw) -> bool:
+        return draw.strategy in STEERED and draw.set_id not in shown
+
+    def wanted(generator: ModelSpec) -> Wanted:
+        ready = (draw for draw in draws(study, generator) if not waits(draw))
+        return [(draw, [] if draw.strategy == "none" else shown[draw.set_id]) for draw in ready]
 
     for generator in study.generators:
         if generator.thinks and not generator.is_served:
             to_come: dict[str, Estimate] = {}
-            write(replace(calls, estimates=to_come, problems=[], notes=[]), generator)
+            write_ideas(study, replace(calls, estimates=to_come, problems=[], notes=[]), generator, wanted(generator))
             if to_come:
-                _require_thinking_mode(calls, generator)
-    rows = [row for generator in study.generators for row in write(calls, generator)]
+                require_thinking_mode(calls, generator)
+    rows = []
+    for generator in study.generators:
+        rows += write_ideas(study, calls, generator, wanted(generator))
+        form = {"format": IdeaPrompt(study, generator).format}
+        rows += [_row(generator, draw, _WAITING) | form for draw in draws(study, generator) if waits(draw)]
     return pl.DataFrame([row | {"top_up": row["sample"] > study.ideas.per_set} for row in rows], IDEAS.schema)
 
 
-def _require_thinking_mode(calls: Calls, generator: ModelSpec) -> None:
+def require_thinking_mode(calls: Calls, generator: ModelSpec) -> None:
     """Before any generator is paid, since half of a comparison is of no use. It imports torch."""
     from ..models.local.chat_tokens import ChatTokens
     from ..models.local.loading import load_tokenizer
@@ -115,9 +130,7 @@ def _require_thinking_mode(calls: Calls, generator: ModelSpec) -> None:
     Thinking(ChatTokens(tokenizer), generator)
 
 
-def write_ideas(
-    study: Study, calls: Calls, generator: ModelSpec, wanted: Sequence[tuple[Draw, Sequence[ShownPaper]]]
-) -> list[dict[str, Any]]:
+def write_ideas(study: Study, calls: Calls, generator: ModelSpec, wanted: Wanted) -> list[dict[str, Any]]:
     """A row for each draw, written from the papers beside it."""
     prompt, sampling = IdeaPrompt(study, generator), idea_sampling(study, generator)
     groups = {(draw.set_id, draw.shuffle): (draw.topic, papers) for draw, papers in wanted}

@@ -11,16 +11,25 @@ from ..methods.retrieval.entity_index import EntityIndex
 from ..methods.retrieval.network import Network
 from ..methods.retrieval.ranking import Ranking, as_matrix
 from ..methods.retrieval.sizes import Sizes, sizes_for
+from ..methods.retrieval.steering import Candidates
 from ..methods.retrieval.strategies import Retriever, Topic
+from ..sources.records import counted
 from ..studies.errors import IdeatraceError
-from ..studies.schema import Retrieval
+from ..studies.model_spec import ModelSpec
+from ..studies.schema import STEERED, STRATEGIES, Retrieval
 from ..warehouse.tables.literature import ENTITIES, LITERATURE_SETS, TOPIC_POOLS
 
 _HAS_ABSTRACT = pl.col("abstract").is_not_null()
 
 
-def set_id(topic: str, strategy: str, number: int) -> str:
-    return f"{topic}/{strategy}/{number}"
+def set_id(topic: str, strategy: str, number: int, generator: ModelSpec | None = None) -> str:
+    owner = f"{generator.title}/" if generator and strategy in STEERED else ""
+    return f"{topic}/{strategy}/{owner}{number}"
+
+
+def draw_name(topic: str, strategy: str, name: str) -> str:
+    """A set's id without its generator's title, so that a new label changes no key and no random order."""
+    return set_id(topic, strategy, int(name.rpartition("/")[2])) if strategy in STEERED else name
 
 
 def admitted(retrieval: Retrieval, papers: pl.DataFrame) -> pl.DataFrame:
@@ -60,7 +69,9 @@ def require_servable(retrieval: Retrieval, papers: pl.DataFrame, citations: pl.D
 def _require_room(retrieval: Retrieval, usable: int, total: int) -> None:
     sets, size = retrieval.sets, retrieval.papers
     wanted = f"{sets} distinct {'set' if sets == 1 else 'sets'} of {size} {'paper' if size == 1 else 'papers'}"
-    if comb(usable, size) < sets or ("core_references" in retrieval.strategies and usable < sets):
+    # Our own strategies repeat papers and sets, as fillers, once they run dry.
+    distinct = sets if set(retrieval.with_literature) & set(STRATEGIES) else 1
+    if comb(usable, size) < distinct or ("core_references" in retrieval.strategies and usable < sets):
         raise IdeatraceError(
             f"corpus: {usable:,} of its {total:,} papers have an abstract, too few for {wanted}; "
             "add papers with abstracts, set corpus.fill_abstracts or retrieval.without_abstracts, "
@@ -72,9 +83,10 @@ def _require_room(retrieval: Retrieval, usable: int, total: int) -> None:
         ("most_cited", "candidates", sizes.most_cited, size),
         ("entity_cocitation", "clusters", sizes.clusters, size),
         ("chain", "anchors", sizes.anchors, 2),
+        *((ours, "candidates", sizes.semantic, size) for ours in ("spread", *STEERED)),
     ):
         # A cluster may hold many papers, so a few clusters can still give many sets.
-        enough = 1 if strategy == "entity_cocitation" else sets
+        enough = sets if strategy in ("semantic", "most_cited", "chain") else 1
         # Either anchor may lead, which matters where the two chains differ in length.
         orders = 2 if strategy == "chain" and size % 2 else 1
         if strategy in retrieval.strategies and orders * comb(available, drawn) < enough:
@@ -94,10 +106,16 @@ def topic_pools(retrieval: Retrieval, paper_embeddings: pl.DataFrame, topic_embe
     size = sizes_for(retrieval, papers.height).pool
     for topic, vector in zip(topic_embeddings["topic"], as_matrix(topic_embeddings["embedding"]), strict=True):
         ranking = Ranking.of(vectors, vector)
-        pool = ranking.order[:size]
-        columns = [[topic] * size, papers["paper_id"].gather(pool), range(1, size + 1), ranking.similarity[pool]]
+        pool = ranking.order[: min(size, _related(retrieval, ranking))]
+        ranks = range(1, len(pool) + 1)
+        columns = [[topic] * len(pool), papers["paper_id"].gather(pool), ranks, ranking.similarity[pool]]
         pools.append(pl.DataFrame(dict(zip(TOPIC_POOLS.schema, columns, strict=True)), schema=TOPIC_POOLS.schema))
     return pl.concat(pools)
+
+
+def _related(retrieval: Retrieval, ranking: Ranking) -> int:
+    least = retrieval.least_similarity
+    return len(ranking.order) if least is None else int((ranking.similarity >= least).sum())
 
 
 def retrieval_corpus(retrieval: Retrieval, papers: pl.DataFrame, topic_pools: pl.DataFrame) -> pl.DataFrame:
@@ -131,6 +149,46 @@ def named_entities(retrieval: Retrieval, extractor: str, subjects: pl.DataFrame)
     )
 
 
+class Shelves:
+    """The corpus as every strategy sees it, ranked for each topic."""
+
+    def __init__(
+        self,
+        retrieval: Retrieval,
+        papers: pl.DataFrame,
+        citations: pl.DataFrame,
+        paper_embeddings: pl.DataFrame,
+        topic_embeddings: pl.DataFrame,
+    ) -> None:
+        require_servable(retrieval, papers, citations)
+        self._retrieval = retrieval
+        self.topics = dict(zip(topic_embeddings["topic"], as_matrix(topic_embeddings["embedding"]), strict=True))
+        self.pools = topic_pools(retrieval, paper_embeddings, topic_embeddings)
+        for topic in self.topics if retrieval.least_similarity is not None else ():
+            if (related := self.pools.filter(topic=topic).height) < retrieval.papers:
+                raise IdeatraceError(
+                    f'retrieval.least_similarity: the pool of "{topic}" holds {counted(related, "paper")} at '
+                    f"{retrieval.least_similarity:g} or more, and a set needs {retrieval.papers}; "
+                    "lower either, or add papers on the topic"
+                )
+        self.corpus = retrieval_corpus(retrieval, papers, self.pools)
+        if self.corpus.height < retrieval.papers:
+            raise IdeatraceError(
+                f"retrieval.pool: the pools hold {self.corpus.height} papers in all, and a set needs "
+                f"{retrieval.papers}; raise retrieval.pool or turn off retrieval.limit_to_pools"
+            )
+        self.network = Network.of(self.corpus, citations, paper_embeddings)
+        self.sizes = sizes_for(retrieval, admitted(retrieval, papers)["abstract"].count())
+
+    def ranked(self, topic: str) -> tuple[Ranking, Sizes]:
+        ranking = Ranking.of(self.network.vectors, self.topics[topic])
+        return ranking, self.sizes.within(_related(self._retrieval, ranking))
+
+    def candidates(self, topic: str) -> Candidates:
+        ranking, sizes = self.ranked(topic)
+        return Candidates.of(self.network.vectors, ranking, sizes.semantic, self._retrieval.steering)
+
+
 def draw_sets(
     retrieval: Retrieval,
     seed: int,
@@ -141,26 +199,23 @@ def draw_sets(
     entities: pl.DataFrame,
     notes: list[str],
 ) -> pl.DataFrame:
+    """The sets that all generators share."""
     if topic_embeddings.is_empty() or not retrieval.with_literature:
         return pl.DataFrame(schema=LITERATURE_SETS.schema)
-    require_servable(retrieval, papers, citations)
-    pools = topic_pools(retrieval, paper_embeddings, topic_embeddings)
-    corpus = retrieval_corpus(retrieval, papers, pools)
-    if corpus.height < retrieval.papers:
-        raise IdeatraceError(
-            f"retrieval.pool: the pools hold {corpus.height} papers in all, and a set needs {retrieval.papers}; "
-            "raise retrieval.pool or turn off retrieval.limit_to_pools"
-        )
-    network = Network.of(corpus, citations, paper_embeddings)
-    sizes = sizes_for(retrieval, admitted(retrieval, papers)["abstract"].count())
-    retriever = Retriever(retrieval, sizes, network, EntityIndex.of(network.ids, entities.filter(kind="paper")))
+    shelves = Shelves(retrieval, papers, citations, paper_embeddings, topic_embeddings)
+    network, sizes, corpus, pools = shelves.network, shelves.sizes, shelves.corpus, shelves.pools
+    index = EntityIndex.of(network.ids, entities.filter(kind="paper"))
     topic_entities = dict(entities.filter(kind="topic").select("subject", "entities").iter_rows())
     rows = []
-    for name, vector in zip(topic_embeddings["topic"], as_matrix(topic_embeddings["embedding"]), strict=True):
-        topic = Topic(name, Ranking.of(network.vectors, vector), topic_entities.get(name, ()))
+    for name in shelves.topics:
+        ranking, own_sizes = shelves.ranked(name)
+        topic, retriever = (
+            Topic(name, ranking, topic_entities.get(name, ())),
+            Retriever(retrieval, own_sizes, network, index),
+        )
         rows += [
             (name, strategy, set_id(name, strategy, number), None, position, network.ids[paper], reason)
-            for strategy in retrieval.with_literature
+            for strategy in retrieval.shared
             for number, choice in enumerate(retriever.sets(topic, strategy, seed), 1)
             for position, (paper, reason) in enumerate(choice.items(), 1)
         ]

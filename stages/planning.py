@@ -41,7 +41,7 @@ from .idea_sets.leakage import cutoff_notes as card_cutoff_notes
 from .idea_sets.leakage import require_unseen
 from .importing import load_imports, own_corpus
 from .judging import judge_ideas
-from .literature import admitted, draw_sets, paper_texts, require_servable, set_id, topic_pools
+from .literature import Shelves, admitted, draw_sets, paper_texts, require_servable, set_id, topic_pools
 from .precision import rescore_sample
 from .prior_work.tables import merge_evidence, search_prior_work
 from .prompt_checks import check_prompts
@@ -49,6 +49,7 @@ from .rated_pairs import plan_rated_pairs
 from .reported_sources import report_sources
 from .share_regression import describe_papers
 from .shuffling import score_shuffled, write_shuffled
+from .steering import plan_steering, steer_sets
 from .suggesting import cutoff_notes, suggest
 from .training.training_plan import plan_training
 
@@ -114,6 +115,7 @@ def plan(home: Home, study: Study, corpus: CorpusTables | None = None) -> Plan:
         imported = load_imports(study.imports, papers)
         papers, sets = pl.concat([papers, imported.papers]), pl.concat([sets, imported.sets])
         ideas = _with_placeholders(study, generate_ideas(study, replace(calls, table="ideas"), papers, sets))
+        plan_steering(study, calls, papers, sets, ideas)
         ideas = pl.concat([ideas, imported.ideas])
         for embedder in study.embedders:
             fill_embeddings(replace(calls, table="idea_embeddings"), embedder, idea_views(ideas)["text"].to_list())
@@ -233,16 +235,20 @@ def _literature(study: Study, calls: Calls, papers: pl.DataFrame, corpus: Corpus
             retrieval = retrieval.model_copy(update={"strategies": others})
         sets = draw_sets(retrieval, study.seed, papers, citations, paper_vectors, topic_vectors, entities, [])
         sets = sets.remove(pl.col("topic").is_in(to_come["subject"].implode()), strategy="entity_cocitation")
+        if retrieval.steered:
+            shelves = Shelves(retrieval, papers, citations, paper_vectors, topic_vectors)
+            sets = pl.concat([sets, steer_sets(study, calls, papers, shelves).select(sets.columns)])
     elif retrieval.entities:
         _entities(study, calls, papers, pools)
 
     random, drawn, ids = np.random.default_rng(study.seed), set(sets["set_id"]), texts["paper_id"]
     arbitrary = [
-        (topic, strategy, name, None, position, paper, PLANNED)
+        (topic, strategy, name, owner and owner.title, position, paper, PLANNED)
         for topic in study.topics
         for strategy in study.retrieval.with_literature
+        for owner in (study.generators if strategy in retrieval.steered else [None])
         for number in range(1, retrieval.sets + 1)
-        if (name := set_id(topic, strategy, number)) not in drawn
+        if (name := set_id(topic, strategy, number, owner)) not in drawn
         for position, paper in enumerate(ids[random.choice(len(ids), retrieval.papers, replace=False)], 1)
     ]
     return pl.concat([sets, pl.DataFrame(arbitrary, LITERATURE_SETS.schema, orient="row")])

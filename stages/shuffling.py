@@ -17,13 +17,15 @@ from .attribution import kept_scores
 from .component_rows import Row, component_rows, in_batches, unscored_rows
 from .generation import Draw, write_ideas
 from .idea_groups import IdeaGroup, members_of
+from .literature import draw_name
 from .shown_papers import ShownPaper
 
 
 def orders_of(study: Study, group: IdeaGroup) -> list[list[ShownPaper]]:
     """The same for every generator. Papers keep their labels, since an idea's text may name them."""
     count = study.attribution.shuffles if study.attribution else 0
-    seed = int(digest("shuffles", study.seed, group["set_id"]), 16)
+    name = draw_name(group["topic"], group["strategy"], group["set_id"]) if group.generator else group["set_id"]
+    seed = int(digest("shuffles", study.seed, name), 16)
     return [[group.papers[at] for at in order] for order in balanced_orders(len(group.papers), count, seed)]
 
 

@@ -29,10 +29,18 @@ from .model_spec import Model, Models, ModelSpec, OpenModel, distinct_models
 from .rating import Rating
 from .section import Count, File, Section, Text, distinct, one_of
 from .services import Services
+from .shortlist import Shortlist
+from .steering import Steering
 from .training import Training
 
-Strategy = Literal["none", "semantic", "most_cited", "entity_cocitation", "core_references", "chain"]
-STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
+Published = Literal["none", "semantic", "most_cited", "entity_cocitation", "core_references", "chain"]
+Strategy = Literal[Published, "spread", "guided_similarity", "guided"]
+# The retrieval paper's, which a study gets unless it names others.
+STRATEGIES: tuple[Strategy, ...] = get_args(Published)
+ALL_STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
+GUIDED = "guided"
+# Their sets follow from one generator's ideas.
+STEERED: tuple[Strategy, ...] = ("guided_similarity", GUIDED)
 
 COMPONENTS = ("motivation", "core_idea", "approach", "validation")
 # The only component of an imported text.
@@ -46,13 +54,15 @@ Topics = Annotated[tuple[Annotated[Text, Field(max_length=500)], ...], AfterVali
 
 
 class Retrieval(Section):
-    strategies: Annotated[tuple[Annotated[Strategy, one_of(*STRATEGIES)], ...], AfterValidator(distinct)] = Field(
+    strategies: Annotated[tuple[Annotated[Strategy, one_of(*ALL_STRATEGIES)], ...], AfterValidator(distinct)] = Field(
         default=STRATEGIES, min_length=1
     )
     sets: Count = Field(default=10, le=1000)
     papers: Count = Field(default=8, le=100)
     limit_to_pools: bool = False
     without_abstracts: bool = False
+    least_similarity: float | None = Field(default=None, ge=-1, le=1)
+    steering: Annotated[Steering, BeforeValidator(lambda value: {} if value is None else value)] = Steering()
 
     # None is the paper's count, shrunk on a small corpus; a given count is used as it is.
     pool: Count | None = None
@@ -74,6 +84,15 @@ class Retrieval(Section):
     @property
     def with_literature(self) -> tuple[Strategy, ...]:
         return tuple(strategy for strategy in self.strategies if strategy != "none")
+
+    @property
+    def steered(self) -> tuple[Strategy, ...]:
+        return tuple(strategy for strategy in self.strategies if strategy in STEERED)
+
+    @property
+    def shared(self) -> tuple[Strategy, ...]:
+        """Those whose sets are drawn up front, for all generators."""
+        return tuple(strategy for strategy in self.with_literature if strategy not in STEERED)
 
     @model_validator(mode="after")
     def _room_for_two_chains(self) -> Self:
@@ -177,6 +196,7 @@ class Study(Section):
     ideas: Ideas = Ideas()
     attribution: Attribution | None = None
     judging: Judging | None = None
+    shortlist: Shortlist | None = None
     calibration: Calibration | None = None
     citation_audit: CitationAudit | None = None
     instances: Instances | None = None
@@ -221,7 +241,8 @@ class Study(Section):
         return [model for model in models if model and model.is_served]
 
     @field_validator(
-        "retrieval", "ideas", "attribution", "judging", "instances", "rating", "prompts", "services", mode="before"
+        *("retrieval", "ideas", "attribution", "judging", "shortlist", "instances", "rating", "prompts", "services"),
+        mode="before",
     )
     @classmethod
     def _bare_heading_is_a_section(cls, value: Any) -> Any:
@@ -237,6 +258,14 @@ class Study(Section):
             )
         if self.generators and not self.topics:
             raise ValueError("topics: the generators need at least one topic")
+        if self.retrieval.steered and not self.generators:
+            raise ValueError(f"generators: {self.retrieval.steered[0]} follows a generator's ideas, so it needs one")
+        closed = [generator.title for generator in self.generators if generator.open_weights is None]
+        if GUIDED in self.retrieval.strategies and closed and not (self.attribution and self.attribution.proxy):
+            raise ValueError(
+                f"retrieval.strategies: guided needs attribution, and {closed[0]} has no open weights; "
+                "name its `weights` or an `attribution.proxy`, or use guided_similarity"
+            )
         for section in ("attribution", "judging"):
             if getattr(self, section) is not None and not self.has_ideas:
                 raise ValueError(f"generators: {section} needs ideas; add a generator or leave the section out")
@@ -255,7 +284,7 @@ class Study(Section):
             distinct_models(self.embedders)
         except ValueError as error:
             raise ValueError(f"other_embedders: {error}") from None
-        sections = (self.judging, self.calibration, self.citation_audit, self.rating, *self.comparisons)
+        sections = (self.judging, self.calibration, self.citation_audit, self.rating, self.shortlist, *self.comparisons)
         for section in filter(None, (*sections, self.instances, self.idea_sets, self.training, self.execution)):
             section.require_fit(self)
         if self.attribution is None and any("after" in generator.reports_sources for generator in self.generators):

@@ -44,7 +44,11 @@ GLOSSARY = {
         Column("paper_id", "VARCHAR", "The paper: its arXiv id without version, where it has one."),
         Column("topic", "VARCHAR", "The topic, as the study file words it."),
         Column("strategy", "VARCHAR", "The retrieval strategy, or an import's label; `none` gives no literature."),
-        Column("set_id", "VARCHAR", "The literature set, as `topic/strategy/number`."),
+        Column(
+            "set_id",
+            "VARCHAR",
+            "The literature set, as `topic/strategy/number`; a steered one has its generator before that.",
+        ),
         Column("position", "INTEGER", "The paper's place in the prompt, from 1."),
         Column("generator", "VARCHAR", "The model that wrote the ideas."),
         Column("idea_id", "VARCHAR", "A hash of the idea's draw and its text."),

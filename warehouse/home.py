@@ -41,6 +41,9 @@ class Home:
     def report(self, study: str) -> Path:
         return self.root / "reports" / f"{study}.html"
 
+    def saved_study(self, study: str) -> Path:
+        return self.root / "studies" / f"{study}.yaml"
+
     def working_file(self, study: str) -> Path:
         return self.internal / "studies" / study / "working.duckdb"
 

@@ -1,8 +1,9 @@
 """How many candidates each strategy draws from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from math import comb
+from typing import Self
 
 from ...studies.schema import Retrieval
 
@@ -15,6 +16,11 @@ class Sizes:
     clusters: int
     anchors: int
     entity_matches: int
+
+    def within(self, pool: int) -> Self:
+        """For a topic whose pool has no more than so many papers."""
+        drawn_from_pool = ("pool", "semantic", "most_cited", "anchors")
+        return replace(self, **{name: min(getattr(self, name), pool) for name in drawn_from_pool})
 
 
 def sizes_for(retrieval: Retrieval, corpus_size: int) -> Sizes:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from random import Random
 
 from ...studies.errors import IdeatraceError
@@ -14,6 +15,7 @@ from .entity_index import EntityIndex
 from .network import Network
 from .ranking import Ranking
 from .sizes import Sizes
+from .steering import Candidates, spread_sets
 
 _REMEDIES = {
     "semantic": "raise retrieval.candidates",
@@ -40,6 +42,9 @@ class Retriever:
 
     def sets(self, topic: Topic, strategy: str, seed: int) -> list[Choice]:
         wanted = self.settings.sets
+        if strategy == "spread":
+            candidates = Candidates.of(self.network.vectors, topic.ranking, self.sizes.semantic, self.settings.steering)
+            return list(islice(spread_sets(candidates, self.settings.papers), wanted))
         found = first_distinct(self._draws(topic, strategy, generator_for(seed, topic.name, strategy)), wanted)
         if len(found) < wanted:
             raise IdeatraceError(

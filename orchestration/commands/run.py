@@ -20,7 +20,9 @@ from ..study_files import locate, open_study
 from ..terminal import show, tell
 
 
-def run_study(home: Home, wanted: str | None, until: str | None, refresh_corpus: bool = False) -> None:
+def run_study(
+    home: Home, wanted: str | None, until: str | None, refresh_corpus: bool = False, with_findings: bool = True
+) -> None:
     path = locate(home, wanted)
     study = open_study(home, path)
     if until is None or STAGES.index(until) >= STAGES.index("cards"):
@@ -44,7 +46,7 @@ def run_study(home: Home, wanted: str | None, until: str | None, refresh_corpus:
     except (KeyboardInterrupt, dg.DagsterExecutionInterruptedError):
         tell(f"Stopped. The finished calls are kept: {again} to go on.")
         raise SystemExit(130) from None
-    for line in summary:
+    for line in summary if with_findings else ():
         show(line)
     show(f"Warehouse: {home.warehouse}\nReport: {home.report(study.name)}")
     if troubles:

@@ -14,7 +14,7 @@ from ...studies.schema import Study
 from ...warehouse.ledger import digest
 from ...warehouse.provenance import Provenance
 from ...warehouse.tables.cards import CARD_GENERATORS, CARDS
-from ..generation import _require_thinking_mode
+from ..generation import require_thinking_mode
 from .card_rows import Row
 
 
@@ -33,7 +33,7 @@ def write_cards(study: Study, calls: Calls, instances: Sequence[Instance]) -> pl
             to_come: dict[str, Estimate] = {}
             _write(study, replace(calls, estimates=to_come, problems=[], notes=[]), generator, instances)
             if to_come:
-                _require_thinking_mode(calls, generator)
+                require_thinking_mode(calls, generator)
     rows = [row for generator in generators for row in _write(study, calls, generator, instances)]
     return pl.DataFrame(rows, CARDS.schema)
 

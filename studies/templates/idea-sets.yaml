@@ -16,9 +16,9 @@ embedder: hf/sentence-transformers/all-MiniLM-L6-v2
 instances:
   train: 0
   validation: 0
-  test: 6             # the latest papers; intervals need five
+  test: 5             # the latest papers; intervals need five
   most_sources: 3
-  source_words: 40    # of each abstract
+  source_words: 25    # of each abstract
   # labeller: openai/gpt-5.4-mini  # keeps sources by their role, and writes the gold cards
   # files: [benchmark.jsonl]       # instances made elsewhere
 
@@ -28,9 +28,9 @@ idea_sets:
   modes: [set, sampled]
   cards: 3
   sentences: 1        # per field, for models that run here
-  field_tokens: 48
+  field_tokens: 40
   cut_fields: true
   top_p: 0.9
   # A model this small proves the plumbing and little else.
   judges: [hf/HuggingFaceTB/SmolLM2-135M-Instruct]
-  measures: [impact, distance, grounding, attribution]  # also: matched_length, taxonomy
+  measures: [impact, distance, grounding]  # also: attribution, matched_length, taxonomy

@@ -50,3 +50,27 @@ LITERATURE_SETS = Table(
         ),
     ),
 )
+
+STEERED_SETS = Table(
+    "steered_sets",
+    "One row per set of `guided` or `guided_similarity` and paper in it, with what its round's ideas made of it.",
+    (
+        *known("topic", "strategy", "set_id", "generator", "position", "paper_id"),
+        Column("reason", "VARCHAR", "`relevant` in the first round; then `unused`, `far_from_ideas` or `filler`."),
+        Column("round", "INTEGER", "The set's number, from 1."),
+        Column(
+            "led",
+            "INTEGER",
+            "The components of the group's ideas that it led. Null in the last round, which steers nothing.",
+            nullable=True,
+        ),
+        Column(
+            "leaning",
+            "DOUBLE",
+            "Its mean share of those components; under `guided_similarity`, its mean cosine to them. "
+            "Null as `led`, and where no idea was usable.",
+            nullable=True,
+        ),
+    ),
+    key=("set_id", "position"),
+)

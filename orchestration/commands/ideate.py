@@ -1,0 +1,185 @@
+"""`ideatrace ideate`: writes a study, shows its ideas as they come, and then runs it."""
+
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from datetime import date, timedelta
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+import typer
+from filelock import FileLock, Timeout
+
+from ...models.calls import Calls
+from ...models.identity import Identities
+from ...report.shortlist import Entry, entries, escaped, markdown, plain_text
+from ...report.wording import STARTER, counted
+from ...stages.freezing import frozen_corpus
+from ...stages.ideation import Library, embed_library, list_ideas
+from ...stages.prompt_checks import check_prompts
+from ...studies.errors import IdeatraceError
+from ...studies.ideation import SMALL_MODEL, Wish, checked, raise_count, save_study, study_settings
+from ...studies.schema import Study
+from ...warehouse.activity import Activity
+from ...warehouse.home import Home
+from ...warehouse.ideations import Ideation
+from ...warehouse.ledger import Ledger
+from ...warehouse.records import Records
+from ..progress import watching, watching_library
+from ..study_files import open_study
+from ..terminal import printable, show, tell
+
+HARVEST_DAYS = 30
+# So many sets in a row may give nothing new.
+PATIENCE = 5
+MOST_SETS = MOST_LISTED = 1000
+
+
+def ideate(home: Home, wish: Wish, count: int, more: bool) -> None:
+    if not (wish.topic or more):
+        raise IdeatraceError('TOPIC: required, as in `ideatrace ideate "Machine translation"`')
+    ideation = Ideation.latest(home, wish) if more else Ideation.of(home, wish)
+    if len(ideation.shown) * more + count > MOST_LISTED:
+        raise IdeatraceError(f"-n: a list holds at most {MOST_LISTED:,} ideas, and this has {len(ideation.shown):,}")
+    try:
+        if not home.saved_study(ideation.wish.name).exists():
+            ideation = Ideation.of(home, _begin(home, ideation.wish))
+        path = home.saved_study(ideation.wish.name)
+        with _alone(home, ideation.wish.name):
+            _write_ideas(home, path, ideation, count, more)
+    except KeyboardInterrupt:
+        tell("Stopped. The finished calls are kept: add --more to go on.")
+        raise SystemExit(130) from None
+    show(f"Markdown: {home.report(path.stem).with_suffix('.md')}\nStudy: {path}")
+    # Dagster takes seconds to import, which the first idea need not wait for.
+    from .run import run_study
+
+    run_study(home, str(path), None, with_findings=False)
+
+
+@contextmanager
+def _alone(home: Home, name: str) -> Iterator[None]:
+    try:
+        held = FileLock(home.lock(f"ideate-{name}")).acquire(blocking=False)
+    except Timeout:
+        raise IdeatraceError(f"another `ideate` is writing {name}; wait for it to end") from None
+    with held:
+        yield
+
+
+@contextmanager
+def _calls(home: Home, study: Study) -> Iterator[Calls]:
+    with closing(Ledger(home.ledger)) as ledger:
+        yield Calls(home, study.name, study.seed, "", ledger, Identities(Records(home.records), study.name))
+
+
+def _corpus(home: Home, study: Study, freeze: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
+    with watching_library() as progress:
+        corpus = frozen_corpus(home, study, progress, freeze)
+        return corpus.papers([]), corpus.citations([])
+
+
+def _library(calls: Calls, study: Study, papers: pl.DataFrame, citations: pl.DataFrame) -> Library:
+    with watching() as watch:
+        mirror = calls.home.internal / "ideate" / f"{study.name}.activity"
+        mirror.parent.mkdir(parents=True, exist_ok=True)
+        return embed_library(study, replace(calls, activity=Activity(mirror, {}, watch)), papers, citations)
+
+
+def _begin(home: Home, wish: Wish) -> Wish:
+    """Saves the study, with sets small enough to differ. Gives the wish as it then stands."""
+    first_day = date.today() - timedelta(HARVEST_DAYS)
+    study = checked(study_settings(wish, first_day))
+    papers, citations = _corpus(home, study, freeze=False)
+    bare = papers["abstract"].null_count()
+    question = (
+        f"{bare:,} of {counted(papers.height, 'paper')} have no abstract. Ask arXiv and Semantic Scholar for them?"
+    )
+    if bare and not wish.fetch_abstracts and _can_ask() and typer.confirm(question, err=True):
+        wish = wish.model_copy(update={"fetch_abstracts": True})
+        return wish if home.saved_study(wish.name).exists() else _begin(home, wish)
+    with _calls(home, study) as calls:
+        related = _library(calls, study, papers, citations).related(
+            study.topics[0], study.retrieval.least_similarity or 0
+        )
+    size = min(study.retrieval.papers, related, max(2, related // 2))
+    save_study(home.saved_study(study.name), study_settings(wish, first_day, size))
+    return wish
+
+
+def _can_ask() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def _write_ideas(home: Home, path: Path, ideation: Ideation, count: int, more: bool) -> None:
+    study = open_study(home, path)
+    if study.shortlist is None:
+        raise IdeatraceError(f"{path}: shortlist: `ideate` counts in it; put it back")
+    check_prompts(study)
+    ideation.save(home)
+    skipped, given, barren = set(ideation.shown if more else ()), 0, 0
+    with _calls(home, study) as calls:
+        library = _library(calls, study, *_corpus(home, study, freeze=True))
+        notes = list(_notes(study, library))
+        for note in notes:
+            tell(f"Note: {note}")
+        sets = max(1, min(study.retrieval.sets, len(skipped) // study.ideas.per_set))
+        while True:
+            tell(f"Writing from set {sets:,} of papers; {given:,} of {counted(count, 'idea')} so far.")
+            try:
+                listed = list_ideas(study, calls, library, sets, partial(raise_count, path, "retrieval", "sets", sets))
+            except IdeatraceError as error:
+                raise IdeatraceError(f"{error}\nThe finished calls are kept: add --more to go on.") from None
+            found = entries(listed.shortlist, listed.shortlist_papers, listed.ideas, library.papers)
+            new = [entry for entry in found if entry.idea_id not in skipped][: count - given]
+            for entry in new:
+                raise_count(path, "shortlist", "ideas", entry.number)
+                _hand_over(home, path.stem, ideation, entry, notes)
+                skipped.add(entry.idea_id)
+            given += len(new)
+            barren = 0 if new or sets <= study.retrieval.sets else barren + 1
+            if given == count or barren == PATIENCE or sets == MOST_SETS:
+                break
+            sets += 1
+    dropped, unusable = listed.shortlist["duplicate_of"].count(), listed.ideas.remove(status="ok")
+    if dropped:
+        show(f"Dropped so far: {counted(dropped, 'near duplicate')}.")
+    if unusable.height:
+        show(
+            f"Unusable: {unusable.height:,} of {listed.ideas.height:,} replies; in the first, {unusable['detail'][0]}."
+        )
+    if given < count:
+        show(f"Only {given:,} of {counted(count, 'idea')}: the last sets gave nothing new. --more tries further ones.")
+
+
+def _notes(study: Study, library: Library) -> Iterator[str]:
+    papers, least = library.papers, study.retrieval.least_similarity
+    assert study.corpus
+    if any(source.starter for source in study.corpus.sources):
+        yield f"{STARTER} Give your own papers with --library or --arxiv."
+    for topic in study.topics if least is not None else ():
+        yield f'Related to "{topic}": {library.related(topic, least or 0):,} of {counted(papers.height, "paper")}.'
+    if (bare := papers["abstract"].null_count()) and study.retrieval.without_abstracts:
+        offer = "" if study.corpus.fill_abstracts else " --fetch-abstracts asks arXiv and Semantic Scholar for them."
+        yield f"Working from titles alone for the {counted(bare, 'paper')} without an abstract.{offer}"
+    if any(generator.model == SMALL_MODEL for generator in study.generators):
+        yield "The default model is very small, and its ideas are rough. Name a stronger one with --model."
+
+
+def _hand_over(home: Home, name: str, ideation: Ideation, entry: Entry, notes: list[str]) -> None:
+    """The Markdown file is only added to, so it keeps earlier ideas and a reader's own remarks."""
+    file = home.report(name).with_suffix(".md")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with file.open("a+", encoding="utf-8", errors="replace") as page:
+        page.seek(0)
+        if not (earlier := page.read()):
+            page.write(printable("\n\n".join([f"# {escaped(entry.topic)}", *map(escaped, notes)]) + "\n"))
+        if entry.idea_id not in earlier:
+            page.write(printable(f"\n{markdown(entry)}"))
+    show(plain_text(entry, min(100, max(40, shutil.get_terminal_size().columns))))
+    if entry.idea_id not in ideation.shown:
+        ideation.shown.append(entry.idea_id)
+        ideation.save(home)

@@ -1,0 +1,75 @@
+"""A study's first distinct ideas, each with its papers and the closest work in the corpus."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from ..methods.retrieval.ranking import Ranking, as_matrix
+from ..models.calls import Calls
+from ..studies.schema import Study
+from ..warehouse.tables.shortlist import SHORTLIST, SHORTLIST_PAPERS
+from .idea_groups import IdeaGroup
+from .leaning import component_shares, idea_vectors
+
+
+def choose_shortlist(study: Study, calls: Calls, ideas: pl.DataFrame, paper_embeddings: pl.DataFrame) -> pl.DataFrame:
+    """Ideas are taken set by set, so more sets or a longer list leave the earlier places as they were."""
+    assert study.shortlist and study.embedder
+    # An imported idea has no call.
+    written = ideas.filter(~pl.col("top_up"), pl.col("call_key").is_not_null(), status="ok")
+    number = pl.col("set_id").str.split("/").list.last().cast(pl.Int32)
+    written = written.sort("topic", number, "sample", "strategy", "generator")
+    vectors, corpus = idea_vectors(calls, study.embedder, written, ["full"]), paper_embeddings.sort("paper_id")
+    corpus_vectors, rows = as_matrix(corpus["embedding"]), []
+    for (topic,), own in written.group_by("topic", maintain_order=True):
+        listed: dict[str, str] = {}
+        for idea_id, title in own.select("idea_id", "title").iter_rows():
+            if len(listed) == study.shortlist.ideas:
+                break
+            vector, words = vectors[idea_id, "full"], " ".join(title.casefold().rstrip(".").split())
+            alike = {
+                one: 1.0 if same == words else float(vectors[one, "full"] @ vector) for one, same in listed.items()
+            }
+            # Stored vectors have a length of 1 only to seven digits.
+            repeated = [one for one in alike if round(alike[one], 6) >= study.shortlist.duplicate_similarity]
+            if not repeated:
+                listed[idea_id] = words
+            ranking = Ranking.of(corpus_vectors, vector.astype(np.float32))
+            closest = corpus["paper_id"][int(ranking.order[0])], ranking.similarity.max()
+            place = (None, max(repeated, key=alike.__getitem__)) if repeated else (len(listed), None)
+            rows.append((idea_id, topic, *place, *closest))
+    return pl.DataFrame(rows, SHORTLIST.schema, orient="row")
+
+
+def papers_behind(
+    study: Study,
+    calls: Calls,
+    shortlist: pl.DataFrame,
+    ideas: pl.DataFrame,
+    literature_sets: pl.DataFrame,
+    paper_embeddings: pl.DataFrame,
+    groups: Sequence[IdeaGroup],
+    attributed_ideas: pl.DataFrame,
+) -> pl.DataFrame:
+    assert study.embedder
+    listed = ideas.join(shortlist.drop_nulls("number"), on="idea_id", how="semi")
+    vectors = idea_vectors(calls, study.embedder, listed, ["full"])
+    scored = attributed_ideas.filter(status="ok").join(listed, on="idea_id", how="semi")
+    keys, attributed = dict(scored.select("idea_id", "call_key").iter_rows()), {}
+    for alone in (group.only([member]) for group in groups for member in group.members):
+        if alone["idea_id"] in keys and len(shares := component_shares(calls, alone, [keys[alone["idea_id"]]])):
+            attributed[alone["idea_id"]] = shares.mean(axis=0)
+    places = (
+        listed.select("idea_id", "set_id")
+        .join(literature_sets, on="set_id")
+        .join(paper_embeddings.select("paper_id", "embedding"), on="paper_id")
+        .join(scored.select("idea_id", "scorer", "proxy"), on="idea_id", how="left")
+    )
+    rows = [
+        row
+        | {"share": attributed[row["idea_id"]][row["position"] - 1] if row["idea_id"] in attributed else None}
+        | {"similarity": float(vectors[row["idea_id"], "full"] @ row["embedding"])}
+        for row in places.iter_rows(named=True)
+    ]
+    return pl.DataFrame(rows, SHORTLIST_PAPERS.schema).sort(SHORTLIST_PAPERS.key)

@@ -1,0 +1,142 @@
+"""The study that `ideatrace ideate` writes from its options, and later extends."""
+
+import re
+import unicodedata
+from datetime import date
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from .errors import IdeatraceError
+from .loading import explain
+from .model_spec import named_weights
+from .schema import GUIDED, Study
+
+SMALL_MODEL = "hf/HuggingFaceTB/SmolLM2-360M-Instruct"
+LEAST_SIMILARITY = 0.3
+_HEADER = """\
+# Written by `ideatrace ideate`. Edit it as any study, then run it with `ideatrace run` or `ideatrace ideate --more`.
+# `--more` raises retrieval.sets and shortlist.ideas, and leaves the rest as you wrote it.
+"""
+_FLAGS = {
+    "topics": "TOPIC",
+    "corpus.sources[1].file": "--library",
+    "corpus.sources": "--arxiv",
+    "generators[1].base_url": "--base-url",
+    "generators": "--model",
+    "embedder": "--embedder",
+    "attribution": "--proxy",
+    "retrieval.strategies": "--method",
+    "shortlist": "--method",
+    "retrieval.least_similarity": "--least-similarity",
+}
+
+
+class Wish(BaseModel, frozen=True):
+    """The options that decide the study. None is an option that was not given."""
+
+    topic: str | None = None
+    library: Path | None = None
+    arxiv: tuple[str, ...] | None = None
+    since: date | None = None
+    model: str | None = None
+    base_url: str | None = None
+    proxy: str | None = None
+    embedder: str | None = None
+    method: str | None = None
+    least_similarity: float | None = None
+    fetch_abstracts: bool | None = None
+
+    @property
+    def name(self) -> str:
+        """Other options give another study, so none replaces another's results."""
+        words = re.findall(r"[a-z0-9]+", unicodedata.normalize("NFKD", self.topic or "").casefold())
+        mark = sha256(self.model_dump_json(exclude_none=True).encode()).hexdigest()[:6]
+        return f"{'-'.join(words)[:40].rstrip('-') or 'ideas'}-{mark}"
+
+    def fits(self, earlier: "Wish") -> bool:
+        return all(value is None or value == getattr(earlier, name) for name, value in self)
+
+
+def named_model(name: str) -> str:
+    """A bare hub name or folder is an `hf` model."""
+    return name if name.startswith(("openai/", "vllm/")) else named_weights(name)
+
+
+def study_settings(wish: Wish, first_day: date, papers: int | None = None) -> dict[str, Any]:
+    """A harvest begins on `first_day`, unless the wish names another."""
+    model = named_model(wish.model or SMALL_MODEL)
+    served = model.startswith("openai/")
+    attributed = not served or wish.proxy is not None
+    if wish.since and not wish.arxiv:
+        raise IdeatraceError("--since: it limits a harvest; name the categories with --arxiv")
+    if wish.proxy and not served:
+        raise IdeatraceError(f"--proxy: {model} has open weights, and is attributed as itself; leave the option out")
+    if wish.method == GUIDED and not attributed:
+        raise IdeatraceError(f"--method: guided needs attribution; give {model} a --proxy, or use guided_similarity")
+    sources: list[dict[str, Any]] = [{"file": str(wish.library)}] if wish.library else []
+    if wish.arxiv:
+        sources.append({"arxiv": {"categories": list(wish.arxiv), "from": wish.since or first_day}})
+    corpus = {
+        "sources": sources or [{"starter": True}],
+        "citations": "none",
+        "fill_abstracts": bool(wish.fetch_abstracts),
+    }
+    embedder = {"model": named_model(wish.embedder or "sentence-transformers/all-MiniLM-L6-v2")}
+    address = {"base_url": wish.base_url} if wish.base_url else {}
+    proxy = {"proxy": named_model(wish.proxy)} if wish.proxy else {}
+    return {
+        "name": wish.name,
+        "seed": 0,
+        "corpus": corpus,
+        "topics": [wish.topic],
+        "embedder": embedder | (address if embedder["model"].startswith("openai/") else {}),
+        "generators": [{"model": model} | address],
+        "retrieval": {
+            "strategies": [wish.method or (GUIDED if attributed else "guided_similarity")],
+            "sets": 1,
+            "papers": papers or (4 if model.startswith("hf/") else 8),
+            "candidates": 100,
+            "least_similarity": LEAST_SIMILARITY if wish.least_similarity is None else wish.least_similarity,
+            "limit_to_pools": True,
+            "without_abstracts": True,
+        },
+        "ideas": {"per_set": 2} | ({"sentences": 1, "top_p": 0.9} if model == SMALL_MODEL else {}),
+        **({"attribution": {"rescore": 0} | proxy} if attributed else {}),
+        "shortlist": {"ideas": 1},
+    }
+
+
+def checked(settings: dict[str, Any]) -> Study:
+    """A mistake names the option that it came from."""
+    try:
+        return Study.model_validate(settings)
+    except ValidationError as error:
+        field, _, message = explain(error.errors()[0]).partition(": ")
+        flag = next((flag for start, flag in _FLAGS.items() if field.startswith(start)), field)
+        raise IdeatraceError(f"{flag}: {message}") from None
+
+
+def save_study(path: Path, settings: dict[str, Any]) -> None:
+    _write(path, _HEADER + yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))
+
+
+def raise_count(path: Path, section: str, setting: str, least: int) -> None:
+    """Changes that one number in the file, which may have been edited and commented since."""
+    text = path.read_text(encoding="utf-8")
+    node = yaml.compose(text)
+    for name in (section, setting):
+        inside = node.value if isinstance(node, yaml.MappingNode) else ()
+        if (node := next((value for key, value in inside if key.value == name), None)) is None:
+            raise IdeatraceError(f"{path}: {section}.{setting}: `ideate` counts in it; put it back")
+    if yaml.safe_load(node.value) < least:
+        _write(path, f"{text[: node.start_mark.index]}{least}{text[node.end_mark.index :]}")
+
+
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.with_suffix(".draft").write_text(text, encoding="utf-8")
+    path.with_suffix(".draft").replace(path)
