@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from ..studies.schema import Study
@@ -45,7 +46,7 @@ class Recipe:
     def name(self) -> str:
         return self.table.name
 
-    @property
+    @cached_property
     def reads_answers(self) -> bool:
         """Whether it is made from people's answers. A study asks for such a table once it has any."""
         return callable(self.make) and "answers" in inspect.signature(self.make).parameters
