@@ -3,6 +3,7 @@
 import inspect
 import warnings
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any
 
 import dagster as dg
@@ -32,6 +33,7 @@ def table_asset(
     return declare
 
 
+@cache
 def dagster_asset(recipe: Recipe) -> dg.AssetsDefinition:
     table = recipe.table
     columns = [

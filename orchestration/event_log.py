@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import sqlalchemy
@@ -11,10 +11,16 @@ from dagster._core.storage.event_log.sqlite.sqlite_event_log import INDEX_SHARD_
 _BUSY_SECONDS = 60
 
 
+@lru_cache(maxsize=8)
+def _unpooled(address: str) -> sqlalchemy.Engine:
+    """An engine keeps its compiled statements."""
+    return sqlalchemy.create_engine(address, poolclass=sqlalchemy.NullPool, connect_args={"timeout": _BUSY_SECONDS})
+
+
 class EventLog(SqliteEventLogStorage):
     """The stock log builds an engine for every query, thousands a run, which is most of a small study's time.
 
-    A run's own file is left to it: the UI watches that file, which changes only when a connection closes.
+    A run's own file is still closed after each query: the UI watches it, and it changes only then.
     """
 
     @classmethod
@@ -29,6 +35,14 @@ class EventLog(SqliteEventLogStorage):
     @contextmanager
     def index_connection(self) -> Iterator[sqlalchemy.Connection]:
         with self._db_lock, self._index.begin() as connection:
+            yield connection
+
+    @contextmanager
+    def run_connection(self, run_id: str | None = None) -> Iterator[sqlalchemy.Connection]:
+        if run_id not in self._initialized_dbs:
+            with super().run_connection(run_id):
+                pass
+        with self._db_lock, _unpooled(self.conn_string_for_shard(str(run_id))).begin() as connection:
             yield connection
 
     def dispose(self) -> None:
