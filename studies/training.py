@@ -152,7 +152,7 @@ class Training(CardWriting):
         """The study's generators whose folders training has yet to write."""
         promised = self.folders.values()
         generators = (*study.generators, *(study.idea_sets.generators if study.idea_sets else ()))
-        return [one for one in generators if one.folder in promised and not any(one.folder.glob("*"))]
+        return [one for one in generators if one.folder and one.folder in promised and not any(one.folder.glob("*"))]
 
     @model_validator(mode="after")
     def _parts_agree(self, info: ValidationInfo) -> Self:

@@ -83,7 +83,7 @@ class GrpoRun(TrainerCallback):
     def reward(self, prompts: list[str], completion_ids: list[list[int]], **_: Any) -> list[float | None]:
         accelerator = self._trainer.accelerator
         replies = gather_object(list(zip(prompts, completion_ids, strict=True)))
-        [rewards] = broadcast_object_list([self._reward_step(replies) if accelerator.is_main_process else None])
+        [rewards] = broadcast_object_list([self._reward_step(replies) if accelerator.is_main_process else []])
         return rewards[accelerator.process_index * len(prompts) :][: len(prompts)]
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:

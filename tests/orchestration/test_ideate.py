@@ -52,9 +52,9 @@ def numbers(text):
     return [int(number) for number in re.findall(r"(?m)^(?:## )?(\d+)\. ", text)]
 
 
-def scripted_titles(server, titles):
+def scripted_titles(server, titles, first=0):
     """Ideas that have nothing in common but their titles, which come in turn."""
-    turns, lock = iter(enumerate(titles)), threading.Lock()
+    turns, lock = iter(enumerate(titles, first)), threading.Lock()
 
     def script(body):
         if kind_of(body) == "idea":
@@ -120,14 +120,12 @@ def test_an_open_model_shows_the_shares_of_the_attribution_table(lab, server, op
 
 
 def test_the_first_ideas_are_out_before_the_rest_and_an_outage_repeats_none(lab, server, options, untabled):
-    def failing(body):
-        if kind_of(body) == "idea" and len(server.received("idea")) > 2:
-            return error(400, "Spent.")
-
-    server.script = failing
+    scripted_titles(server, ["One", "Two"])
+    working = server.script
+    server.script = lambda body: error(400, "Spent.") if len(server.received("idea")) > 2 else working(body)
     ended = lab.command("ideate", TOPIC, *options, "--model", "openai/writer", "--method", "spread", "-n", 4)
     assert ended.code == 1 and numbers(ended.out) == [1, 2] and "Spent" in ended.err and "--more" in ended.err
-    scripted_titles(server, ["Three", "Four"])
+    scripted_titles(server, ["Three", "Four"], first=2)
     server.requests = []
     assert numbers(ideate(lab, TOPIC, "--more", "-n", 2).out) == [3, 4] and len(server.received("idea")) == 2
     again = ideate(lab, TOPIC, *options, "--model", "openai/writer", "--method", "spread", "-n", 3)

@@ -50,7 +50,7 @@ def trained(tmp_path_factory, pupil):
         study = training_study(lab.folder, server, pupil, sft=sft(server), grpo=steps, monitor=monitor)
         generators = [{"model": f"hf/trained/{name}", "label": name} for name in ("sft", "set_reward")]
         study["idea_sets"] = {"generators": generators, "modes": "set", "measures": "distance"}
-        study["idea_sets"] |= {"sentences": 1, "field_tokens": 8}
+        study["idea_sets"] |= {"cards": 2, "sentences": 1, "field_tokens": 8}
         refused = lab.command("run", lab.write(study))
         assert refused.code == 1 and "sft, set_reward: not trained yet" in refused.err
         train(lab, study)
