@@ -51,6 +51,10 @@ RULES: list[dict[str, Any]] = [
     {"relevance": 1, "cohesion": 0, "keep": 0.5, "aim": False},
     {"relevance": 1, "cohesion": 1, "keep": 0.25, "aim": True},
     {"relevance": 1, "cohesion": -0.5, "keep": 0.25, "aim": True},
+    {"relevance": 0.25, "cohesion": 0, "keep": 0.25, "aim": True},
+    {"relevance": 0, "cohesion": 0, "keep": 0.25, "aim": True},
+    {"relevance": 0, "cohesion": -0.5, "keep": 0.25, "aim": True},
+    {"relevance": 0.25, "cohesion": -1, "keep": 0.25, "aim": False},
 ]
 MEASURES = ("overall", "vendi", "relevance", "seconds")
 LEAST_GAIN, MOST_LOSS = 0.10, 0.05
