@@ -10,7 +10,7 @@ class Steering(Section):
     of its set, less its cosine to the nearest idea so far. `keep` is the largest share of a set that stays.
     """
 
-    relevance: float = Field(default=1.0, ge=0, le=100)
-    cohesion: float = Field(default=0.0, ge=-10, le=10)
-    keep: float = Field(default=0.5, ge=0, le=1)
+    relevance: float = Field(default=0.25, ge=0, le=100)
+    cohesion: float = Field(default=-1.0, ge=-10, le=10)
+    keep: float = Field(default=0.25, ge=0, le=1)
     aim: bool = False
