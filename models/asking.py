@@ -1,17 +1,22 @@
 """Asks a model until its reply parses, a bounded number of times. Every attempt is a call of its own in the ledger."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 from ..studies.errors import IdeatraceError
-from ..studies.model_spec import ModelSpec, able_to_judge
+from ..studies.model_spec import OPENAI_URL, ModelSpec, able_to_judge
+from ..warehouse.batches import Batches
 from ..warehouse.ledger import Entry, digest
-from .calls import Calls, estimated_tokens, outage
+from .calls import Calls, outage, reply_entry
+from .failing import FailureWatch, MostlyFailingError
 from .identity import without_unset
-from .interface import Failure, Reply, Request, Sampling
+from .interface import NOT_SENT, Failure, Reply, Request, Sampling
+from .json_schema import json_schema
 from .parsing import Answer, MalformedError, parse
 from .reasoning import cut_while_thinking, reasoning_notes, thinking_limit
 from .reference_form import REFERENCES_FORM, listed_references
+from .tokens import TEMPLATE_TOKENS, estimated_tokens
 
 # Statuses that another run will not change. Any other but `ok` is tried again.
 FINAL_FAILURES = ("truncated", "refused", "malformed")
@@ -46,12 +51,12 @@ def stored_reply(entry: Entry) -> Reply:
 
 
 def reply_tokens(request: Request) -> int:
-    """For plans: the cap of a served reply, and a typical length for one written field by field."""
+    """For plans: the reply's cap."""
     sampling = request.sampling
     if sampling.field_tokens is None:
         return sampling.max_tokens or 0
-    sentences = ((sampling.sentences or 1) if field.kind == "sentences" else 1 for field in request.fields)
-    return sum(min(count * TOKENS_PER_SENTENCE, sampling.field_tokens) for count in sentences)
+    by_field = sum(sampling.field_tokens + estimated_tokens(f"\n{field.label}:") for field in request.fields)
+    return min(by_field, sampling.max_tokens or by_field)
 
 
 def ask(calls: Calls, spec: ModelSpec, requests: Sequence[Request], attempts: int) -> list[Outcome]:
@@ -65,6 +70,7 @@ def ask(calls: Calls, spec: ModelSpec, requests: Sequence[Request], attempts: in
     replies: list[Reply] = []
     pending = list(range(len(requests)))
     unanswered: dict[int, Failure] = {}
+    watch = FailureWatch(spec.most_failures, len({request.prompt for request in requests}))
     for attempt in range(attempts):
         if not pending:
             break
@@ -74,11 +80,12 @@ def ask(calls: Calls, spec: ModelSpec, requests: Sequence[Request], attempts: in
             unanswered = dict.fromkeys(pending, Failure("unavailable", str(error)))
             break
         keys = {index: _key(identity, requests[index], calls.seed, attempt) for index in pending}
-        failures = _fill(calls, spec, {key: requests[index] for index, key in keys.items()})
+        keyed = {key: requests[index] for index, key in keys.items()}
+        failures = _fill(calls, spec, identity, keyed, watch, not attempt, attempts - attempt - 1)
         entries = calls.ledger.get(keys.values())
         for index, key in keys.items():
             if key in entries:
-                outcome = outcomes[index] = _read(spec, entries[key], requests[index], attempt + 1)
+                outcome = outcomes[index] = _read(spec, key, stored_reply(entries[key]), requests[index], attempt + 1)
                 replies += filter(None, [outcome.reply])
             elif key in failures:
                 unanswered[index] = failures[key]
@@ -115,35 +122,88 @@ def _key(identity: object, request: Request, seed: int, attempt: int) -> str:
     return digest("reply", identity, request.prompt, fields, sampling, seed, request.draw, attempt)
 
 
-def _fill(calls: Calls, spec: ModelSpec, requests: Mapping[str, Request]) -> dict[str, Failure]:
+def _fill(
+    calls: Calls,
+    spec: ModelSpec,
+    identity: object,
+    requests: Mapping[str, Request],
+    watch: FailureWatch,
+    first: bool,
+    retries: int,
+) -> dict[str, Failure]:
+    """Only `first` attempts tell the watch of unusable replies, as the later ones are those that failed before."""
     failures: dict[str, Failure] = {}
+
+    def see(key: str, result: Reply | Failure) -> None:
+        if isinstance(result, Failure):
+            failures[key] = result
+            if result.status in ("unavailable", "rejected") and not result.detail.startswith(NOT_SENT):
+                watch.see(requests[key].prompt, result.status, result.detail)
+        elif spec.is_served:
+            outcome = _read(spec, key, result, requests[key], 1) if first else Outcome("ok")
+            watch.see(requests[key].prompt, outcome.status, outcome.detail)
 
     def keep(key: str, result: Reply | Failure) -> None:
         if isinstance(result, Failure):
-            failures[key] = result
             calls.advance(1)
         else:
-            value = without_unset(asdict(result))
-            read = result.input_tokens or estimated_tokens(requests[key].prompt)
-            written = result.output_tokens or estimated_tokens(result.text + (result.reasoning or ""))
-            calls.keep(spec, [Entry(key, value, b"", read, written)])
+            calls.keep(spec, [reply_entry(key, result, lambda: estimated_tokens(requests[key].prompt))])
+        if not (spec.is_served and watch.verdict):
+            see(key, result)
+        if spec.is_served and watch.verdict:
+            raise MostlyFailingError
 
-    def size(key: str) -> tuple[int, int]:
-        # A served model's thinking lies within its reply's cap.
-        thinking = spec.reasoning_tokens if spec.thinks and not spec.is_served else 0
-        return estimated_tokens(requests[key].prompt), thinking + reply_tokens(requests[key])
-
-    with calls.missing(spec, requests, size) as missing:
+    with calls.missing(spec, requests, lambda key: (*_size(spec, requests[key]), 0, 0, retries)) as missing:
         try:
+            if missing and spec.is_served:
+                if watch.verdict:
+                    raise MostlyFailingError
+                missing = _through_batches(calls, spec, digest(identity), {key: requests[key] for key in missing}, see)
             if missing:
                 calls.writer(spec).answer({key: requests[key] for key in missing}, keep)
+        except MostlyFailingError:
+            assert watch.verdict
+            return dict.fromkeys(missing, watch.verdict) | failures
         except Exception as error:
             return dict.fromkeys(missing, outage(error)) | failures
     return failures
 
 
-def _read(spec: ModelSpec, entry: Entry, request: Request, attempts: int) -> Outcome:
-    reply = stored_reply(entry)
+def _size(spec: ModelSpec, request: Request) -> tuple[int, int]:
+    # A served model's thinking lies within its reply's cap.
+    thinking = spec.reasoning_tokens if spec.thinks and not spec.is_served else 0
+    # OpenAI shows the model the schema, and bills it.
+    schema = json.dumps(json_schema(request.fields)) if spec.is_served and spec.url == OPENAI_URL else ""
+    return estimated_tokens(request.prompt + schema) + TEMPLATE_TOKENS, thinking + reply_tokens(request)
+
+
+def _through_batches(
+    calls: Calls,
+    spec: ModelSpec,
+    identity: str,
+    requests: Mapping[str, Request],
+    see: Callable[[str, Reply | Failure], None],
+) -> list[str]:
+    """Gives the keys that are left to call directly. A batch is paid for, so it is awaited even with `batch` off."""
+    earlier = [batch for batch in Batches(calls.home.records).open() if batch.identity == identity]
+    if not (earlier or spec.batch):
+        return list(requests)
+    from .served.batch import BatchQueue
+
+    queue = BatchQueue(calls, spec, identity)
+    queue.resume(earlier, set(requests))
+    if spec.batch:
+        queue.answer(requests)
+    for key in requests.keys() & queue.results.keys():
+        see(key, queue.results[key])
+    left = [key for key in requests if key not in queue.results]
+    calls.begin(spec.title, len(requests), len(requests) - len(left))
+    if calls.budget:
+        calls.budget.recount()
+    return left
+
+
+def _read(spec: ModelSpec, key: str, reply: Reply, request: Request, attempts: int) -> Outcome:
     status, detail, answer = "ok", None, None
     if cut_while_thinking(spec, reply):
         status = "truncated"
@@ -165,4 +225,4 @@ def _read(spec: ModelSpec, entry: Entry, request: Request, attempts: int) -> Out
             answer = parse(reply.text, reply.format, request.fields)
         except MalformedError as error:
             status, detail = "malformed", str(error)
-    return Outcome(status, attempts, detail, entry.key, reply, answer)
+    return Outcome(status, attempts, detail, key, reply, answer)

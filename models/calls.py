@@ -1,31 +1,44 @@
 """The only way to a model: look in the ledger, pay for what is missing, and keep each result as it arrives."""
 
 import os
+import shutil
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
-from ..studies.errors import describe
+from ..studies.errors import DiskFullError, describe
 from ..studies.model_spec import ModelSpec
 from ..warehouse.activity import Activity, Task
 from ..warehouse.home import Home
 from ..warehouse.ledger import Account, Entry, Ledger, digest
-from .identity import Identities
-from .interface import Embedder, Failure, Scorer, Writer
+from .budget import Budget
+from .identity import Identities, without_unset
+from .interface import Embedder, Failure, Reply, Scorer, Writer
 from .providers import Providers
+from .served.faults import CallError
+from .tokens import billed_tokens
+from .tokens import estimated_tokens as estimated_tokens
 
 if TYPE_CHECKING:
+    from .cluster.remote_model import RemoteModel
+    from .served.chat import ServedModel
     from .served.web_search import WebSearch
+
+# No call is begun with less disk than this, so that those in flight can still be kept.
+LEAST_FREE_BYTES = 32_000_000
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A call that a dry run would have made. Attribution also gives the tokens it scores, and its longest text."""
+    """A call that a dry run would have made. Attribution also gives the tokens it scores, and its longest text.
+
+    `retries` is how often it may be made again, after an unusable reply.
+    """
 
     table: str
     spec: ModelSpec
@@ -33,22 +46,28 @@ class Estimate:
     output_tokens: int
     scored_tokens: int = 0
     longest: int = 0
+    retries: int = 0
 
 
-def estimated_tokens(text: str) -> int:
-    return len(text) // 4 + 1
+def reply_entry(key: str, reply: Reply, prompt_tokens: Callable[[], int]) -> Entry:
+    return Entry(key, without_unset(asdict(reply)), b"", *billed_tokens(reply, prompt_tokens))
 
 
 def outage(error: Exception) -> Failure:
     """One model's fault leaves the others to go on. A fault of the ledger does not, as it would lose their calls."""
-    if isinstance(error, sqlite3.Error) or os.environ.get("IDEATRACE_DEBUG"):
+    if isinstance(error, CallError):
+        return error.failure
+    if isinstance(error, sqlite3.Error | DiskFullError) or os.environ.get("IDEATRACE_DEBUG"):
         raise error
     return Failure("unavailable", describe(error))
 
 
 @dataclass(frozen=True)
 class Calls:
-    """One table's calls. With `estimates`, nothing is called: each miss is listed there, under its key."""
+    """One table's calls. With `estimates`, nothing is called: each miss is listed there, under its key.
+
+    A dry run supposes that replies fill their cap, unless it is to be `typical`.
+    """
 
     home: Home
     study: str
@@ -61,6 +80,8 @@ class Calls:
     estimates: dict[str, Estimate] | None = None
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    budget: Budget | None = None
+    typical: bool = False
 
     @contextmanager
     def missing(
@@ -78,22 +99,26 @@ class Calls:
         if not absent:
             yield absent
             return
+        self._require_room()
         lock = FileLock(self.home.lock(f"calls-{digest(service or self.identities.of(spec), self.table)[:16]}"))
         try:
             lock.acquire(blocking=False)
         except Timeout:
-            self._begin(f"waiting for another run that is calling {spec.title}")
+            self.begin(f"waiting for another run that is calling {spec.title}")
             lock.acquire()
         try:
             absent = self.ledger.missing(absent)
-            self._begin(spec.title, len(absent))
+            if self.budget and spec.is_served:
+                self.budget.recount()
+            self.begin(spec.title, len(absent))
             yield absent
         finally:
             lock.release()
 
     def keep(self, spec: ModelSpec, entries: Sequence[Entry]) -> None:
-        self.ledger.put(self._account(spec), entries)
+        self.ledger.put(self.account(spec), entries)
         self.advance(len(entries))
+        self._require_room()
 
     def advance(self, calls: int) -> None:
         if self.activity:
@@ -107,29 +132,40 @@ class Calls:
             self.problems.append(f"{spec.title}: {count:,} of {asked:,} calls ended as {status}: {detail.rstrip('.')}.")
 
     def writer(self, spec: ModelSpec) -> Writer:
-        if spec.provider == "hf":
-            return self.providers.local(spec, self.identities.commit(spec))
-        if spec.provider == "vllm":
-            return self.providers.vllm(spec, self.identities.commit(spec))
-        return self.providers.served_writer(spec, self._counter(spec))
+        if spec.is_served:
+            return self.served_writer(spec)
+        return self.workers(spec) or self.providers.writer(spec, self.identities.commit(spec))
+
+    def served_writer(self, spec: ModelSpec) -> "ServedModel":
+        return self.providers.served_writer(spec, self._counter(spec), self.budget)
+
+    def workers(self, spec: ModelSpec) -> "RemoteModel | None":
+        """The model on the study's cluster, if it has one."""
+        cluster = self.providers.cluster
+        return cluster and cluster.model(spec, self.identities.commit(spec), self.identities.of(spec).get("folder"))
 
     def scorer(self, spec: ModelSpec) -> Scorer:
         return self.providers.local(spec, self.identities.commit(spec))
 
     def embedder(self, spec: ModelSpec) -> Embedder:
         if spec.provider == "hf":
-            return self.providers.local_embedder(spec, self.identities.commit(spec))
-        return self.providers.served_embedder(spec, self._counter(spec))
+            return self.workers(spec) or self.providers.local_embedder(spec, self.identities.commit(spec))
+        return self.providers.served_embedder(spec, self._counter(spec), self.budget)
 
     def web_search(self, spec: ModelSpec) -> "WebSearch":
         return self.providers.web_search(spec, self._counter(spec))
 
-    def _account(self, spec: ModelSpec) -> Account:
+    def account(self, spec: ModelSpec) -> Account:
         return Account(self.study, self.table, spec.title)
 
     def _counter(self, spec: ModelSpec) -> Callable[[str], None]:
-        return lambda cause: self.ledger.count_failed_attempt(self._account(spec), cause)
+        return lambda cause: self.ledger.count_failed_attempt(self.account(spec), cause)
 
-    def _begin(self, doing: str, total: int | None = None) -> None:
+    def begin(self, doing: str, total: int | None = None, done: int = 0) -> None:
         if self.activity:
-            self.activity.begin(Task(table=self.table, doing=doing, total=total))
+            self.activity.begin(Task(table=self.table, doing=doing, done=done, total=total))
+
+    def _require_room(self) -> None:
+        self.ledger.require_writable()
+        if shutil.disk_usage(self.home.ledger.parent).free < LEAST_FREE_BYTES:
+            raise DiskFullError(f"the disk of {self.home.root} is nearly full, so no more calls are made; free some")

@@ -8,9 +8,10 @@ import polars as pl
 from ..studies.errors import IdeatraceError
 from ..studies.model_spec import ModelSpec
 from ..warehouse.ledger import Entry, digest
-from .calls import Calls, estimated_tokens
+from .calls import Calls
 from .identity import without_unset
 from .interface import Vectors
+from .tokens import estimated_tokens
 
 BATCH_ROWS = 2048
 

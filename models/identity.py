@@ -22,6 +22,16 @@ def without_unset(settings: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in settings.items() if value is not None}
 
 
+def loaded_as(spec: ModelSpec, commit: str | None) -> object:
+    """Equal for two models that one loaded copy can serve."""
+    per_call = {"model", "label", "revision", "temperature", "top_p", "max_tokens", "price", "reports_sources"}
+    return (spec.folder or spec.name, commit, spec.model_dump_json(exclude=per_call))
+
+
+def folder_hash(folder: Path) -> str:
+    return digest({name: file_hash(path) for name, path in folder_files(folder).items()})
+
+
 class Identities:
     """A study's models. A hub model is pinned to the commit that the study first used, unless `pin` is off."""
 
@@ -54,7 +64,7 @@ class Identities:
 
     def _content_hash(self, folder: Path) -> str:
         if folder not in self._known:
-            self._known[folder] = digest({name: file_hash(path) for name, path in folder_files(folder).items()})
+            self._known[folder] = folder_hash(folder)
         return self._known[folder]
 
 

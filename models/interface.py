@@ -81,11 +81,15 @@ class Reply:
     reasoning_tokens: int | None = None
 
 
+# Begins the detail of a call that was given up because of others.
+NOT_SENT = "not sent"
+
+
 @dataclass(frozen=True)
 class Failure:
     """A call that gave no reply. It is not kept, so the next run tries again."""
 
-    status: Literal["unavailable", "rejected", "prompt_too_long", "prompt_mismatch", "no_memory"]
+    status: Literal["unavailable", "rejected", "prompt_too_long", "prompt_mismatch", "no_memory", "over_budget"]
     detail: str
 
 

@@ -3,11 +3,16 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from ..studies.compute import Compute
 from ..studies.model_spec import ModelSpec
+from .budget import Budget
+from .cluster.connection import Cluster
+from .identity import loaded_as
 from .interface import Embedder, Writer
 
 if TYPE_CHECKING:
     from .local.provider import LocalModel
+    from .served.chat import ServedModel
     from .served.web_search import WebSearch
     from .vllm_model import VllmModel
 
@@ -18,15 +23,19 @@ class Providers:
     vLLM takes nearly all of a GPU, so nothing else is loaded beside it.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, compute: Compute | None = None) -> None:
+        self.cluster = Cluster(compute) if compute else None
         self._models: dict[object, LocalModel] = {}
         self._embedders: dict[object, Embedder] = {}
         self._engines: dict[object, VllmModel] = {}
 
+    def writer(self, spec: ModelSpec, commit: str | None) -> Writer:
+        return self.local(spec, commit) if spec.provider == "hf" else self.vllm(spec, commit)
+
     def local(self, spec: ModelSpec, commit: str | None) -> "LocalModel":
         from .local.provider import LocalModel
 
-        key = _loaded_as(spec, commit)
+        key = loaded_as(spec, commit)
         if key not in self._models:
             self._unload(self._models)
             self._models[key] = LocalModel(spec, commit)
@@ -35,7 +44,7 @@ class Providers:
     def local_embedder(self, spec: ModelSpec, commit: str | None) -> Embedder:
         from .local.embedder import LocalEmbedder
 
-        key = _loaded_as(spec, commit)
+        key = loaded_as(spec, commit)
         if key not in self._embedders:
             self._unload(self._embedders)
             self._embedders[key] = LocalEmbedder(spec, commit)
@@ -44,7 +53,7 @@ class Providers:
     def vllm(self, spec: ModelSpec, commit: str | None) -> Writer:
         from .vllm_model import VllmModel
 
-        key = _loaded_as(spec, commit)
+        key = loaded_as(spec, commit)
         if key not in self._engines:
             self.unload()
             self._engines[key] = VllmModel(spec, commit)
@@ -52,6 +61,8 @@ class Providers:
 
     def unload(self) -> None:
         self._unload(self._models, self._embedders)
+        if self.cluster:
+            self.cluster.close()
 
     def _unload(self, *held: dict[object, Any]) -> None:
         if not (self._engines or any(held)):
@@ -64,22 +75,21 @@ class Providers:
             loaded.clear()
         release()
 
-    def served_writer(self, spec: ModelSpec, count_failed_attempt: Callable[[str], None]) -> Writer:
+    def served_writer(
+        self, spec: ModelSpec, count_failed_attempt: Callable[[str], None], budget: Budget | None = None
+    ) -> "ServedModel":
         from .served.chat import ServedModel
 
-        return ServedModel(spec, count_failed_attempt)
+        return ServedModel(spec, count_failed_attempt, budget)
 
-    def served_embedder(self, spec: ModelSpec, count_failed_attempt: Callable[[str], None]) -> Embedder:
+    def served_embedder(
+        self, spec: ModelSpec, count_failed_attempt: Callable[[str], None], budget: Budget | None = None
+    ) -> Embedder:
         from .served.embedder import ServedEmbedder
 
-        return ServedEmbedder(spec, count_failed_attempt)
+        return ServedEmbedder(spec, count_failed_attempt, budget)
 
     def web_search(self, spec: ModelSpec, count_failed_attempt: Callable[[str], None]) -> "WebSearch":
         from .served.web_search import WebSearch
 
         return WebSearch(spec, count_failed_attempt)
-
-
-def _loaded_as(spec: ModelSpec, commit: str | None) -> object:
-    per_call = {"model", "label", "revision", "temperature", "top_p", "max_tokens", "price", "reports_sources"}
-    return (spec.folder or spec.name, commit, spec.model_dump_json(exclude=per_call))

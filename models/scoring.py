@@ -8,9 +8,10 @@ import numpy as np
 from ..studies.errors import IdeatraceError
 from ..studies.model_spec import ModelSpec
 from ..warehouse.ledger import Entry, digest
-from .calls import Calls, estimated_tokens, outage
+from .calls import Calls, outage
 from .identity import without_unset
 from .interface import Failure, Response, Served, TokenScores
+from .tokens import estimated_tokens
 
 # The key of a response's scores in the ledger, or why it has none.
 Scored = str | Failure
@@ -43,7 +44,7 @@ def score(calls: Calls, groups: Sequence[Group]) -> list[list[Scored]]:
         try:
             results |= _score(calls, own[0].scorer, own)
         except IdeatraceError as error:
-            results |= {group: [Failure("unavailable", str(error))] * len(group.responses) for group in own}
+            results |= {group: [outage(error)] * len(group.responses) for group in own}
         ended = [result for group in own for result in results[group]]
         calls.report(own[0].scorer, (result for result in ended if isinstance(result, Failure)), len(ended))
     return [results[group] for group in groups]
@@ -66,9 +67,21 @@ def _score(calls: Calls, spec: ModelSpec, groups: Sequence[Group]) -> dict[Group
         by_group: dict[Group, dict[str, Response]] = {}
         for key in missing:
             by_group.setdefault(work[key][0], {})[key] = work[key][1]
+
+        def keep(group: Group, scored: Sequence[TokenScores | Failure]) -> None:
+            results = dict(zip(by_group[group], scored, strict=True))
+            failures.update({key: result for key, result in results.items() if isinstance(result, Failure)})
+            entries = [_entry(key, found) for key, found in results.items() if isinstance(found, TokenScores)]
+            calls.keep(spec, entries)
+            calls.advance(len(results) - len(entries))
+
+        units = ((group, _arguments(group, responses)) for group, responses in by_group.items())
         try:
-            for group, responses in by_group.items():
-                failures |= _score_group(calls, group, responses)
+            if missing and (workers := calls.workers(spec)):
+                workers.attribute_each(units, keep)
+            else:
+                for group, arguments in units:
+                    keep(group, calls.scorer(spec).attribute(*arguments))
         except Exception as error:
             failures = dict.fromkeys(calls.ledger.missing(missing), outage(error)) | failures
     return {group: [failures.get(key, key) for key in own] for group, own in keys.items()}
@@ -79,14 +92,9 @@ def _key(context: str, response: Response) -> str:
     return digest("attribution", context, response.text, response.token_ids, response.reasoning, *thought)
 
 
-def _score_group(calls: Calls, group: Group, responses: Mapping[str, Response]) -> dict[str, Failure]:
+def _arguments(group: Group, responses: Mapping[str, Response]) -> tuple[str, list[str], list[Response], Served]:
     prompt, *ablated = group.prompts()
-    scored = calls.scorer(group.scorer).attribute(prompt, ablated, list(responses.values()), group.served)
-    results = dict(zip(responses, scored, strict=True))
-    failures = {key: result for key, result in results.items() if isinstance(result, Failure)}
-    calls.keep(group.scorer, [_entry(key, found) for key, found in results.items() if isinstance(found, TokenScores)])
-    calls.advance(len(failures))
-    return failures
+    return prompt, ablated, list(responses.values()), group.served
 
 
 def _entry(key: str, scores: TokenScores) -> Entry:

@@ -1,6 +1,7 @@
 """The `ideatrace` command."""
 
 import os
+import shutil
 import sys
 from datetime import datetime
 from enum import StrEnum
@@ -46,6 +47,8 @@ class Rule(StrEnum):
 
 
 StudyArgument = Annotated[str | None, typer.Argument(help="A study file, or the name of a study that has run.")]
+
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 
 
 @app.command()
@@ -221,6 +224,45 @@ def report(study: StudyArgument = None) -> None:
 
 
 @app.command()
+def export(
+    study: Annotated[str, typer.Argument(help="A study file, or the name of a study that has run.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+) -> None:
+    """Write a study's tables as Parquet, with people's ratings, its file and a manifest."""
+    from .commands.exchange import export_study
+
+    export_study(Home.from_environment(), study, folder)
+
+
+@app.command("import")
+def import_(folder: Annotated[Path, typer.Argument(metavar="DIR", help="What `export` wrote.")]) -> None:
+    """Restore an exported study, for SQL and reports. Needs no model."""
+    from .commands.exchange import import_study
+
+    import_study(Home.from_environment(), folder)
+
+
+@app.command()
+def remove(
+    study: Annotated[str, typer.Argument(help="A study file, or the name of a study that has run.")], yes: Yes = False
+) -> None:
+    """Delete a study's tables and report. Its calls and people's ratings stay. Asks first."""
+    from .commands.deleting import remove_study
+
+    remove_study(Home.from_environment(), study, yes)
+
+
+@app.command()
+def prune(
+    batch: Annotated[str | None, typer.Option(help="Instead, give up this submitted batch.")] = None, yes: Yes = False
+) -> None:
+    """Delete the ledger's results that no study uses. Asks first."""
+    from .commands.deleting import give_up_batch, prune_ledger
+
+    give_up_batch(Home.from_environment(), batch, yes) if batch else prune_ledger(Home.from_environment(), yes)
+
+
+@app.command()
 def ui(
     studies: Annotated[list[Path] | None, typer.Argument(help="Study files beside those in this folder.")] = None,
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 3000,
@@ -239,7 +281,10 @@ def main() -> None:
             raise
         from .terminal import printable
 
-        sys.exit(printable(f"error: {describe(error)}"))
+        root = Home.from_environment().root
+        full = root.exists() and shutil.disk_usage(root).free < 1_000_000
+        advice = f"\nThe disk of {root} is full. Free some space, and run the same command again."
+        sys.exit(printable(f"error: {describe(error)}{advice * full}"))
 
 
 if __name__ == "__main__":

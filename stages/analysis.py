@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from ..methods.diversity import cosine_distances, spread, unit_rows
 from ..methods.inference import pearson
@@ -21,7 +22,7 @@ _CELL = ("generator", "topic", "strategy")
 
 def measure_pairs(ideas: pl.DataFrame, embeddings: Rows) -> Iterator[pl.DataFrame]:
     """The distance between every two ideas of a group, one cell's groups per frame."""
-    for _, cell in parts(usable_ideas(ideas), *_CELL):
+    for _, cell in _cells(usable_ideas(ideas)):
         frames = []
         for embedder, view, embedded, vectors in with_vectors(cell, embeddings):
             sets = embedded["set_id"].rle_id().to_numpy()
@@ -42,7 +43,7 @@ def measure_cells(ideas: pl.DataFrame, embeddings: Rows) -> pl.DataFrame:
     rows = [
         {**key, "embedder": embedder, "view": view, "ideas": len(embedded)}
         | asdict(spread(vectors, embedded["set_id"].rle_id().to_numpy()))
-        for key, cell in parts(usable_ideas(ideas).filter(~pl.col("top_up")), *_CELL)
+        for key, cell in _cells(usable_ideas(ideas).filter(~pl.col("top_up")))
         for embedder, view, embedded, vectors in with_vectors(cell, embeddings)
     ]
     return pl.DataFrame(rows, schema=CELL_DISTANCES.schema)
@@ -119,16 +120,20 @@ def parts(frame: pl.DataFrame, *columns: str) -> Iterator[tuple[dict[str, Any], 
         yield dict(zip(columns, key, strict=True)), part
 
 
+def _cells(ideas: pl.DataFrame) -> Iterator[tuple[dict[str, Any], pl.DataFrame]]:
+    """A cell's products are small. On a busy machine, BLAS's threads spend thirty times as long awaiting each other."""
+    with threadpool_limits(1, "blas"):
+        yield from parts(ideas, *_CELL)
+
+
 def with_vectors(
     ideas: pl.DataFrame, embeddings: Rows, only_view: str | None = None
 ) -> Iterator[tuple[str, str, pl.DataFrame, NDArray[np.float32]]]:
     """Per embedder and view: those of the ideas that have a vector, in their order, and the vectors."""
-    # Ids are hashes, so a filter on them skips no block of the file. One on rowid does, and is ten times faster.
-    condition = f"rowid in (select rowid from {embeddings.table} where idea_id in (select unnest(?)))"
-    parameters: list[object] = [ideas["idea_id"].to_list()]
-    if only_view:
-        condition, parameters = f"{condition} and view = ?", [*parameters, only_view]
-    found = ideas.join(embeddings.where(condition, *parameters), on="idea_id", maintain_order="left")
+    stored = embeddings.among("idea_id", ideas["idea_id"], "view = coalesce(?, view)", only_view)
+    # The vectors stay out of the join and the sort, each of which would copy them.
+    found = ideas.join(stored.drop("embedding").with_row_index("row"), on="idea_id", maintain_order="left")
     for key, part in parts(found, "embedder", "view"):
-        vectors = part["embedding"].list.to_array(len(part["embedding"][0])).to_numpy()
-        yield key["embedder"], key["view"], part, vectors
+        own = stored["embedding"].gather(part["row"])
+        vectors = own.list.to_array(len(own[0])).to_numpy()
+        yield key["embedder"], key["view"], part.drop("row").with_columns(own), vectors

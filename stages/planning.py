@@ -11,10 +11,12 @@ import polars as pl
 
 from ..models.asking import PLANNED, TOKENS_PER_SENTENCE
 from ..models.calls import Calls, Estimate
+from ..models.cards import Instance
 from ..models.embedding import embed, fill_embeddings
 from ..models.identity import Identities
+from ..models.tokens import unwritten
 from ..studies.model_spec import ModelSpec
-from ..studies.schema import IDEA_FIELDS, Study
+from ..studies.schema import COMPONENTS, IDEA_FIELDS, Study
 from ..warehouse.home import Home
 from ..warehouse.ledger import Ledger
 from ..warehouse.records import Records
@@ -26,11 +28,12 @@ from .calibration import plan_calibration
 from .comparing import check_comparisons
 from .corpus import CorpusTables
 from .decoys import score_decoys
+from .disk import disk_needed
 from .distances import plan_distances
 from .entities import extract_entities
 from .focal_papers import read_focal
 from .freezing import frozen_corpus
-from .generation import generate_ideas, idea_views
+from .generation import generate_ideas, idea_sampling, idea_views
 from .generator_checks import check_generators
 from .idea_groups import IdeaGroup, chosen_groups, scored_groups
 from .idea_sets.card_planning import plan_cards
@@ -42,6 +45,9 @@ from .idea_sets.leakage import require_unseen
 from .importing import load_imports, own_corpus
 from .judging import judge_ideas
 from .literature import Shelves, admitted, draw_sets, paper_texts, require_servable, set_id, topic_pools
+from .outlays import Outlay as Outlay
+from .outlays import add_up
+from .outlays import cost_of as cost_of
 from .precision import rescore_sample
 from .prior_work.tables import merge_evidence, search_prior_work
 from .prompt_checks import check_prompts
@@ -56,20 +62,9 @@ from .training.training_plan import plan_training
 if TYPE_CHECKING:
     from ..models.local.footprint import Footprint
 
-# A served model's idea is assumed to be this long; its cap is mostly room for reasoning.
+# A field of a served model's typical idea; its cap is mostly room for reasoning.
 SERVED_FIELD_TOKENS = 100
-
-
-@dataclass(frozen=True)
-class Outlay:
-    """`cost` is None for a served model without a price."""
-
-    table: str
-    model: str
-    calls: int
-    input_tokens: int
-    output_tokens: int
-    cost: float | None
+_ID_TOKENS = 7
 
 
 @dataclass(frozen=True)
@@ -92,12 +87,9 @@ class Plan:
     warnings: Sequence[str] = ()
     # What `train` would pay for, which no run does.
     training: Sequence[Outlay] = ()
-
-
-def cost_of(spec: ModelSpec, input_tokens: int, output_tokens: int) -> float | None:
-    if spec.price:
-        return spec.price.of(input_tokens, output_tokens)
-    return None if spec.is_served else 0.0
+    # What comes on top if every reply is unusable.
+    retries: Sequence[Outlay] = ()
+    disk_bytes: int = 0
 
 
 def plan(home: Home, study: Study, corpus: CorpusTables | None = None) -> Plan:
@@ -106,38 +98,51 @@ def plan(home: Home, study: Study, corpus: CorpusTables | None = None) -> Plan:
     check_comparisons(study)
     if corpus is None and study.corpus:
         corpus = frozen_corpus(home, study, lambda *_: None, freeze=False)
-    estimates: dict[str, Estimate] = {}
     with closing(Ledger(home.ledger)) as ledger:
         identities = Identities(Records(home.records), study.name, pin=False)
+        estimates: dict[str, Estimate] = {}
         calls = Calls(home, study.name, study.seed, "", ledger, identities, estimates=estimates)
-        papers = corpus.papers([]) if corpus else pl.DataFrame(schema=PAPERS.schema)
-        sets = _literature(study, calls, papers, corpus)
-        imported = load_imports(study.imports, papers)
-        papers, sets = pl.concat([papers, imported.papers]), pl.concat([sets, imported.sets])
-        ideas = _with_placeholders(study, generate_ideas(study, replace(calls, table="ideas"), papers, sets))
-        plan_steering(study, calls, papers, sets, ideas)
-        ideas = pl.concat([ideas, imported.ideas])
-        for embedder in study.embedders:
-            fill_embeddings(replace(calls, table="idea_embeddings"), embedder, idea_views(ideas)["text"].to_list())
-        if study.attribution:
-            describe_papers(replace(calls, table="set_papers"), study.embedder, papers, sets)
-            _attribution(study, calls, chosen_groups(study, calls, papers, sets, ideas, imported.origins))
-        if study.judging:
-            searches = search_prior_work(study, replace(calls, table="novelty_searches"), papers, ideas)
-            evidence = merge_evidence(searches, study.judging.search.hits)
-            judge_ideas(study, replace(calls, table="judge_scores"), papers, sets, ideas, searches, evidence)
-        plan_calibration(study, calls)
-        plan_distances(study, calls, papers, sets)
-        warnings: list[str] = []
-        check_generators(study, own_corpus(papers)["published"], warnings)
-        warnings += _audit(study, calls, corpus)
-        instances, sources = planned_tables(study, calls, papers, corpus)
-        warnings += _idea_sets(study, calls, instances, sources)
-        training = _add_up(plan_training(study, calls, instances_of(instances, sources))) if study.training else ()
+        warnings, vectors, instances = _run_dry(study, calls, corpus)
+        training = add_up(plan_training(study, calls, instances)) if study.training else ()
+        typical: dict[str, Estimate] = {}
+        if any(one.scored_tokens for one in estimates.values()):
+            _run_dry(study, replace(calls, estimates=typical, problems=[], typical=True), corpus)
         # A model that is still to be trained has no files to tell its size.
         untrained = {spec.folder for spec in study.training.untrained(study)} if study.training else ()
-        demands = _demands(calls, (one for one in estimates.values() if one.spec.folder not in untrained))
-        return Plan(_add_up(estimates.values()), calls.problems, list(demands), warnings, training)
+        demands = list(_demands(calls, (one for one in typical.values() if one.spec.folder not in untrained)))
+        retries = add_up(one for one in estimates.values() for _ in range(one.retries))
+        disk = disk_needed(calls, estimates.values(), dict.fromkeys((e.title for e in study.embedders), vectors))
+        return Plan(add_up(estimates.values()), calls.problems, demands, warnings, training, retries, disk)
+
+
+def _run_dry(study: Study, calls: Calls, corpus: CorpusTables | None) -> tuple[list[str], int, list[Instance]]:
+    """Gives the warnings, the number of an embedder's vectors in the tables, and the instances."""
+    papers = corpus.papers([]) if corpus else pl.DataFrame(schema=PAPERS.schema)
+    sets = _literature(study, calls, papers, corpus)
+    imported = load_imports(study.imports, papers)
+    papers, sets = pl.concat([papers, imported.papers]), pl.concat([sets, imported.sets])
+    ideas = _with_placeholders(study, calls, generate_ideas(study, replace(calls, table="ideas"), papers, sets))
+    plan_steering(study, calls, papers, sets, ideas)
+    ideas = pl.concat([ideas, imported.ideas])
+    views = idea_views(ideas)["text"]
+    for embedder in study.embedders:
+        fill_embeddings(replace(calls, table="idea_embeddings"), embedder, views.to_list())
+    if study.attribution:
+        describe_papers(replace(calls, table="set_papers"), study.embedder, papers, sets)
+        _attribution(study, calls, chosen_groups(study, calls, papers, sets, ideas, imported.origins))
+    if study.judging:
+        searches = search_prior_work(study, replace(calls, table="novelty_searches"), papers, ideas)
+        evidence = merge_evidence(searches, study.judging.search.hits)
+        judge_ideas(study, replace(calls, table="judge_scores"), papers, sets, ideas, searches, evidence)
+    plan_calibration(study, calls)
+    plan_distances(study, calls, papers, sets)
+    warnings: list[str] = []
+    check_generators(study, own_corpus(papers)["published"], warnings)
+    warnings += _audit(study, calls, corpus)
+    instances, sources = planned_tables(study, calls, papers, corpus)
+    warnings += _idea_sets(study, calls, instances, sources)
+    vectors = len(views) + papers.height * study.draws_literature
+    return warnings, vectors, list(instances_of(instances, sources)) if study.training else []
 
 
 def _audit(study: Study, calls: Calls, corpus: CorpusTables | None) -> list[str]:
@@ -175,7 +180,7 @@ def _idea_sets(study: Study, calls: Calls, instances: pl.DataFrame, sources: pl.
 def _attribution(study: Study, calls: Calls, groups: Sequence[IdeaGroup]) -> None:
     assert study.attribution
     report_sources(study, replace(calls, table="reported_sources"), groups)
-    shuffled = _with_placeholders(study, write_shuffled(study, replace(calls, table="shuffled_ideas"), groups))
+    shuffled = _with_placeholders(study, calls, write_shuffled(study, replace(calls, table="shuffled_ideas"), groups))
     attributed = attribute_ideas(replace(calls, table="attributed_ideas"), groups)
     groups = scored_groups(groups, attributed)
     score_shuffled(study, replace(calls, table="shuffled_attributions"), groups, shuffled)
@@ -260,16 +265,16 @@ def _entities(study: Study, calls: Calls, papers: pl.DataFrame, pools: pl.DataFr
     return extract_entities(study, replace(calls, table="entities"), [], papers, pools)
 
 
-def _with_placeholders(study: Study, ideas: pl.DataFrame) -> pl.DataFrame:
-    """Ideas still to come get text of a typical length, different for each, so that their later calls count."""
+def _with_placeholders(study: Study, calls: Calls, ideas: pl.DataFrame) -> pl.DataFrame:
+    """Ideas still to come get text, different for each, so that their later calls count."""
     planned = pl.col("status") == PLANNED
-    local = pl.col("format") == "fields"
 
     def text(name: str) -> pl.Expr:
-        sentences = 1 if name == "title" else study.ideas.sentences
-        filler = pl.when(local).then(pl.lit("word" * TOKENS_PER_SENTENCE * sentences))
-        filler = filler.otherwise(pl.lit("word" * (TOKENS_PER_SENTENCE if name == "title" else SERVED_FIELD_TOKENS)))
-        return pl.when(planned).then(pl.concat_str("idea_id", pl.lit(name), filler)).otherwise(name).alias(name)
+        fillers = {one.title: unwritten(_field_tokens(study, one, name, calls.typical)) for one in study.generators}
+        filler = pl.concat_str(
+            pl.col("idea_id").str.head(12), pl.lit(str(IDEA_FIELDS.index(name))), pl.col("generator").replace(fillers)
+        )
+        return pl.when(planned).then(filler).otherwise(name).alias(name)
 
     return ideas.with_columns(map(text, IDEA_FIELDS)).with_columns(
         reply=pl.when(planned).then(pl.concat_str(IDEA_FIELDS)).otherwise("reply"),
@@ -277,12 +282,12 @@ def _with_placeholders(study: Study, ideas: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _add_up(estimates: Iterable[Estimate]) -> list[Outlay]:
-    grouped: dict[tuple[str, str], list[Estimate]] = {}
-    for estimate in estimates:
-        grouped.setdefault((estimate.table, estimate.spec.title), []).append(estimate)
-    outlays = []
-    for (table, model), members in grouped.items():
-        tokens = sum(one.input_tokens for one in members), sum(one.output_tokens for one in members)
-        outlays.append(Outlay(table, model, len(members), *tokens, cost_of(members[0].spec, *tokens)))
-    return outlays
+def _field_tokens(study: Study, generator: ModelSpec, name: str, typical: bool) -> int:
+    """Beside the id that makes it distinct."""
+    sampling = idea_sampling(study, generator)
+    cap = sampling.max_tokens or 0
+    title = min(TOKENS_PER_SENTENCE, cap // len(IDEA_FIELDS))
+    tokens = title if name == "title" else (cap - title) // len(COMPONENTS)
+    if typical:
+        tokens = min(tokens, sampling.sentences * TOKENS_PER_SENTENCE if sampling.sentences else SERVED_FIELD_TOKENS)
+    return min(tokens, sampling.field_tokens or tokens) - _ID_TOKENS

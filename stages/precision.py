@@ -46,7 +46,7 @@ def rescore_sample(
 
 def _lack_of_memory(calls: Calls, to_come: Sequence[Estimate]) -> str | None:
     """Checked beforehand, since a machine that runs out of main memory kills the process."""
-    if not to_come:
+    if not to_come or calls.providers.cluster:
         return None
     from ..models.local.footprint import Footprint
 

@@ -1,28 +1,62 @@
 """What a study has paid for, at the prices in its file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import get_args
 
+from ..models.budget import Budget
+from ..models.calls import Calls
+from ..models.identity import Identities
+from ..models.providers import Providers
 from ..studies.model_spec import ModelSpec, Price
 from ..studies.schema import Study
 from ..studies.services import title_of
 from ..studies.training import SFT, Objective
-from ..warehouse.ledger import Spend
+from ..warehouse.batches import Batches
+from ..warehouse.home import Home
+from ..warehouse.ledger import Ledger, Spend
+from ..warehouse.recipe import Recipe
+from ..warehouse.records import Records
 from .generation import scorer_of
 from .idea_sets.card_attribution import card_scorer
-from .planning import Outlay, cost_of
+from .outlays import Outlay, cost_of
 from .training.lessons import TEACHER_STAGE, stage_of
 
 
 def priced(spend: Spend, study: Study | None, earlier: Mapping[str, Price]) -> Outlay:
     """A model that the study no longer names has its `earlier` price, if it had one."""
     spec = next((spec for spec in _models(study, spend.stage) if spec.title == spend.model), None) if study else None
-    cost = cost_of(spec, spend.input_tokens, spend.output_tokens) if spec else None
-    if spec is None and spend.model in (title_of("semantic_scholar"), title_of("openalex")):
+    cost = cost_of(spec, 0, 0) if spec else None
+    if price := spec.price if spec else earlier.get(spend.model):
+        read, written = spend.batched_input_tokens, spend.batched_output_tokens
+        cost = price.of(spend.input_tokens - read, spend.output_tokens - written) + price.of(read, written, True)
+    elif spec is None and spend.model in (title_of("semantic_scholar"), title_of("openalex")):
         cost = 0.0
-    elif spec is None and spend.model in earlier:
-        cost = earlier[spend.model].of(spend.input_tokens, spend.output_tokens)
     return Outlay(spend.stage, spend.model, spend.calls, spend.input_tokens, spend.output_tokens, cost)
+
+
+def spend_rows(home: Home, study: Study, ledger: Ledger, recipes: Sequence[Recipe]) -> Iterator[tuple[object, ...]]:
+    """The rows of the table `spend`."""
+    prices, stages = Records(home.records).prices(study.name), {recipe.name: recipe.stage for recipe in recipes}
+    for one in ledger.spend(study.name):
+        counts = one.calls, one.batched_calls, one.failed_attempts, one.input_tokens, one.output_tokens
+        yield stages.get(one.stage, "training"), one.stage, one.model, *counts, priced(one, study, prices).cost
+
+
+def committed(home: Home, study: Study, ledger: Ledger) -> float:
+    """What counts against `budget`: the served models' calls, and the most that uncollected batches can cost."""
+    prices = Records(home.records).prices(study.name)
+    served = {*prices, *(model.title for model in study.served_models)}
+    spent = sum(priced(one, study, prices).cost or 0 for one in ledger.spend(study.name) if one.model in served)
+    return spent + sum(batch.most_cost for batch in Batches(home.records).open(study.name))
+
+
+def study_calls(home: Home, study: Study, ledger: Ledger, table: str = "") -> Calls:
+    """Within the study's budget, and on its cluster. `calls.providers.unload()` leaves that."""
+    records = Records(home.records)
+    records.remember_prices(study)
+    budget = None if study.budget is None else Budget(study.budget, lambda: committed(home, study, ledger))
+    identities, providers = Identities(records, study.name), Providers(study.compute)
+    return Calls(home, study.name, study.seed, table, ledger, identities, providers, budget=budget)
 
 
 def _models(study: Study, table: str) -> list[ModelSpec]:

@@ -3,14 +3,12 @@
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import duckdb
 import polars as pl
 
 from ..models.calls import Calls
-from ..models.identity import Identities
-from ..models.providers import Providers
 from ..sources.library.answers import Progress
 from ..sources.library.snapshot import edition
 from ..studies.errors import IdeatraceError, describe
@@ -22,10 +20,10 @@ from ..warehouse.home import Home
 from ..warehouse.ledger import Ledger
 from ..warehouse.ratings import Ratings
 from ..warehouse.recipe import Recipe
-from ..warehouse.records import Records
 from ..warehouse.rows import Rows
-from ..warehouse.working_file import Content, WorkingFile
+from ..warehouse.working_file import Content, Uses, WorkingFile
 from .freezing import frozen_corpus
+from .spending import study_calls
 
 # What a recipe's function may take besides its input tables.
 SERVICES = ("study", "calls", "notes", "corpus", "answers")
@@ -33,12 +31,13 @@ SERVICES = ("study", "calls", "notes", "corpus", "answers")
 
 @dataclass(frozen=True)
 class Made:
-    """A table's content on its way to storage."""
+    """A table's content on its way to storage. `used` are the ledger's keys behind it."""
 
     recipe: Recipe
     content: Content
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    used: set[str] = field(default_factory=set)
 
 
 class StudyRun:
@@ -54,8 +53,8 @@ class StudyRun:
         self.home, self.study, self.working = home, study, working
         self.activity = Activity(home.activity(study.name), working.builds, watch)
         self.ledger, self._recipes = ledger, recipes
-        self._identities = Identities(Records(home.records), study.name)
-        self.providers = Providers()
+        self._calls = replace(study_calls(home, study, ledger), activity=self.activity)
+        self.providers = self._calls.providers
         self._ratings = Ratings(home.records, study.name)
         self.look_again()
 
@@ -69,8 +68,7 @@ class StudyRun:
         return lambda doing, done, total: self.activity.begin(Task(table=table, doing=doing, done=done, total=total))
 
     def calls(self, table: str) -> Calls:
-        name, seed = self.study.name, self.study.seed
-        return Calls(self.home, name, seed, table, self.ledger, self._identities, self.providers, self.activity)
+        return replace(self._calls, table=table, problems=[], notes=[])
 
     def standings(self) -> dict[str, Standing]:
         return self.freshness.standings(self.working.builds)
@@ -113,14 +111,14 @@ class StudyRun:
         self.activity.begin(Task(table=recipe.name, doing=""))
         if isinstance(recipe.make, str):
             return Made(recipe, recipe.make)
-        calls = self.calls(recipe.name)
-        with self._failing(recipe):
+        calls, used = self.calls(recipe.name), set[str]()
+        with self._failing(recipe), self.ledger.noting(used):
             available: dict[str, object] = {"calls": calls, "notes": calls.notes}
             if "corpus" in recipe.settings:
                 available["corpus"] = self._corpus
             if recipe.reads_answers:
                 available["answers"] = self._ratings.history()
-            return Made(recipe, content_of(recipe, self.study, available, inputs), calls.problems, calls.notes)
+            return Made(recipe, content_of(recipe, self.study, available, inputs), calls.problems, calls.notes, used)
 
     def leave_empty(self) -> None:
         """Stores the tables that are not asked for and hold no rows. Dagster has nothing to learn of those."""
@@ -131,9 +129,11 @@ class StudyRun:
                 self.working.replace(recipe.table, [], standing.fingerprint, [], [])
 
     def store(self, made: Made) -> Build:
-        with self._failing(made.recipe):
-            fingerprint = self.standings()[made.recipe.name].fingerprint
-            build = self.working.replace(made.recipe.table, made.content, fingerprint, made.problems, made.notes)
+        recipe, standings = made.recipe, self.standings()
+        with self._failing(recipe), self.ledger.noting(made.used):
+            fingerprint, whole = standings[recipe.name].fingerprint, all(standings[n].complete for n in recipe.inputs)
+            uses = Uses(made.used, whole)
+            build = self.working.replace(recipe.table, made.content, fingerprint, made.problems, made.notes, uses)
         self.activity.begin(None)
         return build
 
@@ -142,6 +142,9 @@ class StudyRun:
         try:
             yield
         except (Exception, pl.exceptions.PanicException) as error:
+            # DuckDB answers an interrupt with an error of its own, after which the run would go on.
+            if (cause := error.__cause__ or error.__context__) and not isinstance(cause, Exception | GeneratorExit):
+                raise cause from None
             self.working.mark_failed(recipe.name, self.standings()[recipe.name].fingerprint, describe(error))
             self.activity.begin(None)
             raise

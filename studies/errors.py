@@ -7,6 +7,10 @@ class IdeatraceError(Exception):
     """Says what was wrong, where, and what to do."""
 
 
+class DiskFullError(IdeatraceError):
+    """It stops every model, since no result could be kept."""
+
+
 def unknown(word: str, valid: Iterable[str]) -> str:
     """Words for a mistaken name: the nearest valid spelling, or all of them when none is near."""
     from rapidfuzz import fuzz, process

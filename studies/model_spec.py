@@ -22,6 +22,8 @@ _OWN_SETTINGS = {
         "concurrency",
         "timeout",
         "retries",
+        "most_failures",
+        "batch",
         "json_schema",
         "token_limit_field",
         "extra_body",
@@ -34,19 +36,20 @@ _OWN_SETTINGS = {
 # These change how a call travels, is billed or is described, never its result.
 TRANSPORT_SETTINGS = frozenset(
     {"api_key_env", "concurrency", "timeout", "retries", "batch_size", "price", "released", "cutoff", "family"}
-    | {"device", "device_map", "memory_gb", "tensor_parallel_size", "gpu_memory_utilization"}
+    | {"device", "device_map", "memory_gb", "tensor_parallel_size", "gpu_memory_utilization", "batch", "most_failures"}
 )
 Occasion = Annotated[Literal["during", "after"], one_of("during", "after")]
 
 
 class Price(Section):
-    """Money per million tokens, in any one currency."""
+    """Money per million tokens, in any one currency. `batch` is the share of it that the Batch API charges."""
 
     input: float = Field(default=0, ge=0)
     output: float = Field(default=0, ge=0)
+    batch: float = Field(default=0.5, ge=0, le=1)
 
-    def of(self, input_tokens: int, output_tokens: int) -> float:
-        return (input_tokens * self.input + output_tokens * self.output) / 1e6
+    def of(self, input_tokens: int, output_tokens: int, batched: bool = False) -> float:
+        return (input_tokens * self.input + output_tokens * self.output) / 1e6 * (self.batch if batched else 1)
 
 
 class ModelSpec(Section):
@@ -84,6 +87,8 @@ class ModelSpec(Section):
     concurrency: Count = Field(default=8, le=1024)
     timeout: float = Field(default=600, gt=0)
     retries: int = Field(default=5, ge=0, le=20)
+    most_failures: float = Field(default=0.5, gt=0, le=1)
+    batch: bool = False
     json_schema: bool | None = None
     token_limit_field: (
         Annotated[Literal["max_tokens", "max_completion_tokens"], one_of("max_tokens", "max_completion_tokens")] | None

@@ -16,6 +16,7 @@ from . import decoy
 from .calibration import Calibration
 from .citation_audit import CitationAudit
 from .comparisons import Comparison
+from .compute import Compute
 from .corpus import Corpus
 from .corpus import Source as Source
 from .errors import unknown
@@ -48,6 +49,7 @@ RESPONSE = "response"
 IDEA_FIELDS = ("title", *COMPONENTS)
 KnownMetric = Annotated[Metric, one_of(*get_args(Metric))]
 MOST_IDEAS = 2_000_000
+NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]*$"
 
 
 Topics = Annotated[tuple[Annotated[Text, Field(max_length=500)], ...], AfterValidator(distinct)]
@@ -180,7 +182,7 @@ class Prompts(Section):
 
 
 class Study(Section):
-    name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=80)
+    name: str = Field(pattern=NAME, max_length=80)
     seed: int = Field(default=0, ge=0, lt=2**63, strict=True)
     # Before the generators, which may name the folders that it will write.
     training: Training | None = None
@@ -206,6 +208,8 @@ class Study(Section):
     comparisons: tuple[Comparison, ...] = ()
     prompts: Prompts = Prompts()
     services: Services = Services()
+    compute: Compute | None = None
+    budget: float | None = Field(default=None, ge=0, strict=True)
 
     @property
     def draws_literature(self) -> bool:
@@ -248,14 +252,18 @@ class Study(Section):
     def _bare_heading_is_a_section(cls, value: Any) -> Any:
         return {} if value is None else value
 
+    def _require_known_costs(self) -> None:
+        limit = "budget" if self.budget is not None else "corpus.budget" if self.corpus and self.corpus.follow else None
+        if limit and (free := [model for model in self.served_models if model.price is None]):
+            raise ValueError(f"{limit}: cannot be kept without a `price` for {free[0].title}; a free one's is {{}}")
+        if limit and self.judging and self.judging.search.place == "web":
+            raise ValueError(f"{limit}: cannot be kept with a web search, whose fee no `price` covers")
+
     @model_validator(mode="after")
     def _sections_agree(self) -> Self:
         if self.draws_literature and self.corpus is None:
             raise ValueError("corpus: needed to retrieve literature; add one, or set retrieval.strategies to [none]")
-        if self.corpus and self.corpus.follow and (free := [m for m in self.served_models if m.price is None]):
-            raise ValueError(
-                f"corpus.budget: cannot be kept without a `price` for {free[0].title}; a free one's is {{}}"
-            )
+        self._require_known_costs()
         if self.generators and not self.topics:
             raise ValueError("topics: the generators need at least one topic")
         if self.retrieval.steered and not self.generators:
@@ -278,8 +286,10 @@ class Study(Section):
                 raise ValueError(f"embedder: vllm only writes and judges; name it as hf/{embedder.name}")
             if embedder.reasoning is not None:
                 raise ValueError(f"embedder: {embedder.title} only embeds; remove its `reasoning`")
-        if self.corpus and self.corpus.follow and self.judging and self.judging.search.place == "web":
-            raise ValueError("corpus.budget: cannot be kept with a web search, whose fee no `price` covers")
+            if embedder.batch:
+                raise ValueError(
+                    f"embedder: `batch` is for models that write or judge; remove it from {embedder.title}"
+                )
         try:
             distinct_models(self.embedders)
         except ValueError as error:

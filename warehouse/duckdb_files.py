@@ -16,7 +16,7 @@ OFFLINE: dict[str, str | bool | int | float | list[str]] = {
 }
 # DuckDB 1.x cannot open the default format of 2.0.
 STORAGE_VERSION = "v1.2.0"
-# These have millions of narrow rows. Others, such as vectors, can need more memory for one group of rows.
+# These have millions of narrow rows. Others can need more memory for one group of rows.
 _BULK_TABLES = ("papers", "citations")
 
 
@@ -49,9 +49,12 @@ def _sync(path: Path) -> None:
 
 @contextmanager
 def sparing(connection: duckdb.DuckDBPyConnection, table: str, *, compress: bool) -> Iterator[None]:
-    """Keeps DuckDB, which would fill most of the machine's memory with its cache, small while it writes the corpus."""
-    settings = {"memory_limit": "800MB", "threads": min(4, os.cpu_count() or 1)} if table in _BULK_TABLES else {}
-    if settings and not compress:
+    """Keeps DuckDB, which would fill most of the machine's memory with its cache, small at the corpus and vectors."""
+    settings: dict[str, object] = {}
+    if table in _BULK_TABLES or _holds_vectors(table):
+        settings = {"memory_limit": "800MB" if table in _BULK_TABLES else "1GB", "threads": min(4, os.cpu_count() or 1)}
+    # DuckDB's compression makes vectors larger, and four times slower to read.
+    if settings and (_holds_vectors(table) or not compress):
         settings["force_compression"] = "uncompressed"
     try:
         for name, value in settings.items():
@@ -60,6 +63,22 @@ def sparing(connection: duckdb.DuckDBPyConnection, table: str, *, compress: bool
     finally:
         for name in settings:
             connection.execute(f"reset {name}")
+
+
+def rows_a_group(table: str) -> int:
+    return 2048 if _holds_vectors(table) else 122_880
+
+
+def _holds_vectors(table: str) -> bool:
+    return table.endswith("_embeddings")
+
+
+def study_tables(connection: duckdb.DuckDBPyConnection, database: str | None = None) -> list[str]:
+    """The tables that have a `study` column, in the connection's own database unless another is named."""
+    query = """select table_name from duckdb_tables() semi join (from duckdb_columns() where column_name = 'study')
+               using (database_name, schema_name, table_name)
+               where database_name = coalesce(?, current_database()) and schema_name = 'main' order by all"""
+    return [name for (name,) in connection.execute(query, [database]).fetchall()]
 
 
 def check_format(connection: duckdb.DuckDBPyConnection, path: Path, database: str = "main") -> None:

@@ -44,6 +44,9 @@ class Home:
     def saved_study(self, study: str) -> Path:
         return self.root / "studies" / f"{study}.yaml"
 
+    def imported_study(self, study: str) -> Path:
+        return self.internal / "imported" / f"{study}.yaml"
+
     def working_file(self, study: str) -> Path:
         return self.internal / "studies" / study / "working.duckdb"
 

@@ -2,9 +2,12 @@
 
 import hashlib
 import json
+import sqlite3
 import time
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,6 +24,19 @@ create table failed_attempts (
     study text not null, stage text not null, model text not null, at real not null, cause text not null
 )
 """
+# `pruned` keeps what deleted results had cost. `batched` has a row for each result that came at the batch price.
+_ADDITIONS = """
+create index if not exists accounts on results (study, stage, model, at, input_tokens, output_tokens);
+create table if not exists batched (study text, stage text, model text, input_tokens integer, output_tokens integer);
+create table if not exists pruned (
+    study text, stage text, model text, at real, calls integer, input_tokens integer, output_tokens integer
+)
+"""
+_Statement = tuple[str, Sequence[Sequence[object]]]
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    return sqlite_files.connect(path, _SCHEMA, _ADDITIONS)
 
 
 def digest(*parts: Any) -> str:
@@ -50,59 +66,110 @@ class Account:
 
 @dataclass(frozen=True)
 class Spend:
+    """The `batched` counts are part of the others."""
+
     stage: str
     model: str
     calls: int
     input_tokens: int
     output_tokens: int
     failed_attempts: int
+    batched_calls: int = 0
+    batched_input_tokens: int = 0
+    batched_output_tokens: int = 0
 
 
 class Ledger:
     """Any thread may write; a write returns once it is on disk. Only the opening thread reads."""
 
     def __init__(self, path: Path) -> None:
-        self._reads = sqlite_files.connect(path, _SCHEMA)
-        self._writes = sqlite_files.connect(path, _SCHEMA)
+        self._reads, self._writes = connect(path), connect(path)
         self._writer = ThreadPoolExecutor(1, "ledger")
+        self._waiting: deque[Sequence[_Statement]] = deque()
+        self._fault: sqlite3.Error | None = None
+        self._used: set[str] | None = None
 
     def close(self) -> None:
         self._writer.shutdown()
         self._writes.close()
         self._reads.close()
 
+    @contextmanager
+    def noting(self, used: set[str]) -> Iterator[None]:
+        """Adds to `used` every key that is looked up meanwhile."""
+        before, self._used = self._used, used
+        try:
+            yield
+        finally:
+            self._used = before
+
     def missing(self, keys: Iterable[str]) -> list[str]:
         """The distinct keys that have no result, in the given order."""
         query = "select value from json_each(?) where value not in (select key from results) order by id"
-        return [key for (key,) in self._reads.execute(query, (json.dumps(list(dict.fromkeys(keys))),))]
+        return [key for (key,) in self._reads.execute(query, (self._listed(keys),))]
 
     def get(self, keys: Iterable[str]) -> dict[str, Entry]:
         query = """select key, value, data, input_tokens, output_tokens
                    from results where key in (select value from json_each(?))"""
-        rows = self._reads.execute(query, (json.dumps(list(keys)),))
+        rows = self._reads.execute(query, (self._listed(keys),))
         return {key: Entry(key, json.loads(value), *rest) for key, value, *rest in rows}
 
-    def put(self, account: Account, entries: Sequence[Entry]) -> None:
-        paid = (account.study, account.stage, account.model, time.time())
-        rows = [(e.key, *paid, e.input_tokens, e.output_tokens, json.dumps(e.value), e.data) for e in entries]
-        self._write("insert or ignore into results values (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+    def put(self, account: Account, entries: Sequence[Entry], batched: bool = False) -> None:
+        payer, now = (account.study, account.stage, account.model), time.time()
+        rows = [(e.key, *payer, now, e.input_tokens, e.output_tokens, json.dumps(e.value), e.data) for e in entries]
+        discount = "insert into batched select ?, ?, ?, ?, ? where not exists (select 1 from results where key = ?)"
+        self._write(
+            (discount, [(*payer, e.input_tokens, e.output_tokens, e.key) for e in entries if batched]),
+            ("insert or ignore into results values (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows),
+        )
 
     def count_failed_attempt(self, account: Account, cause: str) -> None:
         row = (account.study, account.stage, account.model, time.time(), cause)
-        self._write("insert into failed_attempts values (?, ?, ?, ?, ?)", [row])
+        self._write(("insert into failed_attempts values (?, ?, ?, ?, ?)", [row]))
 
     def spend(self, study: str) -> list[Spend]:
         query = """
-            select stage, model, sum(calls), sum(input_tokens), sum(output_tokens), sum(1 - calls)
-            from (select study, stage, model, at, 1 as calls, input_tokens, output_tokens from results
-                  union all select study, stage, model, at, 0, 0, 0 from failed_attempts)
-            where study = ? group by stage, model order by min(at)
+            select stage, model, sum(calls), sum(read), sum(written), sum(failed), sum(b), sum(b_read), sum(b_written)
+            from (
+                select stage, model, min(at) as at, count(*) as calls, sum(input_tokens) as read,
+                       sum(output_tokens) as written, 0 as failed, 0 as b, 0 as b_read, 0 as b_written
+                from results where study = :study group by stage, model
+                union all select stage, model, at, calls, input_tokens, output_tokens, 0, 0, 0, 0
+                from pruned where study = :study
+                union all select stage, model, at, 0, 0, 0, 1, 0, 0, 0 from failed_attempts where study = :study
+                union all select stage, model, null, 0, 0, 0, 0, 1, input_tokens, output_tokens
+                from batched where study = :study
+            ) group by stage, model order by min(at)
         """
-        return [Spend(*row) for row in self._reads.execute(query, (study,))]
+        return [Spend(*row) for row in self._reads.execute(query, {"study": study})]
 
-    def _write(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
-        def commit() -> None:
+    def data_size(self, study: str, model: str) -> int:
+        """The bytes of an array that the model has given the study; 0 before the first."""
+        query = "select length(data) from results where study = ? and model = ? limit 1"
+        return next((size for (size,) in self._reads.execute(query, (study, model))), 0)
+
+    def require_writable(self) -> None:
+        """Once a result could not be kept, no other may be paid for."""
+        if self._fault:
+            raise self._fault
+
+    def _listed(self, keys: Iterable[str]) -> str:
+        distinct = list(dict.fromkeys(keys))
+        if self._used is not None:
+            self._used.update(distinct)
+        return json.dumps(distinct)
+
+    def _write(self, *statements: _Statement) -> None:
+        self._waiting.append(statements)
+        self._writer.submit(self._commit).result()
+
+    def _commit(self) -> None:
+        """Writes that wait together share one flush, so a slow disk does not cap the calls a second."""
+        statements = [statement for _ in range(len(self._waiting)) for statement in self._waiting.popleft()]
+        try:
             with self._writes:
-                self._writes.executemany(statement, rows)
-
-        self._writer.submit(commit).result()
+                for statement, rows in statements:
+                    self._writes.executemany(statement, rows)
+        except sqlite3.Error as error:
+            self._fault = error
+        self.require_writable()

@@ -1,8 +1,9 @@
 """Publishing: a new warehouse.duckdb takes the old one's place whole, so that readers never block a run."""
 
+import json
 import shutil
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -15,13 +16,14 @@ from filelock import FileLock
 from ..studies.errors import IdeatraceError
 from ..studies.schema import Study
 from . import duckdb_files
-from .declaration import Table, literal
+from .declaration import Table, identifier, literal
 from .freshness import Standing
 from .home import Home
 from .migration import migrate
 from .recipe import Recipe
 from .records import Records
-from .tables.runs import MODEL_REVISIONS, NOTES, RUN_TABLES, STAGES, STUDIES
+from .tables.runs import MODEL_REVISIONS, NOTES, RUN_TABLES, SPEND, STAGES, STUDIES
+from .versions import package_versions
 from .working_file import DATABASE, WorkingFile
 
 
@@ -41,6 +43,7 @@ def publish(
     path: Path,
     recipes: Sequence[Recipe],
     standings: Mapping[str, Standing],
+    spend: Iterable[tuple[object, ...]] = (),
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     """Replace the study's rows with its fresh tables, and yield a read-only connection to the result."""
     with ExitStack() as stack:
@@ -50,7 +53,7 @@ def publish(
                 with _attached(working.connection, draft, home.warehouse):
                     migrate(working.connection, "published", [*(recipe.table for recipe in recipes), *RUN_TABLES])
                     _replace_changed(working, standings)
-                    for table, rows in _describe(home, study, path, recipes, standings):
+                    for table, rows in [*_describe(home, study, path, recipes, standings), (SPEND, list(spend))]:
                         working.connection.register("described", pl.DataFrame(rows, table.schema, orient="row"))
                         _replace(working, table.name, f"select {literal(study.name)} as study, * from described")
                 draft.chmod(0o444)
@@ -62,15 +65,52 @@ def publish(
         yield published
 
 
-def _copy_last(home: Home) -> Path:
+@contextmanager
+def drafting(home: Home, copied: bool = True) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A database `published`, which then takes the warehouse's place. It begins as its copy, or empty."""
+    with FileLock(home.lock("publish")):
+        draft = _copy_last(home, copied)
+        try:
+            with (
+                duckdb.connect(config=duckdb_files.OFFLINE) as connection,
+                _attached(connection, draft, home.warehouse),
+            ):
+                connection.execute(f"set temp_directory = {literal(f'{draft}.tmp')}; set enable_progress_bar = false")
+                yield connection
+            draft.chmod(0o444)
+            duckdb_files.replace_durably(draft, home.warehouse)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def withdraw(home: Home, study: str) -> None:
+    """The others' rows go to a new file, since DuckDB gives back no space and would leave the deleted rows in it."""
+    with drafting(home, copied=False) as connection:
+        connection.execute(f"attach {literal(str(home.warehouse))} as last (read_only)")
+        duckdb_files.check_format(connection, home.warehouse, "last")
+        connection.execute("drop macro published.format_version; copy from database last to published (schema)")
+        query = "select table_name from duckdb_tables() where database_name = 'last' and schema_name = 'main'"
+        of_studies = duckdb_files.study_tables(connection, "last")
+        for (name,) in connection.execute(query).fetchall():
+            others = f"where study is distinct from {literal(study)}" * (name in of_studies)
+            with duckdb_files.sparing(connection, name, compress=True):
+                connection.execute(f"insert into published.{identifier(name)} from last.{identifier(name)} {others}")
+
+
+def _copy_last(home: Home, copied: bool = True) -> Path:
     for leftover in home.internal.glob("publishing-*"):
-        leftover.unlink()
+        shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
     # DuckDB takes a path that this process has open for the same database, so no draft's name returns.
     draft = home.internal / f"publishing-{uuid.uuid4().hex}.duckdb"
-    if home.warehouse.exists():
-        shutil.copyfile(home.warehouse, draft)
-    else:
-        duckdb_files.create(draft)
+    try:
+        if copied and home.warehouse.exists():
+            shutil.copyfile(home.warehouse, draft)
+        else:
+            duckdb_files.create(draft)
+    except BaseException:
+        # Half a copy would keep a full disk full.
+        draft.unlink(missing_ok=True)
+        raise
     return draft
 
 
@@ -117,7 +157,7 @@ def _describe(
         notes += [(recipe.name, note) for note in dict.fromkeys(build.notes if build else ())]
     now = datetime.now(UTC).replace(tzinfo=None)
     return [
-        (STUDIES, [(str(path), study.model_dump_json(), version("ideatrace"), now)]),
+        (STUDIES, [(str(path), study.model_dump_json(), version("ideatrace"), now, json.dumps(package_versions()))]),
         (STAGES, stages),
         (NOTES, notes),
         (MODEL_REVISIONS, Records(home.records).revisions(study.name)),

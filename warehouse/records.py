@@ -30,7 +30,9 @@ create table if not exists rating_pages (
 create table if not exists answers (
     number integer primary key, study text not null, rater text not null, code text not null,
     question text not null, value text not null, way text not null, given_at text not null
-)
+);
+create table if not exists batch_shares (study text, model text, share real, primary key (study, model));
+create table if not exists batches (file_id text primary key, study text not null, batch text not null)
 """
 
 
@@ -71,6 +73,11 @@ class Records:
             raise IdeatraceError(f'{path}: name: "{name}" already belongs to {owner}; choose another name')
         self._run("update studies set path = ? where name = ?", stored, name)
 
+    def unregister(self, name: str) -> None:
+        """Frees the name. Its ratings, revisions, prices and batches stay."""
+        self._run("delete from studies where name = ?", name)
+        self._run("delete from finished where study = ?", name)
+
     def load(self, name: str) -> tuple[Study, Path]:
         """A registered study, as its file now stands."""
         path = self.studies().get(name)
@@ -98,10 +105,12 @@ class Records:
             if price := model.price:
                 statement = "insert or replace into prices values (?, ?, ?, ?)"
                 self._run(statement, study.name, model.title, price.input, price.output)
+                self._run("insert or replace into batch_shares values (?, ?, ?)", study.name, model.title, price.batch)
 
     def prices(self, study: str) -> dict[str, Price]:
-        found = self._run("select model, input, output from prices where study = ?", study)
-        return {model: Price(input=read, output=written) for model, read, written in found}
+        query = """select model, input, output, coalesce(share, 1)
+                   from prices left join batch_shares using (study, model) where study = ?"""
+        return {model: Price(input=i, output=o, batch=share) for model, i, o, share in self._run(query, study)}
 
     def mark_finished(self, study: str) -> None:
         self._run("insert or ignore into finished values (?)", study)

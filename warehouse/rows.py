@@ -1,12 +1,16 @@
 """A table too large to load whole."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import duckdb
 import polars as pl
 
 from .declaration import identifier
+from .duckdb_files import sparing
+
+# Reading through so many unwanted rows costs about as much as another query.
+_GAP = 64
 
 
 @dataclass(frozen=True)
@@ -15,12 +19,34 @@ class Rows:
 
     connection: duckdb.DuckDBPyConnection
     table: str
+    _places: dict[str, pl.DataFrame] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def where(self, condition: str, *parameters: object) -> pl.DataFrame:
         """The rows that meet a SQL condition with `?` placeholders."""
         with self.connection.cursor() as cursor:
             query = f"select * exclude (study) from {self.table} where {condition}"
             return cursor.sql(query, params=list(parameters)).pl()
+
+    def among(self, column: str, values: pl.Series, condition: str = "true", *parameters: object) -> pl.DataFrame:
+        """As `where`, of the rows that have one of these values in a column.
+
+        Ids are hashes, so a filter on them skips no block of the file. A range of rowids does.
+        """
+        if column not in self._places:
+            self._places[column] = self.select([column, "rowid"]).sort("rowid")
+        wanted, place = pl.col(column).is_in(values.implode()), pl.col("rowid")
+        ranges = (
+            self._places[column]
+            .filter(wanted)
+            .group_by(run=(place.diff().fill_null(0) > _GAP).cum_sum(), maintain_order=True)
+            .agg(first=place.min(), last=place.max())
+        )
+        with sparing(self.connection, self.table, compress=False):
+            found = [
+                self.where(f"rowid between {first} and {last} and ({condition})", *parameters).filter(wanted)
+                for _, first, last in ranges.rows()
+            ]
+        return pl.concat(found) if found else self.where("false")
 
     def select(self, columns: Sequence[str], condition: str = "true", *parameters: object) -> pl.DataFrame:
         """As `where`, reading only these columns."""

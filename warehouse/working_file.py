@@ -1,7 +1,8 @@
 """A study's own DuckDB file: its tables, and what each was built from. Users never open it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -17,6 +18,16 @@ from .rows import Rows
 Content = str | pl.DataFrame | Iterable[pl.DataFrame]
 DATABASE = "working"
 _PART = 20_480
+_ADDITIONS = """create table if not exists meta.uses (name varchar, key varchar);
+create table if not exists meta.finished (complete_at double)"""
+
+
+@dataclass(frozen=True)
+class Uses:
+    """The ledger's keys behind a table. Unless its inputs are `whole`, it may again need those that it had before."""
+
+    keys: Collection[str] = ()
+    whole: bool = True
 
 
 def ensure_exists(path: Path) -> None:
@@ -47,6 +58,7 @@ class WorkingFile:
         duckdb_files.check_format(connection, path)
         self.connection = connection
         self.study = study
+        connection.execute(_ADDITIONS)
         stored = connection.execute("select name, build from meta.builds").fetchall()
         self.builds = {name: Build.model_validate_json(build) for name, build in stored}
 
@@ -54,7 +66,13 @@ class WorkingFile:
         return Rows(self.connection, table)
 
     def replace(
-        self, table: Table, content: Content, fingerprint: Fingerprint, problems: list[str], notes: list[str]
+        self,
+        table: Table,
+        content: Content,
+        fingerprint: Fingerprint,
+        problems: list[str],
+        notes: list[str],
+        uses: Uses | None = None,
     ) -> Build:
         """Store, check and record a table in one transaction. Lazy content may still add problems and notes."""
         with duckdb_files.sparing(self.connection, table.name, compress=False), self._transaction():
@@ -80,6 +98,8 @@ class WorkingFile:
                 notes=tuple(notes),
             )
             self._record(table.name, build)
+            if uses:
+                self._note(table.name, uses.keys, anew=uses.whole and not (problems or broken))
         self.builds[table.name] = build
         return build
 
@@ -87,6 +107,29 @@ class WorkingFile:
         self.builds[table] = Build(fingerprint=fingerprint, built_at=datetime.now(UTC), failure=failure)
         with self._transaction():
             self._record(table, self.builds[table])
+
+    def mark_finished(self, complete_at: float | None) -> None:
+        """Every table has been built, so its keys are known. With a time, no call is outstanding either."""
+        self.connection.execute("insert into meta.finished values (?)", [complete_at or 0])
+
+    def complete_at(self) -> float | None:
+        """When no call was last outstanding, in seconds since 1970; 0 if never, and None before a run has finished."""
+        [(at,)] = self.connection.execute("select max(complete_at) from meta.finished").fetchall()
+        return at
+
+    def used_keys(self) -> list[str]:
+        return [key for (key,) in self.connection.execute("select distinct key from meta.uses").fetchall()]
+
+    def _note(self, table: str, keys: Collection[str], anew: bool) -> None:
+        if anew:
+            self.connection.execute("delete from meta.uses where name = ?", [table])
+        if keys:
+            self.connection.register("used", pa.table({"key": list(keys)}))
+            known = "select key from meta.uses where name = $1"
+            self.connection.execute(
+                f"insert into meta.uses select $1, key from used where key not in ({known})", [table]
+            )
+            self.connection.unregister("used")
 
     def _insert(self, table: Table, content: Content) -> None:
         if isinstance(content, str):

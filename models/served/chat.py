@@ -1,23 +1,28 @@
 """Chat completions: one call a request, under a JSON schema where the server takes one."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
 from pydantic import Field as Constraint
 
+from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
 from ...studies.reasoning import under
 from ...warehouse.ledger import digest
-from ..calls import estimated_tokens
+from ..budget import Budget
 from ..idea_form import answer_start
 from ..identity import without_unset
 from ..interface import Failure, Reply, Request
 from ..json_schema import json_schema
-from .server import NAMES_SCHEMA, CallError, Server
+from ..tokens import billed_tokens, estimated_tokens
+from .faults import NAMES_SCHEMA, CallError
+from .server import Server
 
 # Parameters that a call can do without, and how a server's complaint names each.
 _OPTIONAL = {"response_format": NAMES_SCHEMA, "seed": re.compile(r"\bseed\b")}
@@ -57,9 +62,12 @@ class _Completion(BaseModel):
 
 
 class ServedModel:
-    def __init__(self, spec: ModelSpec, count_failed_attempt: Callable[[str], None]) -> None:
+    def __init__(
+        self, spec: ModelSpec, count_failed_attempt: Callable[[str], None], budget: Budget | None = None
+    ) -> None:
         self._spec = spec
-        self._server = Server(spec, count_failed_attempt)
+        self.server = Server(spec, count_failed_attempt, budget)
+        self.read = _read_reasoned if spec.reasoning else _read
         self._left_out = frozenset({"response_format"} if spec.json_schema is False else ())
         self._taken: frozenset[str] = frozenset({"response_format"} if spec.json_schema else ())
         self._complaints: Counter[str] = Counter()
@@ -68,24 +76,39 @@ class ServedModel:
         # Equal prompts stay together, for the server's cache. Otherwise the order is mixed,
         # or one topic that always fails would end every run before the topics after it.
         keys = sorted(requests, key=lambda key: digest(requests[key].prompt))
-        self._server.each(lambda key: keep(key, self._call(key, requests[key])), keys)
+        self.server.each(lambda key: keep(key, self._call(key, requests[key])), keys)
+
+    def too_long(self, request: Request) -> Failure | None:
+        context = self._spec.context_length
+        if context and estimated_tokens(request.prompt) + (request.sampling.max_tokens or 0) > context:
+            return Failure("prompt_too_long", f"{_sizes(request)}, but context_length is {context:,}")
+        return None
+
+    def most_tokens(self, body: Mapping[str, Any]) -> tuple[int, int]:
+        """What a call cannot exceed, in and out: no token is shorter than a byte."""
+        caps = [cap for name in ("max_tokens", "max_completion_tokens") if isinstance(cap := body.get(name), int)]
+        if not (cap := max(caps, default=self._spec.context_length)) or cap < 0:
+            raise IdeatraceError("a budget needs a cap on each reply: keep `max_tokens`, or set `context_length`")
+        return len(json.dumps(body)), cap * (body.get("n") or 1)
 
     def _call(self, key: str, request: Request) -> Reply | Failure:
-        prompt_tokens, reply_tokens = estimated_tokens(request.prompt), request.sampling.max_tokens or 0
-        sizes = f"the prompt has about {prompt_tokens:,} tokens and the reply may take {reply_tokens:,}"
-        if (context := self._spec.context_length) and prompt_tokens + reply_tokens > context:
-            return Failure("prompt_too_long", f"{sizes}, but context_length is {context:,}")
-        body, left_out = self._body(key, request), self._left_out
+        if failure := self.too_long(request):
+            return failure
+        body, left_out = self.body(key, request), self._left_out
         evidence: Counter[str] = Counter()
         while True:
             sent = {name: value for name, value in body.items() if name not in left_out}
             try:
-                reply = self._server.post("/chat/completions", sent, _read_reasoned if self._spec.reasoning else _read)
+                reply = self.server.pay(
+                    partial(self.most_tokens, sent),
+                    partial(self.server.post, "/chat/completions", sent, self.read),
+                    lambda reply: billed_tokens(reply, lambda: estimated_tokens(request.prompt)),
+                )
             except CallError as error:
                 suspects = [name for name in _OPTIONAL if name not in left_out | self._taken]
                 if error.failure.status == "prompt_too_long":
-                    return Failure("prompt_too_long", f"{sizes}; {error.failure.detail}")
-                if error.failure.status != "rejected" or error.code not in (400, 422, 500, 501):
+                    return Failure("prompt_too_long", f"{_sizes(request)}; {error.failure.detail}")
+                if error.failure.status != "rejected" or error.hopeless or error.code not in (400, 422, 500, 501):
                     return error.failure
                 named = [name for name in suspects if _OPTIONAL[name].search(error.failure.detail)]
                 # The switch is never left out: that would run the other condition under this one's name.
@@ -104,8 +127,8 @@ class ServedModel:
                 refused = "response_format" in left_out and self._spec.json_schema is None
                 return replace(reply, schema_refused=refused or None)
 
-    def _body(self, key: str, request: Request) -> dict[str, Any]:
-        limit = self._spec.token_limit_field or ("max_completion_tokens" if self._server.is_openai else "max_tokens")
+    def body(self, key: str, request: Request) -> dict[str, Any]:
+        limit = self._spec.token_limit_field or ("max_completion_tokens" if self.server.is_openai else "max_tokens")
         schema = {"name": "answer", "strict": True, "schema": json_schema(request.fields)}
         body = {
             "model": self._spec.name,
@@ -116,9 +139,16 @@ class ServedModel:
             "seed": int(key[:8], 16) % 2**31,
             "response_format": {"type": "json_schema", "json_schema": schema},
         }
+        if self._spec.json_schema is False:
+            del body["response_format"]
         if self._spec.fixed_sampling:
             del body["temperature"], body["top_p"]
         return without_unset(body | under(self._spec.extra_body or {}, self._spec.reasoning_terms))
+
+
+def _sizes(request: Request) -> str:
+    prompt, reply = estimated_tokens(request.prompt), request.sampling.max_tokens or 0
+    return f"the prompt has about {prompt:,} tokens and the reply may take {reply:,}"
 
 
 def _read(payload: Any) -> Reply:

@@ -1,5 +1,6 @@
 """Embeddings from an OpenAI-compatible server."""
 
+import base64
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -9,10 +10,12 @@ from pydantic import BaseModel
 
 from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
-from ..calls import estimated_tokens
+from ..budget import Budget
 from ..identity import without_unset
 from ..interface import Vectors
-from .server import CallError, Server
+from ..tokens import TEMPLATE_TOKENS, estimated_tokens
+from .faults import CallError
+from .server import Server
 
 # OpenAI takes 300,000 tokens a request, and no token is shorter than a byte.
 MOST_BYTES = 250_000
@@ -20,7 +23,7 @@ MOST_BYTES = 250_000
 
 class _Vector(BaseModel):
     index: int | None = None
-    embedding: list[float]
+    embedding: str | list[float]
 
 
 class _Usage(BaseModel):
@@ -33,9 +36,13 @@ class _Embeddings(BaseModel):
 
 
 class ServedEmbedder:
-    def __init__(self, spec: ModelSpec, count_failed_attempt: Callable[[str], None]) -> None:
+    def __init__(
+        self, spec: ModelSpec, count_failed_attempt: Callable[[str], None], budget: Budget | None = None
+    ) -> None:
         self._spec = spec
-        self._server = Server(spec, count_failed_attempt)
+        self._server = Server(spec, count_failed_attempt, budget)
+        # Reading numbers from text takes twenty times as long.
+        self._encoding = "base64"
 
     def embed(self, texts: Sequence[str], keep: Callable[[Sequence[int], Vectors, int], None]) -> None:
         failures: list[str] = []
@@ -44,10 +51,12 @@ class ServedEmbedder:
 
         def call(batch: list[int]) -> None:
             inputs = [texts[index] for index in batch]
-            body = {"model": self._spec.name, "input": inputs, "dimensions": self._spec.dimensions}
-            body = without_unset(body | {"encoding_format": "float"} | (self._spec.extra_body or {}))
+
+            def most() -> tuple[int, int]:
+                return sum(len(text.encode()) + TEMPLATE_TOKENS for text in inputs), 0
+
             try:
-                keep(batch, *self._server.post("/embeddings", body, partial(_read, len(batch))))
+                keep(batch, *self._server.pay(most, partial(self._post, inputs), lambda result: (result[1], 0)))
             except CallError as error:
                 # The table needs every vector. Calls in flight are paid for, so they finish first.
                 culprit = f"; the longest sent was {_named(max(inputs, key=len))}"
@@ -57,6 +66,19 @@ class ServedEmbedder:
         self._server.each(call, list(self._batches(texts)))
         if failures:
             raise IdeatraceError(f"{self._spec.title} gave no embeddings: {failures[0]}")
+
+    def _post(self, inputs: Sequence[str]) -> tuple[Vectors, int]:
+        encoding = self._encoding
+        body = {"model": self._spec.name, "input": inputs, "dimensions": self._spec.dimensions}
+        body = without_unset(body | {"encoding_format": encoding} | (self._spec.extra_body or {}))
+        try:
+            vectors, tokens = self._server.post("/embeddings", body, partial(_read, len(inputs)))
+        except CallError as error:
+            if encoding == "float" or error.hopeless or error.failure.status != "rejected":
+                raise
+            self._encoding = "float"
+            return self._post(inputs)
+        return vectors, tokens or sum(map(estimated_tokens, inputs))
 
     def _batches(self, texts: Sequence[str]) -> Iterator[list[int]]:
         batch: list[int] = []
@@ -83,7 +105,9 @@ def _read(count: int, payload: Any) -> tuple[Vectors, int]:
     by_index = {place if item.index is None else item.index: item.embedding for place, item in enumerate(reply.data)}
     if sorted(by_index) != list(range(count)):
         raise ValueError(f"{len(by_index)} distinct embeddings for {count} texts")
-    vectors = np.array([by_index[index] for index in range(count)], dtype=np.float64)
+    given = (by_index[index] for index in range(count))
+    numbers = [np.frombuffer(base64.b64decode(one), "<f4") if isinstance(one, str) else one for one in given]
+    vectors = np.array(numbers, dtype=np.float64)
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     if not (np.isfinite(lengths).all() and lengths.all()):
         raise ValueError("an embedding is zero or not a number")

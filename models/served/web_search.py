@@ -7,7 +7,8 @@ from ...studies.model_spec import ModelSpec
 from ..identity import without_unset
 from ..interface import Failure
 from ..web_pages import searched
-from .server import CallError, Server
+from .faults import CallError
+from .server import Server
 
 
 class WebSearch:

@@ -101,6 +101,8 @@ class GrpoRun(TrainerCallback):
         groups = [rollouts[start : start + size] for start in range(0, len(rollouts), size)]
         rewards, scores = reward_rollouts(objective, settings, self._panel.rewarding, groups)
         problems = self._take_problems()
+        if problems and self._calls.budget and self._calls.budget.refusal:
+            raise IdeatraceError(f"{objective}: {' '.join(problems)}")
         if problems and all(reward is None for reward, one in zip(rewards, rollouts, strict=True) if one.cards):
             raise IdeatraceError(f"{objective}: no rollout of a step could be scored. {' '.join(problems)}")
         measures = {

@@ -14,12 +14,12 @@ import typer
 from filelock import FileLock, Timeout
 
 from ...models.calls import Calls
-from ...models.identity import Identities
 from ...report.shortlist import Entry, entries, escaped, markdown, plain_text
 from ...report.wording import STARTER, counted
 from ...stages.freezing import frozen_corpus
 from ...stages.ideation import Library, embed_library, list_ideas
 from ...stages.prompt_checks import check_prompts
+from ...stages.spending import study_calls
 from ...studies.errors import IdeatraceError
 from ...studies.ideation import SMALL_MODEL, Wish, checked, raise_count, save_study, study_settings
 from ...studies.schema import Study
@@ -27,7 +27,6 @@ from ...warehouse.activity import Activity
 from ...warehouse.home import Home
 from ...warehouse.ideations import Ideation
 from ...warehouse.ledger import Ledger
-from ...warehouse.records import Records
 from ..progress import watching, watching_library
 from ..study_files import open_study
 from ..terminal import printable, show, tell
@@ -73,7 +72,11 @@ def _alone(home: Home, name: str) -> Iterator[None]:
 @contextmanager
 def _calls(home: Home, study: Study) -> Iterator[Calls]:
     with closing(Ledger(home.ledger)) as ledger:
-        yield Calls(home, study.name, study.seed, "", ledger, Identities(Records(home.records), study.name))
+        calls = study_calls(home, study, ledger)
+        try:
+            yield calls
+        finally:
+            calls.providers.unload()
 
 
 def _corpus(home: Home, study: Study, freeze: bool) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -1,22 +1,33 @@
 """`ideatrace plan`."""
 
+import shutil
 from collections.abc import Sequence
+from contextlib import closing
 
 from ...stages.freezing import frozen_corpus
-from ...stages.planning import Outlay, plan
+from ...stages.outlays import Outlay
+from ...stages.planning import Plan, plan
 from ...stages.refreshing import follows, new_state
+from ...stages.spending import committed
 from ...studies.errors import IdeatraceError
 from ...studies.loading import load_study
+from ...studies.schema import Study
 from ...warehouse.home import Home
+from ...warehouse.ledger import Ledger
 from ..progress import watching_library
 from ..study_files import locate
 from ..terminal import show, show_table
 
 
-def show_outlays(outlays: Sequence[Outlay]) -> None:
-    def money(cost: float | None) -> str:
-        return "no price" if cost is None else f"{cost:,.4f}" if 0 < cost < 1 else f"{cost:,.2f}"
+def money(cost: float | None) -> str:
+    return "no price" if cost is None else f"{cost:,.4f}" if 0 < cost < 1 else f"{cost:,.2f}"
 
+
+def size(count: float) -> str:
+    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.{int(count < 1e7)}f} MB"
+
+
+def show_outlays(outlays: Sequence[Outlay]) -> None:
     counts = [(outlay.calls, outlay.input_tokens, outlay.output_tokens) for outlay in outlays]
     rows = [(o.table, o.model, *(f"{n:,}" for n in c), money(o.cost)) for o, c in zip(outlays, counts, strict=True)]
     priced = [outlay.cost for outlay in outlays if outlay.cost is not None]
@@ -47,15 +58,29 @@ def show_plan(home: Home, wanted: str | None, refresh_corpus: bool = False) -> N
     if found.outlays:
         show(f"{study.name}: still to come")
         show_outlays(found.outlays)
-    show(
-        "Tokens are estimates: four characters each, and a served model's replies at their cap. "
-        "An embedding call is one text. Retries of unusable replies come on top."
-    )
+    show("Tokens are estimates from above, with every reply at its cap. An embedding call is one text.")
+    _show_limits(home, study, found)
     for demand in found.demands:
         show(
             f"Attribution by {demand.scorer}, in {demand.dtype} on {demand.device}: about {_duration(demand.seconds)}, "
             f"and {demand.bytes_needed / 1e9:,.1f} GB of memory, of {demand.bytes_free / 1e9:,.1f} GB now free."
         )
+
+
+def _show_limits(home: Home, study: Study, found: Plan) -> None:
+    if found.retries:
+        cost = sum(one.cost or 0 for one in found.retries)
+        priced = f", for {money(cost)}" if cost else ""
+        show(f"Retries of unusable replies add at most {sum(one.calls for one in found.retries):,} calls{priced}.")
+    if study.budget is not None:
+        with closing(Ledger(home.ledger)) as ledger:
+            left = study.budget - committed(home, study, ledger)
+        short = sum(one.cost or 0 for one in (*found.outlays, *found.training)) > left
+        show(f"Budget: {money(max(left, 0))} of {money(study.budget)} is left{', so it may stop the run' * short}.")
+    if found.disk_bytes:
+        free = shutil.disk_usage(home.root).free
+        short = ", which may be too little" * (found.disk_bytes > free)
+        show(f"Disk: up to {size(found.disk_bytes)} more in {home.root}, where {size(free)} is free{short}.")
 
 
 def _duration(seconds: float) -> str:

@@ -8,12 +8,13 @@ from filelock import Timeout
 from ...assets.graph import recipes
 from ...sources.library.snapshot import edition
 from ...sources.records import counted as plural
-from ...stages.spending import priced
+from ...stages.spending import committed, priced
 from ...studies.errors import IdeatraceError
 from ...studies.judging import BUILT_IN
 from ...studies.schema import Study
 from ...warehouse import duckdb_files
 from ...warehouse.activity import Snapshot, last_snapshot
+from ...warehouse.batches import Batches
 from ...warehouse.freshness import Freshness
 from ...warehouse.home import Home
 from ...warehouse.ledger import Ledger
@@ -24,7 +25,7 @@ from ..progress import counted, in_words
 from ..running import study_lock
 from ..study_files import study_name
 from ..terminal import show, show_table
-from .plan import show_outlays
+from .plan import money, show_outlays
 from .refresh import show_library
 
 _UNUSABLE = """
@@ -46,6 +47,9 @@ def show_status(home: Home, wanted: str | None) -> None:
         show(f"No study has run in {home.root}. Start with `ideatrace run`.")
         return
     for name in [study_name(wanted, files)] if wanted else files:
+        if files[name] == home.imported_study(name) and not home.working_file(name).exists():
+            show(f"{name}: imported, for `sql` and `report`\n")
+            continue
         snapshot = last_snapshot(home.activity(name))
         show(f"{name} ({files[name]}): {_doing(home, name, snapshot)}")
         try:
@@ -109,9 +113,17 @@ def _show_ratings(home: Home, name: str) -> None:
 def _show_spend(home: Home, name: str, study: Study | None) -> None:
     with closing(Ledger(home.ledger)) as ledger:
         spent = ledger.spend(name)
+        used = committed(home, study, ledger) if study else 0
     show("\nSpent so far:" if spent else "It has paid for no call.")
     if spent:
         show_outlays([priced(one, study, Records(home.records).prices(name)) for one in spent])
     for one in spent:
         if one.failed_attempts:
             show(f"{one.stage}: {one.failed_attempts:,} requests to {one.model} got no reply.")
+    for batch in Batches(home.records).open(name):
+        calls = plural(len(batch.prompt_tokens), "call")
+        show(
+            f"{batch.account.stage}: {batch.name}, of {calls} to {batch.account.model}, is submitted and not collected."
+        )
+    if study and study.budget is not None:
+        show(f"Budget: {money(used)} of {money(study.budget)} is used.")

@@ -7,20 +7,21 @@ import polars as pl
 
 from ...models.asking import PLANNED, TOKENS_PER_SENTENCE
 from ...models.calls import Calls
-from ...models.cards import CARD_FIELDS, Instance
+from ...models.cards import CARD_FIELDS, Instance, card_sampling
+from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
 from .card_measures import judge_impact, label_cards, measure_distances, measure_grounding, measure_similarity
 from .card_rows import usable_cards
-from .card_writing import write_cards
+from .card_writing import cards_per_reply, write_cards
 
-# A field of a card in JSON is assumed to be this long; the reply's cap is mostly room for reasoning.
+# A field of a typical card in JSON; the reply's cap is mostly room for reasoning.
 JSON_FIELD_TOKENS = 60
 
 
 def plan_cards(study: Study, calls: Calls, instances: Sequence[Instance]) -> pl.DataFrame:
     """`calls` is a dry run's, and `instances` are those of the test split. Gives `cards`, some of them `planned`."""
     rows = write_cards(study, replace(calls, table="cards"), instances)
-    cards = usable_cards(_with_placeholders(study, rows), instances)
+    cards = usable_cards(_with_placeholders(study, rows, calls.typical), instances)
     judge_impact(study, replace(calls, table="card_impact"), cards)
     measure_distances(study, replace(calls, table="card_distances"), cards)
     measure_similarity(study, replace(calls, table="card_similarity"), cards)
@@ -29,14 +30,21 @@ def plan_cards(study: Study, calls: Calls, instances: Sequence[Instance]) -> pl.
     return rows
 
 
-def _with_placeholders(study: Study, cards: pl.DataFrame) -> pl.DataFrame:
-    """Cards still to come get text of a typical length, different for each even when cut, and declare one source."""
+def _with_placeholders(study: Study, cards: pl.DataFrame, typical: bool) -> pl.DataFrame:
+    """Cards still to come get text, different for each even when cut, and declare one source."""
     section = study.idea_sets
     assert section
     planned = pl.col("status") == PLANNED
-    local = pl.col("generator").is_in([spec.title for spec in section.generators if spec.provider == "hf"])
-    tokens = min(section.sentences * TOKENS_PER_SENTENCE, section.field_tokens)
-    filler = pl.when(local).then(pl.lit(" tok" * tokens)).otherwise(pl.lit(" tok" * JSON_FIELD_TOKENS))
+
+    def words(generator: ModelSpec, mode: str) -> str:
+        sampling = card_sampling(generator, section)
+        tokens = (sampling.max_tokens or 0) // (len(CARD_FIELDS) * cards_per_reply(study, mode))
+        if typical:
+            tokens = min(tokens, sampling.sentences * TOKENS_PER_SENTENCE if sampling.sentences else JSON_FIELD_TOKENS)
+        return " word" * min(tokens, sampling.field_tokens or tokens)
+
+    fillers = {f"{mode}/{one.title}": words(one, mode) for one in section.generators for mode in section.modes}
+    filler = pl.concat_str("mode", "generator", separator="/").replace(fillers)
     return cards.with_columns(
         *(
             pl.when(planned).then(pl.concat_str("card_id", pl.lit(name), filler)).otherwise(name).alias(name)

@@ -8,9 +8,10 @@ from typing import Any
 import polars as pl
 
 from ...models.asking import PLANNED
-from ...models.calls import Calls, estimated_tokens, outage
+from ...models.calls import Calls, outage
 from ...models.interface import Failure
 from ...models.prompts import Prompt
+from ...models.tokens import estimated_tokens
 from ...models.web_pages import Page, Searched, searched
 from ...studies.judging import Judging, PriorSearch
 from ...studies.schema import Prompts
@@ -50,7 +51,7 @@ def search_web(judging: Judging, prompts: Prompts, calls: Calls, ideas: pl.DataF
     def size(key: str) -> tuple[int, int]:
         return estimated_tokens(by_key[key]) + search.queries * TOKENS_PER_QUERY, max_tokens
 
-    with calls.missing(model, by_key, size) as missing:
+    with calls.missing(model.model_copy(update={"batch": False}), by_key, size) as missing:
         try:
             if missing:
                 calls.web_search(model).search({key: by_key[key] for key in missing}, search.queries, max_tokens, keep)

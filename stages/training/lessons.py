@@ -78,7 +78,7 @@ def teach(study: Study, calls: Calls, instances: Sequence[Instance], say: Callab
         for one, number in draws
     ]
     outcomes = ask(calls, teacher, requests, training.attempts)
-    if any(outcome.status in ("unavailable", "no_memory") for outcome in outcomes):
+    if any(outcome.status in ("unavailable", "no_memory", "over_budget") for outcome in outcomes):
         raise IdeatraceError(f"SFT waits for all of the teacher's sets. {' '.join(calls.problems)}")
     sets, causes = [], []
     for (instance, _), outcome in zip(draws, outcomes, strict=True):

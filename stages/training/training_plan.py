@@ -38,7 +38,7 @@ def _objective(study: Study, calls: Calls, lessons: Lessons, objective: str, fol
     grpo, numbers = training.grpo, count()
 
     def cards(how_many: int) -> tuple[Card, ...]:
-        texts = ([f"{next(numbers)}{' tok' * JSON_FIELD_TOKENS}" for _ in CARD_FIELDS] for _ in range(how_many))
+        texts = ([f"{next(numbers)}{' word' * JSON_FIELD_TOKENS}" for _ in CARD_FIELDS] for _ in range(how_many))
         return tuple(Card(gap, claim, method, (1,)) for gap, claim, method in texts)
 
     size = 1 if objective == "darling" else training.cards

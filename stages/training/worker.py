@@ -9,13 +9,11 @@ import threading
 from contextlib import closing
 from pathlib import Path
 
-from ...models.calls import Calls
-from ...models.identity import Identities
 from ...models.training.job import Job, Voice
 from ...studies.errors import IdeatraceError, describe
 from ...studies.training import SFT
 from ...warehouse.ledger import Ledger
-from ...warehouse.records import Records
+from ..spending import study_calls
 from .lessons import stage_of
 
 _JOB, _ERROR, _LOG = "job.pickle", "error.txt", "processes.log"
@@ -39,8 +37,8 @@ def _train(job: Job, voice: Voice) -> None:
         return
     home, study = job.home, job.study
     with closing(Ledger(home.ledger)) as ledger:
-        identities = Identities(Records(home.records), study.name)
-        calls = Calls(home, study.name, study.seed, stage_of(job.objective), ledger, identities)
+        # A reward's embedder stays beside the trainer, which waits for it at every step.
+        calls = study_calls(home, study.model_copy(update={"compute": None}), ledger, stage_of(job.objective))
         GrpoRun(job, calls, voice).train()
     for note in dict.fromkeys(calls.notes):
         voice.say(f"Note: {note}")

@@ -3,6 +3,8 @@
 # It needs your corpus, a GPU for a 30B model and OPENAI_API_KEY. Run `ideatrace plan` first.
 name: paper
 seed: 0
+# budget: 500              # stops before this is passed; needs a `price` for each served model
+# compute: {ray: auto}     # spreads the hf and vllm models over a Ray cluster
 
 corpus:
   sources:
@@ -68,6 +70,7 @@ judging:
   judges:
     - model: openai/gpt-5.6-luna
       concurrency: 16
+      # batch: true             # OpenAI's Batch API: half the price, within a day
   metrics: [quality, local_novelty]
   # With global_novelty among the metrics, one idea a cell is judged against a search for prior work:
   # search: {in: web, model: openai/gpt-5.6-luna}

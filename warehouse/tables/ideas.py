@@ -15,7 +15,7 @@ IDEAS = Table(
             "status",
             "VARCHAR",
             "`ok`; a final `truncated`, `refused` or `malformed`; "
-            "or `unavailable`, `rejected` or `prompt_too_long`, which the next run tries again.",
+            "or `unavailable`, `rejected`, `prompt_too_long` or `over_budget`, which the next run tries again.",
         ),
         Column(
             "title", "VARCHAR", "The title. All five fields are null for an unusable idea or a text.", nullable=True

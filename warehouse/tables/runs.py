@@ -12,6 +12,9 @@ STUDIES = Table(
         Column("settings", "VARCHAR", "Every setting, defaults included, as JSON."),
         Column("version", "VARCHAR", "The version of ideatrace that published it."),
         Column("published_at", "TIMESTAMP", "When, in UTC."),
+        Column(
+            "packages", "VARCHAR", "The versions of Python and of ideatrace's libraries then, as JSON.", nullable=True
+        ),
     ),
     key=(),
 )
@@ -50,4 +53,23 @@ MODEL_REVISIONS = Table(
     key=("model", "asked"),
 )
 
-RUN_TABLES = (STUDIES, STAGES, NOTES, MODEL_REVISIONS)
+SPEND = Table(
+    "spend",
+    "One row per table and model that a study has paid for, in all its runs. A shared result counts for its payer.",
+    (
+        Column("stage", "VARCHAR", "The table's stage, or `training`."),
+        Column("table_name", "VARCHAR", "The table, or the part of training."),
+        Column("model", "VARCHAR", "The model, the service or the agent."),
+        Column("calls", "BIGINT", "The results received, usable or not. An embedding call is one text."),
+        Column("batched_calls", "BIGINT", "Those that came through the Batch API."),
+        Column("failed_attempts", "BIGINT", "The requests that got no reply, which are taken to be free."),
+        Column("input_tokens", "BIGINT", "By the provider's count, or estimated where it gave none."),
+        Column("output_tokens", "BIGINT", "The same, with any reasoning."),
+        Column(
+            "cost", "DOUBLE", "At the study's last price for the model; null for a served one without.", nullable=True
+        ),
+    ),
+    key=("table_name", "model"),
+)
+
+RUN_TABLES = (STUDIES, STAGES, NOTES, MODEL_REVISIONS, SPEND)

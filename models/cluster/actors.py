@@ -1,0 +1,131 @@
+"""The actors that each hold one copy of a model. A unit of work whose actor dies goes to another."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from ...studies.compute import Compute
+from ...studies.errors import IdeatraceError
+from ...studies.model_spec import ModelSpec
+from ...warehouse.fingerprints import code_version
+
+Tag = TypeVar("Tag")
+
+# A unit that so many actors die on is itself the cause, as when it needs too much memory.
+MOST_DEATHS = 3
+# How long the cluster may give no actor a place.
+PATIENCE_SECONDS = 1800
+
+
+@dataclass
+class _Unit(Generic[Tag]):
+    tag: Tag
+    arguments: tuple[Any, ...]
+    deaths: int = 0
+
+
+@dataclass(frozen=True)
+class Lost:
+    """In place of a unit's result."""
+
+    cause: str
+
+
+def shape_of(compute: Compute, spec: ModelSpec, nodes: Iterable[dict[str, float]]) -> tuple[int, int, int]:
+    """The actors, and the CPUs and GPUs of each, for nodes with these resources."""
+    sizes = [(int(node.get("CPU", 0)), int(node.get("GPU", 0))) for node in nodes]
+    most_gpus, gpus = max((own for _, own in sizes), default=0), compute.gpus
+    if gpus is None:
+        wanted = spec.tensor_parallel_size if spec.provider == "vllm" else most_gpus if spec.device_map else 1
+        gpus = 0 if spec.device == "cpu" or not most_gpus else wanted
+    fitting = [(cpus, own) for cpus, own in sizes if cpus >= (compute.cpus or 1) and own >= gpus]
+    if not fitting:
+        raise IdeatraceError(
+            f"compute: a worker for {spec.title} needs {compute.cpus or 1} CPUs and {gpus} GPUs, and no node has that"
+        )
+    shares = [cpus // (own // gpus) if gpus else cpus for cpus, own in fitting]
+    at_least = compute.workers or (1 if gpus else 2)
+    each = compute.cpus or max(1, min(*shares, sum(cpus for cpus, _ in fitting) // at_least))
+    places = sum(min(cpus // each, own // gpus) if gpus else cpus // each for cpus, own in fitting)
+    return compute.workers or places, each, gpus
+
+
+class Actors:
+    def __init__(self, ray: Any, compute: Compute, spec: ModelSpec, arguments: tuple[Any, ...]) -> None:
+        from .worker import Worker
+
+        self._ray, self._arguments = ray, arguments
+        self.count, cpus, gpus = shape_of(compute, spec, (node["Resources"] for node in ray.nodes() if node["Alive"]))
+        self._kind = ray.remote(num_cpus=cpus, num_gpus=gpus)(Worker)
+        self._idle: list[Any] = []
+        # By the result that is awaited: the actor, and its unit unless it is still starting.
+        self._busy: dict[Any, tuple[Any, _Unit[Any] | None]] = {}
+        self._failed_starts = 0
+
+    def run(self, method: str, units: Iterable[tuple[Tag, tuple[Any, ...]]], done: Callable[[Tag, Any], None]) -> None:
+        """Calls `done` in this thread as each unit ends. After an error, the units under way still finish."""
+        fresh, again = (_Unit(*unit) for unit in units), deque[_Unit[Tag]]()
+        errors: list[IdeatraceError] = []
+        last_busy = time.monotonic()
+        try:
+            while True:
+                while not errors and (again or self._draw(fresh, again)) and self._idle:
+                    actor, unit = self._idle.pop(), again.popleft()
+                    self._busy[getattr(actor, method).remote(*unit.arguments)] = actor, unit
+                working = sum(unit is not None for _, unit in self._busy.values())
+                if not working and (errors or not again):
+                    break
+                if again and not errors and len(self._busy) < self.count:
+                    actor = self._kind.remote(*self._arguments)
+                    self._busy[actor.check.remote(code_version())] = actor, None
+                    continue
+                last_busy = time.monotonic() if working else last_busy
+                if time.monotonic() - last_busy > PATIENCE_SECONDS:
+                    raise IdeatraceError(
+                        f"the Ray cluster had no room for a worker in {PATIENCE_SECONDS // 60} minutes"
+                    )
+                for result in self._ray.wait(list(self._busy), timeout=0.5)[0]:
+                    errors += self._take(result, again, done)
+        except BaseException:
+            self.close()
+            raise
+        if errors:
+            raise errors[0]
+
+    def close(self) -> None:
+        for actor in (*self._idle, *(actor for actor, _ in self._busy.values())):
+            self._ray.kill(actor)
+        self._idle, self._busy = [], {}
+
+    @staticmethod
+    def _draw(fresh: Any, waiting: deque[Any]) -> bool:
+        waiting.extend(filter(None, [next(fresh, None)]))
+        return bool(waiting)
+
+    def _take(self, result: Any, again: deque[_Unit[Tag]], done: Callable[[Tag, Any], None]) -> list[IdeatraceError]:
+        actor, unit = self._busy.pop(result)
+        try:
+            value = self._ray.get(result)
+        except self._ray.exceptions.RayError as error:
+            self._ray.kill(actor)
+            cause = " ".join(str(error).split())[-300:]
+            if unit is None:
+                self._failed_starts += 1
+                hopeless = self._failed_starts >= MOST_DEATHS * self.count
+                return [IdeatraceError(f"no Ray worker starts; is ideatrace installed there? {cause}")] * hopeless
+            unit.deaths += 1
+            if unit.deaths < MOST_DEATHS:
+                again.appendleft(unit)
+            else:
+                done(unit.tag, Lost(f"{MOST_DEATHS} Ray workers died on it: {cause}"))
+            return []
+        if isinstance(value, IdeatraceError):
+            self._ray.kill(actor)
+            return [value]
+        self._idle.append(actor)
+        self._failed_starts = 0
+        if unit:
+            done(unit.tag, value)
+        return []

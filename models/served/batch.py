@@ -1,0 +1,186 @@
+"""Chat completions through OpenAI's Batch API. A batch is recorded before it is submitted, so none is paid twice."""
+
+import json
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import count, takewhile
+from typing import Any
+
+from openai.types import Batch as Remote
+
+from ...studies.model_spec import ModelSpec
+from ...warehouse.batches import Batch, Batches
+from ..calls import Calls, reply_entry
+from ..interface import Failure, Reply, Request
+from ..tokens import estimated_tokens
+from .faults import CallError, refusal
+
+MOST_REQUESTS, MOST_BYTES = 50_000, 190_000_000
+FIRST_WAIT, LONGEST_WAIT = 0.5, 60
+_ENDPOINT = "/v1/chat/completions"
+_ENDED = ("completed", "failed", "expired", "cancelled")
+# How far the provider's clock may be from ours.
+_CLOCK_SECONDS = 86_400
+
+
+class BatchQueue:
+    """One model's batches. Replies go to the ledger, and `results` tells how each call ended."""
+
+    def __init__(self, calls: Calls, spec: ModelSpec, identity: str) -> None:
+        self._calls, self._spec, self._identity = calls, spec, identity
+        self._chat, self._records = calls.served_writer(spec), Batches(calls.home.records)
+        self._server, self._client = self._chat.server, self._chat.server.client
+        self._size, self._one_at_a_time = min(spec.batch_size or MOST_REQUESTS, MOST_REQUESTS), False
+        self.results: dict[str, Reply | Failure] = {}
+
+    def resume(self, earlier: Iterable[Batch], wanted: set[str]) -> None:
+        """Waits for the batches that hold a wanted call, and collects any other that has ended."""
+        awaited = []
+        for batch in earlier:
+            if wanted.isdisjoint(batch.prompt_tokens):
+                if batch.batch_id:
+                    self._poll(batch)
+            elif batch.batch_id or (batch := self._adopt(batch)):
+                awaited.append(batch)
+        self._wait(awaited)
+        # What an earlier run's batch left undone is this run's to try.
+        self.results = {key: result for key, result in self.results.items() if isinstance(result, Reply)}
+
+    def answer(self, requests: Mapping[str, Request]) -> None:
+        self.results |= {key: failure for key, one in requests.items() if (failure := self._chat.too_long(one))}
+        while waiting := {key: request for key, request in requests.items() if key not in self.results}:
+            submitted = []
+            while waiting and not (submitted and self._one_at_a_time) and (batch := self._submit(waiting)):
+                submitted.append(batch)
+            if not submitted:
+                assert self._calls.budget
+                most = self._most_cost(self._chat.body(*next(iter(waiting.items()))))
+                self.results |= dict.fromkeys(waiting, Failure("over_budget", self._calls.budget.refuse(most)))
+            self._wait(submitted)
+
+    def _most_cost(self, body: Mapping[str, Any]) -> float:
+        price = self._spec.price
+        return price.of(*self._chat.most_tokens(body), batched=True) if price and self._calls.budget else 0
+
+    def _submit(self, waiting: dict[str, Request]) -> Batch | None:
+        """Takes from `waiting` what a batch and the budget have room for."""
+        budget, lines, tokens, size, cost = self._calls.budget, [], {}, 0, 0.0
+        if budget:
+            budget.recount()
+        for key in list(waiting)[: self._size]:
+            body = self._chat.body(key, waiting[key])
+            line = json.dumps({"custom_id": key, "method": "POST", "url": _ENDPOINT, "body": body}).encode() + b"\n"
+            most = self._most_cost(body)
+            if (lines and size + len(line) > MOST_BYTES) or (budget and most and cost + most > budget.room):
+                break
+            lines.append(line)
+            tokens[key], size, cost = estimated_tokens(waiting.pop(key).prompt), size + len(line), cost + most
+        if not lines:
+            return None
+        content = ("ideatrace.jsonl", b"".join(lines))
+        file = self._server.request(lambda: self._client.files.create(file=content, purpose="batch"))
+        batch = Batch(
+            file_id=file.id,
+            identity=self._identity,
+            account=self._calls.account(self._spec),
+            submitted_at=time.time(),
+            most_cost=cost,
+            prompt_tokens=tokens,
+        )
+        self._records.save(batch)
+        return self._create(batch)
+
+    def _create(self, batch: Batch) -> Batch:
+        attempts = count()
+
+        def once() -> Remote:
+            # An attempt whose answer was lost may have begun it.
+            found = next(attempts) and self._find(batch)
+            return found or self._client.batches.create(
+                input_file_id=batch.file_id, endpoint=_ENDPOINT, completion_window="24h"
+            )
+
+        try:
+            return self._begun(batch, self._server.request(once))
+        except CallError as error:
+            if error.failure.status != "unavailable" and next(attempts) == 1:
+                self._records.close(batch)
+            raise
+
+    def _adopt(self, batch: Batch) -> Batch | None:
+        """For a run that was killed while submitting."""
+        if found := self._server.request(lambda: self._find(batch)):
+            return self._begun(batch, found)
+        self._records.close(batch)
+        return None
+
+    def _find(self, batch: Batch) -> Remote | None:
+        since = batch.submitted_at - _CLOCK_SECONDS
+        recent = takewhile(lambda remote: remote.created_at >= since, self._client.batches.list(limit=100))
+        return next((remote for remote in recent if remote.input_file_id == batch.file_id), None)
+
+    def _begun(self, batch: Batch, remote: Remote) -> Batch:
+        batch = batch.model_copy(update={"batch_id": remote.id})
+        self._records.save(batch)
+        return batch
+
+    def _wait(self, batches: list[Batch]) -> None:
+        seconds = FIRST_WAIT
+        while batches := [batch for batch in batches if not self._poll(batch)]:
+            time.sleep(seconds)
+            seconds = min(seconds * 1.5, LONGEST_WAIT)
+
+    def _poll(self, batch: Batch) -> bool:
+        """Whether it has ended, and is now in the ledger."""
+        try:
+            remote = self._server.request(lambda: self._client.batches.retrieve(batch.name))
+            if remote.status not in _ENDED:
+                counts = remote.request_counts
+                done = counts.completed + counts.failed if counts else 0
+                self._calls.begin(f"{self._spec.title}, waiting for {batch.name}", len(batch.prompt_tokens), done)
+                return False
+            files = filter(None, (remote.error_file_id, remote.output_file_id))
+            lines = [line for file in files for line in self._download(file)]
+        except CallError as error:
+            detail = f"{batch.name} is submitted and was not collected: {error.failure.detail}"
+            raise CallError(Failure(error.failure.status, detail)) from None
+        self._collect(batch, remote, lines)
+        return True
+
+    def _download(self, file_id: str) -> list[Any]:
+        def lines() -> list[Any]:
+            return [json.loads(line) for line in self._client.files.content(file_id).content.splitlines() if line]
+
+        return self._server.request(lines)
+
+    def _collect(self, batch: Batch, remote: Remote, lines: Iterable[Any]) -> None:
+        results = {key: result for key, result in self._read(lines) if key in batch.prompt_tokens}
+        replies = {key: result for key, result in results.items() if isinstance(result, Reply)}
+        entries = [reply_entry(key, reply, lambda key=key: batch.prompt_tokens[key]) for key, reply in replies.items()]
+        self._calls.ledger.put(batch.account, entries, batched=True)
+        self._records.close(batch)
+        errors = (remote.errors and remote.errors.data) or []
+        size = len(batch.prompt_tokens)
+        if any(error.code == "token_limit_exceeded" for error in errors) and not (self._one_at_a_time and size == 1):
+            # The account's queue is full, and nothing was charged.
+            self._size, self._one_at_a_time = max(1, min(self._size, size // 2)), True
+            return
+        causes = "".join(f": {error.message}" for error in errors[:1])
+        rest = Failure("rejected" if errors else "unavailable", f"{batch.name} ended as {remote.status}{causes}")
+        self.results |= dict.fromkeys(batch.prompt_tokens, self._server.told(rest)) | results
+
+    def _read(self, lines: Iterable[Any]) -> Iterator[tuple[str, Reply | Failure]]:
+        for line in lines:
+            response = line.get("response") or {}
+            code, body = response.get("status_code"), response.get("body")
+            if code == 200:
+                try:
+                    yield line["custom_id"], self._chat.read(body)
+                    continue
+                except ValueError as error:
+                    failure = Failure("unavailable", f"not an answer of OpenAI's API: {error}")
+            elif code:
+                failure = refusal(code, body.get("error", body) if isinstance(body, dict) else body, {}).failure
+            else:
+                failure = Failure("unavailable", str((line.get("error") or {}).get("message")))
+            yield line.get("custom_id"), self._server.told(failure)

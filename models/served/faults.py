@@ -1,0 +1,50 @@
+"""What a server's refusal means."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ..interface import Failure
+
+NAMES_SCHEMA = re.compile(r"response_format|json_schema", re.IGNORECASE)
+_TOO_LONG = re.compile(
+    r"context[ _-]?(length|size|window)|maximum (model|input) length|max[_-]model[_-]len"
+    r"|(prompt|input) is too (long|large)",
+    re.IGNORECASE,
+)
+# A wrong key, an unknown model or no credit, from the servers that answer 400 or 403 to these.
+_HOPELESS = re.compile(
+    r"api[ _-]?key|model[ _]not[ _]found|(unknown|invalid|unsupported|valid|no such|access to) model\b(?! \w*param)"
+    r"|model \S+ (does not exist|not found)|credit|billing|quota",
+    re.IGNORECASE,
+)
+_SPENT = ("insufficient_quota", "billing_hard_limit_reached", "billing_not_active")
+
+
+class CallError(Exception):
+    """A failed request. `code` is the HTTP status, if there was one. After a `hopeless` one, no other can succeed."""
+
+    def __init__(
+        self, failure: Failure, code: int | None = None, retry_after: float = 0, hopeless: bool = False
+    ) -> None:
+        super().__init__(failure.detail)
+        self.failure, self.code, self.retry_after, self.hopeless = failure, code, retry_after, hopeless
+
+
+def refusal(code: int, body: Any, headers: Mapping[str, str]) -> CallError:
+    """`body` is the reply's `error`, or all of it."""
+    said, named = (body.get("message"), body.get("code")) if isinstance(body, dict) else (None, None)
+    message = f"HTTP {code}: {said or body}"
+    if named in _SPENT:
+        return CallError(Failure("rejected", message), 402, hopeless=True)
+    if code != 429 and (code == 413 or named == "context_length_exceeded" or _TOO_LONG.search(message)):
+        return CallError(Failure("prompt_too_long", message), code)
+    # Some servers report a parameter that they lack as an internal error.
+    if code in (408, 409, 429) or (code >= 500 and code != 501 and not NAMES_SCHEMA.search(message)):
+        given = (
+            (headers.get(name, ""), per_second) for name, per_second in (("retry-after", 1), ("retry-after-ms", 1000))
+        )
+        asked = max((float(n) / per for n, per in given if re.fullmatch(r"\d+(\.\d+)?", n)), default=0)
+        return CallError(Failure("unavailable", message), code, asked)
+    hopeless = code in (401, 402, 404) or (code in (400, 403) and _HOPELESS.search(f"{named} {message}"))
+    return CallError(Failure("rejected", message), code, hopeless=bool(hopeless))

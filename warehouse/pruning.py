@@ -1,0 +1,65 @@
+"""Finds and deletes the ledger's results that no study uses."""
+
+import sqlite3
+from collections.abc import Collection
+
+import duckdb
+
+from ..studies.errors import IdeatraceError
+from . import duckdb_files
+from .home import Home
+from .ledger import Spend
+from .records import Records
+from .working_file import WorkingFile
+
+_TOTALS = "study, stage, model, min(at), count(*), sum(input_tokens), sum(output_tokens)"
+_UNUSED = "from results where rowid in unused group by study, stage, model"
+
+
+class Pruning:
+    """`ledger` is a connection to it, and the caller holds every study's lock.
+
+    A result stays if a study's tables were built from it. One that a study paid for also stays if no table holds
+    such results, as in training, or if it came after the study was last complete.
+    """
+
+    def __init__(self, home: Home, ledger: sqlite3.Connection, tables: Collection[str]) -> None:
+        self._ledger, records = ledger, Records(home.records)
+        ledger.execute("create temp table used (key text primary key) without rowid")
+        ledger.execute("create temp table payers (study text primary key, complete_at real)")
+        ledger.execute("create temp table stages (stage text primary key)")
+        ledger.executemany("insert into stages values (?)", [(name,) for name in tables])
+        for study in records.studies():
+            keys, complete_at = _uses(home, study)
+            if complete_at is None and records.has_finished(study):
+                raise IdeatraceError(
+                    f"it is not known which results {study} uses; run it again, which repeats no call, or remove it"
+                )
+            ledger.executemany("insert or ignore into used values (?)", ((key,) for key in keys))
+            ledger.execute("insert into payers values (?, ?)", (study, complete_at or 0))
+        ledger.execute(
+            """create temp table unused as select results.rowid as id from results left join payers using (study)
+               where key not in used and (complete_at is null or (at < complete_at and stage in stages))"""
+        )
+        ledger.commit()
+
+    def unused(self) -> list[tuple[str, Spend]]:
+        """By the study that paid."""
+        rows = self._ledger.execute(f"select {_TOTALS} {_UNUSED} order by study, min(at)")
+        return [(study, Spend(stage, model, *counts, 0)) for study, stage, model, _, *counts in rows]
+
+    def delete(self) -> None:
+        """What they cost stays on record, for `spend` and for budgets."""
+        with self._ledger:
+            self._ledger.execute(f"insert into pruned select {_TOTALS} {_UNUSED}")
+            self._ledger.execute("delete from results where rowid in unused")
+        self._ledger.execute("vacuum")
+        self._ledger.execute("pragma wal_checkpoint(truncate)")
+
+
+def _uses(home: Home, study: str) -> tuple[list[str], float | None]:
+    if not (file := home.working_file(study)).exists():
+        return [], None
+    with duckdb.connect(file, config=duckdb_files.OFFLINE) as connection:
+        working = WorkingFile(connection, file, study)
+        return working.used_keys(), working.complete_at()
