@@ -81,8 +81,8 @@ class ScriptedServer(ThreadingHTTPServer):
 
     request_queue_size = 256
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, handler=None):
+        super().__init__(("127.0.0.1", 0), handler or Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.script = lambda body: None
         self.requests = []
@@ -103,7 +103,7 @@ class ScriptedServer(ThreadingHTTPServer):
         return {"model": f"openai/{name}", "base_url": self.url, **settings}
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -111,7 +111,9 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         self.server.requests.append(body)
         self.server.authorizations.add(self.headers["authorization"])
-        reply = self.server.script(body) or usual_reply(body)
+        self.answer(self.server.script(body) or usual_reply(body))
+
+    def answer(self, reply):
         if reply is HANG_UP:
             self.close_connection = True
             return

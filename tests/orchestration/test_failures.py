@@ -14,7 +14,7 @@ import pytest
 
 from fakes.lab import Lab, served_study
 from fakes.openai_server import kind_of
-from ideatrace.assets.graph import recipes
+from fakes.processes import contents, finish, hold, wait_for
 from ideatrace.orchestration.instance import open_instance
 
 CONCURRENCY = 2
@@ -28,39 +28,6 @@ def slow_study(server, **changes):
         "judging": {"judges": [models["judge"]]},
     }
     return served_study(server, **settings | changes)
-
-
-def finish(process):
-    out, err = process.communicate(timeout=300)
-    assert process.returncode == 0, err
-    return out
-
-
-def contents(lab):
-    def rounded(row):
-        return tuple(round(value, 9) if isinstance(value, float) else value for value in row)
-
-    return {recipe.name: [*map(rounded, lab.rows(f"from {recipe.name} order by all"))] for recipe in recipes()}
-
-
-def hold(server, kind, after):
-    """Let `after` calls of a kind through, and keep the later ones waiting until `release` is set."""
-    reached, release = threading.Event(), threading.Event()
-
-    def script(body):
-        if kind_of(body) == kind and len(server.received(kind)) > after:
-            reached.set()
-            release.wait(120)
-
-    server.script = script
-    return reached, release
-
-
-def wait_for(condition, process):
-    deadline = time.monotonic() + 120
-    while not condition() and process.poll() is None:
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
 
 
 def test_after_kills_a_rerun_gives_the_same_tables_and_repeats_only_calls_in_flight(lab, server, tmp_path_factory):

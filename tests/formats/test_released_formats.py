@@ -1,0 +1,58 @@
+"""Each archive is a home as a release wrote it: invented papers, a scripted server's replies, and made-up ratings.
+
+Never write one again. Add another when the format changes.
+"""
+
+import shutil
+import tarfile
+from pathlib import Path
+
+import pytest
+import yaml
+
+ARCHIVES = sorted(Path(__file__).parent.glob("format-*.tar.xz"))
+PAID_FOR = ("ideas", "judge_scores", "idea_embeddings", "literature_sets", "human_ratings")
+
+
+@pytest.fixture(params=ARCHIVES, ids=lambda archive: archive.name)
+def stored(request, lab):
+    """The rows of each table, by a query for the columns that it had."""
+    with tarfile.open(request.param) as archive:
+        archive.extractall(lab.folder, filter="data")
+    columns = "select table_name, list(column_name order by column_index) from duckdb_columns() where not internal"
+    queries = {
+        table: f"""select "{'", "'.join(names)}" from {table} where study = 'kept' order by all"""
+        for table, names in lab.rows(f"{columns} group by all")
+    }
+    return {table: (query, lab.rows(query)) for table, query in queries.items()}
+
+
+def test_there_is_an_archive_of_the_first_format():
+    assert ARCHIVES[0].name == "format-1.tar.xz"
+
+
+def test_it_is_read_reported_exported_and_shared_with_a_new_study_whole(stored, lab):
+    assert lab.command("sql", "select count(*) as n from ideas", "--format", "csv").out.split() == ["n", "12"]
+    assert "openai/writer" in lab.command("status", "kept").out
+    assert lab.command("report", "kept").code == 0
+    lab.run({"name": "new", "corpus": {"sources": [{"file": "papers.csv"}]}}, file="new.yaml")
+    assert {table: (query, lab.rows(query)) for table, (query, _) in stored.items()} == stored
+    assert "run it again" in lab.command("prune", "--yes").err
+    for command in (["export", "kept", lab.folder / "out"], ["remove", "kept", "-y"], ["import", lab.folder / "out"]):
+        assert lab.command(*command).code == 0
+    assert {table: (query, lab.rows(query)) for table, (query, _) in stored.items()} == stored
+
+
+@pytest.mark.parametrize("with_tables", [True, False], ids=["whole", "from the ledger and records alone"])
+def test_it_runs_again_with_no_call_and_keeps_its_ratings(stored, lab, server, with_tables):
+    if not with_tables:
+        lab.home.warehouse.unlink()
+        shutil.rmtree(lab.home.working_file("kept").parent)
+    study = yaml.safe_load((lab.folder / "study.yaml").read_bytes())
+    for model in (study["embedder"], *study["generators"], *study["judging"]["judges"]):
+        model["base_url"] = server.url
+    lab.run(study)
+    assert server.requests == []
+    for query, rows in map(stored.get, PAID_FOR):
+        assert rows and lab.rows(query) == rows
+    assert lab.value("select calls from spend where table_name = 'ideas'") == 12
