@@ -112,7 +112,7 @@ def ideate(
     proxy: Annotated[str | None, typer.Option(help="An open model that attributes a closed one's ideas.")] = None,
     embedder: Annotated[str | None, typer.Option(help="all-MiniLM-L6-v2 by default.")] = None,
     least_similarity: Annotated[
-        float | None, typer.Option(help="Papers less similar to the topic stay out; 0.3 by default.")
+        float | None, typer.Option(help="Papers less similar to the topic stay out; 0.35 by default.")
     ] = None,
 ) -> None:
     """Write distinct research ideas from your own papers, each with what it leaned on. Needs no study."""

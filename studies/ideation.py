@@ -16,7 +16,7 @@ from .model_spec import named_weights
 from .schema import GUIDED, Study
 
 SMALL_MODEL = "hf/HuggingFaceTB/SmolLM2-360M-Instruct"
-LEAST_SIMILARITY = 0.3
+LEAST_SIMILARITY = 0.35
 _HEADER = """\
 # Written by `ideatrace ideate`. Edit it as any study, then run it with `ideatrace run` or `ideatrace ideate --more`.
 # `--more` raises retrieval.sets and shortlist.ideas, and leaves the rest as you wrote it.
