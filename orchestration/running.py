@@ -16,6 +16,7 @@ from ..stages.comparing import check_comparisons
 from ..stages.prompt_checks import check_prompts
 from ..stages.spending import spend_rows
 from ..stages.study_run import StudyRun
+from ..studies.errors import IdeatraceError
 from ..studies.schema import Study
 from ..warehouse import duckdb_files, publishing
 from ..warehouse.activity import Task
@@ -44,6 +45,10 @@ def running(
     published: Callable[[duckdb.DuckDBPyConnection], None] = lambda connection: None,
 ) -> Iterator[StudyRun]:
     """On leaving, also after a failure, publishes the study, writes its report and calls `published`."""
+    if path.resolve() == home.imported_study(study.name).resolve():
+        raise IdeatraceError(
+            f"{study.name} was imported, and a run would replace its tables; copy {path} and give it another name"
+        )
     check_prompts(study)
     check_comparisons(study)
     lock = study_lock(home, study.name)
@@ -60,6 +65,7 @@ def running(
         with database.get_connection() as connection, closing(connection), closing(Ledger(home.ledger)) as ledger:
             connection.execute("set enable_progress_bar = false")
             run = StudyRun(home, study, recipes(), WorkingFile(connection, file, study.name), ledger, watch)
+            run.working.mark_begun()
             publishes = True
             try:
                 yield run

@@ -53,7 +53,13 @@ class Listed:
 def embed_library(study: Study, calls: Calls, papers: pl.DataFrame, citations: pl.DataFrame) -> Library:
     assert study.embedder
     # The size of a set is fitted to the library afterwards.
-    require_servable(study.retrieval.model_copy(update={"papers": 1, "sets": 1}), papers, citations)
+    try:
+        require_servable(study.retrieval.model_copy(update={"papers": 1, "sets": 1}), papers, citations)
+    except IdeatraceError as error:
+        if "corpus.citations" not in str(error):
+            raise
+        advice = "`ideate` fetches no citations: choose another --method, or write a study with `ideatrace init`"
+        raise IdeatraceError(f"{str(error).rstrip('.')}. {advice}") from None
     texts = paper_texts(admitted(study.retrieval, papers))
     topics = pl.DataFrame({"topic": study.topics, "text": study.topics})
     return Library(

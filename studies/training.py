@@ -170,6 +170,8 @@ class Training(CardWriting):
             raise ValueError(
                 "`base` thinks, and SFT on answers alone would teach it not to; give the teacher `reasoning`"
             )
+        if self.sft and self.base.thinks and self.sft.teacher.fixed_sampling:
+            raise ValueError("`base` thinks, and OpenAI's API hides its models' thinking; name another teacher")
         if self.sft and "darling" in self.objectives and "sampled" not in self.sft_modes:
             raise ValueError("darling writes single cards; add `sampled` to sft.modes")
         if self.sft and self.sft.batch % self.processes:

@@ -31,9 +31,9 @@ class Pruning:
         ledger.executemany("insert into stages values (?)", [(name,) for name in tables])
         for study in records.studies():
             keys, complete_at = _uses(home, study)
-            if complete_at is None and records.has_finished(study):
+            if complete_at is None and (records.has_finished(study) or home.working_file(study).exists()):
                 raise IdeatraceError(
-                    f"it is not known which results {study} uses; run it again, which repeats no call, or remove it"
+                    f"it is not known which results {study} uses; run it again to its end, or remove it"
                 )
             ledger.executemany("insert or ignore into used values (?)", ((key,) for key in keys))
             ledger.execute("insert into payers values (?, ?)", (study, complete_at or 0))

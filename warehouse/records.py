@@ -22,6 +22,7 @@ create table revisions (
 """
 _ADDITIONS = """
 create table if not exists prices (study text, model text, input real, output real, primary key (study, model));
+create table if not exists labels (study text, label text, model text, primary key (study, label, model));
 create table if not exists finished (study text primary key);
 create table if not exists rating_samples (study text, basis text, ideas text not null, primary key (study, basis));
 create table if not exists rating_pages (
@@ -101,11 +102,28 @@ class Records:
 
     def remember_prices(self, study: Study) -> None:
         """So that what a model has cost still counts once the study no longer names it."""
+        self._remember_labels(study)
         for model in study.served_models:
             if price := model.price:
                 statement = "insert or replace into prices values (?, ?, ?, ?)"
                 self._run(statement, study.name, model.title, price.input, price.output)
                 self._run("insert or replace into batch_shares values (?, ?, ?)", study.name, model.title, price.batch)
+
+    def _remember_labels(self, study: Study) -> None:
+        """Spend is kept by label, so another model's price under the same one would rewrite what a budget has left."""
+        named = {(model.title, model.model): model.price for model in study.served_models}
+        known, prices = (
+            self._run("select label, model from labels where study = ?", study.name),
+            self.prices(study.name),
+        )
+        for (label, model), price in named.items() if study.budget is not None else ():
+            earlier = [name for used, name in known if used == label]
+            if earlier and model not in earlier and prices.get(label, price) != price:
+                raise IdeatraceError(
+                    f'budget: the label "{label}" has been {earlier[0]}, at another price; give {model} a new label'
+                )
+        for label, model in named:
+            self._run("insert or ignore into labels values (?, ?, ?)", study.name, label, model)
 
     def prices(self, study: str) -> dict[str, Price]:
         query = """select model, input, output, coalesce(share, 1)

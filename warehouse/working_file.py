@@ -108,12 +108,16 @@ class WorkingFile:
         with self._transaction():
             self._record(table, self.builds[table])
 
+    def mark_begun(self) -> None:
+        """A run that stops midway may need results whose keys no table has recorded."""
+        self.connection.execute("delete from meta.finished")
+
     def mark_finished(self, complete_at: float | None) -> None:
         """Every table has been built, so its keys are known. With a time, no call is outstanding either."""
         self.connection.execute("insert into meta.finished values (?)", [complete_at or 0])
 
     def complete_at(self) -> float | None:
-        """When no call was last outstanding, in seconds since 1970; 0 if never, and None before a run has finished."""
+        """When the last run ended, in seconds since 1970; 0 with calls outstanding, and None if it stopped midway."""
         [(at,)] = self.connection.execute("select max(complete_at) from meta.finished").fetchall()
         return at
 

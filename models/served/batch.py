@@ -21,6 +21,8 @@ _ENDPOINT = "/v1/chat/completions"
 _ENDED = ("completed", "failed", "expired", "cancelled")
 # How far the provider's clock may be from ours.
 _CLOCK_SECONDS = 86_400
+# A day to run, and time to write its files.
+_WINDOW_SECONDS = 26 * 3600
 
 
 class BatchQueue:
@@ -126,9 +128,20 @@ class BatchQueue:
 
     def _wait(self, batches: list[Batch]) -> None:
         seconds = FIRST_WAIT
-        while batches := [batch for batch in batches if not self._poll(batch)]:
+        while batches := [batch for batch in batches if not self._poll_patiently(batch)]:
             time.sleep(seconds)
             seconds = min(seconds * 1.5, LONGEST_WAIT)
+
+    def _poll_patiently(self, batch: Batch) -> bool:
+        """An outage does not end the wait while the batch may still be running."""
+        try:
+            return self._poll(batch)
+        except CallError as error:
+            if error.failure.status != "unavailable" or time.time() > batch.submitted_at + _WINDOW_SECONDS:
+                raise
+            self._server.forget_failures()
+            self._calls.begin(f"{self._spec.title}, no answer about {batch.name}", len(batch.prompt_tokens), 0)
+            return False
 
     def _poll(self, batch: Batch) -> bool:
         """Whether it has ended, and is now in the ledger."""

@@ -170,20 +170,22 @@ def _read(payload: Any) -> Reply:
         format="json",
         finish="refusal" if refused else "length" if choice.finish_reason == "length" else "stop",
         input_tokens=usage.prompt_tokens or 0,
-        output_tokens=usage.completion_tokens or 0,
+        output_tokens=(usage.completion_tokens or 0) + _uncounted(usage),
         reasoning=str(reasoning) if reasoning else None,
     )
+
+
+def _uncounted(usage: _Usage) -> int:
+    """Some servers count reasoning only in the total, and some models reason unasked."""
+    if isinstance(usage.total_tokens, int) and usage.prompt_tokens and usage.completion_tokens:
+        return max(0, usage.total_tokens - usage.prompt_tokens - usage.completion_tokens)
+    return 0
 
 
 def _read_reasoned(payload: Any) -> Reply:
     """Also what shows whether the model reasoned, with a think block that leads the text moved out of it."""
     reply, completion = _read(payload), _Completion.model_validate(payload)
     usage, message = completion.usage or _Usage(), completion.choices[0].message or _Message()
-    # Some servers count reasoning only in the total.
-    total = (
-        usage.total_tokens if isinstance(usage.total_tokens, int) and reply.input_tokens and reply.output_tokens else 0
-    )
-    uncounted = max(0, total - reply.input_tokens - reply.output_tokens)
     details = usage.completion_tokens_details
     counted = details.get("reasoning_tokens") if isinstance(details, dict) else None
     # An answer may itself quote the closing tag, and a block that was cut has none.
@@ -197,6 +199,5 @@ def _read_reasoned(payload: Any) -> Reply:
         reply,
         text=reply.text[start:],
         reasoning=reply.reasoning or reply.text[:start] or "".join(parts) or None,
-        output_tokens=reply.output_tokens + uncounted,
-        reasoning_tokens=counted or uncounted or None,
+        reasoning_tokens=counted or _uncounted(usage) or None,
     )

@@ -126,6 +126,9 @@ class Server:
         self._failures_in_a_row = 0
         return result
 
+    def forget_failures(self) -> None:
+        self._failures_in_a_row = 0
+
     def stop(self, failure: Failure) -> None:
         """Fail all later calls like this one, unsent."""
         if not self._stopped.is_set():

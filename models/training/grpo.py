@@ -103,8 +103,11 @@ class GrpoRun(TrainerCallback):
         problems = self._take_problems()
         if problems and self._calls.budget and self._calls.budget.refusal:
             raise IdeatraceError(f"{objective}: {' '.join(problems)}")
-        if problems and all(reward is None for reward, one in zip(rewards, rollouts, strict=True) if one.cards):
-            raise IdeatraceError(f"{objective}: no rollout of a step could be scored. {' '.join(problems)}")
+        formed = [reward for reward, one in zip(rewards, rollouts, strict=True) if one.cards]
+        # Unusable verdicts are kept, so stopping for a stray one would stop every later run at this step.
+        if (problems or len(formed) >= size) and all(reward is None for reward in formed):
+            cause = " ".join(problems) or "The judge's replies were truncated, refused or malformed."
+            raise IdeatraceError(f"{objective}: no rollout of a step could be scored. {cause}")
         measures = {
             "reward": rewards,
             "quality": [value for one in scores for value in one.quality],

@@ -31,6 +31,7 @@ training:
     learning_rate: 5.0e-6
     batch: 64
     epochs: 1
+    # modes: [set, sampled]        # set this from the start if you may add darling later
   grpo:
     objectives: [set_reward]       # the baselines are quality and darling; for "no SFT", leave out `sft`
     learning_rate: 1.0e-6
@@ -46,10 +47,10 @@ training:
     judge: openai/gpt-5.4-mini     # held out: it gives no reward
 
 idea_sets:
-  generators:
-    - {model: vllm/Qwen/Qwen3-8B, label: base, reasoning: off}
-    - {model: vllm/trained/sft, label: sft, reasoning: off}
-    - {model: vllm/trained/set_reward, label: set_reward, reasoning: off}
+  generators:                      # hf, because training teaches its labelled lines; vllm would ask for JSON
+    - {model: hf/Qwen/Qwen3-8B, label: base, reasoning: off}
+    - {model: hf/trained/sft, label: sft, reasoning: off}
+    - {model: hf/trained/set_reward, label: set_reward, reasoning: off}
   modes: [set, sampled]
   cards: 3
   # Add `price: {input: ..., output: ...}`, per million tokens, for `plan` and `status` to show money.

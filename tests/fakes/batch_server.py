@@ -13,7 +13,7 @@ class BatchServer(ScriptedServer):
     def __init__(self):
         super().__init__(_BatchHandler)
         self.files, self.batches, self.batched = {}, {}, []
-        self.holding = False
+        self.holding, self.failing_polls = False, 0
         self.creation = lambda batch: None
 
     def store(self, lines):
@@ -63,6 +63,9 @@ class _BatchHandler(Handler):
         match self.path.partition("?")[0].split("/")[2:]:
             case ["batches"]:
                 self.answer(Http(200, {"data": [*self.server.batches.values()][::-1], "has_more": False}))
+            case ["batches", _] if self.server.failing_polls:
+                self.server.failing_polls -= 1
+                self.answer(Http(503, "Down for a while"))
             case ["batches", name]:
                 self.answer(Http(200, self.server.retrieve(name)))
             case ["files", name, "content"]:

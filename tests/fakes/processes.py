@@ -1,42 +1,36 @@
-"""Watching a run in a process of its own."""
+"""Servers that a test starts on loopback, and ends."""
 
-import threading
+import os
+import signal
+import socket
+import subprocess
 import time
-
-from ideatrace.assets.graph import recipes
-
-from .openai_server import kind_of
+from contextlib import contextmanager, suppress
 
 
-def finish(process):
-    out, err = process.communicate(timeout=300)
-    assert process.returncode == 0, err
-    return out
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
-def contents(lab, study=None):
-    def rounded(row):
-        return tuple(round(value, 9) if isinstance(value, float) else value for value in row)
-
-    query = "from {} where study = coalesce(?, study) order by all"
-    return {recipe.name: [*map(rounded, lab.rows(query.format(recipe.name), study))] for recipe in recipes()}
-
-
-def hold(server, kind, after):
-    """Let `after` calls of a kind through, and keep the later ones waiting until `release` is set."""
-    reached, release = threading.Event(), threading.Event()
-
-    def script(body):
-        if kind_of(body) == kind and len(server.received(kind)) > after:
-            reached.set()
-            release.wait(120)
-
-    server.script = script
-    return reached, release
-
-
-def wait_for(condition, process, pause=0.002):
-    deadline = time.monotonic() + 240
-    while not condition() and process.poll() is None:
-        assert time.monotonic() < deadline
-        time.sleep(pause)
+@contextmanager
+def serving(lab, command, port, *arguments):
+    """Yields once the port answers. The process leads a group of its own, which ends with it."""
+    log = lab.folder / f"server-{port}.log"
+    with log.open("w") as file:
+        process = lab.start(*arguments, command=command, stdout=file, stderr=file, start_new_session=True)
+    try:
+        deadline = time.monotonic() + 240
+        while True:
+            assert process.poll() is None and time.monotonic() < deadline, log.read_text()
+            with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=1):
+                break
+            time.sleep(0.2)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        process.send_signal(signal.SIGINT)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(20)
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()

@@ -99,3 +99,10 @@ def test_a_batch_holds_no_more_than_the_budget_allows_at_every_cap(calls, server
     found = statuses(limited, server, price={"output": 2e6, "input": 0})
     assert [(status, len([*run])) for status, run in itertools.groupby(found)] == [("ok", 4), ("over_budget", 2)]
     assert [len(server.files[one["input_file_id"]]) for one in server.batches.values()] == [2, 1, 1]
+
+
+def test_the_wait_for_a_batch_outlasts_an_outage(calls, server, monkeypatch):
+    monkeypatch.setattr(batch, "LONGEST_WAIT", 0.001)
+    server.failing_polls = 70
+    assert statuses(calls, server, retries=0) == ["ok"] * 6
+    assert (len(server.batches), server.failing_polls) == (1, 0)

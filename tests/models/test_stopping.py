@@ -90,3 +90,14 @@ def test_chance_does_not_stop_a_model_that_mostly_works(rate, stopped):
         for number in range(500):
             watch.see(str(number), "malformed" if draw.random() < rate else "ok", "")
     assert sum(watch.verdict is not None for watch in watches) == stopped
+
+
+def test_a_model_that_reasons_unasked_is_booked_its_total(calls, server):
+    def script(body):
+        reply = completion("no JSON")
+        reply.body["usage"]["total_tokens"] = 2120
+        return reply
+
+    server.script = script
+    asked(calls, server, 1)
+    assert [(one.input_tokens, one.output_tokens) for one in calls.ledger.spend(calls.study)] == [(100, 2020)]

@@ -14,8 +14,8 @@ from filelock import FileLock
 
 from fakes.lab import Lab, served_study
 from fakes.openai_server import ScriptedServer
-from fakes.processes import contents
 from fakes.rated_study import filled, read_rows, write_rows
+from fakes.watching import contents
 
 
 def rate(lab):
@@ -72,6 +72,7 @@ def test_an_import_gives_the_same_tables_report_and_ratings_without_a_model(expo
     assert lab.command("status").code == 0
     assert lab.command("export", "trial", lab.folder / "again").code == 0
     assert (lab.folder / "again" / "ratings.json").read_bytes() == (folder / "ratings.json").read_bytes()
+    assert "a run would replace its tables" in lab.command("run", "trial").err
     twice = lab.command("import", folder)
     assert twice.code == 1 and 'already has a study "trial"' in twice.err
     assert lab.command("remove", "trial", "--yes").code == 0
@@ -144,6 +145,8 @@ def test_prune_asks_and_deletes_only_what_no_study_uses(lab, server, monkeypatch
     assert lab.rows("select calls, cost from spend where model = 'openai/old'") == [(8, pytest.approx(0.8))]
 
 
-def test_prune_keeps_the_calls_of_an_unfinished_study(lab, server):
-    lab.run(served_study(server), "--until", "ideas")
-    assert "Nothing to prune" in lab.command("prune", "--yes").out
+def test_prune_refuses_while_a_study_has_stopped_midway(lab, server):
+    lab.run(served_study(server), "--until", "literature")
+    before = results(lab)
+    assert "not known which results trial uses" in lab.command("prune", "--yes").err
+    assert results(lab) == before

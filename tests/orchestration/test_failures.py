@@ -14,7 +14,7 @@ import pytest
 
 from fakes.lab import Lab, served_study
 from fakes.openai_server import kind_of
-from fakes.processes import contents, finish, hold, wait_for
+from fakes.watching import contents, finish, hold, wait_for
 from ideatrace.orchestration.instance import open_instance
 
 CONCURRENCY = 2

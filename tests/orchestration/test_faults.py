@@ -15,7 +15,7 @@ import pytest
 
 from fakes.lab import Lab, served_study
 from fakes.openai_server import HANG_UP, Http, completion, error, kind_of
-from fakes.processes import contents, finish, wait_for
+from fakes.watching import contents, finish, wait_for
 
 CONCURRENCY = 3
 FAULTS = {

@@ -15,7 +15,7 @@ from transformers import AutoTokenizer
 from fakes.batch_server import BatchServer
 from fakes.lab import Lab, served_study
 from fakes.openai_server import answer_to, completion, error, kind_of, usual_reply
-from fakes.processes import contents, wait_for
+from fakes.watching import contents, wait_for
 from ideatrace.models.budget import Budget
 
 PRICE = {"input": 1000, "output": 4000}
@@ -94,6 +94,15 @@ def test_calls_in_flight_count_against_the_budget_and_little_of_it_is_left(seed)
     with ThreadPoolExecutor(16) as pool:
         list(pool.map(call, calls))
     assert 48 < totals["at stake"] <= totals["peak"] <= 50 + 1e-9
+
+
+def test_a_cheaper_model_under_the_same_label_does_not_free_the_budget(lab, server):
+    def study(name, price):
+        return priced_study(server, budget=9, generators=[server.model(name, label="writer", price=price)])
+
+    lab.run(study("large", PRICE), "--until", "corpus")
+    ended = lab.command("run", lab.write(study("small", {"input": 1, "output": 4})))
+    assert ended.code == 1 and '"writer" has been openai/large, at another price' in ended.err
 
 
 def test_a_budget_needs_every_price(lab, server):

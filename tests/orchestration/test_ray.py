@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from fakes.lab import Lab
-from fakes.processes import finish, wait_for
+from fakes.watching import finish, wait_for
 
 HEAD = """import os, sys
 from ideatrace.models.cluster.connection import Cluster

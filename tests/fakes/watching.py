@@ -1,0 +1,42 @@
+"""Watching a run in a process of its own."""
+
+import threading
+import time
+
+from ideatrace.assets.graph import recipes
+
+from .openai_server import kind_of
+
+
+def finish(process):
+    out, err = process.communicate(timeout=300)
+    assert process.returncode == 0, err
+    return out
+
+
+def contents(lab, study=None):
+    def rounded(row):
+        return tuple(round(value, 9) if isinstance(value, float) else value for value in row)
+
+    query = "from {} where study = coalesce(?, study) order by all"
+    return {recipe.name: [*map(rounded, lab.rows(query.format(recipe.name), study))] for recipe in recipes()}
+
+
+def hold(server, kind, after):
+    """Let `after` calls of a kind through, and keep the later ones waiting until `release` is set."""
+    reached, release = threading.Event(), threading.Event()
+
+    def script(body):
+        if kind_of(body) == kind and len(server.received(kind)) > after:
+            reached.set()
+            release.wait(120)
+
+    server.script = script
+    return reached, release
+
+
+def wait_for(condition, process, pause=0.002):
+    deadline = time.monotonic() + 240
+    while not condition() and process.poll() is None:
+        assert time.monotonic() < deadline
+        time.sleep(pause)
