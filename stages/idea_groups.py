@@ -11,6 +11,7 @@ from ..models.asking import stored_reply
 from ..models.calls import Calls
 from ..models.interface import Reply, Response, Served
 from ..models.scoring import Group
+from ..models.tokens import unwritten
 from ..studies.model_spec import ModelSpec
 from ..studies.reasoning import template_variables
 from ..studies.schema import Study
@@ -76,7 +77,7 @@ class IdeaGroup:
         responses = [member.response(with_reasoning=served is not None) for member in self.members]
         if served is not None and self.generator and self.generator.thinks:
             # In a plan, an idea still to come is taken to think up to its cap.
-            longest = "word" * self.generator.reasoning_tokens
+            longest = unwritten(self.generator.reasoning_tokens)
             responses = [
                 response if member.idea["call_key"] else replace(response, reasoning=longest)
                 for member, response in zip(self.members, responses, strict=True)

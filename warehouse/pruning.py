@@ -46,7 +46,7 @@ class Pruning:
     def unused(self) -> list[tuple[str, Spend]]:
         """By the study that paid."""
         rows = self._ledger.execute(f"select {_TOTALS} {_UNUSED} order by study, min(at)")
-        return [(study, Spend(stage, model, *counts, 0)) for study, stage, model, _, *counts in rows]
+        return [(study, Spend(stage, model, n, read, wrote, 0)) for study, stage, model, _, n, read, wrote in rows]
 
     def delete(self) -> None:
         """What they cost stays on record, for `spend` and for budgets."""

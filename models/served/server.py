@@ -116,7 +116,7 @@ class Server:
             reraise=True,
         )
         try:
-            result = retrying(self._attempt, send)
+            result = retrying(lambda: self._attempt(send))
         except CallError as error:
             if error.failure.status == "unavailable":
                 self._failures_in_a_row += 1

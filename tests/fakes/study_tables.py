@@ -359,7 +359,8 @@ def publish(*studies, states=(), notes=(), settings=None):
         warehouse.execute(table.ddl("memory"))
     for study in studies:
         name = study.study
-        warehouse.execute("insert into studies values (?, 'study.yaml', ?, '0.1.0', '2026-01-02')", [name, settings])
+        described = "insert into studies values (?, 'study.yaml', ?, '0.1.0', '2026-01-02', null)"
+        warehouse.execute(described, [name, settings])
         for table, note in notes:
             warehouse.execute("insert into notes values (?, ?, ?)", [name, table, note])
         stages = []

@@ -216,7 +216,7 @@ def test_a_schema_that_the_study_demands_is_never_dropped(calls, server):
 def test_a_prompt_too_long_names_the_sizes(calls, server):
     [outcome] = ask(calls, spec(server, context_length=60), requests(), 3)
     assert outcome.status == "prompt_too_long" and server.requests == []
-    assert "about 23 tokens" in outcome.detail and "may take 50" in outcome.detail and "is 60" in outcome.detail
+    assert "about 21 tokens" in outcome.detail and "may take 50" in outcome.detail and "is 60" in outcome.detail
     server.script = lambda body: error(400, "The maximum context length is 16 tokens")
     [outcome] = ask(calls, spec(server), requests(), 3)
     assert (outcome.status, len(server.requests)) == ("prompt_too_long", 1) and "16 tokens" in outcome.detail

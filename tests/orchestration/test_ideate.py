@@ -140,6 +140,7 @@ def test_a_model_that_repeats_itself_is_not_paid_for_ever(lab, server, options, 
 
 
 def test_a_library_with_one_related_paper_is_enough(lab, server, options, untabled):
+    scripted_titles(server, SUBJECTS)
     ended = ideate(lab, "Tapestry weaving", *options, "--model", "openai/writer", "-n", 3)
     assert numbers(ended.out) == [1, 2, 3] and not any("Protein" in prompt_of(b) for b in server.received("idea"))
 
