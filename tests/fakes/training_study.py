@@ -78,7 +78,8 @@ def training_study(folder, server, base, records=None, **training):
 
 def sft(server, **changes):
     settings = {"sets": 8, "batch": 8, "micro_batch": 8, "epochs": 12, "learning_rate": 0.02}
-    return {"teacher": server.model("teacher"), **settings, **changes}
+    # Without a revision the server's port is part of each call's key, and so of its seed.
+    return {"teacher": server.model("teacher", revision="1"), **settings, **changes}
 
 
 def grpo(**changes):
