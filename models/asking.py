@@ -16,7 +16,7 @@ from .json_schema import json_schema
 from .parsing import Answer, MalformedError, parse
 from .reasoning import cut_while_thinking, reasoning_notes, thinking_limit
 from .reference_form import REFERENCES_FORM, listed_references
-from .tokens import TEMPLATE_TOKENS, estimated_tokens
+from .tokens import TEMPLATE_TOKENS, estimated_tokens, planned_bytes
 
 # Statuses that another run will not change. Any other but `ok` is tried again.
 FINAL_FAILURES = ("truncated", "refused", "malformed")
@@ -24,6 +24,8 @@ PLANNED = "planned"
 TOKENS_PER_SENTENCE = 30
 # No server's context is smaller.
 _SHORT_PROMPT = 512
+# The names and numbers around a request's prompt and schema.
+_BODY_BYTES = 256
 
 
 @dataclass(frozen=True)
@@ -81,12 +83,16 @@ def ask(calls: Calls, spec: ModelSpec, requests: Sequence[Request], attempts: in
             break
         keys = {index: _key(identity, requests[index], calls.seed, attempt) for index in pending}
         keyed = {key: requests[index] for index, key in keys.items()}
-        failures = _fill(calls, spec, identity, keyed, watch, not attempt, attempts - attempt - 1)
+        read: dict[str, Outcome] = {}
+        failures = _fill(calls, spec, identity, keyed, watch, None if attempt else read, attempts - attempt - 1)
         entries = calls.ledger.get(keys.values())
         for index, key in keys.items():
             if key in entries:
-                outcome = outcomes[index] = _read(spec, key, stored_reply(entries[key]), requests[index], attempt + 1)
-                replies += filter(None, [outcome.reply])
+                reply, outcome = stored_reply(entries[key]), read.get(key)
+                if outcome is None or outcome.reply != reply:
+                    outcome = _read(spec, key, reply, requests[index], attempt + 1)
+                outcomes[index] = outcome
+                replies.append(reply)
             elif key in failures:
                 unanswered[index] = failures[key]
             else:
@@ -118,7 +124,7 @@ def _doubts(spec: ModelSpec, answered: Sequence[tuple[Request, Reply]]) -> Itera
 
 def _key(identity: object, request: Request, seed: int, attempt: int) -> str:
     fields = [(field.name, field.label, field.kind, field.low, field.high) for field in request.fields]
-    sampling = without_unset(asdict(request.sampling))
+    sampling = without_unset(vars(request.sampling))
     return digest("reply", identity, request.prompt, fields, sampling, seed, request.draw, attempt)
 
 
@@ -128,10 +134,10 @@ def _fill(
     identity: object,
     requests: Mapping[str, Request],
     watch: FailureWatch,
-    first: bool,
+    read: dict[str, Outcome] | None,
     retries: int,
 ) -> dict[str, Failure]:
-    """Only `first` attempts tell the watch of unusable replies, as the later ones are those that failed before."""
+    """First attempts are `read` as they arrive, for the watch. Later ones are those that failed before."""
     failures: dict[str, Failure] = {}
 
     def see(key: str, result: Reply | Failure) -> None:
@@ -140,7 +146,9 @@ def _fill(
             if result.status in ("unavailable", "rejected") and not result.detail.startswith(NOT_SENT):
                 watch.see(requests[key].prompt, result.status, result.detail)
         elif spec.is_served:
-            outcome = _read(spec, key, result, requests[key], 1) if first else Outcome("ok")
+            outcome = Outcome("ok")
+            if read is not None:
+                outcome = read[key] = _read(spec, key, result, requests[key], 1)
             watch.see(requests[key].prompt, outcome.status, outcome.detail)
 
     def keep(key: str, result: Reply | Failure) -> None:
@@ -153,7 +161,10 @@ def _fill(
         if spec.is_served and watch.verdict:
             raise MostlyFailingError
 
-    with calls.missing(spec, requests, lambda key: (*_size(spec, requests[key]), 0, 0, retries)) as missing:
+    def size(key: str) -> tuple[int, ...]:
+        return *_size(spec, requests[key]), 0, 0, retries, _held_tokens(spec, requests[key])
+
+    with calls.missing(spec, requests, size) as missing:
         try:
             if missing and spec.is_served:
                 if watch.verdict:
@@ -175,6 +186,13 @@ def _size(spec: ModelSpec, request: Request) -> tuple[int, int]:
     # OpenAI shows the model the schema, and bills it.
     schema = json.dumps(json_schema(request.fields)) if spec.is_served and spec.url == OPENAI_URL else ""
     return estimated_tokens(request.prompt + schema) + TEMPLATE_TOKENS, thinking + reply_tokens(request)
+
+
+def _held_tokens(spec: ModelSpec, request: Request) -> int:
+    if not spec.batch:
+        return 0
+    settings = json.dumps([spec.name, json_schema(request.fields), spec.extra_body, spec.reasoning_terms])
+    return planned_bytes(request.prompt) + len(settings) + _BODY_BYTES
 
 
 def _through_batches(

@@ -37,7 +37,8 @@ LEAST_FREE_BYTES = 32_000_000
 class Estimate:
     """A call that a dry run would have made. Attribution also gives the tokens it scores, and its longest text.
 
-    `retries` is how often it may be made again, after an unusable reply.
+    `retries` is how often it may be made again, after an unusable reply. In a batch, the budget holds
+    `held_tokens` for its prompt.
     """
 
     table: str
@@ -47,6 +48,7 @@ class Estimate:
     scored_tokens: int = 0
     longest: int = 0
     retries: int = 0
+    held_tokens: int = 0
 
 
 def reply_entry(key: str, reply: Reply, prompt_tokens: Callable[[], int]) -> Entry:

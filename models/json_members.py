@@ -9,7 +9,7 @@ from .interface import Span
 
 DECODER = json.JSONDecoder(strict=False)
 LONGEST_KEY = 400
-_STRING = re.compile(r'"((?:[^"\\]|\\.)*)"', re.DOTALL)
+_STRING = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"', re.DOTALL)
 _GAP = re.compile(r"[\s,:]*")
 _OTHER_NAMES = {"validation_plan": "validation"}
 

@@ -12,7 +12,7 @@ from .json_members import DECODER, member_name, members_at, string_spans
 
 _LANDMARK = re.compile(r'\{(?=\s*")|</?(?:think|thinking|reasoning)>|\[/?think\]', re.IGNORECASE)
 # JSON reads the start of an unescaped \beta, \frac, \theta, \rho or \nabla as a control character.
-_TEX = re.compile(r"[\b\f](?=[a-z])|\t(?=heta|au\b|imes\b|ext\w*\{|ilde)|\r(?=ho\b|ight)|\n(?=abla|eq\b)")
+_TEX = re.compile(r"\x08(?=[a-z])|\f(?=[a-z])|\t(?=heta|au\b|imes\b|ext\w*\{|ilde)|\r(?=ho\b|ight)|\n(?=abla|eq\b)")
 _TEX_STARTS = {"\b": r"\b", "\f": r"\f", "\t": r"\t", "\r": r"\r", "\n": r"\n"}
 _NUMBERS = re.compile(r"(?:\d|papers?|sources?|none|and|p|[\s,;.'\"\[\]])*", re.IGNORECASE)
 # Wherever a key is given a number, be the JSON around it whole or not. The key of a quotation in a string ends in \".

@@ -5,6 +5,7 @@ A judge cannot echo what it never saw. Any other text stays as it is, to the byt
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from .interface import Field
 from .parsing import member_name
@@ -16,7 +17,12 @@ _MEMBER = re.compile(r'(?=(("(?:[^"\\]|\\.){1,400}")\s*(?::\s*"?(?:\s|\\[a-z])*-
 
 
 def defused(text: str, fields: Sequence[Field]) -> str:
-    scores = [field for field in fields if field.kind == "score"]
+    return _defused(text, tuple(field for field in fields if field.kind == "score"))
+
+
+# A set's papers are shown again with each of its ideas.
+@lru_cache(4096)
+def _defused(text: str, scores: tuple[Field, ...]) -> str:
     names = {field.name for field in scores}
     kept, at = [], 0
     for member in _MEMBER.finditer(text):

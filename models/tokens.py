@@ -1,5 +1,6 @@
 """Token counts without a tokenizer, for plans and for servers that give none."""
 
+import json
 from collections.abc import Callable
 from string import ascii_letters
 
@@ -7,6 +8,7 @@ from .interface import Reply
 
 # In a plan, text that is not written yet. Unicode keeps this code point out of all real text.
 _UNWRITTEN, _UNWRITTEN_TOKENS = "\ufdd0", 4
+_BYTES_A_TOKEN = 6
 _LETTERS = ascii_letters.encode()
 # What a chat template adds to a prompt, a default system message included.
 TEMPLATE_TOKENS = 32
@@ -19,6 +21,12 @@ def estimated_tokens(text: str) -> int:
     letters, spaces, unwritten = len(encoded) - len(rest), rest.count(b" "), text.count(_UNWRITTEN)
     others, extra_bytes = len(text) - letters - spaces - unwritten, len(encoded) - len(text) - 2 * unwritten
     return int(0.09 * letters + 0.65 * spaces + others + 0.1 * extra_bytes) + _UNWRITTEN_TOKENS * unwritten + 1
+
+
+def planned_bytes(text: str) -> int:
+    """In JSON, with what is not written yet as English."""
+    written = text.replace(_UNWRITTEN, "")
+    return len(json.dumps(written)) + (len(text) - len(written)) * _UNWRITTEN_TOKENS * _BYTES_A_TOKEN
 
 
 def billed_tokens(reply: Reply, prompt_tokens: Callable[[], int]) -> tuple[int, int]:

@@ -1,8 +1,11 @@
 """The statistics that SQL cannot express. Embeddings are read one cell or one topic at a time."""
 
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
-from typing import Any
+from itertools import chain
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -17,57 +20,63 @@ from ..warehouse.rows import Rows
 from ..warehouse.tables.analysis import CELL_DISTANCES, IDEA_MAP, PAIR_DISTANCES, VARIATION_CORRELATIONS
 from .topic_means import and_pooled, family_of, paired_means, with_q
 
+Key = dict[str, Any]
+Found = TypeVar("Found")
+
 _CELL = ("generator", "topic", "strategy")
+# Each holds a part's vectors.
+_MOST_THREADS = 4
 
 
 def measure_pairs(ideas: pl.DataFrame, embeddings: Rows) -> Iterator[pl.DataFrame]:
-    """The distance between every two ideas of a group, one cell's groups per frame."""
-    for _, cell in _cells(usable_ideas(ideas)):
-        frames = []
+    """The distance between every two ideas of a group."""
+
+    def pairs(_: Key, cell: pl.DataFrame) -> Iterator[pl.DataFrame]:
         for embedder, view, embedded, vectors in with_vectors(cell, embeddings):
             sets = embedded["set_id"].rle_id().to_numpy()
             first, second = np.nonzero(np.triu(sets[:, None] == sets[None, :], k=1))
-            pairs = {
+            columns = {
                 "idea_id": embedded["idea_id"].gather(first),
                 "other_id": embedded["idea_id"].gather(second),
                 "embedder": [embedder] * len(first),
                 "view": [view] * len(first),
                 "distance": cosine_distances(vectors)[first, second],
             }
-            frames.append(pl.DataFrame(pairs, schema=PAIR_DISTANCES.schema))
-        if frames:
-            yield pl.concat(frames)
+            yield pl.DataFrame(columns, schema=PAIR_DISTANCES.schema)
+
+    if frames := side_by_side(pairs, parts(usable_ideas(ideas), *_CELL), embeddings):
+        yield pl.concat(frames, rechunk=True)
 
 
 def measure_cells(ideas: pl.DataFrame, embeddings: Rows) -> pl.DataFrame:
-    rows = [
-        {**key, "embedder": embedder, "view": view, "ideas": len(embedded)}
-        | asdict(spread(vectors, embedded["set_id"].rle_id().to_numpy()))
-        for key, cell in _cells(usable_ideas(ideas).filter(~pl.col("top_up")))
-        for embedder, view, embedded, vectors in with_vectors(cell, embeddings)
-    ]
-    return pl.DataFrame(rows, schema=CELL_DISTANCES.schema)
+    def rows(key: Key, cell: pl.DataFrame) -> Iterator[dict[str, Any]]:
+        for embedder, view, embedded, vectors in with_vectors(cell, embeddings):
+            found = spread(vectors, embedded["set_id"].rle_id().to_numpy())
+            yield {**key, "embedder": embedder, "view": view, "ideas": len(embedded), **asdict(found)}
+
+    cells = parts(usable_ideas(ideas).filter(~pl.col("top_up")), *_CELL)
+    return pl.DataFrame(side_by_side(rows, cells, embeddings), schema=CELL_DISTANCES.schema)
 
 
 def map_topics(ideas: pl.DataFrame, embeddings: Rows) -> pl.DataFrame:
     """All generators and strategies of a topic share one plane, so that their panels can be compared."""
-    frames = [pl.DataFrame(schema=IDEA_MAP.schema)]
-    for _, topic in parts(usable_ideas(ideas).filter(~pl.col("top_up")), "topic"):
-        for embedder, _, embedded, vectors in with_vectors(topic, embeddings, only_view="full"):
+
+    def planes(_: Key, topic: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        for embedder, _view, embedded, vectors in with_vectors(topic, embeddings, only_view="full"):
             plane = principal_plane(unit_rows(vectors))
             along_x, along_y = plane.explained or (None, None)
-            frames.append(
-                embedded.select(
-                    "idea_id",
-                    "topic",
-                    embedder=pl.lit(embedder),
-                    x=pl.Series(plane.coordinates[:, 0]),
-                    y=pl.Series(plane.coordinates[:, 1]),
-                    x_variance=pl.lit(along_x, pl.Float64),
-                    y_variance=pl.lit(along_y, pl.Float64),
-                )
+            yield embedded.select(
+                "idea_id",
+                "topic",
+                embedder=pl.lit(embedder),
+                x=pl.Series(plane.coordinates[:, 0]),
+                y=pl.Series(plane.coordinates[:, 1]),
+                x_variance=pl.lit(along_x, pl.Float64),
+                y_variance=pl.lit(along_y, pl.Float64),
             )
-    return pl.concat(frames)
+
+    topics = parts(usable_ideas(ideas).filter(~pl.col("top_up")), "topic")
+    return pl.concat([pl.DataFrame(schema=IDEA_MAP.schema), *side_by_side(planes, topics, embeddings)])
 
 
 def estimate_effects(
@@ -115,15 +124,18 @@ def usable_ideas(ideas: pl.DataFrame) -> pl.DataFrame:
     return usable.sort(*_CELL, "set_id", "sample")
 
 
-def parts(frame: pl.DataFrame, *columns: str) -> Iterator[tuple[dict[str, Any], pl.DataFrame]]:
+def parts(frame: pl.DataFrame, *columns: str) -> Iterator[tuple[Key, pl.DataFrame]]:
     for key, part in frame.sort(columns, maintain_order=True).group_by(columns, maintain_order=True):
         yield dict(zip(columns, key, strict=True)), part
 
 
-def _cells(ideas: pl.DataFrame) -> Iterator[tuple[dict[str, Any], pl.DataFrame]]:
-    """A cell's products are small. On a busy machine, BLAS's threads spend thirty times as long awaiting each other."""
-    with threadpool_limits(1, "blas"):
-        yield from parts(ideas, *_CELL)
+def side_by_side(
+    measure: Callable[[Key, pl.DataFrame], Iterable[Found]], parts: Iterable[tuple[Key, pl.DataFrame]], embeddings: Rows
+) -> list[Found]:
+    """All that is found in the parts, in their order. The products are too small to gain from BLAS's own threads."""
+    threads = min(_MOST_THREADS, os.cpu_count() or 1)
+    with embeddings.sparing(), threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
+        return list(chain.from_iterable(pool.map(lambda part: list(measure(*part)), parts)))
 
 
 def with_vectors(

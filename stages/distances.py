@@ -23,7 +23,7 @@ from ..warehouse.tables.inference import (
     SET_SEPARATION,
     STRATEGY_DISTANCES,
 )
-from .analysis import parts, usable_ideas, with_vectors
+from .analysis import parts, side_by_side, usable_ideas, with_vectors
 from .importing import IMPORTED
 from .literature import paper_texts
 from .topic_means import and_pooled, family_of, paired_means, weighted_means, with_q
@@ -59,10 +59,10 @@ def measure_ideas(
             )
     asked = ideas.filter(~pl.col("top_up")).join(sizes, on="set_id")
     measured = [pl.DataFrame(schema={name: IDEA_DISTANCES.schema[name] for name in (*IDEA_DISTANCES.key, *_MEASURES)})]
-    for key, block in parts(usable_ideas(asked), "topic", "strategy"):
-        shown = {spec.title: _set_vectors(calls, spec, embedded[spec.title].filter(**key)) for spec in study.embedders}
-        for _, cell in parts(block, "generator"):
-            for embedder, _, rows, vectors in with_vectors(cell, embeddings, only_view="full"):
+    with embeddings.sparing():
+        for key, block in parts(usable_ideas(asked), "topic", "strategy"):
+            shown = {one.title: _set_vectors(calls, one, embedded[one.title].filter(**key)) for one in study.embedders}
+            for embedder, _, rows, vectors in with_vectors(block, embeddings, only_view="full"):
                 distances, names = np.full((len(rows), len(_MEASURES)), np.nan), rows["set_id"].to_numpy()
                 for name in shown[embedder].keys() & set(names):
                     distances[names == name] = distances_to_papers(vectors[names == name], shown[embedder][name])
@@ -152,7 +152,7 @@ def compare_directions(
     labels = SET_DIRECTIONS.key
     schema = dict.fromkeys((*labels, "topic"), pl.String) | dict.fromkeys(("value", "baseline"), pl.Float64)
     topics = parts(ideas.filter(~pl.col("top_up")), "topic")
-    rows = [row for _, topic in topics for row in _agreements(topic, embeddings, embedders)]
+    rows = side_by_side(lambda _, topic: _agreements(topic, embeddings, embedders), topics, embeddings)
     first, second = (family_of(side, families) for side in labels[:2])
     cells = pl.DataFrame(rows, schema, orient="row").with_columns(
         member=pl.struct(labels[:2]).rank("dense"),

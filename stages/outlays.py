@@ -1,7 +1,7 @@
 """Calls, tokens and money, by table and model."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..models.calls import Estimate
 from ..studies.model_spec import ModelSpec
@@ -34,3 +34,13 @@ def add_up(estimates: Iterable[Estimate]) -> list[Outlay]:
         tokens = sum(one.input_tokens for one in members), sum(one.output_tokens for one in members)
         outlays.append(Outlay(table, model, len(members), *tokens, cost_of(members[0].spec, *tokens)))
     return outlays
+
+
+def room_for_batches(estimates: Iterable[Estimate]) -> float:
+    """What a budget must have beyond the cost, for the dearest round of batches to be submitted at once."""
+    surplus = (
+        replace(one, input_tokens=one.held_tokens - one.input_tokens, output_tokens=0)
+        for one in estimates
+        if one.held_tokens
+    )
+    return max((outlay.cost or 0 for outlay in add_up(surplus)), default=0)

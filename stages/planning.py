@@ -46,7 +46,7 @@ from .importing import load_imports, own_corpus
 from .judging import judge_ideas
 from .literature import Shelves, admitted, draw_sets, paper_texts, require_servable, set_id, topic_pools
 from .outlays import Outlay as Outlay
-from .outlays import add_up
+from .outlays import add_up, room_for_batches
 from .outlays import cost_of as cost_of
 from .precision import rescore_sample
 from .prior_work.tables import merge_evidence, search_prior_work
@@ -90,6 +90,8 @@ class Plan:
     # What comes on top if every reply is unusable.
     retries: Sequence[Outlay] = ()
     disk_bytes: int = 0
+    # What the budget needs beyond the cost, if no batch is to wait for another.
+    batch_room: float = 0
 
 
 def plan(home: Home, study: Study, corpus: CorpusTables | None = None) -> Plan:
@@ -112,7 +114,8 @@ def plan(home: Home, study: Study, corpus: CorpusTables | None = None) -> Plan:
         demands = list(_demands(calls, (one for one in typical.values() if one.spec.folder not in untrained)))
         retries = add_up(one for one in estimates.values() for _ in range(one.retries))
         disk = disk_needed(calls, estimates.values(), dict.fromkeys((e.title for e in study.embedders), vectors))
-        return Plan(add_up(estimates.values()), calls.problems, demands, warnings, training, retries, disk)
+        room = room_for_batches(estimates.values())
+        return Plan(add_up(estimates.values()), calls.problems, demands, warnings, training, retries, disk, room)
 
 
 def _run_dry(study: Study, calls: Calls, corpus: CorpusTables | None) -> tuple[list[str], int, list[Instance]]:

@@ -123,8 +123,10 @@ class Table:
     def ddl(self, database: str) -> str:
         """Statements that create or replace the table, with its comments."""
         name = f"{identifier(database)}.main.{self.name}"
+        # DuckDB's compression makes vectors half as large again, and several times slower to read.
         columns = ", ".join(
             f"{identifier(column.name)} {column.type}{'' if column.nullable else ' not null'}"
+            + " using compression uncompressed" * (column.name == "embedding")
             for column in self.columns
         )
         statements = [

@@ -53,8 +53,7 @@ def sparing(connection: duckdb.DuckDBPyConnection, table: str, *, compress: bool
     settings: dict[str, object] = {}
     if table in _BULK_TABLES or _holds_vectors(table):
         settings = {"memory_limit": "800MB" if table in _BULK_TABLES else "1GB", "threads": min(4, os.cpu_count() or 1)}
-    # DuckDB's compression makes vectors larger, and four times slower to read.
-    if settings and (_holds_vectors(table) or not compress):
+    if settings and not compress:
         settings["force_compression"] = "uncompressed"
     try:
         for name, value in settings.items():

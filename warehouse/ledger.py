@@ -6,7 +6,7 @@ import sqlite3
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -85,8 +85,8 @@ class Ledger:
     def __init__(self, path: Path) -> None:
         self._reads, self._writes = connect(path), connect(path)
         self._writer = ThreadPoolExecutor(1, "ledger")
-        self._waiting: deque[Sequence[_Statement]] = deque()
-        self._fault: sqlite3.Error | None = None
+        self._waiting: deque[tuple[Sequence[_Statement], Future[None]]] = deque()
+        self._fault: Exception | None = None
         self._used: set[str] | None = None
 
     def close(self) -> None:
@@ -160,16 +160,20 @@ class Ledger:
         return json.dumps(distinct)
 
     def _write(self, *statements: _Statement) -> None:
-        self._waiting.append(statements)
-        self._writer.submit(self._commit).result()
+        done: Future[None] = Future()
+        self._waiting.append(([(statement, rows) for statement, rows in statements if rows], done))
+        self._writer.submit(self._commit)
+        done.result()
+        self.require_writable()
 
     def _commit(self) -> None:
         """Writes that wait together share one flush, so a slow disk does not cap the calls a second."""
-        statements = [statement for _ in range(len(self._waiting)) for statement in self._waiting.popleft()]
+        writes = [self._waiting.popleft() for _ in range(len(self._waiting))]
         try:
             with self._writes:
-                for statement, rows in statements:
+                for statement, rows in (one for statements, _ in writes for one in statements):
                     self._writes.executemany(statement, rows)
-        except sqlite3.Error as error:
+        except Exception as error:
             self._fault = error
-        self.require_writable()
+        for _, done in writes:
+            done.set_result(None)

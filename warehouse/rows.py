@@ -1,6 +1,7 @@
 """A table too large to load whole."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
 import duckdb
@@ -41,12 +42,15 @@ class Rows:
             .group_by(run=(place.diff().fill_null(0) > _GAP).cum_sum(), maintain_order=True)
             .agg(first=place.min(), last=place.max())
         )
-        with sparing(self.connection, self.table, compress=False):
-            found = [
-                self.where(f"rowid between {first} and {last} and ({condition})", *parameters).filter(wanted)
-                for _, first, last in ranges.rows()
-            ]
+        found = [
+            self.where(f"rowid between {first} and {last} and ({condition})", *parameters).filter(wanted)
+            for _, first, last in ranges.rows()
+        ]
         return pl.concat(found) if found else self.where("false")
+
+    def sparing(self) -> AbstractContextManager[None]:
+        """For a pass over the table, which DuckDB would otherwise end with all of it in its cache."""
+        return sparing(self.connection, self.table, compress=True)
 
     def select(self, columns: Sequence[str], condition: str = "true", *parameters: object) -> pl.DataFrame:
         """As `where`, reading only these columns."""

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
+from hashlib import sha256
 from typing import Any
 
 from pydantic import BaseModel
@@ -14,7 +15,6 @@ from pydantic import Field as Constraint
 from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
 from ...studies.reasoning import under
-from ...warehouse.ledger import digest
 from ..budget import Budget
 from ..idea_form import answer_start
 from ..identity import without_unset
@@ -75,7 +75,7 @@ class ServedModel:
     def answer(self, requests: Mapping[str, Request], keep: Callable[[str, Reply | Failure], None]) -> None:
         # Equal prompts stay together, for the server's cache. Otherwise the order is mixed,
         # or one topic that always fails would end every run before the topics after it.
-        keys = sorted(requests, key=lambda key: digest(requests[key].prompt))
+        keys = sorted(requests, key=lambda key: sha256(requests[key].prompt.encode(errors="replace")).digest())
         self.server.each(lambda key: keep(key, self._call(key, requests[key])), keys)
 
     def too_long(self, request: Request) -> Failure | None:

@@ -4,8 +4,10 @@ import os
 import threading
 import time
 from collections.abc import Callable, Sequence
+from ssl import SSLError
 from typing import Any, TypeVar
 
+import httpx2
 import openai
 from tenacity import RetryCallState, Retrying, retry_if_exception, wait_exponential_jitter
 
@@ -36,14 +38,19 @@ class Server:
     def __init__(
         self, spec: ModelSpec, count_failed_attempt: Callable[[str], None], budget: Budget | None = None
     ) -> None:
-        self._spec, self._count, self._budget = spec, count_failed_attempt, budget
+        self._spec, self._url, self._count, self._budget = spec, spec.url, count_failed_attempt, budget
         self._key = os.environ.get(spec.api_key_env, "").strip()
         self.is_openai = spec.url == OPENAI_URL
         if not self._key and (self.is_openai or "api_key_env" in spec.model_fields_set):
             raise IdeatraceError(f"{spec.title} needs a key: set the environment variable {spec.api_key_env}")
         if not (self._key.isascii() and self._key.isprintable()):
             raise IdeatraceError(f"{spec.api_key_env} holds characters that no key has; set it again")
-        self.client = openai.OpenAI(api_key=self._key or "none", base_url=spec.url, timeout=spec.timeout, max_retries=0)
+        self._http = openai.DefaultHttpxClient(timeout=spec.timeout)
+        self.client = openai.OpenAI(
+            api_key=self._key or "none", base_url=spec.url, timeout=spec.timeout, max_retries=0, http_client=self._http
+        )
+        headers = self.client.auth_headers | self.client.default_headers
+        self._headers = httpx2.Headers({name: value for name, value in headers.items() if isinstance(value, str)})
         self._pace = Pace(spec.concurrency)
         self._stopped = threading.Event()
         self._verdict = Failure("unavailable", "the run was interrupted")
@@ -83,7 +90,7 @@ class Server:
 
     def post(self, path: str, body: dict[str, Any], read: Callable[[Any], Result]) -> Result:
         """The reply's JSON as `read` takes it, or CallError once the retries are spent."""
-        return self.request(lambda: read(self.client.post(path, cast_to=object, body=body)))
+        return self.request(lambda: read(self._send(path, body)))
 
     def pay(
         self, most: Callable[[], tuple[int, int]], call: Callable[[], Result], used: Callable[[Result], tuple[int, int]]
@@ -141,6 +148,18 @@ class Server:
         where = self.client.base_url.netloc.decode()
         return Failure(failure.status, f"{where}: {' '.join(words.split())[:400]}".encode(errors="replace").decode())
 
+    def _send(self, path: str, body: dict[str, Any]) -> Any:
+        """With the SDK's connections and headers. Its own `post` would add a third to the processor time of a call."""
+        response = self._http.post(self._url + path, json=body, headers=self._headers)
+        try:
+            payload = response.json()
+        except ValueError:
+            payload = response.text.strip()
+        if response.is_success:
+            return payload
+        said = payload.get("error", payload) if isinstance(payload, dict) else payload
+        raise openai.APIStatusError("", response=response, body=said)
+
     def _may_pass(self, error: CallError) -> bool:
         return error.failure.status == "unavailable" and not self._stopped.is_set()
 
@@ -158,8 +177,8 @@ class Server:
                 return result
             except openai.APIStatusError as error:
                 failed = refusal(error.status_code, error.body or error.response.reason_phrase, error.response.headers)
-            except openai.APIConnectionError as error:
-                failed = CallError(Failure("unavailable", f"no answer ({error.__cause__ or error.message})"))
+            except (openai.APIConnectionError, httpx2.RequestError, SSLError) as error:
+                failed = CallError(Failure("unavailable", f"no answer ({error.__cause__ or error})"))
             except ValueError as error:
                 failed = CallError(Failure("unavailable", f"not an answer of OpenAI's API: {error}"))
             if failed.code == 429:

@@ -75,8 +75,14 @@ def _show_limits(home: Home, study: Study, found: Plan) -> None:
     if study.budget is not None:
         with closing(Ledger(home.ledger)) as ledger:
             left = study.budget - committed(home, study, ledger)
-        short = sum(one.cost or 0 for one in (*found.outlays, *found.training)) > left
+        cost = sum(one.cost or 0 for one in (*found.outlays, *found.training))
+        short = cost > left
         show(f"Budget: {money(max(left, 0))} of {money(study.budget)} is left{', so it may stop the run' * short}.")
+        if found.batch_room and (lacking := cost + found.batch_room - left) > 0:
+            show(
+                "An uncollected batch holds more of the budget than it costs, so batches may go in turn, for up to "
+                f"a day each. A budget of {money(study.budget + lacking)} lets each round go at once."
+            )
     if found.disk_bytes:
         free = shutil.disk_usage(home.root).free
         short = ", which may be too little" * (found.disk_bytes > free)

@@ -181,7 +181,7 @@ def test_an_arxiv_harvest_stands_in_for_a_library(lab, server, options, untabled
         (["Quasar jets", "--least-similarity", 0.9], 'no paper is related to "Quasar jets": the nearest'),
         ([TOPIC, "--method", "guided"], "--method: guided needs attribution"),
         ([TOPIC, "--method", "spred"], '--method: .*did you mean "spread"'),
-        ([TOPIC, "--method", "chain"], "no citations"),
+        ([TOPIC, "--method", "chain"], "`ideate` fetches no citations: choose another --method"),
         ([TOPIC, "--library", "absent.bib"], "--library: there is no file"),
         ([TOPIC, "--arxiv", "sc.CL"], "--arxiv: unknown"),
         ([TOPIC, "--more"], "--more: .* holds no run"),

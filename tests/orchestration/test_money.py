@@ -170,3 +170,18 @@ def test_a_restart_collects_the_submitted_batch_and_pays_half_once(lab, ending):
     assert lab.value("select count(*) from ideas where status = 'ok'") == 8
     paid = "select calls, batched_calls, cost from spend where table_name = 'ideas'"
     assert lab.rows(paid) == [(8, 8, pytest.approx(4 * A_CALL))]
+
+
+def test_plan_names_the_budget_that_sends_a_round_of_batches_at_once(lab):
+    with BatchServer() as server:
+        writer = server.model("writer", batch=True, price={"input": 1000}, max_tokens=50)
+        study = served_study(server, embedder=server.model("embedder", price={}), generators=[writer])
+        lab.run(study, "--until", "literature")
+        said = lab.command("plan", lab.write(study | {"budget": 0.01})).out
+        advised = float(re.search(r"A\s+budget\s+of\s+([\d.]+)\s+lets", said)[1])
+        study["budget"] = advised + 0.01
+        assert "in turn" not in lab.command("plan", lab.write(study)).out
+        lab.run(study, "--until", "ideas")
+    assert (len(server.batches), len(server.batched)) == (1, 8)
+    held = sum(len(json.dumps(body)) for body in server.batched) * 1000 / 1e6 / 2
+    assert held <= advised < 1.05 * held

@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 
 from fakes.card_server import card_kind, card_script
 from fakes.lab import Lab
-from fakes.openai_server import ScriptedServer, error
+from fakes.openai_server import ScriptedServer, completion, error
 from fakes.training_study import grpo, instance_records, save_pupil, sft, teaching, training_study
 from ideatrace.orchestration.definitions import build_definitions
 from ideatrace.orchestration.instance import open_instance
@@ -152,6 +152,15 @@ def test_judges_are_asked_side_by_side_within_the_plan_and_an_outage_loses_nothi
     assert met.is_set() and 0 < len(server.requests) <= planned
     assert curve(lab, "set_reward", "unscored") == [0, 0]
     assert re.search(rf"training_set_reward +openai/judge +{len(server.requests)} ", lab.command("status").out)
+
+
+def test_a_judge_whose_every_verdict_is_unusable_stops_training(lab, server, taught):
+    settings = {"grpo": grpo(steps=2), "rewards": {"judge": server.model("judge", most_failures=1)}, "monitor": False}
+    study = training_study(lab.folder, server, taught, **settings)
+    server.script = lambda body: completion("No verdict.") if card_kind(body) == "impact" else judging(body)
+    ended = lab.command("train", lab.write(study))
+    assert ended.code == 1 and "could be scored. The judge's replies were truncated, refused or" in ended.err
+    assert not (lab.folder / "trained" / "set_reward").exists()
 
 
 def test_the_ui_job_trains_the_baselines_with_lora(lab, server, pupil):

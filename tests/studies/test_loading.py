@@ -132,3 +132,13 @@ def test_a_generator_may_name_a_folder_that_training_will_write(tmp_path, name):
     assert [spec.folder for spec in study.training.untrained(study)] == [tmp_path / "out" / "quality"]
     with pytest.raises(IdeatraceError, match="there is no folder"):
         load(tmp_path, text + "generators: [hf/./out/darling]")
+
+
+def test_a_base_that_thinks_needs_a_teacher_that_shows_its_thinking(tmp_path):
+    (tmp_path / "i.jsonl").touch()
+    text = BASE + "instances: {files: [i.jsonl]}\ntraining:\n  base: {model: hf/a/b, reasoning: on}\n  sft:\n"
+    assert load(tmp_path, text + "    teacher: {model: hf/a/c, reasoning: on}").training.sft.teacher.thinks
+    with pytest.raises(IdeatraceError, match="give the teacher `reasoning`"):
+        load(tmp_path, text + "    teacher: hf/a/c")
+    with pytest.raises(IdeatraceError, match="OpenAI's API hides its models' thinking"):
+        load(tmp_path, text + "    teacher: {model: openai/c, reasoning: on}")
