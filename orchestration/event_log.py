@@ -32,6 +32,13 @@ class EventLog(SqliteEventLogStorage):
         address = self.conn_string_for_shard(INDEX_SHARD_NAME)
         return sqlalchemy.create_engine(address, connect_args={"timeout": _BUSY_SECONDS})
 
+    @cached_property
+    def _tables(self) -> frozenset[str]:
+        return frozenset(sqlalchemy.inspect(self._index).get_table_names())
+
+    def has_table(self, table_name: str) -> bool:
+        return table_name in self._tables or super().has_table(table_name)
+
     @contextmanager
     def index_connection(self) -> Iterator[sqlalchemy.Connection]:
         with self._db_lock, self._index.begin() as connection:
