@@ -1,4 +1,5 @@
 from itertools import permutations, product
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -26,4 +27,7 @@ def test_reports_that_are_all_alike_show_nothing_and_perfect_ones_never_give_zer
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
 def test_holm_equals_statsmodels(p_values):
-    assert holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
+    # statsmodels collects garbage at every call, which takes a second once torch is loaded.
+    with patch("gc.collect"):
+        expected = multipletests(p_values, method="holm")[1]
+    assert holm(p_values) == pytest.approx(expected)
