@@ -2,7 +2,7 @@
 
 24,836 generated papers, 15 topics, 6 conditions, 10 sets of 5 ideas and 10 generators make 45,000 ideas. Each is
 embedded in seven views of 3,072 dimensions and judged for quality, and for novelty if it had papers. The tenth has
-a tenth of the papers and one generator. It needs 15 GB of disk, and Chromium for the report.
+a tenth of the papers and one generator. It needs 16 GB of disk, and Chromium for the report.
 """
 
 import argparse
@@ -10,11 +10,13 @@ import json
 import multiprocessing
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +26,8 @@ import instant_server
 PAPERS, GENERATORS, TOPICS, IDEAS_A_GENERATOR = 24_836, 10, 15, 4500
 MOST_MINUTES, MOST_GB, MOST_ANALYSIS_SECONDS, MOST_REPORT_MB, MOST_OPENING_SECONDS = 20, 6, 120, 15, 3
 MOST_COMMAND_SECONDS = 0.5
+# They may embed papers, so the warehouse lists them with the ideas.
+ALSO_ANALYSIS = ("idea_distances", "set_separation")
 IDEATRACE = Path(sys.executable).with_name("ideatrace")
 
 
@@ -79,6 +83,16 @@ def timed(folder: Path, *arguments: str | Path) -> tuple[float, float]:
     return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
+def step_ends(home: Path) -> list[tuple[str, float]]:
+    """When Dagster saw each table finished. A table's own `built_at` is earlier: its rows are not on disk yet."""
+    [run] = (home / "internal" / "dagster" / "history" / "runs").glob("*-*.db")
+    with closing(sqlite3.connect(run)) as events:
+        return events.execute(
+            """select step_key, (julianday(timestamp) - julianday('1970-01-01')) * 86400 from event_logs
+               where dagster_event_type = 'STEP_SUCCESS' order by id"""
+        ).fetchall()
+
+
 def measure(folder: Path, tenths: int, url: str) -> Measured:
     folder.mkdir(parents=True)
     # Linux starts a child's peak memory at its parent's, so this process must stay small.
@@ -94,10 +108,12 @@ def measure(folder: Path, tenths: int, url: str) -> Measured:
                       (select count(score) * 6 // 5 from judge_scores where metric = 'local_novelty'),
                       (select sum(ideas) from diversity where view = 'full')"""
         ).fetchall()[0]
-        built = warehouse.sql("select stage, epoch(built_at) from stages where state = 'fresh' order by 2").fetchall()
+        stages = dict(warehouse.sql("select table_name, stage from stages").fetchall())
         [(published,)] = warehouse.sql("select epoch(published_at) from studies").fetchall()
     if set(counts) != {IDEAS_A_GENERATOR * GENERATORS * tenths // 10}:
         sys.exit(f"the warehouse does not hold the whole study: {counts}")
+    stages |= dict.fromkeys(ALSO_ANALYSIS, "analysis")
+    built = [(stages[table], end) for table, end in step_ends(folder / "home") if table in stages]
     parts: Counter[str] = Counter()
     last = began
     for stage, end in (*built, ("publishing", published), ("report", began + seconds)):

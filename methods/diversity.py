@@ -27,8 +27,10 @@ def unit_rows(vectors: ArrayLike) -> NDArray[np.float64]:
 
 def cosine_distances(vectors: ArrayLike) -> NDArray[np.float64]:
     """The square matrix of one minus cosine similarity, from 0 to 2."""
-    rows = unit_rows(vectors)
-    distances = np.minimum(1 - rows @ rows.T, 2)
+    rows = np.asarray(vectors, dtype=np.float64)
+    products = rows @ rows.T
+    lengths = np.sqrt(products.diagonal())
+    distances = np.minimum(1 - products / np.outer(lengths, lengths), 2)
     distances[distances < _ROUNDING] = 0
     return distances
 

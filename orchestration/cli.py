@@ -1,5 +1,7 @@
 """The `ideatrace` command."""
 
+import atexit
+import gc
 import os
 import shutil
 import sys
@@ -274,8 +276,18 @@ def ui(
 
 
 def main() -> None:
+    # The collector's last passes over every module take longer than a small query.
+    atexit.register(gc.freeze)
     try:
-        app()
+        match sys.argv[1:]:
+            # So does pydantic, which Typer imports to check any argument.
+            case ["sql", query] if not query.startswith("-"):
+                sql(query)
+                sys.exit(0)
+            case _:
+                app()
+    except KeyboardInterrupt:
+        sys.exit(130)
     except Exception as error:
         if os.environ.get("IDEATRACE_DEBUG"):
             raise

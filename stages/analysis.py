@@ -1,4 +1,4 @@
-"""The statistics that SQL cannot express. Embeddings are read one cell or one topic at a time."""
+"""The statistics that SQL cannot express. Embeddings are read one topic at a time."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -31,8 +31,8 @@ _MOST_THREADS = 4
 def measure_pairs(ideas: pl.DataFrame, embeddings: Rows) -> Iterator[pl.DataFrame]:
     """The distance between every two ideas of a group."""
 
-    def pairs(_: Key, cell: pl.DataFrame) -> Iterator[pl.DataFrame]:
-        for embedder, view, embedded, vectors in with_vectors(cell, embeddings):
+    def pairs(_: Key, block: pl.DataFrame) -> Iterator[pl.DataFrame]:
+        for embedder, view, embedded, vectors in by_cell(block, embeddings):
             sets = embedded["set_id"].rle_id().to_numpy()
             first, second = np.nonzero(np.triu(sets[:, None] == sets[None, :], k=1))
             columns = {
@@ -44,18 +44,18 @@ def measure_pairs(ideas: pl.DataFrame, embeddings: Rows) -> Iterator[pl.DataFram
             }
             yield pl.DataFrame(columns, schema=PAIR_DISTANCES.schema)
 
-    if frames := side_by_side(pairs, parts(usable_ideas(ideas), *_CELL), embeddings):
+    if frames := side_by_side(pairs, parts(usable_ideas(ideas), "generator", "topic"), embeddings):
         yield pl.concat(frames, rechunk=True)
 
 
 def measure_cells(ideas: pl.DataFrame, embeddings: Rows) -> pl.DataFrame:
-    def rows(key: Key, cell: pl.DataFrame) -> Iterator[dict[str, Any]]:
-        for embedder, view, embedded, vectors in with_vectors(cell, embeddings):
-            found = spread(vectors, embedded["set_id"].rle_id().to_numpy())
-            yield {**key, "embedder": embedder, "view": view, "ideas": len(embedded), **asdict(found)}
+    def rows(key: Key, block: pl.DataFrame) -> Iterator[dict[str, Any]]:
+        for embedder, view, embedded, vectors in by_cell(block, embeddings):
+            labels = key | {"strategy": embedded["strategy"][0], "embedder": embedder, "view": view}
+            yield {**labels, "ideas": len(embedded), **asdict(spread(vectors, embedded["set_id"].rle_id().to_numpy()))}
 
-    cells = parts(usable_ideas(ideas).filter(~pl.col("top_up")), *_CELL)
-    return pl.DataFrame(side_by_side(rows, cells, embeddings), schema=CELL_DISTANCES.schema)
+    blocks = parts(usable_ideas(ideas).filter(~pl.col("top_up")), "generator", "topic")
+    return pl.DataFrame(side_by_side(rows, blocks, embeddings), schema=CELL_DISTANCES.schema)
 
 
 def map_topics(ideas: pl.DataFrame, embeddings: Rows) -> pl.DataFrame:
@@ -136,6 +136,17 @@ def side_by_side(
     threads = min(_MOST_THREADS, os.cpu_count() or 1)
     with embeddings.sparing(), threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
         return list(chain.from_iterable(pool.map(lambda part: list(measure(*part)), parts)))
+
+
+def by_cell(
+    ideas: pl.DataFrame, embeddings: Rows, only_view: str | None = None
+) -> Iterator[tuple[str, str, pl.DataFrame, NDArray[np.float32]]]:
+    """As `with_vectors`, for each cell of `usable_ideas`. DuckDB reads thousands of vectors for any that is wanted."""
+    for embedder, view, embedded, vectors in with_vectors(ideas, embeddings, only_view):
+        start = 0
+        for cell in embedded.drop("embedding").partition_by(_CELL):
+            yield embedder, view, cell, vectors[start : start + len(cell)]
+            start += len(cell)
 
 
 def with_vectors(

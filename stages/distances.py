@@ -1,4 +1,4 @@
-"""Ideas against their literature, under every embedder. Vectors are read a cell at a time."""
+"""Ideas against their literature, under every embedder. Vectors are read a topic at a time."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -7,6 +7,7 @@ from itertools import combinations, product
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from ..methods.directions import agreement, centroid, distances_to_papers, headings, separation
 from ..methods.inference import partial_pearson, pearson
@@ -23,7 +24,7 @@ from ..warehouse.tables.inference import (
     SET_SEPARATION,
     STRATEGY_DISTANCES,
 )
-from .analysis import parts, side_by_side, usable_ideas, with_vectors
+from .analysis import by_cell, parts, side_by_side, usable_ideas, with_vectors
 from .importing import IMPORTED
 from .literature import paper_texts
 from .topic_means import and_pooled, family_of, paired_means, weighted_means, with_q
@@ -59,8 +60,8 @@ def measure_ideas(
             )
     asked = ideas.filter(~pl.col("top_up")).join(sizes, on="set_id")
     measured = [pl.DataFrame(schema={name: IDEA_DISTANCES.schema[name] for name in (*IDEA_DISTANCES.key, *_MEASURES)})]
-    with embeddings.sparing():
-        for key, block in parts(usable_ideas(asked), "topic", "strategy"):
+    with embeddings.sparing(), threadpool_limits(1, "blas"):
+        for key, block in parts(usable_ideas(asked), "topic"):
             shown = {one.title: _set_vectors(calls, one, embedded[one.title].filter(**key)) for one in study.embedders}
             for embedder, _, rows, vectors in with_vectors(block, embeddings, only_view="full"):
                 distances, names = np.full((len(rows), len(_MEASURES)), np.nan), rows["set_id"].to_numpy()
@@ -169,25 +170,26 @@ def compare_directions(
 def _agreements(topic: pl.DataFrame, embeddings: Rows, embedders: list[str]) -> Iterator[tuple[object, ...]]:
     """Nothing for a generator that was not asked for ideas without literature on this topic."""
     usable, controls = usable_ideas(topic), topic.filter(strategy="none")["generator"].unique()
-    origins = {
-        (key["generator"], embedder): centroid(vectors)
-        for key, cell in parts(usable.filter(strategy="none"), "generator")
-        for embedder, _, _, vectors in with_vectors(cell, embeddings, only_view="full")
+    if len(controls) < 2:
+        return
+    cells = {
+        (rows["generator"][0], rows["strategy"][0], embedder): (rows, vectors)
+        for embedder, _, rows, vectors in by_cell(usable, embeddings, only_view="full")
     }
+    origins = {(key[0], key[2]): centroid(vectors) for key, (_, vectors) in cells.items() if key[1] == "none"}
     shown = topic.filter(pl.col("strategy") != "none", pl.col("generator").is_in(controls.implode()))
     # No two generators write from one steered set.
     shown = shown.remove(pl.col("strategy").is_in(STEERED), pl.col("call_key").is_not_null())
     for key, block in parts(shown, "strategy", "topic"):
         generators, sets = block["generator"].unique().sort(), block["set_id"].unique().sort()
         directions: dict[tuple[str, str], NDArray[np.float64]] = {}
-        for generator in generators if len(generators) > 1 else ():
-            cell = usable.filter(generator=generator, **key)
-            for embedder, _, rows, vectors in with_vectors(cell, embeddings, only_view="full"):
-                if (origin := origins.get((generator, embedder))) is not None:
-                    means, places = np.full((len(sets), len(origin)), np.nan), sets.search_sorted(rows["set_id"])
-                    for place in places.unique():
-                        means[place] = centroid(vectors[places.to_numpy() == place])
-                    directions[generator, embedder] = headings(means - origin)
+        for (generator, embedder), origin in origins.items():
+            if generator in generators and (cell := cells.get((generator, key["strategy"], embedder))):
+                rows, vectors = cell
+                means, places = np.full((len(sets), len(origin)), np.nan), sets.search_sorted(rows["set_id"])
+                for place in places.unique():
+                    means[place] = centroid(vectors[places.to_numpy() == place])
+                directions[generator, embedder] = headings(means - origin)
         for pair, embedder in product(combinations(generators, 2), embedders):
             one, other = (directions.get((generator, embedder)) for generator in pair)
             found = None if one is None or other is None else agreement(one, other)
