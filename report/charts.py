@@ -16,6 +16,11 @@ _MORE_COLOURS = ["#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK]
 _ROWS = alt.NamedData("rows")
 _WIDTH = 330
 _STRATEGY_LABEL = "datum.value === 'none' ? 'no literature' : replace(datum.value, /_/g, ' ')"
+# Where all values are equal, Vega rounds their one tick to a whole number: 0.5 would read as 1.
+_NUMBER_LABEL = (
+    "datum.label && abs(toNumber(replace(datum.label, '−', '-')) - datum.value) > 1e-9"
+    " ? format(datum.value, '.3~f') : datum.label"
+)
 _CONFIG: Spec = {
     "font": "Helvetica, Arial, sans-serif",
     "background": "white",
@@ -33,6 +38,7 @@ _CONFIG: Spec = {
         "domainColor": "#b9bec6",
         "tickColor": "#b9bec6",
     },
+    "axisQuantitative": {"labelExpr": _NUMBER_LABEL},
     "legend": {"orient": "bottom", "labelFontSize": 12, "labelColor": INK, "title": None},
     "header": {"labelFontSize": 12, "labelFontWeight": "bold", "labelColor": INK},
     "title": {

@@ -120,3 +120,15 @@ def test_the_page_draws_at_a_phones_width_and_models_text_stays_text(tmp_path):
         assert seen.page.locator("img").count() == 0
         assert seen.page.evaluate("document.documentElement.scrollWidth") == 390
         assert seen.problems == []
+
+
+def test_an_axis_of_equal_values_gives_that_value(tmp_path):
+    rows = card_rows(failures=0, judges=JUDGES[:1])
+    rows["card_similarity"] = [row | {"similarity": 0.625} for row in rows["card_similarity"]]
+    write_report(published(rows), "study", tmp_path / "study.html")
+    with chromium() as browser:
+        page = visit(browser, (tmp_path / "study.html").as_uri()).page
+        page.wait_for_selector("body[data-charts=drawn]")
+        figure = page.locator("figure", has_text="Similarity to gold by place")
+        labels = figure.locator(".role-axis-label text").all_text_contents()
+    assert [label for label in labels if not label.startswith("Card")] == ["0.625"]
