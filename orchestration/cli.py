@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import shutil
+import signal
 import sys
 from datetime import datetime
 from enum import StrEnum
@@ -214,7 +215,12 @@ def sql(
     """Query the warehouse, read-only."""
     from .commands.sql import run_query
 
-    run_query(Home.from_environment(), query, format)
+    # DuckDB can overlook Ctrl-C until its query ends, and a reader has nothing to save.
+    handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        run_query(Home.from_environment(), query, format)
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 @app.command()

@@ -3,12 +3,15 @@
 import csv
 import io
 import json
+import signal
 import stat
+import time
 from itertools import combinations
 
 import dagster as dg
 import duckdb
 import numpy as np
+import psutil
 import pytest
 from scipy.spatial.distance import cosine
 
@@ -144,6 +147,18 @@ def test_report_is_written_again_from_the_warehouse(finished):
     assert finished.command("report", "trial").out.strip() == str(finished.home.report("trial"))
     assert finished.home.report("trial").exists()
     assert 'did you mean "trial"?' in finished.command("report", "trail").err
+
+
+def test_ctrl_c_ends_a_long_query(finished):
+    process = finished.start("sql", "select sum(hash(range)) from range(1000000000000)")
+    try:
+        while process.poll() is None and psutil.Process(process.pid).cpu_times().user < 2:
+            time.sleep(0.1)
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=30) == ("", "")
+        assert process.returncode == -signal.SIGINT
+    finally:
+        process.kill()
 
 
 def test_sql_imports_neither_dagster_nor_torch(finished):
