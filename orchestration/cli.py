@@ -85,11 +85,12 @@ def run(
     refresh_corpus: Annotated[
         bool, typer.Option("--refresh-corpus", help="First take new papers and counts from the services.")
     ] = False,
+    yes: Yes = False,
 ) -> None:
     """Run a study, or the starter, and print its findings. Pays only for what is new."""
     from .commands.run import run_study
 
-    run_study(Home.from_environment(), study, until, refresh_corpus)
+    run_study(Home.from_environment(), study, until, refresh_corpus, yes=yes)
 
 
 @app.command()

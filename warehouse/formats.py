@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..studies.errors import IdeatraceError
 
-FORMAT = 1
+FORMAT = 2
 
 
 def require_known(found: int, path: Path) -> None:

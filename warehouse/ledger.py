@@ -36,7 +36,9 @@ _Statement = tuple[str, Sequence[Sequence[object]]]
 
 
 def connect(path: Path) -> sqlite3.Connection:
-    return sqlite_files.connect(path, _SCHEMA, _ADDITIONS)
+    return sqlite_files.connect(
+        path, f"{_SCHEMA};{_ADDITIONS}", {1: lambda old: sqlite_files.run_each(old, _ADDITIONS)}
+    )
 
 
 def digest(*parts: Any) -> str:

@@ -38,7 +38,9 @@ create table if not exists batches (file_id text primary key, study text not nul
 
 
 def connect(path: Path) -> sqlite3.Connection:
-    return sqlite_files.connect(path, _SCHEMA, _ADDITIONS)
+    return sqlite_files.connect(
+        path, f"{_SCHEMA};{_ADDITIONS}", {1: lambda old: sqlite_files.run_each(old, _ADDITIONS)}
+    )
 
 
 class Records:

@@ -1,6 +1,7 @@
-"""What the ledger and the records have in common."""
+"""What the SQLite stores have in common."""
 
 import sqlite3
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from filelock import FileLock
@@ -8,11 +9,13 @@ from filelock import FileLock
 from ..studies.errors import IdeatraceError
 from .formats import FORMAT, require_known
 
+Migration = Callable[[sqlite3.Connection], None]
 
-def connect(path: Path, schema: str, additions: str = "") -> sqlite3.Connection:
+
+def connect(path: Path, schema: str, migrations: Mapping[int, Migration] | None = None) -> sqlite3.Connection:
     """Open a store whose commits survive a power cut, creating it on first use.
 
-    `additions` create, if they do not exist, the tables that an earlier release's store lacks.
+    `migrations[n]` takes a store of format n to the next. They all run in one transaction, and so must not commit.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     connection = sqlite3.connect(path, timeout=120, check_same_thread=False)
@@ -23,9 +26,21 @@ def connect(path: Path, schema: str, additions: str = "") -> sqlite3.Connection:
             require_known(found, path)
             connection.execute("pragma journal_mode = wal")
             connection.execute("pragma synchronous = full")
-            if not found:
-                connection.executescript(f"begin; {schema}; pragma user_version = {FORMAT}; commit")
-            connection.executescript(additions)
+            if found < FORMAT:
+                with connection:
+                    connection.execute("begin immediate")
+                    if not found:
+                        run_each(connection, schema)
+                    for old, migrate in sorted((migrations or {}).items()):
+                        if 0 < found <= old:
+                            migrate(connection)
+                    connection.execute(f"pragma user_version = {FORMAT}")
     except sqlite3.DatabaseError as error:
         raise IdeatraceError(f"cannot open {path}: {error}") from None
     return connection
+
+
+def run_each(connection: sqlite3.Connection, statements: str) -> None:
+    """Within the open transaction, which `executescript` would commit."""
+    for statement in statements.split(";"):
+        connection.execute(statement)

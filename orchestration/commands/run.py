@@ -21,7 +21,12 @@ from ..terminal import show, tell
 
 
 def run_study(
-    home: Home, wanted: str | None, until: str | None, refresh_corpus: bool = False, with_findings: bool = True
+    home: Home,
+    wanted: str | None,
+    until: str | None,
+    refresh_corpus: bool = False,
+    with_findings: bool = True,
+    yes: bool = False,
 ) -> None:
     path = locate(home, wanted)
     study = open_study(home, path)

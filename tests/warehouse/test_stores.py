@@ -27,13 +27,13 @@ def test_a_store_of_a_newer_format_is_refused_before_any_work(lab, store):
     path.parent.mkdir(parents=True)
     if path.suffix == ".duckdb":
         with duckdb.connect(path) as connection:
-            connection.execute("create macro format_version() as 2")
+            connection.execute("create macro format_version() as 99")
     else:
         with closing(sqlite3.connect(path)) as connection:
-            connection.execute("pragma user_version = 2")
+            connection.execute("pragma user_version = 99")
     before = path.read_bytes()
     ended = lab.command("run", lab.write({"name": "trial"}))
-    assert ended.code == 1 and f"{path} has format 2" in ended.err
+    assert ended.code == 1 and f"{path} has format 99" in ended.err
     assert path.read_bytes() == before and not lab.home.dagster.exists()
 
 
