@@ -63,10 +63,11 @@ class Library:
         """`fresh`, or that of this update's unfinished start: a day's allowance may not cover all its look-ups."""
         statement = """
             insert into updates (name, since) values (?, ?)
-            on conflict do update set since = iif(since >= excluded.since - ?, since, excluded.since) returning since
+            on conflict (name) do update set since = iif(since >= excluded.since - ?, since, excluded.since)
         """
         with self._store.connection:
-            [(since,)] = self._store.rows(statement, self._name, self._fresh, RESUMABLE)
+            self._store.rows(statement, self._name, self._fresh, RESUMABLE)
+            [(since,)] = self._store.rows("select since from updates where name = ?", self._name)
         return since
 
 

@@ -20,7 +20,7 @@ HITS = TypeAdapter(list[Work])
 MONTH = 30 * 86_400
 # A paper does not stop citing: a list that was given once stays when the service later has none.
 _KEEP_REFERENCES = """
-    insert into reference_lists values (?, ?, ?, ?, ?, ?) on conflict do update set
+    insert into reference_lists values (?, ?, ?, ?, ?, ?) on conflict (service, service_id) do update set
         at = excluded.at, reference_count = excluded.reference_count,
         status = iif(status = 'given', status, excluded.status),
         cited = iif(status = 'given' and excluded.status <> 'given', cited, excluded.cited)
@@ -91,7 +91,7 @@ class Works:
         with self.store.connection as connection:
             # A paper that the service has stopped finding keeps its last count, under that count's day.
             statement = """
-                insert into works values (?, ?, ?, ?, ?) on conflict do update set at = excluded.at,
+                insert into works values (?, ?, ?, ?, ?) on conflict (service, asked) do update set at = excluded.at,
                     service_id = coalesce(excluded.service_id, service_id),
                     work = iif(excluded.service_id is null, work, excluded.work)
             """
@@ -102,7 +102,8 @@ class Works:
         query = f"""
             select service_id, work from works left join reference_lists as lists using (service, service_id)
             where service = ? and asked {AMONG} and service_id is not null and (lists.at is null or lists.at < ? and (
-                status = 'unknown' or lists.at < ? or reference_count is not work ->> 'reference_count'
+                status = 'unknown' or lists.at < ?
+                or reference_count is not json_extract(work, '$.reference_count')
             ))
         """
         stale = self.store.rows(query, self.service, keys, self.fresh, time.time() - MONTH)
