@@ -1,7 +1,6 @@
 """Reads a study file, and turns every mistake in it into a message that names the field."""
 
 import re
-from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,7 @@ from pydantic_core import ErrorDetails
 
 from .errors import IdeatraceError
 from .schema import Study
-
-MOST_BYTES = 1_000_000
+from .yaml_loaders import MOST_BYTES, BoundedLoader, Refused, StudyLoader
 
 _PLAINER = {
     "missing": "required",
@@ -26,38 +24,19 @@ _PLAINER = {
 _FALSE_SPACE = re.compile(r"(?m)^[ -]*[\t\xa0]|:[\t\xa0]")
 
 
-class _Loader(yaml.SafeLoader):
-    """YAML keeps the last of two equal keys, which would silently drop half of a study."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        seen = set()
-        for key, value in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    raise yaml.MarkedYAMLError(problem=f'"{key.value}" is set twice', problem_mark=key.start_mark)
-                if "\xa0" in key.value:
-                    raise yaml.MarkedYAMLError(problem="a name holds a no-break space", problem_mark=key.start_mark)
-                seen.add(key.value)
-                if key.value == "ids":
-                    # As numbers, 1706.10000 and 0704.0001 would lose their zeros.
-                    for item in value.value if isinstance(value, yaml.SequenceNode) else [value]:
-                        item.tag = "tag:yaml.org,2002:str" if isinstance(item, yaml.ScalarNode) else item.tag
-        return super().construct_mapping(node, deep)
-
-
-def _read(path: Path) -> dict[Any, Any]:
+def _read(path: Path, loader: type[BoundedLoader]) -> dict[Any, Any]:
     try:
         if path.stat().st_size > MOST_BYTES:
             raise IdeatraceError(f"{path}: larger than {MOST_BYTES:,} bytes, so it is no study file")
-        content = yaml.load(path.read_bytes(), _Loader)
+        content = yaml.load(path.read_bytes(), loader)
     except OSError as error:
         raise IdeatraceError(f"{path}: {error.strerror}; `ideatrace init` writes a study file") from None
+    except Refused as error:
+        raise IdeatraceError(f"{path}: {error}") from None
     except yaml.MarkedYAMLError as error:
         raise IdeatraceError(f"{path}: {_explain_yaml(error)}") from None
     except yaml.YAMLError:
         raise IdeatraceError(f"{path}: not text that YAML can read; save it as UTF-8") from None
-    except ValueError as error:
-        raise IdeatraceError(f"{path}: not valid YAML: {error}; put the value in quotes") from None
     if not isinstance(content, dict):
         raise IdeatraceError(f"{path}: a study file is a mapping of settings, starting with `name:`")
     return content
@@ -77,7 +56,7 @@ def _explain_yaml(error: yaml.MarkedYAMLError) -> str:
 def declared_name(path: Path) -> str | None:
     """The name in a file that may be no valid study; None if it cannot be read."""
     try:
-        name = _read(path).get("name")
+        name = _read(path, BoundedLoader).get("name")
     except IdeatraceError:
         return None
     return name if isinstance(name, str) else None
@@ -89,8 +68,12 @@ def name_from(path: Path) -> str:
 
 
 def load_study(path: Path) -> Study:
+    content = _read(path, StudyLoader)
+    for field, section in (("budget", content), ("corpus.budget", content.get("corpus"))):
+        if isinstance(section, dict) and section.get("budget", 0) is None:
+            raise IdeatraceError(f"{path}: {field}: has no value; give it an amount, or delete the line for no limit")
     try:
-        return Study.model_validate(_read(path), context={"folder": path.resolve().parent})
+        return Study.model_validate(content, context={"folder": path.resolve().parent})
     except ValidationError as error:
         raise IdeatraceError("\n".join(f"{path}: {explain(found)}" for found in _causes(error))) from None
 

@@ -2,6 +2,7 @@
 
 import re
 from calendar import monthrange
+from collections import Counter
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -51,8 +52,8 @@ def scale_within(noun: str, least: int, most: int) -> BeforeValidator:
 
 
 def distinct(items: tuple[Any, ...]) -> tuple[Any, ...]:
-    for index, item in enumerate(items):
-        if item in items[:index]:
+    for item, count in Counter(items).items():
+        if count > 1:
             raise ValueError(f'"{item}" is listed twice')
     return items
 

@@ -14,6 +14,18 @@ def load(tmp_path, text, encoding="utf-8"):
     return load_study(path)
 
 
+def aliased(form, times):
+    return "name: a\na0: &a0 {k: v}\n" + "".join(f"a{n + 1}: &a{n + 1} {form.format(n)}\n" for n in range(times))
+
+
+def test_numbers_that_have_one_reading_get_it_and_aliases_work(tmp_path):
+    models = "[&m {model: openai/x, revision: 1234e56, price: {input: 1e-6, output: 2E3}}, {<<: *m, model: openai/y}]"
+    study = load(tmp_path, BASE + f"seed: 007\nbudget: 1e3\ngenerators: {models}\nretrieval: {{strategies: [none]}}")
+    second = study.generators[1]
+    assert (study.seed, study.budget, second.price.input, second.price.output) == (7, 1000, 0.000001, 2000)
+    assert (second.model, second.revision) == ("openai/y", "1234e56")
+
+
 def test_only_the_name_is_required_and_numbers_default_to_the_protocol(tmp_path):
     study = load(tmp_path, "name: just-a-name")
     assert (study.retrieval.sets, study.retrieval.papers, study.ideas.per_set) == (10, 8, 5)
@@ -74,6 +86,19 @@ def test_only_the_name_is_required_and_numbers_default_to_the_protocol(tmp_path)
         ("name: a\ncorpus: {sources: [{file: absent.csv}]}", "corpus.sources[1].file: there is no file"),
         ("name: ../elsewhere", "name: may hold only letters"),
         ("seed: 1", "name: required"),
+        ("name: a\nseed: 010", "line 2: 010 may mean 10 or, in base 8, 8"),
+        ("name: a\nbudget: 0_500", "may mean 500 or, in base 8, 320"),
+        ("name: a\nseed: 1:30", "line 2: YAML reads 1:30 in base 60"),
+        ("name: a\nbudget: 1:30.5", "in base 60"),
+        (BASE + "generators: [{model: openai/x, extra_body: {a: [1e-2]}}]", "line 4: 1e-2 may be a number or text"),
+        ("name: a\nbudget:", "budget: has no value"),
+        ("name: a\ncorpus: {sources: [{starter: true}], budget: }", "corpus.budget: has no value"),
+        ("name: a\nseed: !!bool maybe", 'line 2: "maybe" is no valid bool'),
+        ("name: a\ntopics: &t [*t]", "the alias *t is inside the value that it names"),
+        pytest.param("name: a\ntopics: " + "[" * 5000, "nested more than 50 deep", id="nested"),
+        pytest.param(aliased("[*a{0}]", 99), "nested more than 50 deep", id="nested by aliases"),
+        pytest.param(aliased("[*a{0}, *a{0}]", 40), "over 1,000,000 characters", id="doubled lists"),
+        pytest.param(aliased("{{<<: [*a{0}, *a{0}]}}", 20), "over 1,000,000 characters", id="doubled merges"),
         ("", "a mapping of settings"),
         pytest.param("name: a\n#" + "x" * 1_000_000, "larger than 1,000,000 bytes", id="huge"),
     ],
