@@ -15,6 +15,7 @@ import typer
 
 from ..studies.errors import describe
 from ..warehouse.home import Home
+from .hangups import handling, interrupt, outlive_readers
 
 app = typer.Typer(
     help="Study how literature shapes a language model's research ideas. "
@@ -51,7 +52,17 @@ class Rule(StrEnum):
 
 StudyArgument = Annotated[str | None, typer.Argument(help="A study file, or the name of a study that has run.")]
 
+_STOPS = (signal.SIGHUP, signal.SIGTERM)
+
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+
+
+def _home() -> Home:
+    """For a command that needs more than the warehouse."""
+    from ..warehouse.lost_stores import require_stores
+
+    require_stores(home := Home.from_environment())
+    return home
 
 
 @app.command()
@@ -75,7 +86,7 @@ def plan(
     """Show the calls, tokens and cost still to come. Calls no model."""
     from .commands.plan import show_plan
 
-    show_plan(Home.from_environment(), study, refresh_corpus)
+    show_plan(_home(), study, refresh_corpus)
 
 
 @app.command()
@@ -90,7 +101,7 @@ def run(
     """Run a study, or the starter, and print its findings. Pays only for what is new."""
     from .commands.run import run_study
 
-    run_study(Home.from_environment(), study, until, refresh_corpus, yes=yes)
+    run_study(_home(), study, until, refresh_corpus, yes=yes)
 
 
 @app.command()
@@ -136,7 +147,7 @@ def ideate(
         least_similarity=least_similarity,
         fetch_abstracts=fetch_abstracts or None,
     )
-    write_ideas(Home.from_environment(), wish, count, more)
+    write_ideas(_home(), wish, count, more)
 
 
 @app.command()
@@ -144,7 +155,7 @@ def train(study: Annotated[str, typer.Argument(help="A study file, or the name o
     """Train the models of a study's `training` section: SFT, then GRPO. Goes on from the last checkpoint."""
     from .commands.train import train as train_study
 
-    train_study(Home.from_environment(), study)
+    train_study(_home(), study)
 
 
 @app.command()
@@ -152,7 +163,7 @@ def refresh() -> None:
     """Fetch new papers and counts into the shared library, as the daily schedule does. Changes no study."""
     from .commands.refresh import refresh_now
 
-    refresh_now(Home.from_environment())
+    refresh_now(_home())
 
 
 @app.command()
@@ -168,7 +179,7 @@ def attribute(
     """Trace existing responses, made by any system, to their sources."""
     from .commands.attribute import attribute_file
 
-    attribute_file(Home.from_environment(), file, model, name, own, shuffles, decoy, embedder)
+    attribute_file(_home(), file, model, name, own, shuffles, decoy, embedder)
 
 
 @app.command()
@@ -193,11 +204,12 @@ def rate(
     export: Annotated[Path | None, typer.Option(help="Write a CSV sheet for a rater elsewhere.")] = None,
     filled: Annotated[Path | None, typer.Option("--import", help="Take in a sheet that was filled.")] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1; 0 takes a free one.")] = 3100,
+    latest: Annotated[bool, typer.Option("--latest", help="The imported sheet replaces any other answer.")] = False,
 ) -> None:
     """Let people rate a study's ideas blind, on a page on this machine or in a spreadsheet. Calls no model."""
     from .commands.rate import rate_study
 
-    rate_study(Home.from_environment(), study, rater, export, filled, port)
+    rate_study(_home(), study, rater, export, filled, port, latest)
 
 
 @app.command()
@@ -205,7 +217,7 @@ def status(study: StudyArgument = None) -> None:
     """Show each study's stages, failures and spend, also during a run."""
     from .commands.status import show_status
 
-    show_status(Home.from_environment(), study)
+    show_status(_home(), study)
 
 
 @app.command()
@@ -216,12 +228,9 @@ def sql(
     """Query the warehouse, read-only."""
     from .commands.sql import run_query
 
-    # DuckDB can overlook Ctrl-C until its query ends, and a reader has nothing to save.
-    handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
-    try:
+    # DuckDB can overlook a signal until its query ends, and a reader has nothing to save.
+    with handling(dict.fromkeys((signal.SIGINT, *_STOPS), signal.SIG_DFL)):
         run_query(Home.from_environment(), query, format)
-    finally:
-        signal.signal(signal.SIGINT, handler)
 
 
 @app.command()
@@ -240,7 +249,7 @@ def export(
     """Write a study's tables as Parquet, with people's ratings, its file and a manifest."""
     from .commands.exchange import export_study
 
-    export_study(Home.from_environment(), study, folder)
+    export_study(_home(), study, folder)
 
 
 @app.command("import")
@@ -248,7 +257,7 @@ def import_(folder: Annotated[Path, typer.Argument(metavar="DIR", help="What `ex
     """Restore an exported study, for SQL and reports. Needs no model."""
     from .commands.exchange import import_study
 
-    import_study(Home.from_environment(), folder)
+    import_study(_home(), folder)
 
 
 @app.command()
@@ -258,7 +267,7 @@ def remove(
     """Delete a study's tables and report. Its calls and people's ratings stay. Asks first."""
     from .commands.deleting import remove_study
 
-    remove_study(Home.from_environment(), study, yes)
+    remove_study(_home(), study, yes)
 
 
 @app.command()
@@ -268,7 +277,15 @@ def prune(
     """Delete the ledger's results that no study uses. Asks first."""
     from .commands.deleting import give_up_batch, prune_ledger
 
-    give_up_batch(Home.from_environment(), batch, yes) if batch else prune_ledger(Home.from_environment(), yes)
+    give_up_batch(_home(), batch, yes) if batch else prune_ledger(_home(), yes)
+
+
+@app.command()
+def recover(yes: Yes = False) -> None:
+    """Start a lost or damaged store anew, and restore people's ratings from the warehouse. Asks first."""
+    from .commands.recover import recover_home
+
+    recover_home(Home.from_environment(), yes)
 
 
 @app.command()
@@ -279,20 +296,24 @@ def ui(
     """Open the Dagster UI, with its daemon, on this machine only."""
     from .commands.ui import serve
 
-    serve(Home.from_environment(), studies or [], port)
+    serve(_home(), studies or [], port)
 
 
 def main() -> None:
     # The collector's last passes over every module take longer than a small query.
     atexit.register(gc.freeze)
+    # The rows of `sql` are all its work, so it ends with their reader.
+    if sys.argv[1:2] != ["sql"]:
+        outlive_readers()
     try:
-        match sys.argv[1:]:
-            # So does pydantic, which Typer imports to check any argument.
-            case ["sql", query] if not query.startswith("-"):
-                sql(query)
-                sys.exit(0)
-            case _:
-                app()
+        with handling(dict.fromkeys(_STOPS, interrupt)):
+            match sys.argv[1:]:
+                # So does pydantic, which Typer imports to check any argument.
+                case ["sql", query] if not query.startswith("-"):
+                    sql(query)
+                    sys.exit(0)
+                case _:
+                    app()
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as error:

@@ -1,5 +1,6 @@
 """Runs a job for the command line, in this process and on the instance that the UI shows."""
 
+import signal
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import dagster as dg
 from ..stages.study_run import StudyRun
 from ..studies.errors import IdeatraceError
 from .definitions import build_definitions
+from .hangups import handling
 from .instance import open_instance
 from .io_manager import PARTITION_TAG
 
@@ -17,7 +19,8 @@ COMMAND_LINE = {"ideatrace/started_from": "command line"}
 
 def execute(run: StudyRun, job: str, tables: Sequence[str] = ()) -> str | None:
     """Why the job failed, if it did. `tables` selects among its assets."""
-    with open_instance(run.home) as instance:
+    # Dagster leaves its own handler of SIGTERM behind.
+    with open_instance(run.home) as instance, handling({signal.SIGTERM: signal.getsignal(signal.SIGTERM)}):
         # This process holds the study's lock, so any other unfinished run from a command line was killed.
         unfinished = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
         tags = COMMAND_LINE | {PARTITION_TAG: run.study.name}

@@ -7,6 +7,7 @@ from ..sources.library.shared import RECENT, open_library
 from ..sources.library.snapshot import Snapshot
 from ..studies.schema import Study
 from ..warehouse.home import Home
+from ..warehouse.lost_stores import require_snapshot
 from .corpus import CorpusTables, assemble
 from .enrichment import Enriched
 
@@ -15,6 +16,7 @@ def frozen_corpus(home: Home, study: Study, progress: Progress, freeze: bool = T
     """Without `freeze`, as for a plan, the snapshot stays as it is."""
     corpus = study.corpus
     assert corpus
+    require_snapshot(home, study.name)
 
     def assembling(notes: list[str]) -> Enriched:
         with open_library(home, study.services, f"take/{study.name}", time.time() - RECENT, progress) as library:

@@ -136,7 +136,7 @@ def _standing(page: Page, now: Mapping[str, Material]) -> str:
     if page.idea_id not in now:
         return "idea_absent"
     papers = now[page.idea_id].papers[page.task.against]
-    if set(papers) == set(page.papers):
+    if page.shown_with(papers) == page.shown:
         return "current"
     return "other_papers" if papers else "papers_absent"
 

@@ -62,6 +62,11 @@ def set_successors(pages: Iterable[Page], cards: Rows, instance_sources: Rows) -
     return renamed
 
 
+def set_task(cards: int) -> Task:
+    questions = (PROMISING, *(f"card_{number}" for number in range(2, cards + 1)))
+    return Task(name=SETS, label="Idea sets", wording=_WORDING, questions=questions, against="papers", scale=None)
+
+
 def set_pages(sets: Mapping[str, CardSet], lot: Callable[..., str]) -> list[SetPage]:
     """An instance's sets follow each other: its sources are read once, and a rater who stops early stays balanced.
 
@@ -72,8 +77,7 @@ def set_pages(sets: Mapping[str, CardSet], lot: Callable[..., str]) -> list[SetP
         return lot(SETS, one.instance_id, [card.parts for card in one.cards], *more)
 
     def page(name: str, one: CardSet) -> SetPage:
-        questions = (PROMISING, *(f"card_{number}" for number in range(2, len(one.cards) + 1)))
-        task = Task(name=SETS, label="Idea sets", wording=_WORDING, questions=questions, against="papers", scale=None)
+        task = set_task(len(one.cards))
         cards = tuple(sorted(one.cards, key=lambda card: own_lot(one, card.place)))
         return SetPage(idea_id=name, instance_id=one.instance_id, task=task, papers=one.sources, cards=cards)
 

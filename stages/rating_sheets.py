@@ -3,8 +3,10 @@
 import csv
 import io
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 from ..sources.delimited import read_delimited
@@ -28,6 +30,7 @@ _SHEETS = {".csv": (",", "utf-8-sig"), ".txt": ("\t", "utf-16")}
 _LONGEST_CELL = 16_000
 # Keeps a name such as "7" or "May 2" from becoming a number or a date.
 _BY = "by "
+_FROM_SHEETS = ("sheet", "correction")
 _UNRELATED = "none"
 # Up to M, letters without spaces spell neither "none" nor "NA".
 _RUN_TOGETHER = 13
@@ -100,15 +103,18 @@ def _inert(cell: str) -> str:
 
 @dataclass(frozen=True)
 class Imported:
+    """`held_back` are the lines whose answer differs from the one that stands, and is not known to be later."""
+
     raters: Sequence[str]
     new: int
     changed: int
     known: int
     blank: int
+    held_back: Sequence[int]
 
 
-def import_sheet(ratings: Ratings, path: Path, rater: str | None = None) -> Imported:
-    """All or nothing. `rater` goes before the sheet's own column."""
+def import_sheet(ratings: Ratings, path: Path, rater: str | None = None, latest: bool = False) -> Imported:
+    """All or nothing. `rater` goes before the sheet's own column. The `latest` sheet replaces any answer."""
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
         raise IdeatraceError(f'{path}: is a workbook; save it as "CSV UTF-8" and import that')
     with opened(path, utf16=True) as text, explained(path):
@@ -130,16 +136,54 @@ def import_sheet(ratings: Ratings, path: Path, rater: str | None = None) -> Impo
     if problems:
         more = [f"... and {len(problems) - 10:,} more lines."] if len(problems) > 10 else []
         raise IdeatraceError("\n".join([*problems[:10], *more, "Nothing was imported."]))
-    history = ratings.history()
-    latest = {answer.subject: answer.value for answer in history}
-    # Importing a sheet again must not undo what its rater has since changed on the page.
-    imported = {answer.subject: answer.value for answer in history if answer.way == "sheet"}
-    fresh = [answer for subject, (_, answer) in given.items() if imported.get(subject) != answer.value]
+    now = datetime.now(UTC).replace(tzinfo=None)
+    saved = now if latest else min(now, datetime.fromtimestamp(path.stat().st_mtime, UTC).replace(tzinfo=None))
+    earlier = _earlier_answers(ratings.history(), [answer for _, answer in given.values()])
+    fresh, held_back, new, changed = [], [], 0, 0
+    for subject, (line, answer) in given.items():
+        before = earlier[subject]
+        last = before[-1] if before else None
+        if last and last.value == answer.value:
+            # Kept once, so that a later sheet can be told from this one.
+            if not any(one.way in _FROM_SHEETS and one.value == answer.value for one in before):
+                fresh.append(replace(answer, given_at=max(saved, last.given_at or saved)))
+        elif last and not latest and not _corrects(answer, saved, before):
+            held_back.append(line)
+        else:
+            fresh.append(replace(answer, given_at=saved, way="correction" if latest else "sheet"))
+            replaces = bool(last and last.value is not None)
+            new, changed = new + (not replaces), changed + replaces
     ratings.save(fresh)
-    new = sum(latest.get(answer.subject) is None for answer in fresh)
-    changed = sum(latest.get(answer.subject) not in (None, answer.value) for answer in fresh)
     raters = sorted({answer.rater for _, answer in given.values()})
-    return Imported(raters, new, changed, len(given) - new - changed, blank)
+    return Imported(raters, new, changed, len(given) - new - changed - len(held_back), blank, held_back)
+
+
+def _earlier_answers(history: Sequence[Answer], given: Sequence[Answer]) -> dict[tuple[str, str, str], list[Answer]]:
+    """By subject, oldest first. They include those given on the same text under an id that the sheet does not have."""
+
+    def without_ids(answer: Answer) -> tuple[object, ...]:
+        page = answer.page
+        return answer.rater.casefold(), answer.question, page.topic, page.fields, page.renamed(defaultdict(str)).shown
+
+    earlier: dict[tuple[str, str, str], list[Answer]] = {answer.subject: [] for answer in given}
+    raters = {rater for rater, _, _ in earlier}
+    on_sheet = {answer.page.idea_id for answer in given}
+    elsewhere = {one.page.idea_id for one in history if one.rater.casefold() in raters} - on_sheet
+    alike = {without_ids(answer): answer.subject for answer in given} if elsewhere else {}
+    for answer in history:
+        moved = answer.page.idea_id in elsewhere and answer.rater.casefold() in raters
+        if (subject := alike.get(without_ids(answer)) if moved else answer.subject) in earlier:
+            earlier[subject].append(answer)
+    return earlier
+
+
+def _corrects(answer: Answer, saved: datetime, before: Sequence[Answer]) -> bool:
+    """A copy or a download renews a file's time, so the answer must also be a change from an earlier sheet's."""
+    return (
+        saved >= (before[-1].given_at or saved)
+        and any(one.way in _FROM_SHEETS for one in before)
+        and all(one.value != answer.value for one in before)
+    )
 
 
 def _answer(

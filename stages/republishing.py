@@ -10,6 +10,7 @@ from ..studies.errors import describe
 from ..studies.schema import Study
 from ..warehouse.freshness import Freshness
 from ..warehouse.home import Home
+from ..warehouse.published_ratings import require_recorded
 from ..warehouse.published_study import amending
 from ..warehouse.ratings import Ratings
 from ..warehouse.recipe import Recipe
@@ -20,6 +21,7 @@ def republish_ratings(home: Home, study: Study, recipes: Sequence[Recipe]) -> bo
     """False where the study has not been published, and so must run."""
     if not home.warehouse.exists():
         return False
+    require_recorded(home, study.name)
     below: dict[str, Recipe] = {}
     for recipe in recipes:
         calls = callable(recipe.make) and "calls" in inspect.signature(recipe.make).parameters

@@ -52,7 +52,7 @@ def _rated_at(answers: Sequence[Answer]) -> datetime:
 def _standing(page: SetPage, marks: Mapping[str, tuple[str, ...]], now: CardSet | None) -> str:
     if now is None or set(now.cards) != set(page.cards):
         return "set_absent"
-    if now.sources != page.papers:
+    if page.shown_with(now.sources) != page.shown:
         return "other_sources"
     return "current" if len(marks) == len(page.task.questions) else "unfinished"
 

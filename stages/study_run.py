@@ -1,7 +1,7 @@
 """One run of one study: makes tables by their recipes, from fresh inputs only."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
@@ -15,9 +15,12 @@ from ..studies.errors import IdeatraceError, describe
 from ..studies.schema import Study
 from ..warehouse import duckdb_files
 from ..warehouse.activity import Activity, Task
+from ..warehouse.fingerprints import file_stamps
 from ..warehouse.freshness import Build, Freshness, Standing
 from ..warehouse.home import Home
 from ..warehouse.ledger import Ledger
+from ..warehouse.lost_stores import require_stores
+from ..warehouse.published_ratings import require_recorded
 from ..warehouse.ratings import Ratings
 from ..warehouse.recipe import Recipe
 from ..warehouse.rows import Rows
@@ -50,6 +53,8 @@ class StudyRun:
         ledger: Ledger,
         watch: Callable[[Task | None], None],
     ) -> None:
+        require_stores(home, every_page=True)
+        require_recorded(home, study.name)
         self.home, self.study, self.working = home, study, working
         self.activity = Activity(home.activity(study.name), working.builds, watch)
         self.ledger, self._recipes = ledger, recipes
@@ -61,6 +66,8 @@ class StudyRun:
     def look_again(self) -> None:
         """Go by the study's snapshot and ratings as they now are."""
         home, study = self.home, self.study
+        # Taken before the files are hashed: while a stamp holds, what is read is what was fingerprinted.
+        self._stamps = {section: file_stamps(value) for section, value in study}
         self.freshness = Freshness(self._recipes, study, edition(home.snapshot(study.name)), self._ratings.edition())
         self._corpus = frozen_corpus(home, study, self.progress("papers")) if study.corpus else None
 
@@ -113,6 +120,7 @@ class StudyRun:
             return Made(recipe, recipe.make)
         calls, used = self.calls(recipe.name), set[str]()
         with self._failing(recipe), self.ledger.noting(used):
+            self._require_unedited(recipe)
             available: dict[str, object] = {"calls": calls, "notes": calls.notes}
             if "corpus" in recipe.settings:
                 available["corpus"] = self._corpus
@@ -133,9 +141,22 @@ class StudyRun:
         with self._failing(recipe), self.ledger.noting(made.used):
             fingerprint, whole = standings[recipe.name].fingerprint, all(standings[n].complete for n in recipe.inputs)
             uses = Uses(made.used, whole)
-            build = self.working.replace(recipe.table, made.content, fingerprint, made.problems, made.notes, uses)
+            content = made.content if isinstance(made.content, str) else self._as_fingerprinted(recipe, made.content)
+            build = self.working.replace(recipe.table, content, fingerprint, made.problems, made.notes, uses)
         self.activity.begin(None)
         return build
+
+    def _as_fingerprinted(self, recipe: Recipe, rows: pl.DataFrame | Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        """Lazy rows read files until their last part, so the check comes after it and before the commit."""
+        yield from [rows] if isinstance(rows, pl.DataFrame) else rows
+        if self.freshness.wanted[recipe.name]:
+            self._require_unedited(recipe)
+
+    def _require_unedited(self, recipe: Recipe) -> None:
+        for section in recipe.settings:
+            if edited := self._stamps[section].items() ^ file_stamps(getattr(self.study, section)).items():
+                path = min(path for path, _ in edited)
+                raise IdeatraceError(f"{path} was changed during the run; run again to read it as it now is")
 
     @contextmanager
     def _failing(self, recipe: Recipe) -> Iterator[None]:

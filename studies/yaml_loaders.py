@@ -59,8 +59,8 @@ class BoundedLoader(yaml.SafeLoader):
         try:
             return super().construct_object(node, deep)
         except (ValueError, LookupError, AttributeError, OverflowError):
-            kind = node.tag.rpartition(":")[2]
-            raise Refused(node.start_mark, f'"{node.value!s:.40}" is no valid {kind}; correct it, or quote it') from None
+            cause = f'"{node.value!s:.40}" is no valid {node.tag.rpartition(":")[2]}; correct it, or quote it'
+            raise Refused(node.start_mark, cause) from None
 
 
 def _parts(node: yaml.Node) -> list[yaml.Node]:
@@ -101,8 +101,8 @@ class StudyLoader(BoundedLoader):
             if node.tag == _WHOLE and _OCTAL.fullmatch(written := written.replace("_", "")):
                 raise Refused(
                     node.start_mark,
-                    f"{written} may mean {int(written)} or, in base 8, {int(written, 8)}; write one of them, {as_text}. "
-                    f"A study that has run with it used {int(written, 8)}",
+                    f"{written} may mean {int(written)} or, in base 8, {int(written, 8)}; write one of them, "
+                    f"{as_text}. A study that has run with it used {int(written, 8)}",
                 )
         return super().construct_object(node, deep)
 

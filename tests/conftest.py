@@ -10,7 +10,7 @@ from fakes.openai_server import ScriptedServer
 from ideatrace.models.calls import Calls
 from ideatrace.models.identity import Identities
 from ideatrace.warehouse.ledger import Ledger
-from ideatrace.warehouse.records import Records
+from ideatrace.warehouse.records import Records, connect
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -52,6 +52,7 @@ def no_real_service(tmp_path_factory):
 
 @pytest.fixture
 def calls(lab):
+    connect(lab.home.records).close()
     with closing(Ledger(lab.home.ledger)) as ledger:
         yield Calls(lab.home, "trial", 0, "ideas", ledger, Identities(Records(lab.home.records), "trial"))
 

@@ -23,18 +23,30 @@ _BULK_TABLES = ("papers", "citations")
 def create(path: Path, statements: str = "") -> None:
     """Make a database that carries its format version. It appears whole or not at all."""
     path.parent.mkdir(parents=True, exist_ok=True)
+    allow_writing(path.parent)
     draft = path.with_suffix(".draft")
-    for leftover in path.parent.glob(f"{draft.name}*"):
-        leftover.unlink()
+    for leftover in (draft, _log(draft)):
+        leftover.unlink(missing_ok=True)
     with duckdb.connect(draft, config={**OFFLINE, "storage_compatibility_version": STORAGE_VERSION}) as connection:
         connection.execute(f"create macro format_version() as {FORMAT}; {statements}")
     replace_durably(draft, path)
 
 
+def allow_writing(folder: Path) -> None:
+    """Makes the folder in which DuckDB will keep the logs of the databases in this one."""
+    _log(folder / "any").parent.mkdir(parents=True, exist_ok=True)
+
+
+def _log(database: Path) -> Path:
+    """DuckDB takes a `?` for the start of a URL's query, and so puts the log of `a?b/c` at `a.wal?b/c`."""
+    before, mark, after = str(database.resolve()).partition("?")
+    return Path(f"{before}.wal{mark}{after}")
+
+
 def replace_durably(finished: Path, path: Path) -> None:
     _sync(finished)
     # DuckDB would replay the old file's log into the new one.
-    Path(f"{path}.wal").unlink(missing_ok=True)
+    _log(path).unlink(missing_ok=True)
     finished.replace(path)
     _sync(path.parent)
 

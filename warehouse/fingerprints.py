@@ -1,6 +1,7 @@
 """Hashes of what stands behind a table: settings, the files that they name, and the code."""
 
 import hashlib
+from collections.abc import Iterator
 from datetime import date
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,7 @@ from ..studies.focal_sources import FocalSource
 from ..studies.model_spec import TRANSPORT_SETTINGS, ModelSpec
 from .ledger import digest
 
+Stamp = tuple[int, ...] | None
 _CODE_FOLDERS = ("assets", "methods", "models", "sources", "sql", "stages", "studies", "warehouse")
 # No call depends on the last three, but pooled means and warnings do.
 _WITHOUT_BEARING = TRANSPORT_SETTINGS - {"family", "released", "cutoff"}
@@ -72,3 +74,29 @@ def _substance(value: Any) -> Any:
     if isinstance(value, Path):
         return [value.name, file_hash(value)]
     return value
+
+
+def file_stamps(value: Any) -> dict[Path, Stamp]:
+    """Of every file that the settings name. Unlike a hash, a stamp does not return when an edit is undone."""
+    return {path: _stamp(path) for path in _named_files(value)}
+
+
+def _named_files(value: Any) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, FocalSource):
+        yield from value.files.values()
+    elif isinstance(value, tuple):
+        yield from (path for item in value for path in _named_files(item))
+    elif isinstance(value, BaseModel):
+        if isinstance(value, ModelSpec) and value.folder:
+            yield from folder_files(value.folder).values()
+        yield from _named_files(tuple(item for _, item in value))
+
+
+def _stamp(path: Path) -> Stamp:
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns

@@ -73,6 +73,7 @@ def amending(home: Home, study: str, tables: Sequence[Table]) -> Iterator[Publis
     """As in publishing, a changed copy takes the warehouse's place. `tables` are those that may be put."""
     with FileLock(home.lock("publish")):
         draft = home.internal / f"publishing-{uuid.uuid4().hex}.duckdb"
+        duckdb_files.allow_writing(home.internal)
         try:
             shutil.copyfile(home.warehouse, draft)
             with _opened(home, study, draft, f"storage_version '{duckdb_files.STORAGE_VERSION}'") as published:

@@ -1,20 +1,23 @@
 """A study's ratings exactly as the records hold them, to carry to another home."""
 
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Self
 
 from pydantic import BaseModel
 
+from .ratings import Answer
 from .records import connect
 
 _ANSWER = "rater, code, question, value, way, given_at"
+_Row = tuple[str, str, str, str, str, str]
 
 
 class RatingRows(BaseModel):
     samples: list[tuple[str, str]]
     pages: list[tuple[str, str, str]]
-    answers: list[tuple[str, str, str, str, str, str]]
+    answers: list[_Row]
 
     @classmethod
     def of(cls, records: Path, study: str) -> Self:
@@ -30,6 +33,15 @@ class RatingRows(BaseModel):
             )
         return cls(samples=samples, pages=pages, answers=answers)
 
+    @classmethod
+    def holding(cls, answers: Sequence[Answer]) -> Self:
+        pages = {answer.page.code: answer.page for answer in answers}
+        return cls(
+            samples=[],
+            pages=[(code, page.idea_id, page.model_dump_json()) for code, page in pages.items()],
+            answers=sorted((answer.row() for answer in answers), key=lambda row: row[-1]),
+        )
+
     def merge_into(self, records: Path, study: str) -> None:
         """Beside any that the study already has there. The latest answer still comes last."""
         with closing(connect(records)) as connection, connection:
@@ -44,7 +56,19 @@ class RatingRows(BaseModel):
             ).fetchall()
             known = set(own)
             if new := [answer for answer in self.answers if answer not in known]:
-                merged = sorted([*own, *new], key=lambda answer: answer[-1]) if own else new
+                merged = _in_order([*own, *new]) if own else new
                 connection.execute("delete from answers where study = ?", [study])
                 insert = f"insert into answers (study, {_ANSWER}) values (?, ?, ?, ?, ?, ?, ?)"
                 connection.executemany(insert, [(study, *answer) for answer in merged])
+
+
+def _in_order(answers: list[_Row]) -> list[_Row]:
+    """By time. A sheet that both homes imported counts from the first time, so the second undoes no correction."""
+    first: dict[tuple[str, ...], str] = {}
+    placed = []
+    for answer in sorted(answers, key=lambda answer: answer[-1]):
+        rater, code, question, value, way, at = answer
+        placed.append(
+            (first.setdefault((rater.casefold(), code, question, value), at) if way == "sheet" else at, answer)
+        )
+    return [answer for _, answer in sorted(placed, key=lambda one: one[0])]

@@ -16,11 +16,13 @@ from pydantic import BaseModel
 
 from ..studies.errors import IdeatraceError
 from .ledger import digest
+from .lost_stores import is_damage, refusal
 from .records import connect
 
 # A score; paper ids, the most connected first; card ids; or None for an answer that was taken back.
 Value = int | tuple[str, ...] | None
-Way = Literal["page", "sheet"]
+# A `correction` is from a sheet that was said to be the latest; `restored` answers came back from the warehouse.
+Way = Literal["page", "sheet", "correction", "restored"]
 
 
 class Paper(BaseModel, frozen=True):
@@ -41,24 +43,31 @@ class Task(BaseModel, frozen=True):
 
 
 class Page(BaseModel, frozen=True):
-    """One task on one idea, with its papers in the order in which a rater sees them."""
+    """One task on one idea, with its papers in the order in which a rater sees them.
+
+    A restored page whose papers the warehouse no longer held has stand-ins for them, and its hash in `shown_as`.
+    """
 
     idea_id: str
     topic: str
     fields: tuple[tuple[str, str], ...]
     task: Task
     papers: tuple[Paper, ...]
+    shown_as: str | None = None
 
     @cached_property
     def code(self) -> str:
         """Stands for the page wherever a rater could look. The letters keep a spreadsheet from seeing a number."""
-        return f"rx{digest(self.model_dump())[:14]}"
+        return f"rx{digest(self.model_dump(exclude=None if self.shown_as else {'shown_as'}))[:14]}"
 
     @cached_property
     def shown(self) -> str:
+        return self.shown_as or self.shown_with(self.papers)
+
+    def shown_with(self, papers: Sequence[Paper]) -> str:
         """The same for every order of the papers and every wording. `idea_id` covers neither papers nor scale."""
-        papers = sorted((paper.paper_id, paper.title, paper.abstract) for paper in self.papers)
-        return digest(self.idea_id, self.task.name, self.task.against, self.task.scale, papers)[:16]
+        listed = sorted((paper.paper_id, paper.title, paper.abstract) for paper in papers)
+        return digest(self.idea_id, self.task.name, self.task.against, self.task.scale, listed)[:16]
 
     def renamed(self, ids: Mapping[str, str]) -> "Page":
         return Page.model_validate(self.model_dump() | {"idea_id": ids[self.idea_id]})
@@ -87,10 +96,11 @@ class SetPage(Page, frozen=True):
     instance_id: str
     cards: tuple[ShownCard, ...]
 
-    @cached_property
-    def shown(self) -> str:
+    def shown_with(self, papers: Sequence[Paper]) -> str:
         """Differs with the order of the cards, as the questions then do."""
-        return digest(self.model_dump(include={"idea_id", "cards", "papers"}))[:16]
+        return digest(self.model_dump(include={"idea_id", "cards"}) | {"papers": [one.model_dump() for one in papers]})[
+            :16
+        ]
 
     def renamed(self, ids: Mapping[str, str]) -> "SetPage":
         cards = [card.model_dump() | {"card_id": ids[card.card_id]} for card in self.cards]
@@ -110,6 +120,10 @@ class Answer:
     def subject(self) -> tuple[str, str, str]:
         """A later answer on the same subject takes this one's place."""
         return self.rater.casefold(), self.page.shown, self.question
+
+    def row(self, now: datetime = datetime.min) -> tuple[str, str, str, str, str, str]:
+        at = (self.given_at or now).isoformat()
+        return self.rater, self.page.code, self.question, json.dumps(self.value), self.way, at
 
 
 def rater_name(given: str) -> str:
@@ -131,6 +145,8 @@ class Ratings:
             with closing(connect(self._path)) as connection, connection:
                 yield connection
         except (sqlite3.Error, OSError) as error:
+            if is_damage(error):
+                raise refusal(self._path, "damaged") from None
             raise IdeatraceError(f"cannot use {self._path} ({error}); check the disk and its permissions") from None
 
     def edition(self) -> str:
@@ -160,7 +176,7 @@ class Ratings:
 
     def save(self, answers: Sequence[Answer] = (), pages: Iterable[Page] = ()) -> None:
         """All or none, and on the disk when this returns. `pages` are handed out, to be answered later."""
-        now = datetime.now(UTC).replace(tzinfo=None).isoformat()
+        now = datetime.now(UTC).replace(tzinfo=None)
         kept = {page.code: page for page in (*pages, *(answer.page for answer in answers))}
         with self._transaction() as connection:
             connection.executemany(
@@ -169,7 +185,7 @@ class Ratings:
             )
             connection.executemany(
                 "insert into answers (study, rater, code, question, value, way, given_at) values (?, ?, ?, ?, ?, ?, ?)",
-                [(self.study, a.rater, a.page.code, a.question, json.dumps(a.value), a.way, now) for a in answers],
+                [(self.study, *answer.row(now)) for answer in answers],
             )
 
     def history(self) -> list[Answer]:

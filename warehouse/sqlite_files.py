@@ -8,15 +8,19 @@ from filelock import FileLock
 
 from ..studies.errors import IdeatraceError
 from .formats import FORMAT, require_known
+from .lost_stores import PAGE, is_damage, refusal, require_kept
 
 Migration = Callable[[sqlite3.Connection], None]
 
 
 def connect(path: Path, schema: str, migrations: Mapping[int, Migration] | None = None) -> sqlite3.Connection:
-    """Open a store whose commits survive a power cut, creating it on first use.
+    """Open a store whose commits survive a power cut, creating it on first use. One that was lost is refused.
 
     `migrations[n]` takes a store of format n to the next. They all run in one transaction, and so must not commit.
     """
+    size = path.stat().st_size if path.exists() else 0
+    if size <= PAGE or size % PAGE:
+        require_kept(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     connection = sqlite3.connect(path, timeout=120, check_same_thread=False)
     try:
@@ -36,7 +40,8 @@ def connect(path: Path, schema: str, migrations: Mapping[int, Migration] | None 
                             migrate(connection)
                     connection.execute(f"pragma user_version = {FORMAT}")
     except sqlite3.DatabaseError as error:
-        raise IdeatraceError(f"cannot open {path}: {error}") from None
+        connection.close()
+        raise refusal(path, "damaged") if is_damage(error) else IdeatraceError(f"cannot open {path}: {error}") from None
     return connection
 
 

@@ -11,7 +11,7 @@ import polars as pl
 import pyarrow as pa
 
 from . import duckdb_files
-from .declaration import Table
+from .declaration import Table, literal
 from .freshness import Build, Fingerprint
 from .rows import Rows
 
@@ -31,8 +31,27 @@ class Uses:
 
 
 def ensure_exists(path: Path) -> None:
-    if not path.exists():
+    """A damaged file gives way to an empty one, whose tables the run then builds from the ledger."""
+    duckdb_files.allow_writing(path.parent)
+    if not (path.exists() and _is_whole(path)):
         duckdb_files.create(path, "create schema meta; create table meta.builds (name varchar, build varchar)")
+
+
+def _is_whole(path: Path) -> bool:
+    """DuckDB checks a block only as it reads it, so every row is read."""
+    try:
+        with duckdb.connect(config=duckdb_files.OFFLINE) as connection:
+            connection.execute(f"set enable_progress_bar = false; attach {literal(str(path))} as checked (read_only)")
+            filled = "select schema_name, table_name from duckdb_tables() where estimated_size > 0"
+            for schema, name in connection.execute(filled).fetchall():
+                with duckdb_files.sparing(connection, name, compress=True):
+                    connection.execute(f"select sum(hash(stored)) from checked.{schema}.{name} as stored").fetchall()
+    except (duckdb.OutOfMemoryException, duckdb.InterruptException):
+        raise
+    except duckdb.Error as error:
+        # A file that another program holds is whole, and the run waits for it.
+        return "Could not set lock" in str(error)
+    return True
 
 
 def conform(table: Table, frame: pl.DataFrame) -> pl.DataFrame:

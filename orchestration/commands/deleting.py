@@ -1,11 +1,7 @@
 """`ideatrace remove` and `ideatrace prune`. Each says what would go, and asks."""
 
 import shutil
-import sys
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
-
-from filelock import FileLock, Timeout
+from contextlib import closing
 
 from ...assets.graph import recipes
 from ...assets.table_asset import STUDIES
@@ -21,8 +17,9 @@ from ...warehouse.ratings import Ratings
 from ...warehouse.records import Records
 from ..instance import open_instance
 from ..study_files import study_name
-from ..terminal import printable, show
+from ..terminal import show
 from .plan import show_outlays, size
+from .precautions import confirm, idle
 
 
 def remove_study(home: Home, wanted: str, yes: bool) -> None:
@@ -31,13 +28,13 @@ def remove_study(home: Home, wanted: str, yes: bool) -> None:
         with duckdb_files.reading(home.warehouse) as warehouse:
             rows = dict(warehouse.execute("select study, sum(rows) from stages group by all").fetchall())
     name = study_name(wanted, {*records.studies(), *rows})
-    with _idle(home, [name]):
+    with idle(home, [name]):
         show(f"This deletes the tables of {name} ({counted(rows.get(name, 0), 'row')}) and its report.")
         if records.studies().get(name) == home.imported_study(name):
             show("It was imported, so only its export can bring them back.")
         answers = counted(len(Ratings(home.records, name).history()), "answer")
         show(f"Its file, its calls, its frozen corpus and people's ratings ({answers}) stay.")
-        _confirm(f"Remove {name}?", yes)
+        confirm(f"Remove {name}?", yes)
         if name in rows:
             withdraw(home, name)
         home.report(name).unlink(missing_ok=True)
@@ -55,7 +52,7 @@ def prune_ledger(home: Home, yes: bool) -> None:
     if not home.ledger.exists():
         raise IdeatraceError(f"there is no ledger at {home.ledger}; set IDEATRACE_HOME")
     records = Records(home.records)
-    with _idle(home, studies := records.studies()), closing(ledger.connect(home.ledger)) as connection:
+    with idle(home, studies := records.studies()), closing(ledger.connect(home.ledger)) as connection:
         pruning = Pruning(home, connection, [recipe.name for recipe in recipes()])
         if not (unused := pruning.unused()):
             show("Nothing to prune: a study uses every result.")
@@ -64,7 +61,7 @@ def prune_ledger(home: Home, yes: bool) -> None:
             show(f"Paid for by {study}, and used by no study now:")
             show_outlays([priced(spend, None, records.prices(study)) for payer, spend in unused if payer == study])
         results = counted(sum(spend.calls for _, spend in unused), "result")
-        _confirm(f"Delete {results}? A study that needs one later pays for it again.", yes)
+        confirm(f"Delete {results}? A study that needs one later pays for it again.", yes)
         if records.studies() != studies:
             raise IdeatraceError("another study has begun meanwhile, so nothing was deleted")
         before = home.ledger.stat().st_size
@@ -77,26 +74,7 @@ def give_up_batch(home: Home, name: str, yes: bool) -> None:
     if name not in batches:
         raise IdeatraceError(f"--batch: {unknown(name, batches)}")
     batch = batches[name]
-    with _idle(home, [batch.account.study]):
-        _confirm(f"Give up {name}? A run then pays again for its {counted(len(batch.prompt_tokens), 'call')}.", yes)
+    with idle(home, [batch.account.study]):
+        confirm(f"Give up {name}? A run then pays again for its {counted(len(batch.prompt_tokens), 'call')}.", yes)
         Batches(home.records).close(batch)
     show(f"Gave up {name}. If it is still running, cancel it at the provider.")
-
-
-@contextmanager
-def _idle(home: Home, studies: Iterable[str]) -> Iterator[None]:
-    with ExitStack() as held:
-        for study in studies:
-            try:
-                for kind in ("study", "ideate"):
-                    held.enter_context(FileLock(home.lock(f"{kind}-{study}")).acquire(blocking=False))
-            except Timeout:
-                raise IdeatraceError(f"{study} is running; wait for it to end, or stop it") from None
-        yield
-
-
-def _confirm(question: str, yes: bool) -> None:
-    if not yes:
-        print(printable(f"{question} [y/N] "), end="", file=sys.stderr, flush=True)
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise IdeatraceError("nothing was deleted; answer y, or give --yes")

@@ -1,12 +1,16 @@
 """`ideatrace export` and `ideatrace import`."""
 
+import json
 from datetime import UTC, datetime
 from pathlib import Path
 
 from ...sources.records import counted
+from ...studies.schema import Study
 from ...warehouse import duckdb_files
 from ...warehouse.bundle import MANIFEST, STUDY_FILE, Manifest, export_bundle, import_bundle
 from ...warehouse.home import Home
+from ...warehouse.lost_stores import published_rows
+from ...warehouse.ratings import Ratings
 from ...warehouse.records import Records
 from ..study_files import study_name
 from ..terminal import show, tell
@@ -36,9 +40,15 @@ def import_study(home: Home, folder: Path) -> None:
     # These bring in Dagster, for which a mistaken folder need not wait.
     from ...assets.graph import recipes
     from ...report.page import write_report
+    from ...stages.republishing import republish_ratings
     from ...warehouse.tables.runs import RUN_TABLES
 
+    duckdb_files.allow_writing(home.internal)
     import_bundle(home, folder, manifest, [*(recipe.table for recipe in recipes()), *RUN_TABLES])
+    if len(Ratings(home.records, manifest.study).history()) > manifest.ratings.rows:
+        # The export's tables lack answers that this home has. Of the settings, their statistics take only the seed.
+        [(settings,)] = published_rows(home, "select settings from studies where study = ?", manifest.study)
+        republish_ratings(home, Study(name=manifest.study, seed=json.loads(settings)["seed"]), recipes())
     with duckdb_files.reading(home.warehouse) as warehouse:
         write_report(warehouse, manifest.study, home.report(manifest.study))
     show(f"Imported {manifest.study}: {_contents(manifest)}.")

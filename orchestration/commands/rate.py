@@ -1,7 +1,6 @@
 """`ideatrace rate`."""
 
 import os
-import signal
 import socket
 from contextlib import suppress
 from pathlib import Path
@@ -22,10 +21,12 @@ from ..terminal import show, tell
 
 
 def rate_study(
-    home: Home, wanted: str | None, rater: str | None, export: Path | None, filled: Path | None, port: int
+    home: Home, wanted: str | None, rater: str | None, export: Path | None, filled: Path | None, port: int, latest: bool
 ) -> None:
     if export and filled:
         raise IdeatraceError("give either --export or --import")
+    if latest and not filled:
+        raise IdeatraceError("--latest says that a sheet is its rater's last word, so it needs --import")
     if export and rater is None:
         raise IdeatraceError("--export needs --rater NAME: each rater gets an order of their own")
     rater = None if rater is None else rater_name(rater)
@@ -36,9 +37,15 @@ def rate_study(
         show(f"Wrote {counted(questions, 'question')} for {rater} to {export}. Only `answer` is to be filled in.")
         return
     if filled:
-        found = import_sheet(ratings, filled, rater)
+        found = import_sheet(ratings, filled, rater, latest)
         counts = f"{found.new:,} new, {found.changed:,} changed, {found.known:,} already there, {found.blank:,} blank"
         show(f"Answers by {', '.join(found.raters) or 'nobody'}: {counts}.")
+        if lines := found.held_back:
+            show(
+                f"Left out {counted(len(lines), 'answer')} that may be older than what the rater has said since "
+                f"(line {', '.join(map(str, lines[:10]))}{', ...' * (len(lines) > 10)}). "
+                "If this sheet is their last word, import it again with --latest."
+            )
     else:
         _serve(home, study, ratings, rater, port)
     if ratings.edition():
@@ -53,7 +60,6 @@ def _serve(home: Home, study: Study, ratings: Ratings, rater: str | None, port: 
         raise IdeatraceError(f"cannot listen on port {port} ({os.strerror(error.errno or 0)}); try --port") from None
     config = uvicorn.Config(rating_app(assignment, ratings), log_level="warning", timeout_graceful_shutdown=5)
     # Once it has stopped, uvicorn raises the signal again.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with listener, suppress(KeyboardInterrupt):
         sample = (assignment.ideas, "idea"), (assignment.sets, "idea set")
         rated = " and ".join(counted(len(drawn), noun) for drawn, noun in sample if drawn)

@@ -1,7 +1,11 @@
 """`ideatrace sql`. It imports neither Dagster nor torch."""
 
+import os
 import re
+import tempfile
+import uuid
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -16,6 +20,10 @@ _EXPLAIN = re.compile(r"\A\s*explain(\s+analy[sz]e)?\s", re.IGNORECASE)
 
 def run_query(home: Home, query: str, format: str) -> None:
     with duckdb_files.reading(home.warehouse) as warehouse:
+        # A large query would spill beside the warehouse, where its reader may have no right to write.
+        spill = Path(tempfile.gettempdir()) / f"ideatrace-{uuid.uuid4().hex}"
+        if not os.access(home.root, os.W_OK):
+            warehouse.execute("set temp_directory = ?", [str(spill)])
         warehouse.execute("set enable_progress_bar = false")
         try:
             # A read-only connection would still let COPY overwrite files, also under EXPLAIN ANALYZE.

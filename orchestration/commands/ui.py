@@ -9,7 +9,7 @@ from pathlib import Path
 from ...studies.errors import IdeatraceError
 from ...warehouse.home import Home
 from .. import definitions
-from ..instance import open_instance
+from ..instance import open_instance, plain_path
 from ..study_files import open_study
 from ..terminal import tell
 
@@ -28,5 +28,5 @@ def serve(home: Home, studies: Sequence[Path], port: int) -> None:
     tell(f"The UI is starting at http://{LOOPBACK}:{port}; Ctrl-C stops it.")
     python = [sys.executable, "-W", "ignore:Function `dev_command` is superseded"]
     command = [*python, "-m", "dagster", "dev", "-m", definitions.__name__, "-h", LOOPBACK, "-p", str(port)]
-    environment = os.environ | {"DAGSTER_HOME": str(home.dagster), "IDEATRACE_HOME": str(home.root)}
+    environment = os.environ | {"DAGSTER_HOME": str(plain_path(home.dagster)), "IDEATRACE_HOME": str(home.root)}
     os.execve(sys.executable, [*command, "--log-level", "warning"], environment)

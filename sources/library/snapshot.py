@@ -37,6 +37,10 @@ def edition(path: Path) -> str:
         return next((name for (name,) in connection.execute("select id from edition")), "")
 
 
+def start_empty(path: Path) -> None:
+    sqlite_files.connect(path, _SCHEMA).close()
+
+
 class Snapshot:
     """Answers from the file at `path`, and the rest from the library. `anew` takes them all from the library.
 

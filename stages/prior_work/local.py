@@ -41,7 +41,7 @@ def library_shelf(calls: Calls) -> pl.DataFrame:
     """The library as it was at the study's first search. Later papers would change its scores, and cost money."""
     path = calls.home.snapshot(calls.study).with_name("prior_work.parquet")
     if path.exists():
-        return pl.read_parquet(path)
+        return pl.read_parquet(path, glob=False, hive_partitioning=False)
     rows = {}
     for paper in held_papers(calls.home):
         if isinstance(paper, Preprint):

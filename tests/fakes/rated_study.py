@@ -8,7 +8,7 @@ import polars as pl
 
 from ideatrace.studies.loading import load_study
 from ideatrace.studies.schema import IDEA_FIELDS
-from ideatrace.warehouse import duckdb_files
+from ideatrace.warehouse import duckdb_files, ledger, records
 from ideatrace.warehouse.tables.cards import CARDS
 from ideatrace.warehouse.tables.corpus import PAPERS
 from ideatrace.warehouse.tables.ideas import ATTRIBUTED_IDEAS, IDEAS, JUDGE_SCORES
@@ -48,6 +48,8 @@ def study_rows(generators=("secret-a", "secret-b"), text="Plain words", first_pa
 
 def publish_rows(lab, rows, **changes):
     """Only the given tables, as a warehouse of an earlier release lacks some. Returns the study."""
+    ledger.connect(lab.home.ledger).close()
+    records.connect(lab.home.records).close()
     lab.home.warehouse.unlink(missing_ok=True)
     duckdb_files.create(lab.home.warehouse)
     with duckdb.connect(lab.home.warehouse) as warehouse:

@@ -1,5 +1,7 @@
 import csv
+import os
 import re
+from datetime import datetime
 
 import pytest
 from hypothesis import given
@@ -10,6 +12,7 @@ from fakes.rated_study import SECRET, filled, publish_rows, read_rows, study_row
 from ideatrace.stages.rating_pages import assign
 from ideatrace.stages.rating_sheets import export_sheet, import_sheet
 from ideatrace.studies.errors import IdeatraceError
+from ideatrace.warehouse.rating_rows import RatingRows
 from ideatrace.warehouse.ratings import Answer, Ratings
 
 QUESTIONS = 4 * 4 + 4 + 2 + 2 * 4
@@ -101,9 +104,48 @@ def test_importing_again_adds_nothing_and_undoes_nothing(lab, ratings, pages, ro
     import_sheet(ratings, sheet)
     ratings.save([Answer("may 2", pages[0], "validity", 9)])
     edition = ratings.edition()
-    assert import_sheet(ratings, sheet).known == QUESTIONS and ratings.edition() == edition
+    again = import_sheet(ratings, sheet)
+    assert (again.known, again.held_back, ratings.edition()) == (QUESTIONS - 1, [2], edition)
     assert standing(ratings) == expected(pages) | {("May 2", pages[0].code, "validity"): 9}
     assert import_sheet(ratings, write_rows(sheet, filled(rows, "4"))).changed == QUESTIONS - 8
+
+
+def scores(ratings):
+    return {value for value in standing(ratings).values() if isinstance(value, int)}
+
+
+def test_an_older_sheet_overrides_no_correction_unless_it_is_called_the_latest(lab, ratings, rows):
+    for score in ("3", "4", "3"):
+        found = import_sheet(ratings, sheet := write_rows(lab.folder / "back.csv", filled(rows, score)))
+    assert (scores(ratings), found.changed, len(found.held_back)) == ({4}, 0, QUESTIONS - 8)
+    assert import_sheet(ratings, sheet, latest=True).changed == QUESTIONS - 8 and scores(ratings) == {3}
+
+
+@pytest.mark.parametrize("order", ["34", "43"])
+def test_of_two_sheets_the_one_saved_later_stands(lab, ratings, rows, order):
+    for score in order:
+        os.utime(sheet := write_rows(lab.folder / "back.csv", filled(rows, score)), (0, 1e9 + int(score)))
+        import_sheet(ratings, sheet)
+    assert scores(ratings) == {4}
+
+
+@pytest.mark.parametrize(("value", "renamed"), [(9, False), (None, False), (9, True)])
+def test_a_first_sheet_overrides_no_answer_on_the_page(lab, ratings, pages, rows, value, renamed):
+    page = pages[0].renamed({pages[0].idea_id: "labelled"}) if renamed else pages[0]
+    ratings.save([Answer("May 2", page, "validity", value, given_at=datetime(2020, 1, 1))])
+    found = import_sheet(ratings, write_rows(lab.folder / "back.csv", filled(rows[:2])))
+    assert found.held_back == [2]
+    assert [(one.question, one.value) for one in ratings.history()] == [("validity", value), ("feasibility", 3)]
+
+
+def test_an_older_sheet_that_comes_by_way_of_another_home_overrides_no_correction(lab, ratings, pages, rows):
+    elsewhere = Ratings(lab.folder / "records.sqlite", "trial")
+    elsewhere.save(pages=pages)
+    for day, (home, score) in enumerate([(ratings, "3"), (ratings, "4"), (elsewhere, "3")]):
+        os.utime(sheet := write_rows(lab.folder / "back.csv", filled(rows, score)), (0, 1e9 + 86_400 * day))
+        import_sheet(home, sheet)
+    RatingRows.of(lab.folder / "records.sqlite", "trial").merge_into(lab.home.records, "trial")
+    assert scores(ratings) == {4}
 
 
 @pytest.mark.parametrize(
