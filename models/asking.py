@@ -1,19 +1,22 @@
 """Asks a model until its reply parses, a bounded number of times. Every attempt is a call of its own in the ledger."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from ..studies.errors import IdeatraceError
-from ..studies.model_spec import OPENAI_URL, ModelSpec, able_to_judge
+from ..studies.model_spec import ModelSpec, able_to_judge
+from ..studies.servers import NARROWING
 from ..warehouse.batches import Batches
 from ..warehouse.ledger import Entry, digest
 from .calls import Calls, outage, reply_entry
+from .context import LEAST_CUT, cut_prompt, local_context, surely_too_long, too_long
 from .failing import FailureWatch, MostlyFailingError
 from .identity import without_unset
 from .interface import NOT_SENT, Failure, Reply, Request, Sampling
 from .json_schema import json_schema
-from .parsing import Answer, MalformedError, parse
+from .parsing import LONGEST_REPLY, Answer, MalformedError, parse
 from .reasoning import cut_while_thinking, reasoning_notes, thinking_limit
 from .reference_form import REFERENCES_FORM, listed_references
 from .tokens import TEMPLATE_TOKENS, estimated_tokens, planned_bytes
@@ -25,7 +28,9 @@ TOKENS_PER_SENTENCE = 30
 # No server's context is smaller.
 _SHORT_PROMPT = 512
 # The names and numbers around a request's prompt and schema.
-_BODY_BYTES = 256
+_BODY_BYTES = 320
+# Of a reply that is too long.
+_SHOWN_CHARACTERS = 2000
 
 
 @dataclass(frozen=True)
@@ -44,11 +49,12 @@ def sampling_for(spec: ModelSpec, defaults: Sampling) -> Sampling:
     """The model's own settings over the stage's, without those that its provider does not read."""
     chosen = asdict(defaults) | without_unset(spec.model_dump(include={"temperature", "top_p", "max_tokens"}))
     unread = dict.fromkeys(() if spec.provider == "hf" else ("sentences", "field_tokens", "cut_fields"))
-    return Sampling(**chosen | unread)
+    narrowed = spec.is_served and spec.server.narrows and not spec.server_sampling and chosen["temperature"]
+    return Sampling(**chosen | unread | {"unnarrowed": True if narrowed else None})
 
 
 def stored_reply(entry: Entry) -> Reply:
-    ids = {name: tuple(entry.value[name]) for name in ("token_ids", "reasoning_ids") if name in entry.value}
+    ids = {name: tuple(entry.value[name]) for name in ("token_ids", "reasoning_ids", "not_set") if name in entry.value}
     return Reply(**entry.value | ids)
 
 
@@ -112,14 +118,34 @@ def _doubts(spec: ModelSpec, answered: Sequence[tuple[Request, Reply]]) -> Itera
     counts = {
         "were written without a JSON schema, which the server refused": (r.schema_refused for _, r in answered),
         "came without token counts, so their spend is estimated": (not r.input_tokens for _, r in answered),
-        "count under half of their prompt's estimated tokens: the server may have cut it. If so, raise its context "
-        "and give the model a new `revision`": (
-            0 < 2 * reply.input_tokens < estimated_tokens(request.prompt) > _SHORT_PROMPT for request, reply in answered
+        "count far fewer tokens than their prompts have, so their spend may be too low": (
+            0 < reply.input_tokens < LEAST_CUT and estimated_tokens(request.prompt) > _SHORT_PROMPT
+            for request, reply in answered
         ),
     }
     for doubt, flags in counts.items():
         if count := sum(map(bool, flags)):
             yield f"Of {len(answered):,} replies from {spec.title}, {count:,} {doubt}."
+    for names, count in Counter(_not_set(spec, *pair) for pair in answered).items():
+        if names:
+            yield (
+                f"Of {len(answered):,} replies from {spec.title}, {count:,} were sampled under the server's own "
+                f"{', '.join(names)}, which may have made them less diverse."
+            )
+    if len(providers := Counter(reply.provider for _, reply in answered if reply.provider)) > 1:
+        told = ", ".join(f"{name} ({count:,})" for name, count in sorted(providers.items()))
+        yield f"{spec.title} was answered by several providers, whose copies of the model may differ: {told}."
+
+
+def _not_set(spec: ModelSpec, request: Request, reply: Reply) -> tuple[str, ...]:
+    """The settings by which the server may have narrowed the study's sampling."""
+    sampling = request.sampling
+    if not (spec.server.narrows and sampling.temperature):
+        return ()
+    if sampling.unnarrowed:
+        return reply.not_set or ()
+    given = {*(spec.extra_body or ()), *(["top_p"] if sampling.top_p else ())} - {*spec.server.ignores}
+    return tuple(name for name in ("top_p", *NARROWING) if name not in given)
 
 
 def _key(identity: object, request: Request, seed: int, attempt: int) -> str:
@@ -164,6 +190,9 @@ def _fill(
     def size(key: str) -> tuple[int, ...]:
         return *_size(spec, requests[key]), 0, 0, retries, _held_tokens(spec, requests[key])
 
+    if calls.estimates is not None:
+        failures = _overflowing(calls, spec, requests)
+        requests = {key: request for key, request in requests.items() if key not in failures}
     with calls.missing(spec, requests, size) as missing:
         try:
             if missing and spec.is_served:
@@ -180,11 +209,22 @@ def _fill(
     return failures
 
 
+def _overflowing(calls: Calls, spec: ModelSpec, requests: Mapping[str, Request]) -> dict[str, Failure]:
+    """For a plan: the calls still to come that cannot fit the model's context, where that is known."""
+    if (spec.is_served and not spec.context_length) or not (absent := calls.ledger.missing(requests)):
+        return {}
+    if spec.is_served:
+        return {key: failure for key in absent if (failure := too_long(requests[key], spec.context_length))}
+    context = local_context(spec, calls.identities.commit(spec))
+    found = {key: surely_too_long(requests[key], _size(spec, requests[key])[1], context) for key in absent}
+    return {key: failure for key, failure in found.items() if failure}
+
+
 def _size(spec: ModelSpec, request: Request) -> tuple[int, int]:
     # A served model's thinking lies within its reply's cap.
     thinking = spec.reasoning_tokens if spec.thinks and not spec.is_served else 0
     # OpenAI shows the model the schema, and bills it.
-    schema = json.dumps(json_schema(request.fields)) if spec.is_served and spec.url == OPENAI_URL else ""
+    schema = json.dumps(json_schema(request.fields)) if spec.is_served and spec.server.name == "openai" else ""
     return estimated_tokens(request.prompt + schema) + TEMPLATE_TOKENS, thinking + reply_tokens(request)
 
 
@@ -223,7 +263,12 @@ def _through_batches(
 
 def _read(spec: ModelSpec, key: str, reply: Reply, request: Request, attempts: int) -> Outcome:
     status, detail, answer = "ok", None, None
-    if cut_while_thinking(spec, reply):
+    if len(reply.text) > LONGEST_REPLY:
+        status, detail = "malformed", f"the reply is longer than the limit of {LONGEST_REPLY:,} characters"
+        reply = replace(reply, text=reply.text[:_SHOWN_CHARACTERS])
+    elif spec.is_served and (cut := cut_prompt(spec, request, reply)):
+        status, detail = "prompt_too_long", f"{cut}; raise its context, and give the model a new `revision`"
+    elif cut_while_thinking(spec, reply):
         status = "truncated"
         detail = f"the thinking reached its limit; raise attempts, or {thinking_limit(spec)}, which repeats all calls"
     elif request.fields == REFERENCES_FORM and (listed := listed_references(reply)) is not None:

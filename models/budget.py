@@ -5,12 +5,16 @@ from collections.abc import Callable
 
 
 class Budget:
-    """`committed` gives all that the study has spent, and the most that its uncollected batches can cost."""
+    """`committed` gives all that the study has spent, and the most that its unanswered calls and batches can cost.
+
+    `answered` has the models that have replied in this run.
+    """
 
     def __init__(self, limit: float, committed: Callable[[], float]) -> None:
         self._limit, self._committed = limit, committed
         self._changed = threading.Condition()
         self._spent, self._held, self._holders = 0.0, 0.0, 0
+        self.answered: set[object] = set()
         self.refusal: str | None = None
 
     def recount(self) -> None:
@@ -21,15 +25,19 @@ class Budget:
     def room(self) -> float:
         return 0.0 if self.refusal else self._limit - self._spent - self._held
 
-    def hold(self, most: float) -> bool:
-        """Waits while only the calls in flight are in the way. Once a call does not fit, no later one does."""
+    def hold(self, most: Callable[[bool], float]) -> float | None:
+        """What is now held for a call; None if it does not fit, and then no later one does.
+
+        `most` is told whether the call would be the only one in flight. It waits while only others are in the way.
+        """
         with self._changed:
-            self._changed.wait_for(lambda: most <= self.room or not self._holders or self.refusal)
-            if most > self.room:
-                self.refuse(most)
-                return False
-            self._held, self._holders = self._held + most, self._holders + 1
-            return True
+            self._changed.wait_for(lambda: not self._holders or self.refusal or most(False) <= self.room)
+            held = most(not self._holders)
+            if held > self.room:
+                self.refuse(held)
+                return None
+            self._held, self._holders = self._held + held, self._holders + 1
+            return held
 
     def settle(self, held: float, cost: float) -> None:
         with self._changed:

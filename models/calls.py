@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock, Timeout
 
 from ..studies.errors import DiskFullError, describe
-from ..studies.model_spec import ModelSpec
+from ..studies.model_spec import FREE, ModelSpec
 from ..warehouse.activity import Activity, Task
 from ..warehouse.home import Home
 from ..warehouse.ledger import Account, Entry, Ledger, digest
@@ -21,6 +21,7 @@ from .identity import Identities, without_unset
 from .interface import Embedder, Failure, Reply, Scorer, Writer
 from .providers import Providers
 from .served.faults import CallError
+from .served.meter import Meter
 from .tokens import billed_tokens
 from .tokens import estimated_tokens as estimated_tokens
 
@@ -128,10 +129,12 @@ class Calls:
 
     def report(self, spec: ModelSpec, failures: Iterable[Failure], asked: int) -> None:
         """Leave the table incomplete, with one sentence for each kind of failure."""
-        failures = list(failures)
+        failures, ended = list(failures), "ended" if self.estimates is None else "would end"
         for status, count in Counter(failure.status for failure in failures).items():
             detail = next(failure.detail for failure in failures if failure.status == status)
-            self.problems.append(f"{spec.title}: {count:,} of {asked:,} calls ended as {status}: {detail.rstrip('.')}.")
+            self.problems.append(
+                f"{spec.title}: {count:,} of {asked:,} calls {ended} as {status}: {detail.rstrip('.')}."
+            )
 
     def writer(self, spec: ModelSpec) -> Writer:
         if spec.is_served:
@@ -139,7 +142,9 @@ class Calls:
         return self.workers(spec) or self.providers.writer(spec, self.identities.commit(spec))
 
     def served_writer(self, spec: ModelSpec) -> "ServedModel":
-        return self.providers.served_writer(spec, self._counter(spec), self.budget)
+        from .served.chat import ServedModel
+
+        return ServedModel(spec, self.meter(spec))
 
     def workers(self, spec: ModelSpec) -> "RemoteModel | None":
         """The model on the study's cluster, if it has one."""
@@ -152,16 +157,22 @@ class Calls:
     def embedder(self, spec: ModelSpec) -> Embedder:
         if spec.provider == "hf":
             return self.workers(spec) or self.providers.local_embedder(spec, self.identities.commit(spec))
-        return self.providers.served_embedder(spec, self._counter(spec), self.budget)
+        from .served.embedder import ServedEmbedder
+
+        return ServedEmbedder(spec, self.meter(spec))
 
     def web_search(self, spec: ModelSpec) -> "WebSearch":
-        return self.providers.web_search(spec, self._counter(spec))
+        from .served.web_search import WebSearch
+
+        return WebSearch(spec, self.meter(spec))
 
     def account(self, spec: ModelSpec) -> Account:
-        return Account(self.study, self.table, spec.title)
+        if spec.is_served:
+            return Account(self.study, self.table, spec.title, spec.price, spec.model)
+        return Account(self.study, self.table, spec.title, spec.price or FREE)
 
-    def _counter(self, spec: ModelSpec) -> Callable[[str], None]:
-        return lambda cause: self.ledger.count_failed_attempt(self.account(spec), cause)
+    def meter(self, spec: ModelSpec) -> Meter:
+        return Meter(self.ledger, self.account(spec), spec, digest(self.identities.of(spec)), self.budget)
 
     def begin(self, doing: str, total: int | None = None, done: int = 0) -> None:
         if self.activity:

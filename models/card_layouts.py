@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .interface import Span
-from .json_members import DECODER, members_at, past_gap, string_spans
+from .json_members import Values, members_at, past_gap, string_spans
 
 _NAME = (
     r"(?:(?:idea|card)[ _]?(?P<idea>\d{1,2})(?:[ _]|[:,] | [-–—] ))?(?:(?:problem|research|core|proposed)[ _])?"
@@ -29,7 +29,7 @@ _BREAK = re.compile(
 _NEXT_PARAGRAPH = re.compile(r"\n[ \t\r]*\n(?![ \t\r\n]|[-*+•] |\d{1,2}[.)] )")
 _NEXT_BUT_A_LIST = re.compile(r"\n(?![ \t]*[-*+•] )")
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3})(?=[^\s*])([^*\n]+)(?<=\S)\1(?![\w*])")
-_ANSWERING = re.compile(r"\s*(?:\[?\s*\{|```|Gap 1:)")
+_ANSWERING = re.compile(r"\s*+(?:\[?\s*\{|```|Gap 1:)")
 # A chat template may have opened the block in the prompt, so that the reply only closes it.
 _THOUGHT = re.compile(
     r"\s*[<\[](?:think|thinking|reasoning)[>\]].*?(?:[<\[]/(?:think|thinking|reasoning)[>\]]|\Z)"
@@ -129,22 +129,24 @@ def _labelled(text: str, start: int) -> Iterator[Found]:
 
 def _json_values(text: str, at: int) -> Iterator[list[FoundCard]]:
     """The cards of each outermost JSON value that is valid."""
+    values = Values(text)
     while opening := _OBJECT.search(text, at):
         try:
-            _, end = DECODER.raw_decode(text, opening.start())
-            yield list(_within(text, opening.start()))
+            _, end = values.at(opening.start())
+            yield list(_within(text, opening.start(), values))
             at = end
         except (ValueError, RecursionError):
             at = opening.start() + 1
 
 
-def _within(text: str, start: int) -> Iterator[FoundCard]:
+def _within(text: str, start: int, values: Values) -> Iterator[FoundCard]:
     if text[start] == "[":
         at = past_gap(text, start + 1)
         while text[at] != "]":
-            yield from _within(text, at)
-            at = past_gap(text, DECODER.raw_decode(text, at)[1])
+            yield from _within(text, at, values)
+            at = past_gap(text, values.at(at)[1])
     elif text[start] == "{":
+        values.at(start)
         members = list(members_at(text, start))
         own = [
             _found(key, value, string_spans(text, span))
@@ -156,4 +158,4 @@ def _within(text: str, start: int) -> Iterator[FoundCard]:
             yield from [{f.name: f for f in own}] if len({f.name for f in own}) == len(own) else _grouped(own)
         else:
             for _, (_, (inner, _)) in members:
-                yield from _within(text, inner)
+                yield from _within(text, inner, values)

@@ -11,6 +11,7 @@ from ..warehouse.ledger import Entry, digest
 from .calls import Calls
 from .identity import without_unset
 from .interface import Vectors
+from .served.meter import EMBEDDING_SIZE
 from .tokens import estimated_tokens
 
 BATCH_ROWS = 2048
@@ -37,6 +38,10 @@ def fill_embeddings(calls: Calls, spec: ModelSpec, texts: Sequence[str]) -> list
             calls.keep(spec, entries)
 
         if missing:
+            if spec.is_served and (kept := by_key.keys() - missing):
+                # New vectors must fit those that they will stand beside.
+                [entry] = calls.ledger.get([min(kept)]).values()
+                calls.meter(spec).remember(EMBEDDING_SIZE, len(entry.data) // 4)
             calls.embedder(spec).embed([by_key[key] for key in missing], keep)
     return keys
 

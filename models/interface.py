@@ -35,6 +35,7 @@ class Sampling:
     """None leaves a setting to the provider. `sentences` and `field_tokens` bound each field of an `hf` reply.
 
     With `cut_fields`, prose that has no whole sentence by then ends after its last content word, instead of failing.
+    With `unnarrowed`, a server is told not to apply a top_k, a min_p or the like of its own.
     """
 
     temperature: float | None = None
@@ -43,6 +44,7 @@ class Sampling:
     sentences: int | None = None
     field_tokens: int | None = None
     cut_fields: bool | None = None
+    unnarrowed: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,8 @@ class Reply:
 
     The token counts are 0 where a server gave none, and `output_tokens` includes the reasoning.
     `reasoning` keeps its markup where we saw that, and a local model's `reasoning_ids` decode to it.
-    `reasoning_tokens` is a server's own count of it.
+    `reasoning_tokens` is a server's own count of it. `model` and `provider` are who a server says answered, and
+    `not_set` names the sampling settings that it would not take.
     """
 
     text: str
@@ -79,6 +82,9 @@ class Reply:
     schema_refused: bool | None = None
     reasoning_ids: tuple[int, ...] | None = None
     reasoning_tokens: int | None = None
+    model: str | None = None
+    provider: str | None = None
+    not_set: tuple[str, ...] | None = None
 
 
 # Begins the detail of a call that was given up because of others.

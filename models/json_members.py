@@ -9,9 +9,37 @@ from .interface import Span
 
 DECODER = json.JSONDecoder(strict=False)
 LONGEST_KEY = 400
+_MOST_READ, _READ_A_TRY = 4_000_000, 200
 _STRING = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"', re.DOTALL)
 _GAP = re.compile(r"[\s,:]*")
 _OTHER_NAMES = {"validation_plan": "validation"}
+
+
+class TangledError(Exception):
+    """A reply with so many broken or nested objects that trying each would take quadratic time."""
+
+
+class Values:
+    """Decodes the JSON values that stand in one reply, within a limit on the characters that all tries read."""
+
+    def __init__(self, text: str) -> None:
+        self._text, self._left = text, _MOST_READ
+
+    def at(self, start: int) -> tuple[Any, int]:
+        """The value and its end. Raises as `raw_decode` does, or TangledError."""
+        if self._left < 0:
+            raise TangledError("it holds too much broken or nested JSON to be read")
+        read = len(self._text)
+        try:
+            value, end = DECODER.raw_decode(self._text, start)
+            read = end - start
+            return value, end
+        except json.JSONDecodeError as error:
+            # Its message counts the lines from the start of the text, which is ten times as quick as decoding.
+            read = error.pos - start + error.pos // 10 if error.pos > start + 1 else read
+            raise
+        finally:
+            self._left -= read + _READ_A_TRY
 
 
 def member_name(literal: str) -> str | None:

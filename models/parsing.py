@@ -8,8 +8,10 @@ from typing import Any
 
 from .card_layouts import found_cards, source_numbers
 from .interface import Field, Span
-from .json_members import DECODER, member_name, members_at, string_spans
+from .json_members import TangledError, Values, member_name, members_at, string_spans
 
+# In characters. No embedder takes much more than the longest field.
+LONGEST_REPLY, LONGEST_FIELD = 500_000, 20_000
 _LANDMARK = re.compile(r'\{(?=\s*")|</?(?:think|thinking|reasoning)>|\[/?think\]', re.IGNORECASE)
 # JSON reads the start of an unescaped \beta, \frac, \theta, \rho or \nabla as a control character.
 _TEX = re.compile(r"\x08(?=[a-z])|\f(?=[a-z])|\t(?=heta|au\b|imes\b|ext\w*\{|ilde)|\r(?=ho\b|ight)|\n(?=abla|eq\b)")
@@ -34,10 +36,13 @@ class Answer:
 
 
 def parse(text: str, format: str, fields: Sequence[Field]) -> Answer:
-    if fields and fields[0].name == "gap_1":
-        return _from_cards(text, format, fields)
     readers = {"json": _from_json, "fields": _from_lines, "probabilities": _from_probabilities}
-    return readers[format](text, fields)
+    try:
+        if fields and fields[0].name == "gap_1":
+            return _from_cards(text, format, fields)
+        return readers[format](text, fields)
+    except TangledError as error:
+        raise MalformedError(str(error)) from None
 
 
 def as_meant(text: str) -> str:
@@ -48,7 +53,7 @@ def as_meant(text: str) -> str:
 def _from_lines(text: str, fields: Sequence[Field]) -> Answer:
     answer = Answer({})
     for wanted in fields:
-        found = re.search(rf"^{re.escape(wanted.label)}:[^\S\n]*(.*\S)", text, re.MULTILINE)
+        found = re.search(rf"^{re.escape(wanted.label)}:[^\S\n]*+(.*\S)", text, re.MULTILINE)
         if found is None:
             raise MalformedError(f"no {wanted.name}")
         answer.values[wanted.name] = _value(wanted, found[1])
@@ -92,7 +97,7 @@ def _from_probabilities(text: str, fields: Sequence[Field]) -> Answer:
 def _from_json(text: str, fields: Sequence[Field]) -> Answer:
     """The last whole object outside any think block, wherever in prose or code fences it stands."""
     answers: list[Answer] = []
-    said, said_from = "", 0
+    said, said_from, values = "", 0, Values(text)
     complaint, broken, thinking, at, quoted_until = "", "", False, 0, 0
     while landmark := _LANDMARK.search(text, at):
         at = landmark.end()
@@ -107,7 +112,7 @@ def _from_json(text: str, fields: Sequence[Field]) -> Answer:
                 answers, complaint, broken, said, said_from = [], "", "", "", at
         elif not thinking:
             try:
-                _, end = DECODER.raw_decode(text, landmark.start())
+                _, end = values.at(landmark.start())
                 quoted_until = max(quoted_until, end)
                 answers.append(_object(text, landmark.start(), fields))
                 at = end
@@ -164,6 +169,8 @@ def _value(wanted: Field, value: Any) -> Any:
     parts = value if isinstance(value, list) else [value]
     if not all(isinstance(part, str) for part in parts):
         raise MalformedError(f"{wanted.name} is not text")
+    if (length := sum(map(len, parts))) > LONGEST_FIELD:
+        raise MalformedError(f"{wanted.name} has {length:,} characters, and the limit is {LONGEST_FIELD:,}")
     if wanted.kind == "list" and isinstance(value, str):
         parts = value.split(",")
     parts = list(filter(None, map(as_meant, parts)))

@@ -40,4 +40,4 @@ def reasoning_notes(spec: ModelSpec, requests: Sequence[Request], replies: Seque
             "so the results lean towards short reasoning."
         )
     if spec.fixed_sampling and any({r.sampling.temperature, r.sampling.top_p} - {None, 1} for r in requests):
-        yield f"{spec.title} ran without the study's temperature and top_p, which OpenAI refuses while a model reasons."
+        yield f"{spec.title} ran without the study's temperature and top_p, which its server fixes while it reasons."

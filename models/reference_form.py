@@ -1,13 +1,13 @@
 """The form of suggested references, read so that a faulty entry costs only itself."""
 
-import json
 import re
 from dataclasses import dataclass
 from typing import Any
 
 from .idea_form import answer_start
 from .interface import Field, Reply
-from .parsing import Answer, as_meant
+from .json_members import TangledError, Values
+from .parsing import LONGEST_FIELD, Answer, as_meant
 
 _YEARS = (1500, 2099)
 _COUNTS = (1, 9999)
@@ -22,7 +22,6 @@ SLOT_FORM = (
     Field("venue", "Venue", "line"),
 )
 
-_DECODER = json.JSONDecoder(strict=False)
 _OBJECT = re.compile(r'\{(?=\s*")')
 
 
@@ -45,10 +44,13 @@ def listed_references(reply: Reply) -> list[Written] | None:
     at = 0 if text.lstrip().startswith(("{", "[", "```")) else answer_start(text)
     if not at and text.lstrip().startswith("<think>"):
         return None
+    values = Values(text)
     while start := _OBJECT.search(text, at):
         at = start.end()
         try:
-            members, end = _DECODER.raw_decode(text, start.start())
+            members, end = values.at(start.start())
+        except TangledError:
+            return None
         except (ValueError, RecursionError):
             continue
         members = {name.strip().lower(): value for name, value in members.items()}
@@ -76,7 +78,9 @@ def _written(number: int, members: dict[str, Any]) -> Written:
 
 
 def _text(value: Any) -> str | None:
-    text = " ".join(as_meant(value).replace("\0", "").split()) if isinstance(value, str) else ""
+    if not isinstance(value, str) or len(value) > LONGEST_FIELD:
+        return None
+    text = " ".join(as_meant(value).replace("\0", "").split())
     says_nothing = text.lower() in ("n/a", "none", "null", "unknown") or not any(map(str.isalnum, text))
     return None if says_nothing else text
 

@@ -23,9 +23,13 @@ def estimated_tokens(text: str) -> int:
     return int(0.09 * letters + 0.65 * spaces + others + 0.1 * extra_bytes) + _UNWRITTEN_TOKENS * unwritten + 1
 
 
+def written_part(text: str) -> str:
+    return text.replace(_UNWRITTEN, "")
+
+
 def planned_bytes(text: str) -> int:
     """In JSON, with what is not written yet as English."""
-    written = text.replace(_UNWRITTEN, "")
+    written = written_part(text)
     return len(json.dumps(written)) + (len(text) - len(written)) * _UNWRITTEN_TOKENS * _BYTES_A_TOKEN
 
 

@@ -31,16 +31,10 @@ class _Item(BaseModel):
     content: list[_Content] | None = None
 
 
-class _Usage(BaseModel):
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-
-
 class _Response(BaseModel):
     output: list[_Item]
     status: str | None = None
     error: Any = None
-    usage: _Usage | None = None
 
 
 @dataclass(frozen=True)
@@ -60,8 +54,6 @@ class Searched:
     cut_short: bool
     queries: list[str]
     pages: list[Page]
-    input_tokens: int
-    output_tokens: int
     failed_calls: int = 0
 
 
@@ -92,9 +84,7 @@ def searched(payload: Any) -> Searched:
         if url and own
     ]
     queries = [_text(query) for action in actions for query in action.queries or [action.query] if query]
-    usage = response.usage or _Usage()
-    tokens = usage.input_tokens or 0, usage.output_tokens or 0
-    return Searched(bool(done), response.status == "incomplete", queries, pages, *tokens, failed)
+    return Searched(bool(done), response.status == "incomplete", queries, pages, failed)
 
 
 def _address(link: _Link) -> str:

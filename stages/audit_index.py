@@ -8,6 +8,7 @@ from ..methods.matching.references import RULES, Reference, Rule, Verdict
 from ..models.calls import Calls
 from ..sources.indexes.local import LocalIndex
 from ..sources.indexes.service import ServiceIndex
+from ..studies.model_spec import FREE
 from ..studies.schema import Study
 from ..warehouse.activity import Task
 from ..warehouse.ledger import Account
@@ -56,7 +57,7 @@ class Index:
                 self._opened = LocalIndex.from_tables(*self._corpus())
             else:
                 endpoint = self._study.services.endpoint(named.name)
-                account = Account(calls.study, calls.table, endpoint.title)
+                account = Account(calls.study, calls.table, endpoint.title, FREE)
                 self._opened = ServiceIndex(endpoint, calls.ledger, account, offline=calls.estimates is not None)
         return self._opened
 

@@ -1,10 +1,9 @@
 """The disk that the calls still to come will take, with their tables."""
 
-import json
 from collections.abc import Collection, Mapping
-from pathlib import Path
 
 from ..models.calls import Calls, Estimate
+from ..models.context import configuration
 from ..studies.model_spec import ModelSpec
 
 # A result's row with its index entries, and SQLite's half-filled pages.
@@ -40,10 +39,4 @@ def _dimensions(calls: Calls, spec: ModelSpec) -> int:
         return known
     if spec.is_served:
         return _MOST_DIMENSIONS
-    from huggingface_hub import hf_hub_download
-
-    folder = (
-        spec.folder or Path(hf_hub_download(spec.name, "config.json", revision=calls.identities.commit(spec))).parent
-    )
-    file = folder / "config.json"
-    return (json.loads(file.read_bytes()).get("hidden_size") if file.exists() else None) or _MOST_DIMENSIONS
+    return configuration(spec, calls.identities.commit(spec)).get("hidden_size") or _MOST_DIMENSIONS

@@ -1,10 +1,10 @@
 """Calls, tokens and money, by table and model."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ..models.calls import Estimate
-from ..studies.model_spec import ModelSpec
+from ..studies.model_spec import ModelSpec, Usage
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Outlay:
 
 def cost_of(spec: ModelSpec, input_tokens: int, output_tokens: int) -> float | None:
     if spec.price:
-        return spec.price.of(input_tokens, output_tokens, spec.batch)
+        return spec.price.of(Usage(input_tokens, output_tokens), spec.batch)
     return None if spec.is_served else 0.0
 
 
@@ -38,9 +38,9 @@ def add_up(estimates: Iterable[Estimate]) -> list[Outlay]:
 
 def room_for_batches(estimates: Iterable[Estimate]) -> float:
     """What a budget must have beyond the cost, for the dearest round of batches to be submitted at once."""
-    surplus = (
-        replace(one, input_tokens=one.held_tokens - one.input_tokens, output_tokens=0)
-        for one in estimates
-        if one.held_tokens
-    )
-    return max((outlay.cost or 0 for outlay in add_up(surplus)), default=0)
+    surplus: dict[tuple[str, str], float] = {}
+    for one in estimates:
+        if one.held_tokens and (price := one.spec.price):
+            more = price.of(Usage(one.held_tokens - one.input_tokens, 0, one.held_tokens), batched=True)
+            surplus[one.table, one.spec.title] = surplus.get((one.table, one.spec.title), 0) + more
+    return max(surplus.values(), default=0)

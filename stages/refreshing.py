@@ -14,7 +14,6 @@ from ..warehouse.records import Records
 from .corpus import CorpusTables, assemble, corpus_tables, is_live
 from .literature import admitted, paper_texts, require_servable
 from .planning import plan
-from .spending import priced
 from .study_run import StudyRun
 
 
@@ -77,7 +76,7 @@ def take_new_state(run: StudyRun, within_budget: bool) -> None:
 def _require_affordable(run: StudyRun, corpus: CorpusTables) -> None:
     study = run.study
     assert study.corpus and study.corpus.budget is not None
-    budget, prices = study.corpus.budget, Records(run.home.records).prices(study.name)
+    budget = study.corpus.budget
 
     def costs() -> tuple[float, dict[str, float]]:
         found = plan(run.home, study, corpus)
@@ -86,7 +85,7 @@ def _require_affordable(run: StudyRun, corpus: CorpusTables) -> None:
         to_come: dict[str, float] = {}
         for outlay in found.outlays:
             to_come[outlay.table] = to_come.get(outlay.table, 0) + (outlay.cost or 0)
-        return sum(priced(one, study, prices).cost or 0 for one in run.ledger.spend(study.name)), to_come
+        return sum(one.cost for one in run.ledger.spend(study.name)), to_come
 
     spent, to_come = costs()
     if "paper_embeddings" in to_come and spent + to_come["paper_embeddings"] <= budget:

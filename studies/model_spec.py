@@ -1,6 +1,6 @@
 """A model as a study names it: `provider/name`, or a mapping with `model` and settings."""
 
-import os
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -8,10 +8,10 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, ValidationInfo, field_validator, model_validator
 
 from .errors import unknown
-from .reasoning import DEFAULT_REASONING_TOKENS, Reasoning, ReasoningApi, api_at, contradictions, switch
+from .reasoning import DEFAULT_REASONING_TOKENS, Reasoning, ReasoningApi, contradictions, switch
 from .section import Count, LastDay, Section, Text, beside_study, distinct, one_of
+from .servers import KINDS, OPENAI_KEY, ServerKind, gets_openai_account, kind_at, own_url
 
-OPENAI_URL = "https://api.openai.com/v1"
 _DEVICE_MAPS = ("auto", "balanced", "balanced_low_0", "sequential")
 _OWN_SETTINGS = {
     "hf": {"dtype", "device", "device_map", "memory_gb", "weights", "reasoning_tokens"},
@@ -27,6 +27,7 @@ _OWN_SETTINGS = {
         "json_schema",
         "token_limit_field",
         "extra_body",
+        "server_sampling",
         "reasoning_api",
         "dimensions",
         "weights",
@@ -41,15 +42,33 @@ TRANSPORT_SETTINGS = frozenset(
 Occasion = Annotated[Literal["during", "after"], one_of("during", "after")]
 
 
+@dataclass(frozen=True)
+class Usage:
+    """Tokens, as a provider bills them. Those written to its cache are part of the input."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_write_tokens: int = 0
+
+
 class Price(Section):
-    """Money per million tokens, in any one currency. `batch` is the share of it that the Batch API charges."""
+    """Money per million tokens, in any one currency.
+
+    `batch` is the share of it that the Batch API charges, and `cache_write` the multiple of `input` for a token that
+    the server says it wrote to its cache.
+    """
 
     input: float = Field(default=0, ge=0)
     output: float = Field(default=0, ge=0)
     batch: float = Field(default=0.5, ge=0, le=1)
+    cache_write: float = Field(default=1.25, ge=1)
 
-    def of(self, input_tokens: int, output_tokens: int, batched: bool = False) -> float:
-        return (input_tokens * self.input + output_tokens * self.output) / 1e6 * (self.batch if batched else 1)
+    def of(self, usage: Usage, batched: bool = False) -> float:
+        read = usage.input_tokens + usage.cache_write_tokens * (self.cache_write - 1)
+        return (read * self.input + usage.output_tokens * self.output) / 1e6 * (self.batch if batched else 1)
+
+
+FREE = Price()
 
 
 class ModelSpec(Section):
@@ -83,7 +102,7 @@ class ModelSpec(Section):
     engine_args: dict[str, JsonValue] | None = None
 
     base_url: str | None = None
-    api_key_env: str = Field(default="OPENAI_API_KEY", pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    api_key_env: str | None = Field(default=None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
     concurrency: Count = Field(default=8, le=1024)
     timeout: float = Field(default=600, gt=0)
     retries: int = Field(default=5, ge=0, le=20)
@@ -94,6 +113,7 @@ class ModelSpec(Section):
         Annotated[Literal["max_tokens", "max_completion_tokens"], one_of("max_tokens", "max_completion_tokens")] | None
     ) = None
     extra_body: dict[str, JsonValue] | None = None
+    server_sampling: bool = False
     reasoning_api: ReasoningApi | None = None
     dimensions: Count | None = None
     weights: "OpenModel | None" = None
@@ -127,7 +147,16 @@ class ModelSpec(Section):
     @property
     def url(self) -> str:
         """Where a served model answers."""
-        return (self.base_url or os.environ.get("OPENAI_BASE_URL") or OPENAI_URL).rstrip("/")
+        return self.base_url or own_url()
+
+    @property
+    def server(self) -> ServerKind:
+        return KINDS[self.reasoning_api] if self.reasoning_api else kind_at(self.url)
+
+    @property
+    def key_variable(self) -> str | None:
+        """The environment variable whose key a served model is sent, if any."""
+        return self.api_key_env or (OPENAI_KEY if gets_openai_account(self.url) else None)
 
     @property
     def thinks(self) -> bool:
@@ -138,13 +167,13 @@ class ModelSpec(Section):
     def reasoning_terms(self) -> dict[str, Any]:
         """What `reasoning` adds to a call and to its key. A local model's `off` adds nothing: it is the default."""
         if self.is_served and self.reasoning:
-            return switch(self.reasoning, self.reasoning_api or api_at(self.url))
+            return switch(self.reasoning, self.server.name)
         return {"reasoning": self.reasoning, "tokens": self.reasoning_tokens} if self.thinks else {}
 
     @property
     def fixed_sampling(self) -> bool:
-        """OpenAI takes neither a temperature nor a top_p while a model reasons."""
-        return self.is_served and self.thinks and (self.reasoning_api or api_at(self.url)) == "openai"
+        """Some servers take neither a temperature nor a top_p while a model reasons."""
+        return self.is_served and self.thinks and not self.server.samples_while_reasoning
 
     @property
     def open_weights(self) -> "ModelSpec | None":
@@ -212,6 +241,7 @@ class ModelSpec(Section):
             raise ValueError("reasoning_tokens caps the thinking that `reasoning` turns on; add `reasoning: on`")
         if self.reasoning and (other := next(contradictions(self.reasoning, self.extra_body or {}), None)):
             raise ValueError(f"extra_body.{other} contradicts `reasoning: {self.reasoning}`; remove one of them")
+        _ = self.reasoning_terms
         return self
 
 

@@ -2,22 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
-from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator
 
 from .section import one_of
+from .servers import KINDS
 
 EFFORTS = ("minimal", "low", "medium", "high", "xhigh", "max")
-APIS = ("openai", "vllm", "llama.cpp", "ollama", "openrouter", "gemini")
 DEFAULT_REASONING_TOKENS = 4096
-_HOSTS = {
-    "api.openai.com": "openai",
-    "openai.azure.com": "openai",
-    "openrouter.ai": "openrouter",
-    "generativelanguage.googleapis.com": "gemini",
-}
-_OLLAMA_PORT = 11434
+# Anthropic wants a cap on the thinking, of at least 1,024 and below `max_tokens`.
+_ANTHROPIC_THINKING_TOKENS = 2048
 _FLAGS = ("chat_template_kwargs.enable_thinking", "chat_template_kwargs.thinking", "reasoning.enabled")
 _LEVELS = ("reasoning_effort", "chat_template_kwargs.reasoning_effort", "reasoning.effort")
 
@@ -28,13 +22,7 @@ def _as_word(value: Any) -> Any:
 
 
 Reasoning = Annotated[str, one_of("off", "on", *EFFORTS), BeforeValidator(_as_word)]
-ReasoningApi = Annotated[str, one_of(*APIS)]
-
-
-def api_at(url: str) -> str:
-    parts = urlsplit(url)
-    known = (api for host, api in _HOSTS.items() if f".{parts.hostname}".endswith(f".{host}"))
-    return next(known, "ollama" if parts.netloc.endswith(f":{_OLLAMA_PORT}") else "vllm")
+ReasoningApi = Annotated[str, one_of(*KINDS)]
 
 
 def template_variables(reasoning: str) -> dict[str, Any]:
@@ -51,13 +39,22 @@ def switch(reasoning: str, api: str) -> dict[str, Any]:
         )
     if api == "openrouter":
         return {"reasoning": {"effort": reasoning} if effort else {"enabled": reasoning == "on"}}
+    if api in ("deepseek", "anthropic") and reasoning == "off":
+        return {"thinking": {"type": "disabled"}}
+    if api == "deepseek":
+        return {"thinking": {"type": "enabled"}} | ({"reasoning_effort": reasoning} if effort else {})
+    if api == "anthropic":
+        if effort:
+            raise ValueError(f"Anthropic's server ignores an effort, so `reasoning: {reasoning}` cannot hold; use `on`")
+        return {"thinking": {"type": "enabled", "budget_tokens": _ANTHROPIC_THINKING_TOKENS}}
     return {"reasoning_effort": {"off": "none", "on": "medium"}.get(reasoning, reasoning)}
 
 
 def under(extra_body: Mapping[str, Any], ours: Mapping[str, Any]) -> dict[str, Any]:
-    """The user's fields over ours. Where both give a mapping, it has the entries of both."""
+    """The user's fields over ours. Where both give a mapping, it has the entries of both, less the nulls."""
     both = (name for name in ours if isinstance(ours[name], dict) and isinstance(extra_body.get(name), dict))
-    return {**ours, **extra_body, **{name: ours[name] | extra_body[name] for name in both}}
+    merged = {name: {k: v for k, v in (ours[name] | extra_body[name]).items() if v is not None} for name in both}
+    return {**ours, **extra_body, **merged}
 
 
 def contradictions(reasoning: str, extra_body: Mapping[str, Any]) -> Iterator[str]:

@@ -14,7 +14,8 @@ class Batch(BaseModel, frozen=True):
     """`batch_id` is None from the upload of its file until the provider's word that it has begun.
 
     `identity` hashes the model, and `most_cost` is what it costs if every reply fills its cap.
-    `prompt_tokens` has an estimate for each call, by its key.
+    `prompt_tokens` has an estimate for each call, by its key, and `limits` the most tokens in and out.
+    `left_out` are the optional parameters that the server had refused.
     """
 
     file_id: str
@@ -24,6 +25,8 @@ class Batch(BaseModel, frozen=True):
     submitted_at: float
     most_cost: float
     prompt_tokens: dict[str, int]
+    limits: dict[str, tuple[int, int | None]] = {}
+    left_out: frozenset[str] = frozenset()
 
     @property
     def name(self) -> str:

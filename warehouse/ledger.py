@@ -1,44 +1,28 @@
-"""The ledger: every expensive result, kept as it arrives."""
+"""The ledger: every expensive result, kept as it arrives, and what was paid for it."""
 
 import hashlib
 import json
 import sqlite3
+import threading
 import time
+import uuid
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..studies.model_spec import ModelSpec, Price, Usage
 from . import sqlite_files
+from .ledger_tables import SCHEMA, from_format_1
 
-# The large columns come last, so that adding up tokens does not read them.
-_SCHEMA = """
-create table results (
-    key text primary key, study text not null, stage text not null, model text not null, at real not null,
-    input_tokens integer not null, output_tokens integer not null, value text not null, data blob not null
-);
-create table failed_attempts (
-    study text not null, stage text not null, model text not null, at real not null, cause text not null
-)
-"""
-# `pruned` keeps what deleted results had cost. `batched` has a row for each result that came at the batch price.
-_ADDITIONS = """
-create index if not exists accounts on results (study, stage, model, at, input_tokens, output_tokens);
-create table if not exists batched (study text, stage text, model text, input_tokens integer, output_tokens integer);
-create table if not exists pruned (
-    study text, stage text, model text, at real, calls integer, input_tokens integer, output_tokens integer
-)
-"""
 _Statement = tuple[str, Sequence[Sequence[object]]]
 
 
 def connect(path: Path) -> sqlite3.Connection:
-    return sqlite_files.connect(
-        path, f"{_SCHEMA};{_ADDITIONS}", {1: lambda old: sqlite_files.run_each(old, _ADDITIONS)}
-    )
+    return sqlite_files.connect(path, SCHEMA, {1: lambda connection: from_format_1(connection, path)})
 
 
 def digest(*parts: Any) -> str:
@@ -59,26 +43,53 @@ class Entry:
 
 @dataclass(frozen=True)
 class Account:
-    """Who paid for a call. Any study may then use its result."""
+    """Who paid for a call, and at what price. Any study may then use its result.
+
+    `model` is the name in the tables, and `served` a served model's own name.
+    """
 
     study: str
     stage: str
     model: str
+    price: Price | None = None
+    served: str | None = None
 
 
 @dataclass(frozen=True)
+class Charge:
+    """What a provider may bill, be the result of use or not.
+
+    `overran` is set where it passed the limit that was asked for. No `receipt` is booked twice.
+    """
+
+    usage: Usage
+    calls: int = 1
+    answered_by: str | None = None
+    overran: bool = False
+    batched: bool = False
+    receipt: str | None = None
+
+
+@dataclass
 class Spend:
-    """The `batched` counts are part of the others."""
+    """`cost` is that of the calls with a price, and `served_cost` the part of it that a budget limits."""
 
     stage: str
     model: str
-    calls: int
-    input_tokens: int
-    output_tokens: int
-    failed_attempts: int
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    failed_attempts: int = 0
     batched_calls: int = 0
-    batched_input_tokens: int = 0
-    batched_output_tokens: int = 0
+    served_calls: int = 0
+    unpriced_calls: int = 0
+    cost: float = 0
+    served_cost: float = 0
+    answered_by: set[str] = field(default_factory=set)
+
+    @property
+    def whole_cost(self) -> float | None:
+        return None if self.unpriced_calls else self.cost
 
 
 class Ledger:
@@ -90,8 +101,11 @@ class Ledger:
         self._waiting: deque[tuple[Sequence[_Statement], Future[None]]] = deque()
         self._fault: Exception | None = None
         self._used: set[str] | None = None
+        self._traits: dict[tuple[str, str], str] = {}
+        self._traits_lock = threading.Lock()
 
     def close(self) -> None:
+        self._writer.submit(self._commit)
         self._writer.shutdown()
         self._writes.close()
         self._reads.close()
@@ -116,34 +130,95 @@ class Ledger:
         rows = self._reads.execute(query, (self._listed(keys),))
         return {key: Entry(key, json.loads(value), *rest) for key, value, *rest in rows}
 
-    def put(self, account: Account, entries: Sequence[Entry], batched: bool = False) -> None:
+    def put(self, account: Account, entries: Sequence[Entry]) -> None:
+        """A served model's replies were charged as they came. Any other result is charged here."""
         payer, now = (account.study, account.stage, account.model), time.time()
         rows = [(e.key, *payer, now, e.input_tokens, e.output_tokens, json.dumps(e.value), e.data) for e in entries]
-        discount = "insert into batched select ?, ?, ?, ?, ? where not exists (select 1 from results where key = ?)"
-        self._write(
-            (discount, [(*payer, e.input_tokens, e.output_tokens, e.key) for e in entries if batched]),
-            ("insert or ignore into results values (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows),
-        )
+        usage = Usage(sum(e.input_tokens for e in entries), sum(e.output_tokens for e in entries))
+        charged = [_booking(account, Charge(usage, len(entries)))] if entries and not account.served else []
+        self._write(("insert or ignore into results values (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows), *charged)
+
+    def charge(self, account: Account, charge: Charge | None, reservation: str | None = None) -> None:
+        """Books a charge, if there is one, in the place of its reservation.
+
+        It does not wait: it goes to disk with the next write, which is mostly its result, or at `flush`.
+        """
+        booked = [_booking(account, charge)] if charge else []
+        self._waiting.append(([*booked, ("delete from reservations where id = ?", [(reservation,)])], Future()))
+
+    def reserve(self, account: Account, cost: float) -> str:
+        """Notes the most that a call can cost before it is sent. If no reply ever comes, the note stays."""
+        reservation = uuid.uuid4().hex
+        self._write(("insert into reservations values (?, ?, ?)", [(reservation, account.study, cost)]))
+        return reservation
+
+    def flush(self) -> None:
+        self._write()
 
     def count_failed_attempt(self, account: Account, cause: str) -> None:
         row = (account.study, account.stage, account.model, time.time(), cause)
         self._write(("insert into failed_attempts values (?, ?, ?, ?, ?)", [row]))
 
-    def spend(self, study: str) -> list[Spend]:
+    def spend(self, study: str, models: Iterable[ModelSpec] = ()) -> list[Spend]:
+        """In the order of first use. Calls that were booked without a price take the one that `models` now give."""
         query = """
-            select stage, model, sum(calls), sum(read), sum(written), sum(failed), sum(b), sum(b_read), sum(b_written)
-            from (
-                select stage, model, min(at) as at, count(*) as calls, sum(input_tokens) as read,
-                       sum(output_tokens) as written, 0 as failed, 0 as b, 0 as b_read, 0 as b_written
-                from results where study = :study group by stage, model
-                union all select stage, model, at, calls, input_tokens, output_tokens, 0, 0, 0, 0
-                from pruned where study = :study
-                union all select stage, model, at, 0, 0, 0, 1, 0, 0, 0 from failed_attempts where study = :study
-                union all select stage, model, null, 0, 0, 0, 0, 1, input_tokens, output_tokens
-                from batched where study = :study
-            ) group by stage, model order by min(at)
+            select stage, model, served, batched, answered_by, sum(cost), sum(calls), 0, min(at) as first,
+                   sum(input_tokens), sum(output_tokens), sum(cache_write_tokens)
+            from charges where study = :study group by stage, model, served, batched, answered_by, cost is null
+            union all select stage, model, null, 0, null, 0, 0, count(*), min(at), 0, 0, 0
+            from failed_attempts where study = :study group by stage, model
+            order by first
         """
-        return [Spend(*row) for row in self._reads.execute(query, {"study": study})]
+        prices, spent = _prices(models), dict[tuple[str, str], Spend]()
+        rows = self._settled(query, {"study": study})
+        for stage, model, served, batched, answered_by, cost, calls, failed, _, *tokens in rows:
+            one, usage = spent.setdefault((stage, model), Spend(stage, model)), Usage(*tokens)
+            if cost is None and (price := prices.get((model, served))):
+                cost = price.of(usage, batched)
+            one.calls += calls
+            one.input_tokens += usage.input_tokens
+            one.output_tokens += usage.output_tokens
+            one.failed_attempts += failed
+            one.batched_calls += calls * batched
+            one.served_calls += calls * bool(served)
+            one.unpriced_calls += calls * (cost is None)
+            one.cost += cost or 0
+            one.served_cost += (cost or 0) * bool(served)
+            one.answered_by |= {answered_by} - {None}
+        return list(spent.values())
+
+    def book_prices(self, study: str, models: Iterable[ModelSpec]) -> None:
+        """Gives the calls that were booked without a price the first one that their model gets."""
+        query = """select rowid, model, served, batched, input_tokens, output_tokens, cache_write_tokens
+                   from charges where study = ? and model = ? and served = ? and cost is null"""
+        costs = [
+            (price.of(Usage(*tokens), batched), row)
+            for names, price in _prices(models).items()
+            for row, _, _, batched, *tokens in self._settled(query, (study, *names))
+        ]
+        self._write(("update charges set cost = ? where rowid = ?", costs))
+
+    def reserved(self, study: str) -> tuple[int, float]:
+        """The calls that were sent under a budget and never answered, and the most that they can have cost."""
+        return self._settled("select count(*), total(cost) from reservations where study = ?", (study,))[0]
+
+    def overrun(self, account: Account) -> Usage | None:
+        """The most tokens among the replies of this served model that passed their limit, if any did."""
+        query = """select max(input_tokens), max(output_tokens) from charges
+                   where study = ? and model = ? and served = ? and overran"""
+        [(read, written)] = self._settled(query, (account.study, account.model, account.served))
+        return None if read is None else Usage(read, written)
+
+    def first_seen(self, identity: str, trait: str, value: str) -> str:
+        """What a served model first showed of itself, which is `value` if this is the first time. Any thread."""
+        with self._traits_lock:
+            if (identity, trait) not in self._traits:
+                self._write(("insert or ignore into traits values (?, ?, ?)", [(identity, trait, value)]))
+                query = "select value from traits where identity = ? and trait = ?"
+                # On the writer's thread, since the caller's may not read.
+                found = self._writer.submit(lambda: self._writes.execute(query, (identity, trait)).fetchall())
+                [(self._traits[identity, trait],)] = found.result()
+            return self._traits[identity, trait]
 
     def data_size(self, study: str, model: str) -> int:
         """The bytes of an array that the model has given the study; 0 before the first."""
@@ -154,6 +229,12 @@ class Ledger:
         """Once a result could not be kept, no other may be paid for."""
         if self._fault:
             raise self._fault
+
+    def _settled(self, query: str, parameters: Any) -> list[Any]:
+        """The rows of a query that sees every charge so far."""
+        if self._waiting:
+            self._writer.submit(self._commit).result()
+        return self._reads.execute(query, parameters).fetchall()
 
     def _listed(self, keys: Iterable[str]) -> str:
         distinct = list(dict.fromkeys(keys))
@@ -179,3 +260,15 @@ class Ledger:
             self._fault = error
         for _, done in writes:
             done.set_result(None)
+
+
+def _booking(account: Account, charge: Charge) -> _Statement:
+    payer = account.study, account.stage, account.model, account.served
+    cost = account.price.of(charge.usage, charge.batched) if account.price else None
+    marks = charge.batched, charge.overran, charge.answered_by, charge.receipt
+    row = (*payer, time.time(), charge.calls, *astuple(charge.usage), cost, *marks)
+    return f"insert or ignore into charges values ({', '.join('?' * len(row))})", [row]
+
+
+def _prices(models: Iterable[ModelSpec]) -> dict[tuple[str, str], Price]:
+    return {(model.title, model.model): model.price for model in models if model.price}

@@ -8,12 +8,8 @@ import duckdb
 from ..studies.errors import IdeatraceError
 from . import duckdb_files
 from .home import Home
-from .ledger import Spend
 from .records import Records
 from .working_file import WorkingFile
-
-_TOTALS = "study, stage, model, min(at), count(*), sum(input_tokens), sum(output_tokens)"
-_UNUSED = "from results where rowid in unused group by study, stage, model"
 
 
 class Pruning:
@@ -43,15 +39,15 @@ class Pruning:
         )
         ledger.commit()
 
-    def unused(self) -> list[tuple[str, Spend]]:
-        """By the study that paid."""
-        rows = self._ledger.execute(f"select {_TOTALS} {_UNUSED} order by study, min(at)")
-        return [(study, Spend(stage, model, n, read, wrote, 0)) for study, stage, model, _, n, read, wrote in rows]
+    def unused(self) -> list[tuple[str, str, str, int]]:
+        """The study that paid, the table, the model and the number of results."""
+        query = """select study, stage, model, count(*) from results where rowid in unused
+                   group by study, stage, model order by study, min(at)"""
+        return self._ledger.execute(query).fetchall()
 
     def delete(self) -> None:
-        """What they cost stays on record, for `spend` and for budgets."""
+        """Their charges stay, for `spend` and for budgets."""
         with self._ledger:
-            self._ledger.execute(f"insert into pruned select {_TOTALS} {_UNUSED}")
             self._ledger.execute("delete from results where rowid in unused")
         self._ledger.execute("vacuum")
         self._ledger.execute("pragma wal_checkpoint(truncate)")

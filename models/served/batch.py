@@ -2,18 +2,24 @@
 
 import json
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import count, takewhile
 from typing import Any
 
 from openai.types import Batch as Remote
 
 from ...studies.model_spec import ModelSpec
+from ...studies.servers import is_openai
 from ...warehouse.batches import Batch, Batches
+from ...warehouse.ledger import Account
 from ..calls import Calls, reply_entry
 from ..interface import Failure, Reply, Request
 from ..tokens import estimated_tokens
+from .chat import limit_of, without
 from .faults import CallError, refusal
+from .meter import Limit
+from .usage import charge_for, named
 
 MOST_REQUESTS, MOST_BYTES = 50_000, 190_000_000
 FIRST_WAIT, LONGEST_WAIT = 0.5, 60
@@ -32,7 +38,10 @@ class BatchQueue:
         self._calls, self._spec, self._identity = calls, spec, identity
         self._chat, self._records = calls.served_writer(spec), Batches(calls.home.records)
         self._server, self._client = self._chat.server, self._chat.server.client
+        self._meter = self._server.meter
         self._size, self._one_at_a_time = min(spec.batch_size or MOST_REQUESTS, MOST_REQUESTS), False
+        self._left_out: frozenset[str] = frozenset()
+        self._changed: Failure | None = None
         self.results: dict[str, Reply | Failure] = {}
 
     def resume(self, earlier: Iterable[Batch], wanted: set[str]) -> None:
@@ -51,31 +60,40 @@ class BatchQueue:
     def answer(self, requests: Mapping[str, Request]) -> None:
         self.results |= {key: failure for key, one in requests.items() if (failure := self._chat.too_long(one))}
         while waiting := {key: request for key, request in requests.items() if key not in self.results}:
+            if self._changed:
+                self.results |= dict.fromkeys(waiting, self._changed)
+                return
             submitted = []
-            while waiting and not (submitted and self._one_at_a_time) and (batch := self._submit(waiting)):
+            while waiting and not (submitted and self._alone()) and (batch := self._submit(waiting, not submitted)):
                 submitted.append(batch)
             if not submitted:
                 assert self._calls.budget
-                most = self._most_cost(self._chat.body(*next(iter(waiting.items()))))
+                most = self._meter.most(limit_of(self._chat.body(*next(iter(waiting.items())))), True, batched=True)
                 self.results |= dict.fromkeys(waiting, Failure("over_budget", self._calls.budget.refuse(most)))
             self._wait(submitted)
 
-    def _most_cost(self, body: Mapping[str, Any]) -> float:
-        price = self._spec.price
-        return price.of(*self._chat.most_tokens(body), batched=True) if price and self._calls.budget else 0
+    def _on_trial(self) -> bool:
+        """Under a budget, one call first shows whether the server keeps to limits. OpenAI does, and takes a day."""
+        return bool(self._meter.budget and not self._meter.has_answered and not is_openai(self._spec.url))
 
-    def _submit(self, waiting: dict[str, Request]) -> Batch | None:
+    def _alone(self) -> bool:
+        return self._one_at_a_time or self._on_trial()
+
+    def _submit(self, waiting: dict[str, Request], first: bool) -> Batch | None:
         """Takes from `waiting` what a batch and the budget have room for."""
         budget, lines, tokens, size, cost = self._calls.budget, [], {}, 0, 0.0
+        limits: dict[str, tuple[int, int | None]] = {}
         if budget:
             budget.recount()
-        for key in list(waiting)[: self._size]:
-            body = self._chat.body(key, waiting[key])
+        for key in list(waiting)[: 1 if self._on_trial() else self._size]:
+            body = without(self._chat.body(key, waiting[key]), self._left_out)
             line = json.dumps({"custom_id": key, "method": "POST", "url": _ENDPOINT, "body": body}).encode() + b"\n"
-            most = self._most_cost(body)
+            limit = limit_of(body)
+            most = self._meter.most(limit, first and not lines, batched=True)
             if (lines and size + len(line) > MOST_BYTES) or (budget and most and cost + most > budget.room):
                 break
             lines.append(line)
+            limits[key] = limit.input_tokens, limit.output_tokens
             tokens[key], size, cost = estimated_tokens(waiting.pop(key).prompt), size + len(line), cost + most
         if not lines:
             return None
@@ -84,10 +102,12 @@ class BatchQueue:
         batch = Batch(
             file_id=file.id,
             identity=self._identity,
-            account=self._calls.account(self._spec),
+            account=self._meter.account,
             submitted_at=time.time(),
             most_cost=cost,
             prompt_tokens=tokens,
+            limits=limits,
+            left_out=self._left_out,
         )
         self._records.save(batch)
         return self._create(batch)
@@ -167,10 +187,11 @@ class BatchQueue:
         return self._server.request(lines)
 
     def _collect(self, batch: Batch, remote: Remote, lines: Iterable[Any]) -> None:
-        results = {key: result for key, result in self._read(lines) if key in batch.prompt_tokens}
+        own = [line for line in lines if line.get("custom_id") in batch.prompt_tokens]
+        results = {line["custom_id"]: self._read(batch, line) for line in own}
         replies = {key: result for key, result in results.items() if isinstance(result, Reply)}
         entries = [reply_entry(key, reply, lambda key=key: batch.prompt_tokens[key]) for key, reply in replies.items()]
-        self._calls.ledger.put(batch.account, entries, batched=True)
+        self._calls.ledger.put(self._payer(batch), entries)
         self._records.close(batch)
         errors = (remote.errors and remote.errors.data) or []
         size = len(batch.prompt_tokens)
@@ -180,20 +201,36 @@ class BatchQueue:
             return
         causes = "".join(f": {error.message}" for error in errors[:1])
         rest = Failure("rejected" if errors else "unavailable", f"{batch.name} ended as {remote.status}{causes}")
-        self.results |= dict.fromkeys(batch.prompt_tokens, self._server.told(rest)) | results
-
-    def _read(self, lines: Iterable[Any]) -> Iterator[tuple[str, Reply | Failure]]:
-        for line in lines:
-            response = line.get("response") or {}
-            code, body = response.get("status_code"), response.get("body")
-            if code == 200:
-                try:
-                    yield line["custom_id"], self._chat.read(body)
-                    continue
-                except ValueError as error:
-                    failure = Failure("unavailable", f"not an answer of OpenAI's API: {error}")
-            elif code:
-                failure = refusal(code, body.get("error", body) if isinstance(body, dict) else body, {}).failure
+        for key, result in (dict.fromkeys(batch.prompt_tokens, self._server.told(rest)) | results).items():
+            # A line that was refused for a parameter that it can do without goes into another batch.
+            if isinstance(result, Failure) and (blamed := self._chat.blamed(result) - batch.left_out):
+                self._left_out |= blamed
             else:
-                failure = Failure("unavailable", str((line.get("error") or {}).get("message")))
-            yield line.get("custom_id"), self._server.told(failure)
+                self.results[key] = result
+
+    def _payer(self, batch: Batch) -> Account:
+        """At the price of the day that it was submitted, if it had one then."""
+        return replace(batch.account, price=batch.account.price or self._spec.price, served=self._spec.model)
+
+    def _read(self, batch: Batch, line: Any) -> Reply | Failure:
+        """Also books the line. Its receipt keeps a batch that is collected twice from being booked twice."""
+        key, response = line["custom_id"], line.get("response") or {}
+        code, body = response.get("status_code"), response.get("body")
+        if charge := charge_for(body, 1, lambda: batch.prompt_tokens[key]):
+            charge = replace(charge, batched=True, receipt=f"{batch.file_id} {key}")
+            limit = Limit(*batch.limits.get(key, (charge.usage.input_tokens, None)))
+            self._meter.book(charge, limit, account=self._payer(batch))
+        if code == 200:
+            try:
+                self._meter.require_same("name", named(body, "model"))
+                return self._chat.marked(self._chat.read(body), batch.left_out)
+            except CallError as error:
+                self._changed = error.failure
+                return error.failure
+            except ValueError as error:
+                failure = Failure("unavailable", f"not an answer of OpenAI's API: {error}")
+        elif code:
+            failure = refusal(code, body.get("error", body) if isinstance(body, dict) else body, {}).failure
+        else:
+            failure = Failure("unavailable", str((line.get("error") or {}).get("message")))
+        return self._server.told(failure)

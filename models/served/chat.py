@@ -2,75 +2,40 @@
 
 import json
 import re
-from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from hashlib import sha256
+from itertools import combinations
 from typing import Any
 
-from pydantic import BaseModel
-from pydantic import Field as Constraint
-
-from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
 from ...studies.reasoning import under
-from ..budget import Budget
-from ..idea_form import answer_start
+from ...studies.servers import NARROWING
+from ..context import cut_prompt, sizes, too_long
 from ..identity import without_unset
 from ..interface import Failure, Reply, Request
 from ..json_schema import json_schema
-from ..tokens import billed_tokens, estimated_tokens
+from .completions import read_reply
 from .faults import NAMES_SCHEMA, CallError
+from .meter import Limit, Meter
 from .server import Server
 
+MOST_BYTES = 16_000_000
+_PATH = "/chat/completions"
+_SCHEMA = "response_format"
 # Parameters that a call can do without, and how a server's complaint names each.
-_OPTIONAL = {"response_format": NAMES_SCHEMA, "seed": re.compile(r"\bseed\b")}
-# A complaint that names no parameter may be a passing fault, so it takes this many to give one up.
-_UNNAMED_COMPLAINTS = 3
+_OPTIONAL = {name: re.compile(rf"\b{name}\b") for name in (*NARROWING, "seed")} | {_SCHEMA: NAMES_SCHEMA}
 _NAMES_REASONING = re.compile(r"reasoning|thinking|chat_template_kwargs", re.IGNORECASE)
-
-
-class _Part(BaseModel):
-    type: str = "text"
-    text: str = ""
-    thinking: Any = None
-
-
-class _Message(BaseModel):
-    content: str | list[_Part] | None = None
-    refusal: str | None = None
-    reasoning: Any = None
-    reasoning_content: Any = None
-
-
-class _Choice(BaseModel):
-    message: _Message | None = None
-    finish_reason: str | None = None
-
-
-class _Usage(BaseModel):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-    total_tokens: Any = None
-    completion_tokens_details: Any = None
-
-
-class _Completion(BaseModel):
-    choices: list[_Choice] = Constraint(min_length=1)
-    usage: _Usage | None = None
+# A complaint that quotes the request names every parameter, and so blames none.
+_QUOTES_REQUEST = re.compile(r"""["']messages\\?["']: ?\[""")
 
 
 class ServedModel:
-    def __init__(
-        self, spec: ModelSpec, count_failed_attempt: Callable[[str], None], budget: Budget | None = None
-    ) -> None:
+    def __init__(self, spec: ModelSpec, meter: Meter) -> None:
         self._spec = spec
-        self.server = Server(spec, count_failed_attempt, budget)
-        self.read = _read_reasoned if spec.reasoning else _read
-        self._left_out = frozenset({"response_format"} if spec.json_schema is False else ())
-        self._taken: frozenset[str] = frozenset({"response_format"} if spec.json_schema else ())
-        self._complaints: Counter[str] = Counter()
+        self.server = Server(spec, meter)
+        self._left_out: frozenset[str] = frozenset()
+        self._kept = frozenset({*(spec.extra_body or ()), *([_SCHEMA] if spec.json_schema else ())})
 
     def answer(self, requests: Mapping[str, Request], keep: Callable[[str, Reply | Failure], None]) -> None:
         # Equal prompts stay together, for the server's cache. Otherwise the order is mixed,
@@ -79,125 +44,124 @@ class ServedModel:
         self.server.each(lambda key: keep(key, self._call(key, requests[key])), keys)
 
     def too_long(self, request: Request) -> Failure | None:
-        context = self._spec.context_length
-        if context and estimated_tokens(request.prompt) + (request.sampling.max_tokens or 0) > context:
-            return Failure("prompt_too_long", f"{_sizes(request)}, but context_length is {context:,}")
-        return None
+        return too_long(request, self._spec.context_length)
 
-    def most_tokens(self, body: Mapping[str, Any]) -> tuple[int, int]:
-        """What a call cannot exceed, in and out: no token is shorter than a byte."""
-        caps = [cap for name in ("max_tokens", "max_completion_tokens") if isinstance(cap := body.get(name), int)]
-        if not (cap := max(caps, default=self._spec.context_length)) or cap < 0:
-            raise IdeatraceError("a budget needs a cap on each reply: keep `max_tokens`, or set `context_length`")
-        return len(json.dumps(body)), cap * (body.get("n") or 1)
+    def read(self, payload: Any) -> Reply:
+        return read_reply(payload, bool(self._spec.reasoning))
+
+    def body(self, key: str, request: Request) -> dict[str, Any]:
+        spec, sampling = self._spec, request.sampling
+        schema = {"name": "answer", "strict": True, "schema": json_schema(request.fields)}
+        body = {
+            "model": spec.name,
+            "messages": [{"role": "user", "content": request.prompt}],
+            "temperature": sampling.temperature,
+            "top_p": sampling.top_p,
+            spec.token_limit_field or spec.server.token_limit: sampling.max_tokens,
+            "seed": int(key[:8], 16) % 2**31,
+            _SCHEMA: None if spec.json_schema is False else {"type": "json_schema", "json_schema": schema},
+        }
+        if sampling.unnarrowed:
+            # Every such server reads -1 as no limit, and llama.cpp documents 0.
+            neutral = {"top_k": 0 if spec.server.name == "llama.cpp" else -1, "min_p": 0.0, "repetition_penalty": 1.0}
+            body |= {name: value for name, value in neutral.items() if name not in spec.server.ignores}
+            body["top_p"] = sampling.top_p or 1.0
+        if spec.fixed_sampling:
+            del body["temperature"], body["top_p"]
+        # OpenRouter otherwise chooses providers that drop what they lack.
+        routing = {"provider": {"require_parameters": True}} if spec.server.name == "openrouter" else {}
+        return without_unset(body | under(spec.extra_body or {}, spec.reasoning_terms | routing))
 
     def _call(self, key: str, request: Request) -> Reply | Failure:
         if failure := self.too_long(request):
             return failure
-        body, left_out = self.body(key, request), self._left_out
-        evidence: Counter[str] = Counter()
-        while True:
-            sent = {name: value for name, value in body.items() if name not in left_out}
+        body = self.body(key, request)
+        try:
+            reply, left_out = self._negotiate(body, request)
+        except CallError as error:
+            if error.failure.status == "prompt_too_long":
+                return Failure("prompt_too_long", f"{sizes(request)}; {error.failure.detail}")
+            return error.failure
+        if cut := cut_prompt(self._spec, request, reply):
+            return Failure("prompt_too_long", f"{cut}; raise the server's context")
+        return self.marked(reply, left_out)
+
+    def marked(self, reply: Reply, left_out: frozenset[str]) -> Reply:
+        """With what the server was not told, or does not heed."""
+        not_set = {*(reply.not_set or ()), *self._spec.server.ignores, *left_out}
+        return replace(
+            reply,
+            schema_refused=_SCHEMA in left_out or None,
+            not_set=tuple(name for name in NARROWING if name in not_set) or None,
+        )
+
+    def blamed(self, refusal: Failure) -> frozenset[str]:
+        """The optional parameters that a refusal names."""
+        if refusal.status != "rejected" or _QUOTES_REQUEST.search(refusal.detail):
+            return frozenset()
+        return frozenset(name for name, pattern in _OPTIONAL.items() if pattern.search(refusal.detail)) - self._kept
+
+    def _negotiate(self, body: dict[str, Any], request: Request) -> tuple[Reply, frozenset[str]]:
+        """The reply, and the optional parameters that the server would not take."""
+
+        def send(left_out: frozenset[str]) -> Reply | CallError:
+            sent = without(body, left_out)
             try:
-                reply = self.server.pay(
-                    partial(self.most_tokens, sent),
-                    partial(self.server.post, "/chat/completions", sent, self.read),
-                    lambda reply: billed_tokens(reply, lambda: estimated_tokens(request.prompt)),
-                )
+                return self.server.post(_PATH, sent, [request.prompt], limit_of(sent), MOST_BYTES, self.read)
             except CallError as error:
-                suspects = [name for name in _OPTIONAL if name not in left_out | self._taken]
-                if error.failure.status == "prompt_too_long":
-                    return Failure("prompt_too_long", f"{_sizes(request)}; {error.failure.detail}")
-                if error.failure.status != "rejected" or error.hopeless or error.code not in (400, 422, 500, 501):
-                    return error.failure
-                named = [name for name in suspects if _OPTIONAL[name].search(error.failure.detail)]
-                # The switch is never left out: that would run the other condition under this one's name.
-                if self._spec.reasoning and not named and _NAMES_REASONING.search(error.failure.detail):
-                    advice = f"`reasoning: {self._spec.reasoning}` was refused; check it and `reasoning_api`"
-                    return Failure("rejected", f"{advice}: {error.failure.detail}")
-                if not suspects:
-                    return error.failure
-                evidence.update(dict.fromkeys(named, _UNNAMED_COMPLAINTS) or suspects[:1])
-                left_out |= evidence.keys()
-            else:
-                # Only a success shows what the server takes: a complaint may have had another cause.
-                self._taken |= _OPTIONAL.keys() - left_out
-                self._complaints.update(evidence)
-                self._left_out |= {n for n in evidence if self._complaints[n] >= _UNNAMED_COMPLAINTS} - self._taken
-                refused = "response_format" in left_out and self._spec.json_schema is None
-                return replace(reply, schema_refused=refused or None)
+                if error.failure.status != "rejected" or error.hopeless or not error.about_parameters:
+                    raise
+                return error
 
-    def body(self, key: str, request: Request) -> dict[str, Any]:
-        limit = self._spec.token_limit_field or ("max_completion_tokens" if self.server.is_openai else "max_tokens")
-        schema = {"name": "answer", "strict": True, "schema": json_schema(request.fields)}
-        body = {
-            "model": self._spec.name,
-            "messages": [{"role": "user", "content": request.prompt}],
-            "temperature": request.sampling.temperature,
-            "top_p": request.sampling.top_p,
-            limit: request.sampling.max_tokens,
-            "seed": int(key[:8], 16) % 2**31,
-            "response_format": {"type": "json_schema", "json_schema": schema},
-        }
-        if self._spec.json_schema is False:
-            del body["response_format"]
-        if self._spec.fixed_sampling:
-            del body["temperature"], body["top_p"]
-        return without_unset(body | under(self._spec.extra_body or {}, self._spec.reasoning_terms))
+        left_out = self._left_out & body.keys()
+        while isinstance(result := send(left_out), CallError):
+            suspects = [name for name in _OPTIONAL if name in body and name not in left_out | self._kept]
+            named, said = self.blamed(result.failure) & {*suspects}, _QUOTES_REQUEST.split(result.failure.detail)
+            # The switch is never left out: that would run the other condition under this one's name.
+            if self._spec.reasoning and not named and _NAMES_REASONING.search(said[0]):
+                advice = f"`reasoning: {self._spec.reasoning}` was refused; check it and `reasoning_api`"
+                raise CallError(Failure("rejected", f"{advice}: {result.failure.detail}"))
+            if not named:
+                result, left_out = _by_trial(send, left_out, suspects, result)
+                break
+            left_out |= named
+        self._kept |= _OPTIONAL.keys() & body.keys() - left_out
+        self._left_out = (self._left_out | left_out) - self._kept
+        return result, left_out
 
 
-def _sizes(request: Request) -> str:
-    prompt, reply = estimated_tokens(request.prompt), request.sampling.max_tokens or 0
-    return f"the prompt has about {prompt:,} tokens and the reply may take {reply:,}"
+def without(body: Mapping[str, Any], names: frozenset[str]) -> dict[str, Any]:
+    return {name: value for name, value in body.items() if name not in names}
 
 
-def _read(payload: Any) -> Reply:
-    if not isinstance(payload, dict) or not payload.get("choices"):
-        raise ValueError(payload)
-    completion = _Completion.model_validate(payload)
-    choice, usage = completion.choices[0], completion.usage or _Usage()
-    if choice.finish_reason in ("error", "abort"):
-        raise ValueError(f"the server gave up midway ({choice.finish_reason})")
-    message = choice.message or _Message()
-    text = message.content or message.refusal or ""
-    if isinstance(text, list):
-        text = "".join(part.text for part in text if part.type == "text")
-    refused = message.refusal or choice.finish_reason == "content_filter"
-    reasoning = message.reasoning or message.reasoning_content
-    return Reply(
-        # JSON can carry half of a surrogate pair, which no table can hold.
-        text=text.encode(errors="replace").decode(),
-        format="json",
-        finish="refusal" if refused else "length" if choice.finish_reason == "length" else "stop",
-        input_tokens=usage.prompt_tokens or 0,
-        output_tokens=(usage.completion_tokens or 0) + _uncounted(usage),
-        reasoning=str(reasoning) if reasoning else None,
-    )
+def limit_of(body: Mapping[str, Any]) -> Limit:
+    """No token is shorter than a byte."""
+    caps = [cap for name in ("max_tokens", "max_completion_tokens") if isinstance(cap := body.get(name), int)]
+    return Limit(len(json.dumps(body)), max(caps) * (body.get("n") or 1) if caps and min(caps) > 0 else None)
 
 
-def _uncounted(usage: _Usage) -> int:
-    """Some servers count reasoning only in the total, and some models reason unasked."""
-    if isinstance(usage.total_tokens, int) and usage.prompt_tokens and usage.completion_tokens:
-        return max(0, usage.total_tokens - usage.prompt_tokens - usage.completion_tokens)
-    return 0
+def _by_trial(
+    send: Callable[[frozenset[str]], Reply | CallError], left_out: frozenset[str], suspects: list[str], error: CallError
+) -> tuple[Reply, frozenset[str]]:
+    """For a complaint that names no parameter, and may have any cause. Refusals are free.
+
+    Parameters count as refused only if the request fails with them both before and after it succeeds without.
+    """
+    for more in _fewest_first(suspects) if suspects else ():
+        if isinstance(reply := send(left_out | more), Reply):
+            try:
+                again = send(left_out) if more else None
+            except CallError:
+                again = None
+            return (again, left_out) if isinstance(again, Reply) else (reply, left_out | more)
+    raise error
 
 
-def _read_reasoned(payload: Any) -> Reply:
-    """Also what shows whether the model reasoned, with a think block that leads the text moved out of it."""
-    reply, completion = _read(payload), _Completion.model_validate(payload)
-    usage, message = completion.usage or _Usage(), completion.choices[0].message or _Message()
-    details = usage.completion_tokens_details
-    counted = details.get("reasoning_tokens") if isinstance(details, dict) else None
-    # An answer may itself quote the closing tag, and a block that was cut has none.
-    start = 0 if reply.text.lstrip().startswith(("{", "```")) else answer_start(reply.text)
-    if not start and reply.text.lstrip().startswith("<think>"):
-        start = len(reply.text)
-    parts = (
-        [str(part.thinking) for part in message.content if part.thinking] if isinstance(message.content, list) else []
-    )
-    return replace(
-        reply,
-        text=reply.text[start:],
-        reasoning=reply.reasoning or reply.text[:start] or "".join(parts) or None,
-        reasoning_tokens=counted or _uncounted(usage) or None,
-    )
+def _fewest_first(suspects: list[str]) -> Iterator[frozenset[str]]:
+    """First none, in case the fault has passed, and the schema last."""
+    sampling = frozenset(suspects) & frozenset(NARROWING)
+    lesser = [group for group in (sampling, frozenset(suspects) & {"seed"}) if group]
+    choices = [frozenset[str]().union(*groups) for size in range(3) for groups in combinations(lesser, size)]
+    yield from choices
+    if _SCHEMA in suspects:
+        yield from (choice | {_SCHEMA} for choice in choices)

@@ -10,15 +10,18 @@ from pydantic import BaseModel
 
 from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
-from ..budget import Budget
 from ..identity import without_unset
 from ..interface import Vectors
 from ..tokens import TEMPLATE_TOKENS, estimated_tokens
 from .faults import CallError
+from .meter import EMBEDDING_SIZE, Limit, Meter
 from .server import Server
+from .usage import counted
 
 # OpenAI takes 300,000 tokens a request, and no token is shorter than a byte.
 MOST_BYTES = 250_000
+# Room for 16,384 numbers, written out.
+_BYTES_A_VECTOR = 500_000
 
 
 class _Vector(BaseModel):
@@ -26,21 +29,14 @@ class _Vector(BaseModel):
     embedding: str | list[float]
 
 
-class _Usage(BaseModel):
-    prompt_tokens: int | None = None
-
-
 class _Embeddings(BaseModel):
     data: list[_Vector]
-    usage: _Usage | None = None
 
 
 class ServedEmbedder:
-    def __init__(
-        self, spec: ModelSpec, count_failed_attempt: Callable[[str], None], budget: Budget | None = None
-    ) -> None:
+    def __init__(self, spec: ModelSpec, meter: Meter) -> None:
         self._spec = spec
-        self._server = Server(spec, count_failed_attempt, budget)
+        self._server = Server(spec, meter)
         # Reading numbers from text takes twenty times as long.
         self._encoding = "base64"
 
@@ -51,12 +47,8 @@ class ServedEmbedder:
 
         def call(batch: list[int]) -> None:
             inputs = [texts[index] for index in batch]
-
-            def most() -> tuple[int, int]:
-                return sum(len(text.encode()) + TEMPLATE_TOKENS for text in inputs), 0
-
             try:
-                keep(batch, *self._server.pay(most, partial(self._post, inputs), lambda result: (result[1], 0)))
+                keep(batch, *self._post(inputs))
             except CallError as error:
                 # The table needs every vector. Calls in flight are paid for, so they finish first.
                 culprit = f"; the longest sent was {_named(max(inputs, key=len))}"
@@ -67,18 +59,25 @@ class ServedEmbedder:
         if failures:
             raise IdeatraceError(f"{self._spec.title} gave no embeddings: {failures[0]}")
 
-    def _post(self, inputs: Sequence[str]) -> tuple[Vectors, int]:
+    def _post(self, inputs: list[str]) -> tuple[Vectors, int]:
         encoding = self._encoding
         body = {"model": self._spec.name, "input": inputs, "dimensions": self._spec.dimensions}
         body = without_unset(body | {"encoding_format": encoding} | (self._spec.extra_body or {}))
+        limit = Limit(sum(len(text.encode()) + TEMPLATE_TOKENS for text in inputs), 0)
+        most_bytes, read = _BYTES_A_VECTOR * (len(inputs) + 1), partial(self._checked, len(inputs))
         try:
-            vectors, tokens = self._server.post("/embeddings", body, partial(_read, len(inputs)))
+            vectors, tokens = self._server.post("/embeddings", body, inputs, limit, most_bytes, read)
         except CallError as error:
             if encoding == "float" or error.hopeless or error.failure.status != "rejected":
                 raise
             self._encoding = "float"
             return self._post(inputs)
         return vectors, tokens or sum(map(estimated_tokens, inputs))
+
+    def _checked(self, count: int, payload: Any) -> tuple[Vectors, int]:
+        vectors = _read(count, payload)
+        self._server.meter.require_same(EMBEDDING_SIZE, vectors.shape[1])
+        return vectors, counted(payload).input_tokens
 
     def _batches(self, texts: Sequence[str]) -> Iterator[list[int]]:
         batch: list[int] = []
@@ -98,7 +97,7 @@ def _named(text: str) -> str:
     return f'the text of about {estimated_tokens(text):,} tokens that begins "{" ".join(text[:80].split())}"'
 
 
-def _read(count: int, payload: Any) -> tuple[Vectors, int]:
+def _read(count: int, payload: Any) -> Vectors:
     if not isinstance(payload, dict) or not payload.get("data"):
         raise ValueError(payload)
     reply = _Embeddings.model_validate(payload)
@@ -111,4 +110,4 @@ def _read(count: int, payload: Any) -> tuple[Vectors, int]:
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     if not (np.isfinite(lengths).all() and lengths.all()):
         raise ValueError("an embedding is zero or not a number")
-    return (vectors / lengths).astype(np.float32), (reply.usage and reply.usage.prompt_tokens) or 0
+    return (vectors / lengths).astype(np.float32)

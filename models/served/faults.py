@@ -18,6 +18,8 @@ _HOPELESS = re.compile(
     r"|model \S+ (does not exist|not found)|credit|billing|quota",
     re.IGNORECASE,
 )
+# OpenRouter's answer where no provider of the model takes every parameter.
+_NO_PROVIDER = re.compile(r"no endpoints found that (can handle|support)", re.IGNORECASE)
 _SPENT = ("insufficient_quota", "billing_hard_limit_reached", "billing_not_active")
 
 
@@ -29,6 +31,11 @@ class CallError(Exception):
     ) -> None:
         super().__init__(failure.detail)
         self.failure, self.code, self.retry_after, self.hopeless = failure, code, retry_after, hopeless
+
+    @property
+    def about_parameters(self) -> bool:
+        """Whether the request might pass with fewer of them."""
+        return self.code in (400, 404, 422, 500, 501)
 
 
 def refusal(code: int, body: Any, headers: Mapping[str, str]) -> CallError:
@@ -46,5 +53,7 @@ def refusal(code: int, body: Any, headers: Mapping[str, str]) -> CallError:
         )
         asked = max((float(n) / per for n, per in given if re.fullmatch(r"\d+(\.\d+)?", n)), default=0)
         return CallError(Failure("unavailable", message), code, asked)
+    if code == 404 and _NO_PROVIDER.search(message):
+        return CallError(Failure("rejected", message), code)
     hopeless = code in (401, 402, 404) or (code in (400, 403) and _HOPELESS.search(f"{named} {message}"))
     return CallError(Failure("rejected", message), code, hopeless=bool(hopeless))

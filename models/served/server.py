@@ -12,13 +12,15 @@ import openai
 from tenacity import RetryCallState, Retrying, retry_if_exception, wait_exponential_jitter
 
 from ...studies.errors import IdeatraceError
-from ...studies.model_spec import OPENAI_URL, ModelSpec
-from ..budget import Budget
+from ...studies.model_spec import ModelSpec
+from ...studies.servers import OPENAI_KEY, is_openai
 from ..interface import NOT_SENT, Failure
-from .faults import NAMES_SCHEMA as NAMES_SCHEMA
-from .faults import CallError as CallError
-from .faults import refusal
+from ..tokens import estimated_tokens
+from .faults import CallError, refusal
+from .http import BoundedClient, TooLargeError
+from .meter import Bill, Limit, Meter
 from .pace import Pace
+from .usage import charge_for, named
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -31,21 +33,21 @@ RATE_LIMIT_RETRIES = 7
 # How long an interrupt waits for the calls in flight, which are paid for.
 GRACE_SECONDS = 2
 
+_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.UnsupportedProtocol)
+_GATEWAY_TIMEOUTS = (504, 524)
 _BACKOFF = wait_exponential_jitter(multiplier=0.5, max=30, jitter=0.5)
 
 
 class Server:
-    def __init__(
-        self, spec: ModelSpec, count_failed_attempt: Callable[[str], None], budget: Budget | None = None
-    ) -> None:
-        self._spec, self._url, self._count, self._budget = spec, spec.url, count_failed_attempt, budget
-        self._key = os.environ.get(spec.api_key_env, "").strip()
-        self.is_openai = spec.url == OPENAI_URL
-        if not self._key and (self.is_openai or "api_key_env" in spec.model_fields_set):
-            raise IdeatraceError(f"{spec.title} needs a key: set the environment variable {spec.api_key_env}")
+    def __init__(self, spec: ModelSpec, meter: Meter) -> None:
+        self._spec, self._url, self.meter = spec, spec.url, meter
+        variable = spec.key_variable
+        self._key = os.environ.get(variable, "").strip() if variable else ""
+        if not self._key and (is_openai(spec.url) or spec.api_key_env):
+            raise IdeatraceError(f"{spec.title} needs a key: set the environment variable {variable}")
         if not (self._key.isascii() and self._key.isprintable()):
-            raise IdeatraceError(f"{spec.api_key_env} holds characters that no key has; set it again")
-        self._http = openai.DefaultHttpxClient(timeout=spec.timeout)
+            raise IdeatraceError(f"{variable} holds characters that no key has; set it again")
+        self._http = BoundedClient(spec.url, spec.timeout, [self._key])
         self.client = openai.OpenAI(
             api_key=self._key or "none", base_url=spec.url, timeout=spec.timeout, max_retries=0, http_client=self._http
         )
@@ -88,26 +90,31 @@ class Server:
         if errors:
             raise errors[0]
 
-    def post(self, path: str, body: dict[str, Any], read: Callable[[Any], Result]) -> Result:
-        """The reply's JSON as `read` takes it, or CallError once the retries are spent."""
-        return self.request(lambda: read(self._send(path, body)))
-
-    def pay(
-        self, most: Callable[[], tuple[int, int]], call: Callable[[], Result], used: Callable[[Result], tuple[int, int]]
+    def post(
+        self,
+        path: str,
+        body: dict[str, Any],
+        texts: list[str],
+        limit: Limit,
+        most_bytes: int,
+        read: Callable[[Any], Result],
     ) -> Result:
-        """Makes the call if the budget has room for the `most` tokens in and out, and books those that it `used`."""
-        price, budget = self._spec.price, self._budget
-        if budget is None or price is None or not price.of(1, 1) or self._stopped.is_set():
-            return call()
-        held, cost = price.of(*most()), 0.0
-        if not budget.hold(held):
-            raise CallError(Failure("over_budget", budget.refuse(held)))
-        try:
-            result = call()
-            cost = price.of(*used(result))
-            return result
-        finally:
-            budget.settle(held, cost)
+        """The reply's JSON as `read` takes it, or CallError once the retries are spent. Each attempt is booked.
+
+        `texts` are the request's prompt or inputs.
+        """
+
+        def attempt() -> Result:
+            with self.meter.billing(limit) as bill:
+                payload = self._send(path, body, most_bytes, texts, bill)
+            try:
+                self.meter.require_same("name", named(payload, "model") if bill.charge else None)
+                return read(payload)
+            except (ValueError, CallError) as error:
+                self.meter.flush()
+                raise _UselessReplyError(error) if bill.charge and isinstance(error, ValueError) else error from None
+
+        return self.request(attempt)
 
     def request(self, send: Callable[[], Result]) -> Result:
         if self._stopped.is_set():
@@ -146,15 +153,29 @@ class Server:
         """With the server's address, and without the key: servers echo a wrong one, and this text is stored."""
         words = failure.detail.replace(self._key, "[key]") if len(self._key) > 3 else failure.detail
         where = self.client.base_url.netloc.decode()
-        return Failure(failure.status, f"{where}: {' '.join(words.split())[:400]}".encode(errors="replace").decode())
+        words = " ".join(words[:4000].split())[:400]
+        return Failure(failure.status, f"{where}: {words}".encode(errors="replace").decode())
 
-    def _send(self, path: str, body: dict[str, Any]) -> Any:
+    def _send(self, path: str, body: dict[str, Any], most_bytes: int, texts: list[str], bill: Bill) -> Any:
         """With the SDK's connections and headers. Its own `post` would add a third to the processor time of a call."""
-        response = self._http.post(self._url + path, json=body, headers=self._headers)
+        if self._stopped.is_set():
+            bill.known = True
+            raise CallError(self._verdict)
+        try:
+            response = self._http.post(
+                self._url + path, json=body, headers=self._headers, extensions={"most_bytes": most_bytes}
+            )
+        except _NEVER_SENT:
+            bill.known = True
+            raise
         try:
             payload = response.json()
-        except ValueError:
+        except (ValueError, RecursionError):
             payload = response.text.strip()
+        bill.charge = charge_for(payload, len(texts), lambda: sum(map(estimated_tokens, texts)))
+        # A gateway that gives up, and JSON that breaks off, say nothing of what the model did meanwhile.
+        broken = response.is_success and isinstance(payload, str) and payload.startswith("{")
+        bill.known = bool(bill.charge) or not (broken or response.status_code in _GATEWAY_TIMEOUTS)
         if response.is_success:
             return payload
         said = payload.get("error", payload) if isinstance(payload, dict) else payload
@@ -168,6 +189,7 @@ class Server:
             raise CallError(self._verdict)
 
     def _attempt(self, send: Callable[[], Result]) -> Result:
+        billed = False
         with self._pace.turn() as cuts:
             if self._stopped.is_set():
                 raise CallError(self._verdict)
@@ -177,14 +199,33 @@ class Server:
                 return result
             except openai.APIStatusError as error:
                 failed = refusal(error.status_code, error.body or error.response.reason_phrase, error.response.headers)
+            except TooLargeError as error:
+                failed = CallError(Failure("rejected", str(error)))
             except (openai.APIConnectionError, httpx2.RequestError, SSLError) as error:
                 failed = CallError(Failure("unavailable", f"no answer ({error.__cause__ or error})"))
             except ValueError as error:
+                billed = isinstance(error, _UselessReplyError)
                 failed = CallError(Failure("unavailable", f"not an answer of OpenAI's API: {error}"))
             if failed.code == 429:
                 self._pace.limited(cuts)
-        self._count(str(failed.code or "no answer"))
-        raise CallError(self.told(failed.failure), failed.code, failed.retry_after, failed.hopeless)
+        if not billed:
+            self.meter.count_failure(str(failed.code or "no answer"))
+        told = self.told(failed.failure)
+        if failed.code in (401, 403) and not self._key:
+            told = Failure(told.status, f"{told.detail.rstrip('.')}. No key was sent: {self._key_advice()}")
+        raise CallError(told, failed.code, failed.retry_after, failed.hopeless)
+
+    def _key_advice(self) -> str:
+        if variable := self._spec.key_variable:
+            return f"set the environment variable {variable}"
+        return (
+            f"{OPENAI_KEY} goes only to OpenAI and to the address in OPENAI_BASE_URL, "
+            "so name this server's variable in the model's `api_key_env`"
+        )
+
+
+class _UselessReplyError(ValueError):
+    """A reply that was booked, and is of no use."""
 
 
 class _Attempts:

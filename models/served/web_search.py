@@ -7,14 +7,19 @@ from ...studies.model_spec import ModelSpec
 from ..identity import without_unset
 from ..interface import Failure
 from ..web_pages import searched
+from .chat import MOST_BYTES
 from .faults import CallError
+from .meter import Limit, Meter
 from .server import Server
+
+# The pages that the tool reads are billed as input, which is one reason why a budget refuses a web search.
+_ANY_SIZE = Limit(10**9, None)
 
 
 class WebSearch:
-    def __init__(self, spec: ModelSpec, count_failed_attempt: Callable[[str], None]) -> None:
+    def __init__(self, spec: ModelSpec, meter: Meter) -> None:
         self._spec = spec
-        self._server = Server(spec, count_failed_attempt)
+        self._server = Server(spec, meter)
 
     def search(
         self,
@@ -44,7 +49,7 @@ class WebSearch:
         def call(key: str) -> None:
             body = without_unset(settings | {"input": prompts[key]} | (spec.extra_body or {}))
             try:
-                result = self._server.post("/responses", body, _checked)
+                result = self._server.post("/responses", body, [prompts[key]], _ANY_SIZE, MOST_BYTES, _checked)
             except CallError as error:
                 result = error.failure
             keep(key, result)

@@ -10,7 +10,6 @@ from filelock import FileLock, Timeout
 from ...assets.graph import recipes
 from ...assets.table_asset import STUDIES
 from ...sources.records import counted
-from ...stages.spending import priced
 from ...studies.errors import IdeatraceError, unknown
 from ...warehouse import duckdb_files, ledger
 from ...warehouse.batches import Batches
@@ -21,8 +20,8 @@ from ...warehouse.ratings import Ratings
 from ...warehouse.records import Records
 from ..instance import open_instance
 from ..study_files import study_name
-from ..terminal import printable, show
-from .plan import show_outlays, size
+from ..terminal import printable, show, show_table
+from .plan import size
 
 
 def remove_study(home: Home, wanted: str, yes: bool) -> None:
@@ -60,10 +59,10 @@ def prune_ledger(home: Home, yes: bool) -> None:
         if not (unused := pruning.unused()):
             show("Nothing to prune: a study uses every result.")
             return
-        for study in dict.fromkeys(payer for payer, _ in unused):
-            show(f"Paid for by {study}, and used by no study now:")
-            show_outlays([priced(spend, None, records.prices(study)) for payer, spend in unused if payer == study])
-        results = counted(sum(spend.calls for _, spend in unused), "result")
+        show("No study uses these results now:")
+        rows = [(*names, f"{count:,}") for *names, count in unused]
+        show_table(("paid for by", "table", "model", "results"), rows, (False, False, False, True))
+        results = counted(sum(count for *_, count in unused), "result")
         _confirm(f"Delete {results}? A study that needs one later pays for it again.", yes)
         if records.studies() != studies:
             raise IdeatraceError("another study has begun meanwhile, so nothing was deleted")

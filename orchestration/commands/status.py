@@ -8,7 +8,8 @@ from filelock import Timeout
 from ...assets.graph import recipes
 from ...sources.library.snapshot import edition
 from ...sources.records import counted as plural
-from ...stages.spending import committed, priced
+from ...stages.outlays import Outlay
+from ...stages.spending import committed
 from ...studies.errors import IdeatraceError
 from ...studies.judging import BUILT_IN
 from ...studies.schema import Study
@@ -112,11 +113,12 @@ def _show_ratings(home: Home, name: str) -> None:
 
 def _show_spend(home: Home, name: str, study: Study | None) -> None:
     with closing(Ledger(home.ledger)) as ledger:
-        spent = ledger.spend(name)
+        spent = ledger.spend(name, study.served_models if study else ())
+        unanswered, reserved = ledger.reserved(name)
         used = committed(home, study, ledger) if study else 0
     show("\nSpent so far:" if spent else "It has paid for no call.")
     if spent:
-        show_outlays([priced(one, study, Records(home.records).prices(name)) for one in spent])
+        show_outlays([Outlay(s.stage, s.model, s.calls, s.input_tokens, s.output_tokens, s.whole_cost) for s in spent])
     for one in spent:
         if one.failed_attempts:
             show(f"{one.stage}: {one.failed_attempts:,} requests to {one.model} got no reply.")
@@ -127,3 +129,5 @@ def _show_spend(home: Home, name: str, study: Study | None) -> None:
         )
     if study and study.budget is not None:
         show(f"Budget: {money(used)} of {money(study.budget)} is used.")
+        if unanswered:
+            show(f"Of that, {money(reserved)} is held for {plural(unanswered, 'call')} sent and not answered.")

@@ -44,9 +44,7 @@ def search_web(judging: Judging, prompts: Prompts, calls: Calls, ideas: pl.DataF
             failures[key] = result
             calls.advance(1)
         else:
-            read = searched(result)
-            tokens = read.input_tokens or estimated_tokens(by_key[key]), read.output_tokens
-            calls.keep(model, [Entry(key, result, b"", *tokens)])
+            calls.keep(model, [Entry(key, result)])
 
     def size(key: str) -> tuple[int, int]:
         return estimated_tokens(by_key[key]) + search.queries * TOKENS_PER_QUERY, max_tokens

@@ -4,6 +4,7 @@ import json
 import random
 import re
 import threading
+import time
 import zlib
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -19,6 +20,8 @@ class Http:
     status: int
     body: object
     headers: dict = field(default_factory=dict)
+    # Seconds between two bytes of the body.
+    drip: float = 0
 
 
 def error(status, message, code=None, **headers):
@@ -87,6 +90,7 @@ class ScriptedServer(ThreadingHTTPServer):
         self.script = lambda body: None
         self.requests = []
         self.authorizations = set()
+        self.headers = []
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def __exit__(self, *details):
@@ -111,6 +115,7 @@ class Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         self.server.requests.append(body)
         self.server.authorizations.add(self.headers["authorization"])
+        self.server.headers.append(str(self.headers))
         self.answer(self.server.script(body) or usual_reply(body))
 
     def answer(self, reply):
@@ -125,7 +130,9 @@ class Handler(BaseHTTPRequestHandler):
         for name, value in reply.headers.items():
             self.send_header(name.replace("_", "-"), value)
         self.end_headers()
-        self.wfile.write(payload)
+        for part in (payload[at : at + 1] for at in range(len(payload))) if reply.drip else [payload]:
+            self.wfile.write(part)
+            time.sleep(reply.drip)
 
     def log_message(self, *arguments):
         pass

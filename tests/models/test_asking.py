@@ -139,19 +139,6 @@ def test_a_fault_that_no_wait_mends_stops_at_once(calls, server, fault):
     assert fault.body["error"]["message"] in calls.problems[0]
 
 
-def test_the_key_is_sent_and_never_repeated(calls, server, monkeypatch):
-    monkeypatch.setenv("LAB_KEY", "sk-very-secret")
-    server.script = lambda body: error(401, "Incorrect key sk-very-secret")
-    [outcome] = ask(calls, spec(server, api_key_env="LAB_KEY"), requests(), 3)
-    assert server.authorizations == {"Bearer sk-very-secret"}
-    assert "Incorrect key [key]" in outcome.detail
-
-
-def test_a_missing_key_is_named(calls, server):
-    [outcome] = ask(calls, spec(server, api_key_env="ABSENT_KEY"), requests(), 3)
-    assert "set the environment variable ABSENT_KEY" in outcome.detail and server.requests == []
-
-
 def test_the_schema_is_strict_and_holds_all_five_fields(calls, server):
     ask(calls, spec(server), requests(), 1)
     sent = server.requests[0]["response_format"]["json_schema"]
@@ -174,19 +161,27 @@ def test_a_server_without_an_optional_parameter_is_asked_without_it(calls, serve
     assert [len({"seed", "response_format"} & body.keys()) for body in server.requests] == [2, 1, 1, 1]
 
 
-def test_a_complaint_that_names_nothing_must_come_three_times_to_cost_the_schema(calls, server):
+def test_a_complaint_that_names_nothing_costs_the_schema_only_once_trials_show_it_to_be_the_cause(calls, server):
     server.script = lambda body: error(422, "Bad request") if "response_format" in body else None
     assert {outcome.status for outcome in ask(calls, spec(server, concurrency=1), requests(5), 1)} == {"ok"}
-    assert ["response_format" in body for body in server.requests] == [True, False] * 3 + [False] * 2
-    assert calls.notes == [
-        "Of 5 replies from openai/writer, 5 were written without a JSON schema, which the server refused."
-    ]
+    assert ["response_format" in body for body in server.requests] == [True] * 3 + [False, True] + [False] * 4
+    assert "seed" in server.requests[-1] and calls.ledger.spend("trial")[0].calls == 5
+    assert "5 were written without a JSON schema, which the server refused." in calls.notes[0]
 
 
-def test_replies_without_counts_and_prompts_that_may_have_been_cut_are_noted(calls, server):
+@pytest.mark.parametrize("refusals", [1, 2, 3])
+@pytest.mark.parametrize("complaint", ["Try again", "Bad {'messages': [], 'seed': 1, 'response_format': {}}"])
+def test_an_unrelated_400_is_not_stored_as_a_refused_schema(calls, server, refusals, complaint):
+    server.script = in_turn(*[error(400, complaint)] * refusals)
+    outcomes = ask(calls, spec(server, concurrency=1), requests(2), 1)
+    assert [(outcome.status, outcome.reply.schema_refused) for outcome in outcomes] == [("ok", None)] * 2
+    assert {"response_format", "seed"} <= server.requests[-1].keys()
+
+
+def test_replies_without_counts_or_with_too_low_ones_are_noted(calls, server):
     server.script = lambda body: completion(json.dumps(answer_to(body)), prompt_tokens=len(server.requests) - 1)
     ask(calls, spec(server, concurrency=1), [replace(r, prompt=PROMPT * 40) for r in requests(2)], 1)
-    assert ["1 came without token counts" in calls.notes[0], "may have cut it" in calls.notes[1]] == [True, True]
+    assert ["1 came without token counts" in calls.notes[0], "far fewer tokens" in calls.notes[1]] == [True, True]
 
 
 def test_another_server_behind_the_environments_url_is_another_model(calls, server, monkeypatch):

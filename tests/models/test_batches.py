@@ -92,13 +92,13 @@ def test_a_failed_batch_tells_the_providers_reason(calls, server):
 
 
 def test_a_batch_holds_no_more_than_the_budget_allows_at_every_cap(calls, server):
-    """A call costs at most 50, and really 20. Batches of 2, 1 and 1 leave 40."""
+    """A call costs at most 50, and really 20. Batches of 1, 2 and 1 leave 40."""
     submitted = Batches(calls.home.records).open
     budget = Budget(120, lambda: 20 * len(server.batched) + sum(one.most_cost for one in submitted()))
     limited = replace(calls, budget=budget)
     found = statuses(limited, server, price={"output": 2e6, "input": 0})
     assert [(status, len([*run])) for status, run in itertools.groupby(found)] == [("ok", 4), ("over_budget", 2)]
-    assert [len(server.files[one["input_file_id"]]) for one in server.batches.values()] == [2, 1, 1]
+    assert [len(server.files[one["input_file_id"]]) for one in server.batches.values()] == [1, 2, 1]
 
 
 def test_the_wait_for_a_batch_outlasts_an_outage(calls, server, monkeypatch):
@@ -106,3 +106,20 @@ def test_the_wait_for_a_batch_outlasts_an_outage(calls, server, monkeypatch):
     server.failing_polls = 70
     assert statuses(calls, server, retries=0) == ["ok"] * 6
     assert (len(server.batches), server.failing_polls) == (1, 0)
+
+
+def test_a_useless_line_is_booked_and_a_batch_collected_twice_is_booked_once(calls, server, monkeypatch):
+    server.script = lambda body: completion("", "error") if prompt_of(body).endswith("0") else None
+    with monkeypatch.context() as patch:
+        patch.setattr(Batches, "close", lambda *_: 1 / 0)
+        statuses(calls, server, price={"input": 1e4})
+    server.script = lambda body: None
+    assert statuses(calls, server, price={"input": 1e4}) == ["ok"] * 6
+    [spend] = calls.ledger.spend("trial")
+    assert (spend.calls, spend.batched_calls, spend.cost) == (len(server.batched), 7, pytest.approx(3.5))
+
+
+def test_lines_refused_for_an_optional_parameter_go_again_without_it(calls, server):
+    server.script = lambda body: error(400, "Unknown property seed") if "seed" in body else None
+    assert statuses(calls, server) == ["ok"] * 6
+    assert ["seed" in body for body in server.batched] == [True] * 6 + [False] * 6

@@ -106,7 +106,8 @@ def test_sources_are_read_without_the_numbers_in_their_titles(written, positions
         (PLAIN.rpartition("\n")[0], "no sources_2"),
         (f"<think>\n{PLAIN}", "no gap_1"),
         (f"<think>{json.dumps(FLAT)}</think> I give up.", "no gap_1"),
-        pytest.param('{"a":' * 2000, "no gap_1", id="deep"),
+        pytest.param('{"a":' * 2000, "too much broken or nested JSON", id="deep"),
+        pytest.param(" " * 400_000, "no gap_1", id="blank"),
     ],
 )
 def test_a_set_that_lacks_a_part_is_malformed(text, cause):

@@ -47,7 +47,8 @@ def test_an_idea_is_found_however_it_is_wrapped(text):
         (json.dumps({k: v for k, v in IDEA.items() if k != "approach"}), "no approach"),
         (json.dumps(IDEA | {"approach": " ... "}), "approach is empty"),
         (json.dumps(IDEA | {"approach": {"step": 1}}), "approach is not text"),
-        pytest.param('{"a":' * 2000, "its JSON is not valid", id="deep"),
+        pytest.param('{"a":' * 2000, "too much broken or nested JSON", id="deep"),
+        pytest.param('{"' * 200_000, "too much broken or nested JSON", id="many"),
     ],
 )
 def test_a_malformed_reply_names_what_it_lacks(text, cause):

@@ -12,12 +12,17 @@ from ideatrace.studies.model_spec import ModelSpec
 
 PROMPT = 'Give "core_idea" and nothing else about parsing, tagging, translation, speech or search.'
 REQUEST = Request(PROMPT, IDEA_FORM, Sampling(temperature=1, max_tokens=50))
-USUAL = {"model", "messages", "max_tokens", "seed", "response_format"}
+ROUTING = {"require_parameters": True}
+USUAL = {"model", "messages", "max_tokens", "max_completion_tokens", "seed", "response_format"}
 
 
 def asked(calls, server, request=REQUEST, **settings):
     [outcome] = ask(calls, ModelSpec(**server.model("writer", **settings)), [request], 2)
     return outcome
+
+
+def about_reasoning(calls):
+    return [note for note in calls.notes if "were sampled under" not in note]
 
 
 def replying(before="", usage=(), **message):
@@ -38,8 +43,12 @@ def replying(before="", usage=(), **message):
         ("off", None, {"temperature": 1, "chat_template_kwargs": {"enable_thinking": False}}),
         ("on", "llama.cpp", {"temperature": 1, "chat_template_kwargs": {"enable_thinking": True}}),
         ("high", "ollama", {"temperature": 1, "reasoning_effort": "high"}),
-        ("off", "openrouter", {"temperature": 1, "reasoning": {"enabled": False}}),
-        ("low", "openrouter", {"temperature": 1, "reasoning": {"effort": "low"}}),
+        ("off", "openrouter", {"temperature": 1, "reasoning": {"enabled": False}, "provider": ROUTING}),
+        ("low", "openrouter", {"temperature": 1, "reasoning": {"effort": "low"}, "provider": ROUTING}),
+        ("off", "deepseek", {"temperature": 1, "thinking": {"type": "disabled"}}),
+        ("high", "deepseek", {"thinking": {"type": "enabled"}, "reasoning_effort": "high"}),
+        ("off", "anthropic", {"temperature": 1, "thinking": {"type": "disabled"}}),
+        ("on", "anthropic", {"thinking": {"type": "enabled", "budget_tokens": 2048}}),
     ],
 )
 def test_each_server_gets_its_own_switch(calls, server, reasoning, api, sent):
@@ -61,7 +70,7 @@ def test_unset_keeps_its_key_and_its_reply_and_each_setting_is_a_call_of_its_own
     assert unset.key == _key({"model": "openai/writer", "base_url": server.url}, REQUEST, 0, 0)
     stored = calls.ledger.get([unset.key])[unset.key].value
     assert stored.keys() == {"text", "format", "finish", "input_tokens", "output_tokens"}
-    assert stored["text"].startswith("<think>") and not calls.notes
+    assert stored["text"].startswith("<think>") and not about_reasoning(calls)
     keys = {asked(calls, server, reasoning=setting).key for setting in ("off", "on", "low", "on", None)}
     assert len(keys) == len(server.requests) == 4
 
@@ -93,7 +102,7 @@ def test_a_note_says_when_the_server_ran_the_other_condition(calls, server, sett
     server.script = script
     outcome = asked(calls, server, reasoning=setting)
     assert outcome.status == "ok" and outcome.reply.text.startswith("{")
-    assert [f"despite `reasoning: {setting}`" in note for note in calls.notes] == [True] * (
+    assert [f"despite `reasoning: {setting}`" in note for note in about_reasoning(calls)] == [True] * (
         reasoned != (setting == "on")
     )
 
@@ -106,14 +115,15 @@ def test_reasoning_that_only_the_total_counts_is_spent_as_output(calls, server):
 
 def test_an_answer_that_quotes_the_closing_tag_stays_whole(calls, server):
     server.script = lambda body: completion(json.dumps(answer_to(body) | {"title": "On </think> tags"}))
-    assert asked(calls, server, reasoning="off").answer.values["title"] == "On </think> tags" and not calls.notes
+    assert asked(calls, server, reasoning="off").answer.values["title"] == "On </think> tags"
+    assert not about_reasoning(calls)
 
 
 def test_thinking_that_was_cut_is_counted_even_where_a_later_attempt_succeeds(calls, server):
     cut = iter([completion("<think>Well", "length")])
     server.script = lambda body: next(cut, None) or replying(reasoning="Hm.")(body)
     assert asked(calls, server, reasoning="on").status == "ok"
-    [note] = calls.notes
+    [note] = about_reasoning(calls)
     assert "Of 2 replies from openai/writer, 1 reached max_tokens while thinking" in note
 
 

@@ -82,7 +82,7 @@ def test_calls_in_flight_count_against_the_budget_and_little_of_it_is_left(seed)
 
     def call(sizes):
         most, cost = sizes
-        if budget.hold(most):
+        if budget.hold(lambda alone: most):
             with lock:
                 totals["at stake"] += most
                 totals["peak"] = max(totals["peak"], totals["at stake"])
@@ -96,13 +96,18 @@ def test_calls_in_flight_count_against_the_budget_and_little_of_it_is_left(seed)
     assert 48 < totals["at stake"] <= totals["peak"] <= 50 + 1e-9
 
 
-def test_a_cheaper_model_under_the_same_label_does_not_free_the_budget(lab, server):
-    def study(name, price):
-        return priced_study(server, budget=9, generators=[server.model(name, label="writer", price=price)])
+def test_a_cost_stays_as_it_was_booked_whatever_takes_the_label_or_the_price_later(lab, server, tiny_writer):
+    def study(generator):
+        retrieval = {"strategies": ["none"], "sets": 1}
+        settings = {"embedder": "none", "retrieval": retrieval, "ideas": {"per_set": 2, "attempts": 1}, "budget": 99}
+        return {"name": "trial", "topics": ["Parsing"], "generators": [generator | {"label": "writer"}], **settings}
 
-    lab.run(study("large", PRICE), "--until", "corpus")
-    ended = lab.command("run", lab.write(study("small", {"input": 1, "output": 4})))
-    assert ended.code == 1 and '"writer" has been openai/large, at another price' in ended.err
+    lab.run(study(server.model("large", price=PRICE)))
+    lab.run(study(server.model("large", price={"input": 1})))
+    lab.run(study(server.model("small", price={"input": 10})))
+    lab.run(study({"model": f"hf/{tiny_writer}", "max_tokens": 8}))
+    assert lab.rows("select calls, cost from spend") == [(6, pytest.approx(2 * A_CALL + 2 * 100 * 10 / 1e6))]
+    assert "Budget: 0.3620 of 99.00 is used" in lab.command("status").out
 
 
 def test_a_budget_needs_every_price(lab, server):
@@ -182,6 +187,6 @@ def test_plan_names_the_budget_that_sends_a_round_of_batches_at_once(lab):
         study["budget"] = advised + 0.01
         assert "in turn" not in lab.command("plan", lab.write(study)).out
         lab.run(study, "--until", "ideas")
-    assert (len(server.batches), len(server.batched)) == (1, 8)
-    held = sum(len(json.dumps(body)) for body in server.batched) * 1000 / 1e6 / 2
+    assert [len(server.files[one["input_file_id"]]) for one in server.batches.values()] == [1, 7]
+    held = sum(len(json.dumps(body)) for body in server.batched) * 1.25 * 1000 / 1e6 / 2
     assert held <= advised < 1.05 * held

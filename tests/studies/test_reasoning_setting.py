@@ -29,6 +29,7 @@ def test_yamls_booleans_are_on_and_off(written, meant):
         ("openai/m", "reasoning: low, extra_body: {reasoning: {effort: high}}", "reasoning.effort contradicts"),
         ("openai/m", "reasoning: off, extra_body: {chat_template_kwargs: {enable_thinking: true}}", "contradicts"),
         ("openai/m", "reasoning: off, extra_body: {thinking: {type: enabled}}", "thinking.type contradicts"),
+        ("openai/m", "reasoning: high, reasoning_api: anthropic", "ignores an effort"),
         ("openai/m", "released: 2025-13", "is not a day"),
     ],
 )
@@ -41,6 +42,10 @@ def test_a_mistake_is_named(model, settings, told):
     ("url", "field"),
     [
         ("https://api.openai.com/v1", "reasoning_effort"),
+        ("https://eu.api.openai.com/v1", "reasoning_effort"),
+        ("https://lab.cognitiveservices.azure.com/openai/v1", "reasoning_effort"),
+        ("https://api.deepseek.com", "thinking"),
+        ("https://api.anthropic.com/v1", "thinking"),
         ("https://openrouter.ai/api/v1", "reasoning"),
         ("http://127.0.0.1:11434/v1", "reasoning_effort"),
         ("http://127.0.0.1:8000/v1", "chat_template_kwargs"),
@@ -48,7 +53,9 @@ def test_a_mistake_is_named(model, settings, told):
 )
 def test_the_address_chooses_the_switch(url, field):
     model = spec(f"reasoning: on, base_url: '{url}'")
-    assert list(model.reasoning_terms) == [field] and model.fixed_sampling == ("openai.com" in url)
+    assert list(model.reasoning_terms) == [field]
+    assert model.fixed_sampling == ("openai" in url or field == "thinking")
+    assert model.server.token_limit == ("max_completion_tokens" if "openai" in url else "max_tokens")
 
 
 @pytest.mark.parametrize(

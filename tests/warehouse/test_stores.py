@@ -18,7 +18,7 @@ def test_the_first_result_for_a_key_stays(lab):
         assert ledger.get(["k", "absent"]) == {"k": Entry("k", {"text": "first"}, b"\0\1", 3, 4)}
         assert ledger.missing(["z", "k", "y", "z"]) == ["z", "y"]
         assert [(s.calls, s.input_tokens, s.output_tokens) for s in ledger.spend("a")] == [(1, 3, 4)]
-        assert ledger.spend("b") == []
+        assert [spend.calls for spend in ledger.spend("b")] == [1]
 
 
 @pytest.mark.parametrize("store", ["ledger", "records", "working", "warehouse"])

@@ -18,7 +18,6 @@ from ideatrace.stages.idea_sets.card_planning import plan_cards
 from ideatrace.stages.idea_sets.card_rows import usable_cards
 from ideatrace.stages.idea_sets.card_writing import describe_generators, write_cards
 from ideatrace.stages.prompt_checks import check_prompts
-from ideatrace.stages.spending import priced
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.schema import Study
 from ideatrace.warehouse.provenance import Provenance
@@ -198,9 +197,9 @@ def test_a_model_is_priced_in_the_role_that_it_had(study_with, calls, server):
         generators=[server.model("both", price={"input": 1e4})], judges=[server.model("both", price={"input": 2e4})]
     )
     evaluate(study, calls)
-    paid = [priced(spend, study, {}) for spend in calls.ledger.spend("trial") if spend.model == "openai/both"]
+    paid = [spend for spend in calls.ledger.spend("trial") if spend.model == "openai/both"]
     # The server counts 100 tokens in every prompt.
-    each = {outlay.table: outlay.cost / outlay.calls for outlay in paid}
+    each = {spend.stage: spend.cost / spend.calls for spend in paid}
     assert each == {"cards": 1, "card_impact": 2, "card_distances": 2, "card_grounding": 2, "card_labels": 2}
 
 

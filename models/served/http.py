@@ -1,0 +1,93 @@
+"""An HTTP client that bounds each request in time and size, and lets no secret out or back in."""
+
+import re
+import threading
+import time
+from collections.abc import Collection
+from concurrent.futures import Future
+from typing import Any
+
+import httpx2
+
+from ...studies.servers import gets_openai_account
+
+# For a reply whose request names no limit of its own, such as a batch's file.
+_MOST_BYTES = 2_000_000_000
+_PLAIN_HEADERS = ("accept", "authorization", "connection", "content-", "host", "transfer-encoding", "user-agent")
+_OF_THE_BODY = ("content-encoding", "content-length", "transfer-encoding")
+
+
+class TooLargeError(httpx2.RequestError):
+    """A reply passed its limit of bytes."""
+
+
+class BoundedClient(httpx2.Client):
+    """httpx2's own timeout bounds each read, so a server that trickles could hold a call for ever.
+
+    A request's `most_bytes` extension limits its reply. `secrets` become `[key]` wherever a reply echoes them.
+    """
+
+    def __init__(self, url: str, seconds: float, secrets: Collection[str]) -> None:
+        super().__init__(
+            timeout=seconds,
+            follow_redirects=True,
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=1024),
+            event_hooks={"request": [self._withhold_account]},
+        )
+        self._seconds, self._secrets = seconds, [secret.encode() for secret in secrets if _is_distinctive(secret)]
+        self._escaped = re.compile(b"|".join(map(_however_escaped, self._secrets)))
+        self._trusted = httpx2.URL(url).netloc if gets_openai_account(url) else None
+
+    def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        outcome: Future[httpx2.Response] = Future()
+
+        def fetch() -> None:
+            try:
+                outcome.set_result(self._whole(request, options))
+            except Exception as error:
+                outcome.set_exception(error)
+
+        threading.Thread(target=fetch, daemon=True).start()
+        try:
+            return outcome.result(self._seconds)
+        except TimeoutError:
+            raise self._late(request) from None
+
+    def _whole(self, request: httpx2.Request, options: dict[str, Any]) -> httpx2.Response:
+        deadline, most = time.monotonic() + self._seconds, request.extensions.get("most_bytes", _MOST_BYTES)
+        response, body = super().send(request, **options | {"stream": True}), bytearray()
+        try:
+            for part in response.iter_bytes():
+                body += part
+                if len(body) > most:
+                    raise TooLargeError(f"the reply is larger than the limit of {most:,} bytes", request=request)
+                if time.monotonic() > deadline:
+                    raise self._late(request)
+        finally:
+            response.close()
+        headers = [pair for pair in response.headers.raw if pair[0].decode("latin-1").lower() not in _OF_THE_BODY]
+        return httpx2.Response(response.status_code, headers=headers, content=self._hidden(body), request=request)
+
+    def _late(self, request: httpx2.Request) -> httpx2.ReadTimeout:
+        return httpx2.ReadTimeout(f"no whole reply within the `timeout` of {self._seconds:g} s", request=request)
+
+    def _hidden(self, body: bytearray) -> bytes:
+        for secret in self._secrets:
+            body = body.replace(secret, b"[key]")
+        return self._escaped.sub(b"[key]", body) if self._secrets and re.search(rb"\\[u/]", body) else bytes(body)
+
+    def _withhold_account(self, request: httpx2.Request) -> None:
+        """The SDK adds the organization and the project from the environment. This also sees each redirect."""
+        if request.url.netloc != self._trusted:
+            for name in [name for name in request.headers if not name.startswith(_PLAIN_HEADERS)]:
+                del request.headers[name]
+
+
+def _is_distinctive(secret: str) -> bool:
+    """A local server's key is often a word such as `ollama`, which a reply may hold for other reasons."""
+    return len(secret) >= (12 if secret.isalpha() else 6) and not secret.isdigit()
+
+
+def _however_escaped(secret: bytes) -> bytes:
+    """JSON may write any character by its number, and a reply's content is JSON within JSON."""
+    return b"".join(rb"(?:\\{0,3}%b|\\{1,2}u00(?i:%02x))" % (re.escape(bytes([c])), c) for c in secret)
