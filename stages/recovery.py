@@ -1,9 +1,11 @@
 """Starts a home's lost stores anew, with all that the warehouse holds of them."""
 
-from collections.abc import Callable, Mapping
+import json
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from ..sources.library.snapshot import start_empty
 from ..warehouse import ledger, records
@@ -70,12 +72,27 @@ def _restore_records(home: Home, path: Path) -> None:
 
 
 def _restore_ledger(home: Home, path: Path) -> None:
-    """The results are gone. What they cost is restored here, as for pruned ones, so that budgets still count it."""
-    query = "select study, table_name, model, 0, calls, input_tokens, output_tokens from spend"
-    spent = [row for row in published_rows(home, query) if not home.imported_study(row[0]).exists()]
+    """The results are gone. What they cost is restored here, so that `spend` and budgets still count it."""
+    query = """select table_name, model, calls, batched_calls, input_tokens, output_tokens, cost
+               from spend where study = ? and calls > 0"""
+    insert = """insert into charges (study, stage, model, served, at, calls, input_tokens, output_tokens, cost, batched,
+                cache_write_tokens, overran) values (?, ?, ?, ?, 0, ?, ?, ?, ?, ?, 0, 0)"""
     with closing(ledger.connect(path)) as connection, connection:
-        columns = "study, stage, model, at, calls, input_tokens, output_tokens"
-        connection.executemany(f"insert into pruned ({columns}) values (?, ?, ?, ?, ?, ?, ?)", spent)
+        for study, settings in published_rows(home, "select study, settings from studies"):
+            named = dict(_titled_models(json.loads(settings)))
+            spent = [] if home.imported_study(study).exists() else published_rows(home, query, study)
+            for table, title, calls, batched, read, written, cost in spent:
+                # A model that cost money under a label which the study has since dropped is taken for a served one.
+                model = named.get(title, title)
+                served = model if model.startswith("openai/") or (cost and title not in named) else None
+                connection.execute(insert, (study, table, title, served, calls, read, written, cost, batched == calls))
+
+
+def _titled_models(settings: Any) -> Iterator[tuple[str, str]]:
+    if isinstance(settings, dict) and isinstance(settings.get("model"), str):
+        yield settings.get("label") or settings["model"], settings["model"]
+    for part in settings.values() if isinstance(settings, dict) else settings if isinstance(settings, list) else ():
+        yield from _titled_models(part)
 
 
 def _published(home: Home) -> dict[str, Path]:

@@ -122,13 +122,14 @@ def test_a_warehouse_alone_gives_back_the_revisions_and_the_spend(lab):
     with duckdb.connect(lab.home.warehouse) as warehouse:
         warehouse.execute("insert into model_revisions values ('kept', 'a/b', 'main', 'abc')")
         warehouse.execute(SPEND.ddl("warehouse"))
-        warehouse.execute("insert into spend values ('kept', 'ideas', 'ideas', 'openai/writer', 12, 0, 0, 900, 70, 1)")
+        spend = "'kept', 'ideas', 'ideas', 'openai/writer', 12, 0, 0, 900, 70, 1.5, null"
+        warehouse.execute(f"insert into spend values ({spend})")
     assert refused(lab.command("status"), lab.home.records)
     assert lab.command("recover", "--yes").code == 0
     assert Records(lab.home.records).pinned("kept", "a/b", "main") == "abc"
     with closing(Ledger(lab.home.ledger)) as ledger:
-        spent = {(one.stage, one.calls, one.input_tokens, one.output_tokens) for one in ledger.spend("kept")}
-    assert spent == {("ideas", 12, 900, 70)}
+        spent = {(one.stage, one.calls, one.input_tokens, one.served_cost) for one in ledger.spend("kept")}
+    assert spent == {("ideas", 12, 900, 1.5)}
 
 
 def test_neither_older_records_nor_an_older_export_replace_a_published_correction(lab, study):
