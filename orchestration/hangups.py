@@ -53,4 +53,4 @@ def outlive_readers() -> None:
         elif stream is getattr(sys, f"__{name}__"):
             file = io.BufferedWriter(_Unread(stream.fileno(), "w", closefd=False))
             lines = stream.line_buffering or stream.write_through
-            setattr(sys, name, io.TextIOWrapper(file, stream.encoding, stream.errors, line_buffering=lines))
+            setattr(sys, name, io.TextIOWrapper(file, stream.encoding, "backslashreplace", line_buffering=lines))

@@ -8,6 +8,7 @@ from filelock import FileLock
 
 from ..studies.errors import IdeatraceError
 from .formats import FORMAT, require_known
+from .home import Home
 from .lost_stores import PAGE, is_damage, refusal, require_kept
 
 Migration = Callable[[sqlite3.Connection], None]
@@ -18,9 +19,12 @@ def connect(path: Path, schema: str, migrations: Mapping[int, Migration] | None 
 
     `migrations[n]` takes a store of format n to the next. They all run in one transaction, and so must not commit.
     """
-    size = path.stat().st_size if path.exists() else 0
-    if size <= PAGE or size % PAGE:
-        require_kept(path)
+    home = Home(path.parent.parent)
+    # The ledger's migration reads the records.
+    for store in [home.records, path] if path == home.ledger and home.records.exists() else [path]:
+        size = store.stat().st_size if store.exists() else 0
+        if size <= PAGE or size % PAGE:
+            require_kept(store)
     path.parent.mkdir(parents=True, exist_ok=True)
     connection = sqlite3.connect(path, timeout=120, check_same_thread=False)
     try:
