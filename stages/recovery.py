@@ -83,7 +83,7 @@ def _restore_ledger(home: Home, path: Path) -> None:
             spent = [] if home.imported_study(study).exists() else published_rows(home, query, study)
             for table, title, calls, batched, read, written, cost in spent:
                 # A model that cost money under a label which the study has since dropped is taken for a served one.
-                model = named.get(title, title)
+                model: str = named.get(title) or title
                 served = model if model.startswith("openai/") or (cost and title not in named) else None
                 connection.execute(insert, (study, table, title, served, calls, read, written, cost, batched == calls))
 
