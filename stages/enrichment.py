@@ -10,6 +10,7 @@ from ..methods.same_work import titles_are_related
 from ..sources.library.answers import Answers, Lookup, Question
 from ..sources.merging import Works
 from ..sources.records import counted
+from ..sources.services.lookups import ARXIV_DOI
 from ..sources.services.results import Ids, Work
 from ..studies.corpus import IndexName
 from ..studies.errors import IdeatraceError
@@ -104,7 +105,7 @@ def _look_up(papers: pl.DataFrame, index: IndexName, references: bool, answers: 
         ids = Ids(arxiv_id, doi, paper_id.removeprefix(prefix) if paper_id.startswith(prefix) else None)
         questions.append(Question(ids, title, tuple(authors), year))
     lookups = answers.lookups(index, questions, references) if questions else {}
-    found = [_checked(row[0], question, lookups) for row, question in zip(rows, questions, strict=True)]
+    found = [_checked(row[0], question, index, lookups) for row, question in zip(rows, questions, strict=True)]
     # Where its DOI led to another work, a paper may still be known by its arXiv id.
     misled = {
         at: replace(one.question, ids=Ids(one.question.ids.arxiv_id))
@@ -113,16 +114,22 @@ def _look_up(papers: pl.DataFrame, index: IndexName, references: bool, answers: 
     }
     lookups = answers.lookups(index, list(misled.values()), references) if misled else {}
     for at, question in misled.items():
-        if (again := _checked(found[at].paper_id, question, lookups)).work:
+        if (again := _checked(found[at].paper_id, question, index, lookups)).work:
             found[at] = again
     return found
 
 
-def _checked(paper_id: str, question: Question, lookups: Mapping[str, Lookup]) -> _Found:
+def _checked(paper_id: str, question: Question, index: IndexName, lookups: Mapping[str, Lookup]) -> _Found:
     work, ids = (lookup := lookups[question.key]).work, question.ids
     by_doi = work and ids.doi and not (ids.arxiv_id and ids.arxiv_id == work.ids.arxiv_id)
-    unrelated = by_doi and work and work.title and not titles_are_related(question.title, work.title)
+    # OpenAlex files some preprints under another paper's record.
+    by_location = work and index == "openalex" and ids.arxiv_id and not _bears_its_doi(work, ids)
+    unrelated = (by_doi or by_location) and work and work.title and not titles_are_related(question.title, work.title)
     return _Found(paper_id, question, lookup, None if unrelated else work)
+
+
+def _bears_its_doi(work: Work, ids: Ids) -> bool:
+    return work.ids.doi in (f"{ARXIV_DOI}{ids.arxiv_id}", ids.doi or "")
 
 
 def _folded(works: Works, found: Sequence[_Found], index: IndexName, notes: list[str]) -> Works:

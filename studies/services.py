@@ -38,7 +38,7 @@ def _address(url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise ValueError("must be an address that starts with http:// or https://")
-    if parts.username or parts.query or parts.fragment:
+    if "@" in parts.netloc or parts.query or parts.fragment:
         raise ValueError("must hold no password, query or fragment; a key comes from the environment")
     return url.rstrip("/")
 
@@ -55,7 +55,10 @@ class Service(Section):
 
 @dataclass(frozen=True)
 class Endpoint:
-    """A service's settings with every default filled in."""
+    """A service's settings with every default filled in.
+
+    `withheld_variable` holds the user's key for the service, which this address does not get.
+    """
 
     name: ServiceName
     title: str
@@ -64,6 +67,7 @@ class Endpoint:
     retries: int
     interval: float
     key_variable: str | None
+    withheld_variable: str | None
 
 
 class Services(Section):
@@ -86,5 +90,8 @@ class Services(Section):
         if url == terms.url and name.startswith("arxiv"):
             # Its terms of use allow no more.
             interval = max(interval, terms.interval)
-        key_variable = given.api_key_env or terms.key_variable
-        return Endpoint(name, terms.title, url, given.timeout, given.retries, interval, key_variable)
+        # A study file may be someone else's, so its address alone earns no key.
+        trusted = urlsplit(url)[:2] == urlsplit(terms.url)[:2] or url == os.environ.get(variable, "").rstrip("/")
+        key_variable = given.api_key_env or (terms.key_variable if trusted else None)
+        withheld = None if key_variable else terms.key_variable
+        return Endpoint(name, terms.title, url, given.timeout, given.retries, interval, key_variable, withheld)

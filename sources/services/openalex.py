@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
-from itertools import islice
+from itertools import count, islice
 from urllib.parse import quote
 
 import httpx2
@@ -17,11 +17,12 @@ from .results import Ids, References, Work
 from .transport import Transport
 
 BATCH = 100
-# The service refuses an address of about 4 KB, which must also hold the fields and a cursor.
+# The service refuses an address of about 4 KB, which must also hold the fields.
 FILTER_BYTES = 3200
 # X-RateLimit-Remaining counts filtered lists, and a search costs ten.
 SEARCH_COST = 10
 _WORK_ID = re.compile(r"W\d+")
+_ARXIV_PAGE = "arxiv.org/abs/"
 _FILTER_SYNTAX = re.compile(r'[,|+!"*?\s]')
 
 
@@ -64,7 +65,8 @@ class OpenAlex:
 
     def _works(self, names: list[str]) -> Iterator[dict[str, Work | None]]:
         groups: dict[str, list[str]] = {"openalex": [], "doi": [], "alone": []}
-        for name in names:
+        yield from self._published([name for name in names if name.startswith(_ARXIV_PAGE)])
+        for name in (name for name in names if not name.startswith(_ARXIV_PAGE)):
             alone = _FILTER_SYNTAX.search(name) or _bytes(name) > FILTER_BYTES
             groups["alone" if alone else "openalex" if _WORK_ID.fullmatch(name) else "doi"].append(name)
         for kind in ("openalex", "doi"):
@@ -79,6 +81,14 @@ class OpenAlex:
                     yield {name: found.get(name) for name in batch}
         for name in groups["alone"]:
             yield {name: self._one(name)}
+
+    def _published(self, pages: list[str]) -> Iterator[dict[str, Work | None]]:
+        """A preprint that was merged into its published record loses its DOI, and stays as one of its locations."""
+        for batch in packed(pages, BATCH // 3, lambda page: _bytes(_addresses(page)), FILTER_BYTES):
+            question = {"filter": f"locations.landing_page_url:{'|'.join(map(_addresses, batch))}", "per_page": BATCH}
+            records = sorted(self._records(question, 1), key=lambda record: (record.cited_by_count or 0, record.id))
+            found = {_ARXIV_PAGE + arxiv_id: record for record in records for arxiv_id in record.arxiv_ids()}
+            yield {page: self._kept(found[page]) if page in found else None for page in batch}
 
     def _one(self, name: str, moves: int = 3) -> Work | None:
         def read(reply: httpx2.Response) -> Record | str | None:
@@ -95,22 +105,24 @@ class OpenAlex:
         return self._one(record, moves - 1) if isinstance(record, str) else record and self._kept(record)
 
     def _listed(self, question: Mapping[str, object], cost: int) -> Iterator[Work]:
-        cursor, given = "*", 0
-        while True:
+        return map(self._kept, self._records(question, cost))
+
+    def _records(self, question: Mapping[str, object], cost: int) -> Iterator[Record]:
+        """By page number, which reaches 10,000 works. A cursor's second page would need a key."""
+        given = 0
+        for number in count(1):
             read = partial(self._read_listing, given, cost)
-            page = self._transport.request("/works", read, {**question, "select": FIELDS, "cursor": cursor})
+            page = self._transport.request("/works", read, {**question, "select": FIELDS, "page": number})
             self._has_listed = True
-            yield from map(self._kept, page.results)
+            yield from page.results
             given += len(page.results)
-            # The last page names a cursor too, and the empty one behind it would be paid for.
-            if given >= page.meta.count or not page.meta.next_cursor:
+            if given >= page.meta.count:
                 return
-            cursor = page.meta.next_cursor
 
     def _read_listing(self, given: int, cost: int, reply: httpx2.Response) -> Listing:
         page = Listing.model_validate_json(self._accepted(reply, cost))
-        if given + len(page.results) < page.meta.count and not (page.results and page.meta.next_cursor):
-            raise ValueError(f"it counts {page.meta.count} works and ends after {given + len(page.results)}")
+        if given < page.meta.count and not page.results:
+            raise ValueError(f"it counts {page.meta.count} works and ends after {given}")
         return page
 
     def _kept(self, record: Record) -> Work:
@@ -119,12 +131,14 @@ class OpenAlex:
 
     def _accepted(self, reply: httpx2.Response, cost: int) -> bytes:
         left = reply.headers.get("x-ratelimit-remaining", "")
-        if reply.status_code == 429 and re.fullmatch(r"-?[\d.]+", left) and float(left) < cost:
+        # The limit per second is told with 429 too, and its headers may also say that nothing is left.
+        daily = reply.status_code == 429 and "per second" not in reply.text
+        if daily and re.fullmatch(r"-?\d+(?:\.\d*)?", left) and float(left) < cost:
             seconds = reply.headers.get("x-ratelimit-reset", "")
             when = "midnight"
             if re.fullmatch(r"\d{1,6}", seconds):
                 when = f"{datetime.now(UTC) + timedelta(seconds=int(seconds) + 30):%Y-%m-%d %H:%M}"
-            variable = self._transport.endpoint.key_variable
+            variable = self._transport.endpoint.key_variable or "the variable that api_key_env names"
             advice = "" if self._transport.has_key else f"; a free key in {variable} gives ten times as much"
             raise self._transport.error(f"says that today's budget is spent; it is renewed at {when} UTC{advice}", 429)
         return self._transport.accepted(reply)
@@ -136,6 +150,13 @@ def _names(ids: Ids) -> Iterator[str]:
         yield name
     bare = ids_of(None, ids.doi, ids.arxiv_id)
     yield from filter(None, (bare.doi, bare.arxiv_id and ARXIV_DOI + bare.arxiv_id))
+    if bare.arxiv_id and not _FILTER_SYNTAX.search(bare.arxiv_id):
+        yield _ARXIV_PAGE + bare.arxiv_id
+
+
+def _addresses(page: str) -> str:
+    """A filter's values for the three ways in which the service writes an arXiv paper's location."""
+    return f"http://{page}|https://{page}|https://doi.org/{ARXIV_DOI}{page.removeprefix(_ARXIV_PAGE)}"
 
 
 def _matched(names: list[str], listed: list[Work]) -> tuple[dict[str, Work], bool]:

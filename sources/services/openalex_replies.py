@@ -8,6 +8,10 @@ from pydantic import BaseModel
 from .lookups import ids_of, one_line
 from .results import Work
 
+_ARXIV_LOCATION = re.compile(
+    r"//(?:(?:\w+\.)?arxiv\.org/abs/|doi\.org/10\.48550/arxiv\.)(\d{4}\.\d{4,5}|[\w.-]+/\d{7})", re.IGNORECASE
+)
+
 
 class _Named(BaseModel):
     display_name: str | None = None
@@ -42,15 +46,18 @@ class Record(BaseModel):
     def cited(self) -> list[str]:
         return list(dict.fromkeys(map(short_id, self.referenced_works or ())))
 
+    def arxiv_ids(self) -> list[str]:
+        """Of the preprints among its locations."""
+        pages = " ".join(location.landing_page_url or "" for location in self.locations or ())
+        return [name for found in _ARXIV_LOCATION.findall(pages) if (name := ids_of(None, None, found).arxiv_id)]
+
     def work(self) -> Work:
         placed = sorted((at, word) for word, places in (self.abstract_inverted_index or {}).items() for at in places)
         abstract = one_line(" ".join(word for _, word in placed))
-        pages = " ".join(location.landing_page_url or "" for location in self.locations or ())
-        preprint = re.search(r"//(?:\w+\.)?arxiv\.org/abs/(\d{4}\.\d{4,5}|[\w.-]+/\d{7})", pages)
         own = ids_of(None, self.doi, None).arxiv_id
         day, source = self.publication_date, self.primary_location and self.primary_location.source
         return Work(
-            ids=ids_of(short_id(self.id), self.doi, own or (preprint and preprint[1])),
+            ids=ids_of(short_id(self.id), self.doi, own or next(iter(self.arxiv_ids()), None)),
             title=one_line(self.title),
             abstract=abstract,
             abstract_status="given" if abstract else "unknown",
@@ -67,7 +74,6 @@ class Record(BaseModel):
 
 class _Meta(BaseModel):
     count: int
-    next_cursor: str | None = None
 
 
 class Listing(BaseModel):

@@ -1,11 +1,13 @@
 """Requests to a service: its key, pacing, bounded backoff, and what each fault means."""
 
+import json
 import os
 import time
 from collections.abc import Callable, Mapping
 from email.utils import mktime_tz, parsedate_tz
 from importlib.metadata import version
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 import httpx2
 from pydantic import ValidationError
@@ -13,11 +15,16 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exp
 
 from ...studies.errors import IdeatraceError
 from ...studies.services import Endpoint
+from .deadline import Deadline
 from .pacing import LONGEST_WAIT, Pace
 
 Result = TypeVar("Result")
 
 CONNECT_TIMEOUT = 4
+# Decompressed. Ten times the most that Semantic Scholar sends.
+MOST_BYTES = 100_000_000
+# A shorter key may be a word of an abstract, and is masked only in messages.
+_SHORTEST_KEY_IN_DATA = 8
 
 
 class ServiceError(IdeatraceError):
@@ -33,7 +40,7 @@ class PassingError(ServiceError):
 
 
 class Transport:
-    """With `most_bytes` it fetches files: a longer reply is refused as 413, and none is decompressed."""
+    """Too long a reply is refused as 413. With its own `most_bytes` it fetches files, and decompresses none."""
 
     def __init__(
         self,
@@ -45,6 +52,9 @@ class Transport:
         self._key = os.environ.get(endpoint.key_variable or "", "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise IdeatraceError(f"{endpoint.key_variable} holds characters that no key has; set it again")
+        escaped = json.dumps(self._key)[1:-1]
+        spellings = (escaped.replace("/", "\\/"), escaped, quote(self._key, safe=""), self._key)
+        self._key_spellings = tuple(dict.fromkeys(spellings)) if len(self._key) > 3 else ()
         self._client = httpx2.Client(
             headers={"user-agent": f"ideatrace/{version('ideatrace')}", **(key_header(self._key) if self._key else {})},
             timeout=httpx2.Timeout(endpoint.timeout, connect=min(endpoint.timeout, CONNECT_TIMEOUT)),
@@ -52,6 +62,7 @@ class Transport:
         if most_bytes:
             self._client.headers["accept-encoding"] = "identity"
         self._pace = Pace(endpoint.url, endpoint.interval)
+        self._deadline = Deadline(endpoint.timeout)
         self._reached = False
 
     @property
@@ -104,7 +115,13 @@ class Transport:
             said += f"; {'check' if self._key else 'set'} the key in {variable}"
         elif status == 429 and variable and not self._key:
             said += f"; a key in {variable} gives you a limit of your own"
-        passing = status in (408, 429) or (status >= 500 and status != 501)
+        elif status in (401, 403, 429) and (withheld := self.endpoint.withheld_variable):
+            said += (
+                f"; it was sent no key, as only the study names this address. If you trust it, "
+                f"set services.{self.endpoint.name}.api_key_env: {withheld}"
+            )
+        throttled = status == 429 or (status == 406 and self.endpoint.name.startswith("arxiv"))
+        passing = throttled or status == 408 or (status >= 500 and status != 501)
         if passing and (asked := _retry_after(reply)) > LONGEST_WAIT:
             return self.error(f"{said}; it asks for a wait of {asked / 60:,.0f} minutes, so try again then", status)
         return self.error(said, status, PassingError if passing else ServiceError)
@@ -114,7 +131,9 @@ class Transport:
         return kind(f"{self.endpoint.title} ({self.endpoint.url}) {self._keyless(said)}", status)
 
     def _keyless(self, text: str) -> str:
-        return text.replace(self._key, "[key]") if len(self._key) > 3 else text
+        for spelling in self._key_spellings:
+            text = text.replace(spelling, "[key]")
+        return text
 
     def _excerpt(self, text: str) -> str:
         # The key goes first, since half of one would no longer be recognised.
@@ -154,19 +173,22 @@ class Transport:
             ) from None
 
     def _send(self, path: str, params: Mapping[str, Any] | None, body: Any) -> httpx2.Response:
-        """The client's own timeout starts afresh with every byte, so a reply that trickles would never end."""
-        deadline, chunks, size = time.monotonic() + self.endpoint.timeout, [], 0
-        method = "GET" if body is None else "POST"
-        with self._client.stream(method, self.endpoint.url + path, params=params, json=body) as reply:
-            for chunk in reply.iter_raw():
-                if time.monotonic() > deadline:
-                    raise httpx2.ReadTimeout("too slow")
-                if self._most_bytes and (size := size + len(chunk)) > self._most_bytes:
-                    raise self.error(f"sends more than the limit of {self._most_bytes / 1e6:g} MB", 413)
-                chunks.append(chunk)
-        if self._most_bytes:
-            reply.headers.pop("content-encoding", None)
-        return httpx2.Response(reply.status_code, headers=reply.headers, content=b"".join(chunks))
+        """The whole reply, less the key if the server repeats it."""
+        method, url = "GET" if body is None else "POST", self.endpoint.url + path
+        most, received, traced = self._most_bytes or MOST_BYTES, bytearray(), {"trace": self._deadline.trace}
+        with (
+            self._deadline.running(),
+            self._client.stream(method, url, params=params, json=body, extensions=traced) as reply,
+        ):
+            for chunk in reply.iter_raw() if self._most_bytes else reply.iter_bytes():
+                received += chunk
+                if len(received) > most:
+                    raise self.error(f"sends more than the limit of {most / 1e6:g} MB", 413)
+        reply.headers.pop("content-encoding", None)
+        if len(self._key) >= _SHORTEST_KEY_IN_DATA and not self._most_bytes:
+            for spelling in self._key_spellings:
+                received = received.replace(spelling.encode(), b"[key]")
+        return httpx2.Response(reply.status_code, headers=reply.headers, content=bytes(received))
 
 
 def _retry_after(reply: httpx2.Response) -> float:

@@ -26,7 +26,7 @@ class Asked:
 class Answer:
     """A `body` that is no text is sent as JSON. `cut` closes the connection halfway through it.
 
-    `drip` is the seconds between two of its bytes.
+    `drip` is the seconds between two of its bytes. With `endless_header`, a header's bytes drip for ever.
     """
 
     body: object = ""
@@ -35,6 +35,7 @@ class Answer:
     delay: float = 0
     cut: bool = False
     drip: float = 0
+    endless_header: bool = False
 
 
 class LoopbackServer:
@@ -92,6 +93,10 @@ class LoopbackServer:
         body = answer.body if isinstance(answer.body, str | bytes) else json.dumps(answer.body)
         body = body.encode() if isinstance(body, str) else body
         handler.send_response_only(answer.status)
+        while answer.endless_header:
+            handler.flush_headers()
+            handler.wfile.write(b"x")
+            time.sleep(answer.drip)
         for name, value in {"date": handler.date_time_string(), **answer.headers, "content-length": len(body)}.items():
             handler.send_header(name, str(value))
         handler.end_headers()

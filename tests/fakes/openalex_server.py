@@ -1,4 +1,4 @@
-"""OpenAlex's works, with its filters, cursors and daily budget."""
+"""OpenAlex's works, with its filters, pages and daily budget."""
 
 from hashlib import sha1
 from urllib.parse import unquote
@@ -6,7 +6,11 @@ from urllib.parse import unquote
 from fakes.indexed_papers import IndexServer
 from fakes.loopback import Answer
 
-TOO_FAST = Answer({"error": "Rate limit exceeded"}, 429, {"x-ratelimit-remaining": 900, "x-ratelimit-reset": 7200})
+TOO_FAST = Answer(
+    {"error": "Rate limit exceeded", "message": "At most 30 requests per second."},
+    429,
+    {"x-ratelimit-remaining": 0, "x-ratelimit-reset": 7200},
+)
 _NOT_FOUND = Answer("<!doctype html><title>404 Not Found</title>", 404)
 
 
@@ -34,6 +38,8 @@ class OpenAlexServer(IndexServer):
             return Answer({"error": "Invalid or missing API key"}, 401)
         if len(asked.target) > 4094:
             return _refusal("Request Line is too large")
+        if asked.query.get("cursor", "*") != "*" and "authorization" not in asked.headers:
+            return Answer({"error": "A cursor's next page needs a key"}, 401)
         if asked.path == "/works":
             return self._list(asked.query)
         if not asked.path.startswith("/works/"):
@@ -58,6 +64,8 @@ class OpenAlexServer(IndexServer):
             if kind == "doi":
                 wanted = {*values, *(self.merged.get(doi) for doi in values)} - {None}
                 hits = [paper for paper in hits if {_doi(paper), paper.id} & wanted]
+            elif kind == "locations.landing_page_url":
+                hits = [paper for paper in hits if _page(paper) in values]
             elif kind == "openalex":
                 hits = [paper for paper in hits if paper.id in values]
             elif kind == "to_publication_date":
@@ -68,7 +76,7 @@ class OpenAlexServer(IndexServer):
                 return _refusal(f"{kind} is not a valid field")
         if not 0 < (size := int(query.get("per_page", 25))) <= 100:
             return _refusal("per_page must be between 1 and 100")
-        start = int(query.get("cursor", "*").strip("*=") or 0)
+        start = int(query.get("cursor", "*").strip("*=") or 0) + (int(query.get("page", 1)) - 1) * size
         page = [self._shown(paper, query) for paper in hits[start : start + size]]
         cursor = f"{start + size}==" if page and "cursor" in query else None
         return Answer({"meta": {"count": len(hits), "next_cursor": cursor}, "results": page})
@@ -87,11 +95,15 @@ class OpenAlexServer(IndexServer):
             "publication_year": paper.year,
             "publication_date": paper.filed_under if paper.year else None,
             "primary_location": {"source": paper.venue and {"display_name": paper.venue}},
-            "locations": [{"landing_page_url": paper.arxiv_id and f"https://arxiv.org/abs/{paper.arxiv_id}"}],
+            "locations": [{"landing_page_url": _page(paper)}],
             "cited_by_count": paper.citations,
             "referenced_works": [f"https://openalex.org/{each.id}" for each in cited],
         }
         return {field: row[field] for field in query["select"].split(",")} if "select" in query else row
+
+
+def _page(paper):
+    return paper.arxiv_id and (paper.url or f"http://arxiv.org/abs/{paper.arxiv_id}")
 
 
 def _doi(paper):

@@ -279,6 +279,16 @@ def test_a_preprint_does_not_get_the_count_of_the_volume_whose_doi_it_bears(lab,
     assert list(corpus.lookups()["status"]) == ["found", "other_work"]
 
 
+def test_a_merged_preprint_gets_its_published_records_count_and_never_another_papers(lab, live):
+    for name in ("2601.00001", "2601.00002"):
+        live.arxiv.add(name, title="Mosses of the north")
+    live.openalex.add("2601.00001", "10.1000/mosses", title="Mosses of the North", citations=700)
+    live.openalex.add("2601.00002", "10.1000/other", title="Sorting by gravity", citations=5000)
+    corpus = load(lab, live.study(citations="openalex"))
+    assert list(corpus.papers([])["citation_count"]) == [700, None]
+    assert list(corpus.lookups()["status"]) == ["found", "other_work"]
+
+
 def test_what_a_service_forgets_keeps_its_last_value_and_that_day(lab, live, monkeypatch):
     live.add("2601.00001", citations=4, references=["2601.00002"])
     live.add("2601.00002", citations=9)

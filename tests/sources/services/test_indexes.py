@@ -91,7 +91,8 @@ def test_results_stay_with_their_ids_across_batches(either):
         either.add(wanted[number], citations=number)
     counts = [work and work.citation_count for work in works(either, *wanted, wanted[3])]
     assert counts == [number if number < 500 and number % 3 == 0 else None for number in range(1100)] + [3]
-    assert len(either.requests) == (3 if isinstance(either, ScholarServer) else 11)
+    # OpenAlex is asked again for the 933 unknown ones, by location, 22 at a time.
+    assert len(either.requests) == (3 if isinstance(either, ScholarServer) else 11 + 43)
 
 
 def test_each_of_a_works_ids_is_tried(either):
@@ -138,12 +139,19 @@ def test_an_outage_or_a_wrong_address_never_reads_as_nothing(either, fault):
 def test_the_key_goes_in_a_header_only(either, monkeypatch):
     either.key = "a-secret"
     either.add(A)
-    with pytest.raises(ServiceError, match="set the key in") as raised:
+    with pytest.raises(ServiceError, match="api_key_env") as raised:
         works(either, A)
-    monkeypatch.setenv(str(raised.value).split()[-1], either.key)
-    with index_of(either) as index:
+    monkeypatch.setenv(variable := str(raised.value).split()[-1], either.key)
+    with index_of(either, api_key_env=variable) as index:
         assert len(index.search("paper", 5)) == 1
     assert not any(either.key in asked.target for asked in either.requests)
+
+
+def test_a_key_that_a_server_repeats_is_in_no_work(either, monkeypatch):
+    monkeypatch.setenv("MY_KEY", "0123456789abcdef")
+    either.add(A, title="Sent with 0123456789abcdef")
+    with index_of(either, api_key_env="MY_KEY") as index:
+        assert [work.title for work in index.search("sent", 5)] == ["Sent with [key]"]
 
 
 def test_a_search_pages_to_its_limit_and_no_further(either):
@@ -258,6 +266,17 @@ def test_openalex_follows_a_work_that_was_merged(openalex):
     assert [work and work.ids.service_id for work in found] == [name, name, None, None]
 
 
+@pytest.mark.parametrize("page", ["http://arxiv.org/abs/", "https://arxiv.org/abs/", "https://doi.org/10.48550/arxiv."])
+@pytest.mark.parametrize("arxiv_id", [A, "hep-th/9901001"])
+def test_openalex_finds_a_preprint_that_was_merged_into_its_published_record(openalex, page, arxiv_id):
+    openalex.add(arxiv_id, "10.1000/journal", url=page + arxiv_id, citations=900, references=[B])
+    openalex.add(arxiv_id, "10.1000/reprint", url=page + arxiv_id, citations=2, id="W1")
+    openalex.add(B, citations=5)
+    found = works(openalex, arxiv_id, Ids(doi=f"10.48550/arxiv.{arxiv_id}"), B, C)
+    assert [work and work.citation_count for work in found] == [900, 900, 5, None]
+    assert references(openalex, arxiv_id) == [References("given", (Ids(service_id=openalex.id_of(B)),))]
+
+
 def test_openalex_takes_the_most_cited_of_one_dois_works_from_any_page(openalex):
     for number in range(150):
         openalex.add(doi="10.1000/a", id=f"W{number}", citations=number % 120)
@@ -269,7 +288,7 @@ def test_openalex_waits_out_its_rate_but_not_its_budget(openalex):
     openalex.faults.append(TOO_FAST)
     openalex.budget = 15
     assert len(openalex.index.search("paper", 5)) == 1
-    with pytest.raises(ServiceError, match=r"budget is spent.*OPENALEX_API_KEY") as raised:
+    with pytest.raises(ServiceError, match=r"budget is spent.*a free key") as raised:
         openalex.index.search("paper", 5)
     assert len(openalex.requests) == 3
     told = datetime.fromisoformat(str(raised.value).split("renewed at ")[1][:16] + "Z")

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from fakes.loopback import Answer
 from fakes.processes import free_port
 from fakes.replay_server import ReplayServer
+from ideatrace.sources.services import transport
 from ideatrace.sources.services.transport import ServiceError, Transport
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.services import Services
@@ -42,10 +43,10 @@ def waits(monkeypatch):
     return asked
 
 
-def ask(settings):
-    endpoint = Services(semantic_scholar=settings).endpoint("semantic_scholar")
-    with closing(Transport(endpoint, lambda key: {"x-api-key": key})) as transport:
-        return transport.request("/x", lambda reply: Counted.model_validate_json(transport.accepted(reply))).count
+def ask(settings, service="semantic_scholar"):
+    endpoint = Services(**{service: settings}).endpoint(service)
+    with closing(Transport(endpoint, lambda key: {"x-api-key": key})) as client:
+        return client.request("/x", lambda reply: Counted.model_validate_json(client.accepted(reply))).count
 
 
 @pytest.mark.parametrize(
@@ -78,7 +79,8 @@ def test_a_compressed_reply_is_read(replay):
     ("fault", "said"),
     [
         (Answer("bad field", 400), "HTTP 400: bad field"),
-        (Answer("", 403), "set the key in S2_API_KEY"),
+        (Answer("", 401), "sent no key.*services.semantic_scholar.api_key_env: S2_API_KEY"),
+        (Answer("", 406), "HTTP 406"),
         (Answer("", 404), "check the service's base_url"),
         (Answer("", 301, {"location": "/elsewhere"}), "has moved to /elsewhere"),
         (Answer("", 503, {"retry-after": 7200}), "a wait of 120 minutes"),
@@ -92,7 +94,9 @@ def test_a_lasting_fault_stops_at_once(replay, waits, fault, said):
     assert (ask(replay.settings()), waits) == (7, [])
 
 
-@pytest.mark.parametrize("fault", [Answer({"count": 1}, delay=1), Answer({"count": 1}, drip=0.1)])
+@pytest.mark.parametrize(
+    "fault", [Answer({"count": 1}, delay=1), Answer({"count": 1}, drip=0.1), Answer(drip=0.02, endless_header=True)]
+)
 def test_a_silent_or_trickling_reply_times_out(replay, fault):
     replay.play(fault)
     with pytest.raises(ServiceError, match=r"no answer in 0\.25 s"):
@@ -146,7 +150,7 @@ def test_no_part_of_a_key_is_in_a_message_or_an_address(replay, monkeypatch, sta
 def test_a_key_that_no_header_can_carry_is_refused_unshown(replay, monkeypatch):
     monkeypatch.setenv("S2_API_KEY", f"{KEY}\nmore")
     with pytest.raises(IdeatraceError, match=r"^S2_API_KEY holds characters that no key has; set it again$"):
-        ask(replay.settings())
+        ask(replay.settings(api_key_env="S2_API_KEY"))
 
 
 def test_an_address_comes_from_the_study_then_the_environment(monkeypatch):
@@ -162,3 +166,61 @@ def test_the_pace_of_arxivs_own_servers_cannot_be_raised(monkeypatch):
     monkeypatch.delenv("IDEATRACE_ARXIV_URL")
     assert Services(arxiv={"interval": 0}).endpoint("arxiv").interval == 3
     assert Services(arxiv={"interval": 0, "base_url": "http://127.0.0.1:1"}).endpoint("arxiv").interval == 0
+
+
+@pytest.mark.parametrize("service", ["arxiv", "arxiv_api", "arxiv_source"])
+def test_arxivs_406_is_waited_out(replay, waits, service):
+    replay.play(Answer("", 406), Answer("", 406), FINE)
+    assert ask(replay.settings(), service) == 7
+
+
+@pytest.mark.parametrize("encoding", ["identity", "gzip"])
+def test_a_reply_is_bounded_by_its_decompressed_size(replay, monkeypatch, encoding):
+    monkeypatch.setattr(transport, "MOST_BYTES", 100_000, raising=False)
+    body = b'{"count": 7}' + b" " * 100_000
+    replay.play(Answer(gzip.compress(body) if encoding == "gzip" else body, headers={"content-encoding": encoding}))
+    with pytest.raises(ServiceError, match=r"more than the limit of 0\.1 MB"):
+        ask(replay.settings())
+
+
+@pytest.mark.parametrize(
+    ("service", "variable"), [("semantic_scholar", "S2_API_KEY"), ("openalex", "OPENALEX_API_KEY")]
+)
+def test_an_address_that_only_the_study_names_gets_no_key(replay, monkeypatch, service, variable):
+    monkeypatch.setenv(variable, KEY)
+    replay.play(FINE)
+    ask(replay.settings(), service)
+    ask(replay.settings(api_key_env=variable), service)
+    monkeypatch.setenv(f"IDEATRACE_{service.upper()}_URL", f"{replay.url}/")
+    ask(replay.settings(), service)
+    ask(replay.settings(base_url=None), service)
+    assert [asked.headers.get("x-api-key") for asked in replay.requests] == [None, KEY, KEY, KEY]
+
+
+@pytest.mark.parametrize(
+    ("address", "variable"),
+    [
+        ("https://api.openalex.org/", "OPENALEX_API_KEY"),
+        ("http://api.openalex.org", None),
+        ("https://api.openalex.org:8443", None),
+        ("https://api.openalex.org.example", None),
+    ],
+)
+def test_a_services_own_host_is_its_exact_one_over_https(address, variable):
+    assert Services(openalex={"base_url": address}).endpoint("openalex").key_variable == variable
+
+
+def test_a_redirect_takes_the_key_to_no_other_host_nor_into_a_message(replay, monkeypatch):
+    monkeypatch.setenv("MY_KEY", "a+key/with=signs")
+    with ReplayServer() as other:
+        replay.play(Answer("", 307, {"location": f"{other.url}/?key=a%2Bkey%2Fwith%3Dsigns"}))
+        with pytest.raises(ServiceError, match=r"has moved to http.*key=\[key\];"):
+            ask(replay.settings(api_key_env="MY_KEY"))
+    assert other.requests == []
+
+
+def test_an_address_with_a_password_alone_is_refused_unshown(monkeypatch):
+    monkeypatch.setenv("IDEATRACE_OPENALEX_URL", f"http://:{KEY}@127.0.0.1:1")
+    with pytest.raises(IdeatraceError, match="must hold no password") as raised:
+        Services().endpoint("openalex")
+    assert KEY not in str(raised.value)
