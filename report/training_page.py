@@ -35,12 +35,16 @@ _NAMES = {
     "tokens": "Tokens a rollout",
     "entropy": "Entropy",
     "kl": "KL divergence",
+    "importance_ratio": "Importance ratio",
+    "logprob_gap": "Gap in log-probability",
     "malformed": "Share of rollouts malformed",
     "unscored": "Share of rollouts unscored",
 }
 _CAPTIONS = {
     ("loss",): "The loss on the teacher's sets.",
     ("reward",): "The mean reward of each step's rollouts. Each objective has its own reward, on its own scale.",
+    ("importance_ratio",): "The mean weight of the rollouts' tokens in an update. It is near 1 where vLLM and the "
+    "trainer agree on their probabilities. Near 0, the model learns nothing, whatever its reward.",
     ("grounding",): "How far claims rest on their declared sources, on validation instances.",
     ("length",): "The length of the cards written for validation instances.",
     ("cross_prompt_diversity",): "How far cards for different instances differ. It falls when one idea serves for all.",
@@ -64,7 +68,7 @@ def sections(view: StudyView) -> list[Section]:
         [
             [model, name, f"{start:,}", number(first, 3), f"{end:,}", number(last, 3)]
             for model, measure, name, start, first, end, last in _ends(curves).rows()
-            if measure in ("loss", "reward", "held_out_quality", *_MONITORED)
+            if measure in ("loss", "reward", "importance_ratio", "held_out_quality", *_MONITORED)
         ],
         labels=2,
     )

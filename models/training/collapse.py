@@ -1,4 +1,4 @@
-"""Warns when a monitored measure has collapsed since its first value."""
+"""Warns when a monitored measure has collapsed since its first value, or when rollouts are muted."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +9,8 @@ from .curves import Point
 # A change counts only beyond this many standard errors, as a few instances are noisy.
 ERRORS = 2
 LENGTH_FACTOR = 2
+# Rounding alone leaves the mean importance ratio near 1.
+LEAST_IMPORTANCE = 0.8
 _MUST_HOLD = {
     "grounding": "the cards depend less on their sources; consider training.rewards.grounding_weight",
     "cross_prompt_diversity": "the model is coming to write the same ideas for every prompt",
@@ -23,8 +25,8 @@ class Collapse:
     message: str
 
 
-def collapses(points: Sequence[Point], tolerance: float) -> list[Collapse]:
-    """Each measure's first one. `points` come in the order of their steps."""
+def collapses(points: Sequence[Point], tolerance: float | None) -> list[Collapse]:
+    """Each measure's first one. `points` come in the order of their steps. Without a monitor there is no tolerance."""
     first: dict[str, Point] = {}
     found: dict[str, Collapse] = {}
     for point in points:
@@ -35,9 +37,16 @@ def collapses(points: Sequence[Point], tolerance: float) -> list[Collapse]:
     return list(found.values())
 
 
-def _collapse(start: Point, now: Point, tolerance: float) -> str | None:
+def _collapse(start: Point, now: Point, tolerance: float | None) -> str | None:
     assert start.value is not None
     assert now.value is not None
+    if now.measure == "importance_ratio" and now.value < LEAST_IMPORTANCE:
+        return (
+            f"The rollouts are muted: vLLM and the trainer disagree on their probabilities, so they count with "
+            f"{now.value:.0%} of their weight and the model may learn little. Set training.grpo.vllm: false."
+        )
+    if tolerance is None:
+        return None
     if now.measure == "validation_malformed" and now.value == 1:
         return "No validation set is well formed, so rewards can hardly differ. Add SFT, or raise completion_tokens."
     if now.measure == "validation_unscored" and now.value > tolerance:

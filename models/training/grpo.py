@@ -22,6 +22,13 @@ from .rollouts import CardTrainer
 from .trainer_run import Recorder, arguments
 from .weights import adapter, load_start, room
 
+_LOGGED = {
+    "entropy": "entropy",
+    "kl": "kl",
+    "importance_ratio": "sampling/importance_sampling_ratio/mean",
+    "logprob_gap": "sampling/sampling_logp_difference/mean",
+}
+
 
 class GrpoRun(TrainerCallback):
     """Only the first process calls judges, so a prompt's rollouts are scored together and `concurrency` holds."""
@@ -31,7 +38,7 @@ class GrpoRun(TrainerCallback):
         assert settings
         self._job, self._settings, self._calls, self._voice = job, settings, calls, voice
         self._panel = panel_of(job.study, calls)
-        self._recorder = Recorder(job, voice, settings.checkpoint_every, ("entropy", "kl"))
+        self._recorder = Recorder(job, voice, settings.checkpoint_every, _LOGGED)
         model, tokenizer = load_start(job)
         self._cards = 1 if job.objective == "darling" else training.cards
         self._tokens = CardTokens(tokenizer, job.start, job.study.prompts, self._cards)
@@ -62,6 +69,8 @@ class GrpoRun(TrainerCallback):
             pad_to_multiple_of=None,
             use_vllm=uses_vllm(job),
             vllm_mode="colocate",
+            # TRL's default multiplies the ratios of a rollout's tokens, which takes a long one's weight towards 0.
+            vllm_importance_sampling_mode="token_truncate",
             vllm_gpu_memory_utilization=settings.vllm_memory,
             vllm_max_model_length=max(map(len, prompts.values())) + settings.completion_tokens,
         )

@@ -39,4 +39,4 @@ def train_sft(job: Job, voice: Voice) -> None:
         processing_class=tokenizer,
         peft_config=adapter(training.lora, model),
     )
-    Recorder(job, voice, settings.checkpoint_every, ("loss",)).train(trainer)
+    Recorder(job, voice, settings.checkpoint_every, {"loss": "loss"}).train(trainer)

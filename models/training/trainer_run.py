@@ -2,8 +2,9 @@
 
 import logging
 import math
+import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from ..local.loading import device_of
 from .collapse import collapses
 from .curves import Point, read_curves, write_curves
 from .job import WHOLE, Job, Voice, last_checkpoint
+from .sharding import save_trained, shard_on_loading
 from .weights import on_cpu
 
 _HOURS_FOR_A_JUDGE = 6
@@ -45,7 +47,8 @@ def arguments(job: Job, settings: Sft | Grpo, batch: int) -> dict[str, Any]:
         "gradient_accumulation_steps": own // micro_batch,
         "use_cpu": on_cpu(job),
         "bf16": device.type == "cuda",
-        "activation_checkpointing": not on_cpu(job),
+        # The trainer refuses to do it where FSDP already does.
+        "activation_checkpointing": not on_cpu(job) and os.environ.get("FSDP_ACTIVATION_CHECKPOINTING") != "true",
         "dataloader_pin_memory": device.type == "cuda",
         # The other processes wait while the first asks the judge.
         "ddp_timeout": _HOURS_FOR_A_JUDGE * 3600,
@@ -61,7 +64,8 @@ def arguments(job: Job, settings: Sft | Grpo, batch: int) -> dict[str, Any]:
 class Recorder(TrainerCallback):
     """Saves checkpoints and curves. What was measured after the last whole checkpoint is measured again."""
 
-    def __init__(self, job: Job, voice: Voice, checkpoint_every: int, logged: tuple[str, ...]) -> None:
+    def __init__(self, job: Job, voice: Voice, checkpoint_every: int, logged: Mapping[str, str]) -> None:
+        """`logged` leads from a measure to its name in the trainer's log."""
         self._job, self._voice, self._every, self._logged = job, voice, checkpoint_every, logged
         self.resumed, self._checkpoint = last_checkpoint(job.work)
         self._points = [point for point in read_curves(job.work) if self.resumed and point.step <= self.resumed]
@@ -75,17 +79,17 @@ class Recorder(TrainerCallback):
             self._keep_only(self._checkpoint)
             if self.resumed:
                 self._voice.say(f"{self._job.objective}: going on from the checkpoint at step {self.resumed:,}.")
+        if self._checkpoint and trainer.is_fsdp_enabled:
+            shard_on_loading(trainer.model)
         trainer.train(resume_from_checkpoint=self._checkpoint and str(self._checkpoint))
-        trainer.model.config.use_cache = True
-        trainer.save_model(str(self._job.trained))
-        self._accelerator.wait_for_everyone()
+        save_trained(trainer, self._job.trained)
 
     def add(self, points: Iterable[Point]) -> None:
         """In the first process only."""
         self._points += points
         write_curves(self._job.work, self._points)
         monitor = self._job.training.monitor
-        for collapse in collapses(self._points, monitor.tolerance) if monitor else ():
+        for collapse in collapses(self._points, monitor.tolerance if monitor else None):
             if collapse.measure not in self._warned:
                 self._warned.add(collapse.measure)
                 self._voice.say(f"Warning: {self._job.objective}, step {collapse.step:,}: {collapse.message}")
@@ -104,7 +108,7 @@ class Recorder(TrainerCallback):
         if not math.isfinite(logs["loss"] + logs.get("grad_norm", 0)):
             raise IdeatraceError(f"{self._job.objective}: the loss is no number at step {step}; lower learning_rate")
         if state.is_world_process_zero:
-            self.add(Point(step, name, logs[name]) for name in self._logged if name in logs)
+            self.add(Point(step, measure, logs[name]) for measure, name in self._logged.items() if name in logs)
             name, value = next((p.measure, p.value) for p in self._points[::-1] if p.measure in ("reward", "loss"))
             words = self._job.objective + ("" if value is None else f", {name} {value:.3f}")
             self._voice.progress(words, step, state.max_steps)

@@ -20,7 +20,7 @@ from ...warehouse.provenance import Provenance
 from ..idea_sets.instance_rows import instances_of
 from .folders import ModelFolder, settings_of
 from .lessons import TEACHER_STAGE, choose_lessons, teach
-from .worker import run_job
+from .worker import require_launchable, run_job
 
 _TAUGHT = TypeAdapter(tuple[TaughtSet, ...])
 
@@ -59,6 +59,7 @@ def train_models(study: Study, calls: Calls, instances: pl.DataFrame, sources: p
             if folder.finished:
                 voice.say(f"{name}: already trained.")
             else:
+                require_launchable(training)
                 folder.begin(settings[name])
                 job = Job(calls.home, study, name, start, calls.identities.commit(start), folder.work)
                 if name == SFT:

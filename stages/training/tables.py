@@ -38,6 +38,6 @@ def warning_rows(study: Study) -> pl.DataFrame:
     rows = [
         (name, collapse.step, collapse.measure, collapse.message)
         for name, points in _curves(study).items()
-        for collapse in (collapses(points, monitor.tolerance) if monitor else ())
+        for collapse in collapses(points, monitor.tolerance if monitor else None)
     ]
     return pl.DataFrame(rows, TRAINING_WARNINGS.schema, orient="row")

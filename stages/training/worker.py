@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ...models.training.job import Job, Voice
 from ...studies.errors import IdeatraceError, describe
-from ...studies.training import SFT
+from ...studies.training import SFT, Training
 from ...warehouse.ledger import Ledger
 from ..spending import study_calls
 from .lessons import stage_of
@@ -19,6 +19,26 @@ from .lessons import stage_of
 _JOB, _ERROR, _LOG = "job.pickle", "error.txt", "processes.log"
 # Marks the lines that the first process writes for the user.
 _TOLD = "ideatrace\t"
+
+
+def require_launchable(training: Training) -> None:
+    """Before a teacher is paid."""
+    from accelerate.commands.config.config_args import load_config_from_file
+
+    if not (file := training.accelerate_config):
+        return
+    try:
+        manner = load_config_from_file(str(file)).distributed_type
+    except Exception as error:
+        raise IdeatraceError(
+            f"training.accelerate_config: accelerate cannot read {file} ({describe(error)}); "
+            "write it with `accelerate config`"
+        ) from None
+    if manner == "DEEPSPEED":
+        raise IdeatraceError(
+            f"training.accelerate_config: {file} asks for DeepSpeed, which saves 16-bit weights that lose training's "
+            "small steps, and under ZeRO-3 none; choose FSDP in `accelerate config`"
+        )
 
 
 def run_job(job: Job, voice: Voice) -> None:

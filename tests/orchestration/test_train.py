@@ -1,13 +1,16 @@
 """Real SFT and GRPO steps on a tiny model, through `ideatrace train`."""
 
+import math
 import re
 import threading
+from pathlib import Path
 from statistics import fmean
 
 import pytest
 import torch
 from safetensors.torch import load_file
 
+from fakes import vllm_rollouts
 from fakes.card_server import card_kind, card_script
 from fakes.lab import Lab
 from fakes.openai_server import ScriptedServer, completion, error
@@ -15,6 +18,11 @@ from fakes.training_study import grpo, instance_records, save_pupil, sft, teachi
 from ideatrace.orchestration.definitions import build_definitions
 from ideatrace.orchestration.instance import open_instance
 from ideatrace.orchestration.study_files import open_study
+
+SHARDED = """compute_environment: LOCAL_MACHINE
+distributed_type: FSDP
+fsdp_config: {fsdp_version: 2, fsdp_auto_wrap_policy: TRANSFORMER_BASED_WRAP, fsdp_reshard_after_forward: true}
+"""
 
 
 def train(lab, study):
@@ -190,6 +198,42 @@ def test_two_processes_train_one_model_through_accelerate(lab, server, taught):
     assert len(curve(lab, "set_reward", "reward")) == len(curve(lab, "set_reward", "grounding")) == 2
     end = weights(lab.folder / "trained" / "set_reward")
     assert not torch.equal(end["lm_head.weight"], weights(taught)["lm_head.weight"])
+
+
+def test_sharded_training_saves_the_model_that_one_process_trains(tmp_path, server, pupil, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(vllm_rollouts.__file__).with_name("sharding_on_cpu")))
+    ends, lessons = [], sft(server, sets=2, epochs=1, checkpoint_every=1)
+    for name, settings in {"one": {}, "two": {"processes": 2, "accelerate_config": "sharded.yaml"}}.items():
+        (lab := Lab(tmp_path / name)).folder.mkdir()
+        (lab.folder / "sharded.yaml").write_text(SHARDED)
+        train(lab, training_study(lab.folder, server, pupil, sft=lessons, **settings))
+        ends.append(weights(lab.folder / "trained" / "sft"))
+    torch.testing.assert_close(*ends, rtol=0, atol=1e-3)
+    assert all((ends[1][name] - start).abs().max() > 0.01 for name, start in weights(pupil).items())
+
+
+@pytest.mark.parametrize(
+    ("config", "said"),
+    [("distributed_type: DEEPSPEED\ndeepspeed_config: {zero_stage: 3}", "choose FSDP"), ("[", "cannot read")],
+)
+def test_a_launch_that_could_save_no_model_is_refused_before_the_teacher_is_paid(lab, server, pupil, config, said):
+    (lab.folder / "gpus.yaml").write_text(config)
+    study = training_study(lab.folder, server, pupil, sft=sft(server), processes=2, accelerate_config="gpus.yaml")
+    ended = lab.command("train", lab.write(study))
+    assert (ended.code, server.requests) == (1, []) and said in ended.err
+
+
+@pytest.mark.parametrize(("gap", "muted"), [(0.1, False), (3, True)])
+def test_vllms_rollouts_are_weighted_by_token_and_muted_ones_are_told(lab, server, pupil, monkeypatch, gap, muted):
+    engines = vllm_rollouts.install(monkeypatch, gap)
+    ended = train(lab, training_study(lab.folder, server, pupil, grpo=grpo(steps=1, rollouts=2), monitor=False))
+    # By rollout, 24 tokens with a gap of 0.1 would keep a tenth of their weight.
+    assert curve(lab, "set_reward", "importance_ratio") == [pytest.approx(math.exp(-gap), abs=1e-3)]
+    assert curve(lab, "set_reward", "logprob_gap") == [pytest.approx(gap, abs=1e-3)]
+    assert lab.rows("select measure from training_warnings") == [("importance_ratio",)] * muted
+    for told in (ended.err, ended.out, lab.home.report("trial").read_text()):
+        assert ("count with 5% of their weight" in told) == muted
+    assert 24 < engines[0]["max_model_length"] < 200
 
 
 def test_a_leak_stops_training_before_the_teacher_is_paid(lab, server, pupil):

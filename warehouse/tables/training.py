@@ -15,7 +15,9 @@ TRAINING_CURVES = Table(
             "measure",
             "VARCHAR",
             "In SFT: `loss`. On each GRPO step's rollouts: `reward`, `quality`, `distance`, `tokens`, `entropy`, `kl`, "
-            "and the shares `malformed` and `unscored` (a judge's call failed). From the monitor, on validation "
+            "and the shares `malformed` and `unscored` (a judge's call failed). With vLLM: `importance_ratio`, "
+            "the weight of a rollout's token in the update, which should be near 1, and `logprob_gap`, how far its "
+            "log-probability in vLLM is from the trainer's. From the monitor, on validation "
             "instances: `grounding`, `length` (words a card), `cross_prompt_diversity`, `validation_quality`, "
             "`validation_distance`, `validation_utility`, `held_out_quality`, `held_out_utility`, and the shares "
             "`validation_malformed` and `validation_unscored` of the sets that these leave out.",
@@ -27,10 +29,10 @@ TRAINING_CURVES = Table(
 
 TRAINING_WARNINGS = Table(
     "training_warnings",
-    "One row per trained model and monitored measure that collapsed, at the first step that shows it.",
+    "One row per trained model and measure that collapsed, at the first step that shows it.",
     (
         _OBJECTIVE,
-        Column("step", "INTEGER", "The update after which the monitor saw it."),
+        Column("step", "INTEGER", "The update after which it was seen."),
         Column("measure", "VARCHAR", "As in `training_curves`."),
         Column("message", "VARCHAR", "What changed, and by how much."),
     ),
