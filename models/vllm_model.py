@@ -139,7 +139,8 @@ def engine_arguments(spec: ModelSpec, revision: str | None) -> dict[str, Any]:
         "revision": revision,
         "tokenizer_revision": revision,
         "dtype": spec.dtype,
-        "max_model_len": spec.context_length,
+        # -1 is the longest that fits. Unset, vLLM needs room for the model's whole context, or does not start.
+        "max_model_len": spec.context_length or -1,
         "tensor_parallel_size": spec.tensor_parallel_size,
         "gpu_memory_utilization": spec.gpu_memory_utilization,
         "enable_prefix_caching": True,

@@ -17,9 +17,14 @@ class Completion:
 
 
 class Engine:
-    """Spells each reply letter by letter, as tokenizing its text would not."""
+    """Spells each reply letter by letter, as tokenizing its text would not. Its memory holds `fitting` tokens."""
 
-    def __init__(self, model, max_model_len=4096, **settings):
+    fitting = 4096
+
+    def __init__(self, model, max_model_len=131_072, **settings):
+        if max_model_len > self.fitting:
+            raise ValueError("the cache has no room for one request of max_model_len")
+        max_model_len = self.fitting if max_model_len == -1 else max_model_len
         self.settings, self.batches, self.running = settings, [], True
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(model)
         self.model_config = SimpleNamespace(max_model_len=max_model_len)

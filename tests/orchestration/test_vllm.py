@@ -40,6 +40,15 @@ def test_a_prompt_too_long_and_a_reply_cut_off_are_rows(lab, server, tiny_writer
     assert statuses == [("none", "truncated"), ("semantic", "prompt_too_long")]
 
 
+def test_a_context_longer_than_the_memory_is_fitted_to_it(lab, server, tiny_writer, monkeypatch):
+    vllm_engine.install(monkeypatch)
+    monkeypatch.setattr(vllm_engine.Engine, "fitting", 330)
+    model = {"model": f"vllm/{tiny_writer}", "max_tokens": 30}
+    ended = lab.command("run", lab.write(served_study(server, generators=[model])))
+    assert "exceed the 330-token context" in ended.err
+    assert lab.value("select count(*) from ideas where status = 'truncated'") == 4
+
+
 def test_without_the_extra_the_error_says_what_to_install(lab, server, tiny_writer, monkeypatch):
     monkeypatch.setitem(sys.modules, "vllm", None)
     ended = lab.command("run", lab.write(served_study(server, generators=[f"vllm/{tiny_writer}"])))
