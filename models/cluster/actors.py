@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from ...studies.compute import Compute
+from ...studies.compute import LOCAL, Compute
 from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
 from ...warehouse.fingerprints import code_version
@@ -34,9 +34,14 @@ class Lost:
 
 
 def shape_of(compute: Compute, spec: ModelSpec, nodes: Iterable[dict[str, float]]) -> tuple[int, int, int]:
-    """The actors, and the CPUs and GPUs of each, for nodes with these resources."""
+    """The actors, and the CPUs and GPUs of each, for nodes with these resources.
+
+    A cluster that we joined may autoscale, and then has no GPU until an actor asks for one.
+    """
     sizes = [(int(node.get("CPU", 0)), int(node.get("GPU", 0))) for node in nodes]
     most_gpus, gpus = max((own for _, own in sizes), default=0), compute.gpus
+    if compute.ray != LOCAL and not most_gpus and (asked := _gpus_to_ask_for(compute, spec)):
+        return compute.workers or 1, compute.cpus or 1, asked
     if gpus is None:
         wanted = spec.tensor_parallel_size if spec.provider == "vllm" else most_gpus if spec.device_map else 1
         gpus = 0 if spec.device == "cpu" or not most_gpus else wanted
@@ -52,12 +57,27 @@ def shape_of(compute: Compute, spec: ModelSpec, nodes: Iterable[dict[str, float]
     return compute.workers or places, each, gpus
 
 
+def _gpus_to_ask_for(compute: Compute, spec: ModelSpec) -> int:
+    if compute.gpus is not None or spec.device == "cpu":
+        return compute.gpus or 0
+    if spec.provider == "vllm":
+        return spec.tensor_parallel_size
+    if spec.device and spec.device.startswith("cuda"):
+        return 1
+    # Ray does not tell its clients which nodes an autoscaler could add.
+    raise IdeatraceError(
+        f"compute: the Ray cluster has no GPU now, and {spec.title} could run with or without one. "
+        "Set compute.gpus to 1 if the cluster adds GPUs on demand, or to 0 to run on its CPUs"
+    )
+
+
 class Actors:
     def __init__(self, ray: Any, compute: Compute, spec: ModelSpec, arguments: tuple[Any, ...]) -> None:
         from .worker import Worker
 
         self._ray, self._arguments = ray, arguments
         self.count, cpus, gpus = shape_of(compute, spec, (node["Resources"] for node in ray.nodes() if node["Alive"]))
+        self._needs = f"{cpus} CPUs and {gpus} GPUs"
         self._kind = ray.remote(num_cpus=cpus, num_gpus=gpus)(Worker)
         self._idle: list[Any] = []
         # By the result that is awaited: the actor, and its unit unless it is still starting.
@@ -84,7 +104,7 @@ class Actors:
                 last_busy = time.monotonic() if working else last_busy
                 if time.monotonic() - last_busy > PATIENCE_SECONDS:
                     raise IdeatraceError(
-                        f"the Ray cluster had no room for a worker in {PATIENCE_SECONDS // 60} minutes"
+                        f"the Ray cluster had no room for {self._needs} in {PATIENCE_SECONDS // 60} minutes"
                     )
                 for result in self._ray.wait(list(self._busy), timeout=0.5)[0]:
                     errors += self._take(result, again, done)

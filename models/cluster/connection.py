@@ -50,6 +50,12 @@ class Cluster:
 
     def _connect(self) -> Any:
         address = self._compute.ray
+        if address not in ("auto", LOCAL, os.environ.get("RAY_ADDRESS")):
+            # Withholding the token would not do: a cluster's replies are pickles, which can read it here.
+            raise IdeatraceError(
+                f"compute.ray: only the study names {address}, and a cluster gets your Ray token and can run code "
+                f"on this machine. If you trust it, set RAY_ADDRESS={address}"
+            )
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
         if address == LOCAL:
             # Despite its name, this keeps a cluster on loopback on any system.

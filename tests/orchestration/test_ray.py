@@ -26,7 +26,8 @@ def head(monkeypatch):
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
     monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex(32))
     with subprocess.Popen([sys.executable, "-c", HEAD], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as it:
-        yield it.stdout.readline().strip(), psutil.Process(it.pid)
+        monkeypatch.setenv("RAY_ADDRESS", address := it.stdout.readline().strip())
+        yield address, psutil.Process(it.pid)
 
 
 def local_study(writer, embedder, **changes):
@@ -59,7 +60,7 @@ def test_two_workers_give_one_processs_results_though_one_is_killed(
                         killed.append(child.pid)
         return len(attributing) > 1
 
-    study = local_study(tiny_writer, tiny_embedder, compute={"ray": address, "workers": 2, "cpus": 1})
+    study = local_study(tiny_writer, tiny_embedder, compute={"ray": address, "workers": 2, "cpus": 1, "gpus": 0})
     with lab.start("run", lab.write(study)) as process:
         wait_for(watch, process, pause=0.02)
         finish(process)
@@ -91,9 +92,10 @@ def test_a_cluster_started_for_the_run_ends_with_it(lab, tiny_writer, tiny_embed
     assert [one for one in alive if one.status() != psutil.STATUS_ZOMBIE] == []
 
 
-def test_a_cluster_that_does_not_answer_is_named(lab, tiny_writer, tiny_embedder):
+def test_a_cluster_that_does_not_answer_is_named(lab, tiny_writer, tiny_embedder, monkeypatch):
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{unheard.getsockname()[1]}"
+        monkeypatch.setenv("RAY_ADDRESS", address)
         ended = lab.command("run", lab.write(local_study(tiny_writer, tiny_embedder, compute={"ray": address})))
     assert ended.code == 1 and f"cannot join {address}" in ended.err
