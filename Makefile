@@ -24,7 +24,7 @@ docs: .venv/installed
 	$(BIN)/python -m ideatrace.assets.reference > docs/tables.md
 
 $(BIN)/pip:
-	$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("ideatrace needs Python 3.11 or later: make PYTHON=...")'
+	$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit("ideatrace needs Python 3.11 to 3.14: make PYTHON=...")'
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
