@@ -11,6 +11,7 @@ import transformers
 
 from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
+from ..gpu_driver import require_usable_gpu
 
 
 def source_of(spec: ModelSpec) -> str:
@@ -21,6 +22,7 @@ def device_of(spec: ModelSpec) -> torch.device:
     if spec.device is None:
         if torch.cuda.is_available():
             return torch.device("cuda")
+        require_usable_gpu()
         return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
     try:
         return torch.empty(0, device=spec.device).device

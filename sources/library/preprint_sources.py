@@ -119,7 +119,7 @@ class FrozenArxiv:
             answer = fetch()
         except ServiceError as error:
             # Where arXiv is out of reach or asks for less, each further paper would only wait through its retries.
-            self._silence = error if error.status in (None, 429, 503) else None
+            self._silence = error if error.status in (None, 406, 429, 503) else None
             raise
         path.parent.mkdir(parents=True, exist_ok=True)
         (draft := path.with_name(uuid4().hex)).write_bytes(adapter.dump_json(answer))
