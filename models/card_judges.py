@@ -18,7 +18,7 @@ from .cards import CARD_FIELDS, Card, Instance
 from .embedding import fill_embeddings
 from .interface import Field, Request, Sampling, Vectors
 from .planted import defused
-from .prompts import Prompt
+from .prompts import Prompt, usual_sampling
 
 _RATIONALE = Field("rationale", "Rationale", "sentences")
 IMPACT_FORM = (_RATIONALE, Field("winner", "Winner", "score", 1, 2))
@@ -90,7 +90,6 @@ class CardJudge:
     spec: ModelSpec
     prompts: Prompts
     attempts: int = 3
-    max_tokens: int = 3600
 
     def impact(self, cards: Sequence[tuple[Card, Card]]) -> list[Impact]:
         """For pairs of a card and its gold card."""
@@ -143,8 +142,9 @@ class CardJudge:
 
     def ask(self, template: str, form: tuple[Field, ...], values: Iterable[dict[str, Any]]) -> list[Outcome]:
         prompt = Prompt(template, self.prompts, self.spec, form)
-        written = self.spec.provider != "hf"
-        sampling = sampling_for(self.spec, Sampling(max_tokens=self.max_tokens)) if written else Sampling()
+        sampling = Sampling()
+        if self.spec.provider != "hf":
+            sampling = sampling_for(self.spec, usual_sampling("card_judge", self.prompts, self.spec))
         requests = [Request(prompt.render(**one), form, sampling) for one in values]
         return ask(self.calls, self.spec, requests, self.attempts) if requests else []
 

@@ -1,5 +1,7 @@
 """Which model a name means, as the ledger's keys hold it."""
 
+from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +10,7 @@ from ..studies.model_spec import ModelSpec
 from ..warehouse.fingerprints import file_hash, folder_files
 from ..warehouse.ledger import digest
 from ..warehouse.records import Records
+from .precision import accelerated, usual_dtype
 
 # vLLM's arguments for how and where it runs, which one changes to make a model fit.
 _SCHEDULING = frozenset(
@@ -15,6 +18,8 @@ _SCHEDULING = frozenset(
     | {"enable_chunked_prefill", "enable_prefix_caching", "gpu_memory_utilization", "distributed_executor_backend"}
     | {"tensor_parallel_size", "pipeline_parallel_size", "enable_expert_parallel"}
 )
+# Studies whose keys name no precision share their results, so they pin it together, under a name that none can have.
+_UNKEYED = ""
 
 
 def without_unset(settings: dict[str, Any]) -> dict[str, Any]:
@@ -33,10 +38,12 @@ def folder_hash(folder: Path) -> str:
 
 
 class Identities:
-    """A study's models. A hub model is pinned to the commit that the study first used, unless `pin` is off."""
+    """A study's models. Each is pinned to the commit and the precision that it first used, unless `pin` is off."""
 
-    def __init__(self, records: Records, study: str, pin: bool = True) -> None:
-        self._records, self._study, self._pin = records, study, pin
+    def __init__(
+        self, records: Records, study: str, pin: bool = True, accelerated: Callable[[ModelSpec], bool] = accelerated
+    ) -> None:
+        self._records, self._study, self._pin, self._accelerated = records, study, pin, accelerated
         self._known: dict[object, str] = {}
 
     def of(self, spec: ModelSpec) -> dict[str, Any]:
@@ -45,10 +52,33 @@ class Identities:
             settings = spec.model_dump(include={"model", "json_schema", "extra_body", "dimensions"})
             return without_unset(settings | served)
         arguments = {name: value for name, value in (spec.engine_args or {}).items() if name not in _SCHEDULING}
-        settings = {"dtype": spec.dtype, "vllm": arguments if spec.provider == "vllm" else None}
+        dtype = self.resolved(spec).dtype if self._dtype_in_keys else spec.dtype
+        settings = {"dtype": dtype, "vllm": arguments if spec.provider == "vllm" else None}
         if spec.folder:
             return without_unset({"folder": self._content_hash(spec.folder), **settings})
         return without_unset({"model": spec.model, "revision": self.commit(spec), **settings})
+
+    def resolved(self, spec: ModelSpec) -> ModelSpec:
+        """The model as it is to be loaded, here or on a worker: in the study's precision, whatever the device."""
+        if spec.is_served or spec.dtype or "dtype" in (spec.engine_args or {}):
+            return spec
+        if spec.model not in self._known:
+            owner = self._study if self._dtype_in_keys else _UNKEYED
+            dtype = self._records.dtypes(owner).get(spec.model) or self._usual_dtype(spec)
+            self._known[spec.model] = self._records.pin_dtype(owner, spec.model, dtype) if self._pin else dtype
+        return spec.model_copy(update={"dtype": self._known[spec.model]})
+
+    @cached_property
+    def _dtype_in_keys(self) -> bool:
+        pins = self._records.pins(self._study)
+        return pins is None or pins.dtype_in_keys
+
+    def _usual_dtype(self, spec: ModelSpec) -> str:
+        # A model that cannot be found pins nothing.
+        commit = self.commit(spec)
+        if spec.provider == "hf" and not self._accelerated(spec):
+            return "float32"
+        return usual_dtype(spec, spec.folder / "config.json" if spec.folder else _hub_config(spec, commit))
 
     def commit(self, spec: ModelSpec) -> str | None:
         """The hub commit to load; None for a folder."""
@@ -69,11 +99,15 @@ class Identities:
 
 
 def _hub_commit(spec: ModelSpec) -> str:
+    # The hub's cache names each snapshot after its commit, so this also works offline.
+    return _hub_config(spec, spec.revision).parent.name
+
+
+def _hub_config(spec: ModelSpec, revision: str | None) -> Path:
     from huggingface_hub import hf_hub_download
 
     try:
-        # The hub's cache names each snapshot after its commit, so this also works offline.
-        return Path(hf_hub_download(spec.name, "config.json", revision=spec.revision)).parent.name
+        return Path(hf_hub_download(spec.name, "config.json", revision=revision))
     except (OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise IdeatraceError(f"{spec.model} is no folder, and the Hugging Face hub did not give it: {cause}") from None

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from ..studies.compute import Compute
+from ..studies.compute import LOCAL, Compute
 from ..studies.model_spec import ModelSpec
 from .budget import Budget
 from .cluster.connection import Cluster
 from .identity import loaded_as
 from .interface import Embedder, Writer
+from .precision import accelerated
 
 if TYPE_CHECKING:
     from .local.provider import LocalModel
@@ -24,10 +25,17 @@ class Providers:
     """
 
     def __init__(self, compute: Compute | None = None) -> None:
-        self.cluster = Cluster(compute) if compute else None
+        self.cluster, self._compute = Cluster(compute) if compute else None, compute
         self._models: dict[object, LocalModel] = {}
         self._embedders: dict[object, Embedder] = {}
         self._engines: dict[object, VllmModel] = {}
+
+    def accelerated(self, spec: ModelSpec) -> bool:
+        """Whether it runs on anything but a CPU. A cluster elsewhere is asked, where the study leaves that to it."""
+        compute = self._compute
+        if self.cluster and compute and compute.ray != LOCAL and compute.gpus is None and not spec.device:
+            return self.cluster.has_gpus()
+        return accelerated(spec, compute)
 
     def writer(self, spec: ModelSpec, commit: str | None) -> Writer:
         return self.local(spec, commit) if spec.provider == "hf" else self.vllm(spec, commit)

@@ -12,6 +12,7 @@ from ..warehouse.home import Home
 from ..warehouse.records import Records
 from ..warehouse.rows import Rows
 from .running import running
+from .study_files import runnable_study
 
 PARTITION_TAG = "dagster/partition"
 CORPUS_TAG = "ideatrace/corpus"
@@ -54,7 +55,8 @@ def io_manager_for(home: Home) -> dg.IOManagerDefinition:
         name = context.run.tags.get(PARTITION_TAG) if context.run else None
         if name is None or context.log is None:
             raise dg.Failure("Choose one study as the partition.")
-        study, path = Records(home.records).load(name)
+        path = Records(home.records).file_of(name)
+        study = runnable_study(home, path)
         with running(home, study, path, context.log.info) as run:
             if (asked := context.run and context.run.tags.get(CORPUS_TAG)) is not None:
                 if asked not in ("refresh", "follow") or (asked == "follow" and not follows(home, study)):

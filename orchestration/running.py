@@ -12,19 +12,20 @@ from filelock import FileLock, Timeout
 
 from ..assets.graph import recipes
 from ..report.page import write_report
-from ..stages.comparing import check_comparisons
-from ..stages.prompt_checks import check_prompts
 from ..stages.spending import spend_rows
 from ..stages.study_run import StudyRun
-from ..studies.errors import IdeatraceError
+from ..stages.upgrades import added_calls
 from ..studies.schema import Study
 from ..warehouse import duckdb_files, publishing
 from ..warehouse.activity import Task
 from ..warehouse.home import Home
+from ..warehouse.last_runs import may_cost_more, note_run
 from ..warehouse.ledger import Ledger
 from ..warehouse.records import Records
 from ..warehouse.working_file import WorkingFile, ensure_exists
+from .consent import Consent, require_consent
 from .new_ratings import publish_ratings
+from .terminal import tell
 
 # Publishing copies the warehouse and the new tables. With more than this to copy, an interrupt does not wait for it.
 QUICK_BYTES = 300_000_000
@@ -45,12 +46,40 @@ def running(
     published: Callable[[duckdb.DuckDBPyConnection], None] = lambda connection: None,
 ) -> Iterator[StudyRun]:
     """On leaving, also after a failure, publishes the study, writes its report and calls `published`."""
-    if path.resolve() == home.imported_study(study.name).resolve():
-        raise IdeatraceError(
-            f"{study.name} was imported, and a run would replace its tables; copy {path} and give it another name"
-        )
-    check_prompts(study)
-    check_comparisons(study)
+    with _opened(home, study, path, say, "none") as (working, ledger):
+        run = StudyRun(home, study, recipes(), working, ledger, watch)
+        run.working.mark_begun()
+        publishes = True
+        try:
+            yield run
+            standings = run.standings().values()
+            if all(standing.state in ("fresh", "not asked for") for standing in standings):
+                run.working.mark_finished(time.time() if all(one.complete for one in standings) else None)
+                Records(home.records).mark_finished(study.name)
+        except (KeyboardInterrupt, dg.DagsterExecutionInterruptedError):
+            files = (home.working_file(study.name), home.warehouse)
+            publishes = sum(one.stat().st_size for one in files if one.exists()) < QUICK_BYTES
+            if not publishes:
+                say("The warehouse and the report stay as they were before this run.")
+            raise
+        finally:
+            run.providers.unload()
+            if publishes:
+                _publish(run, path, published)
+
+
+def settle_upgrade(home: Home, study: Study, path: Path, yes: bool = False) -> None:
+    """Asks for the calls that an upgrade has added, which `running` would refuse."""
+    if may_cost_more(home, study):
+        with _opened(home, study, path.resolve(), tell, "given" if yes else "ask"):
+            pass
+
+
+@contextmanager
+def _opened(
+    home: Home, study: Study, path: Path, say: Callable[[str], None], consent: Consent
+) -> Iterator[tuple[WorkingFile, Ledger]]:
+    """Under the study's lock, and with consent to any calls that an upgrade has added."""
     lock = study_lock(home, study.name)
     try:
         held = lock.acquire(timeout=1)
@@ -60,28 +89,14 @@ def running(
     with held:
         file = home.working_file(study.name)
         ensure_exists(file)
-        publishing.require_publishable(home)
         database = DuckDBResource(database=str(file), connection_config=duckdb_files.OFFLINE)
         with database.get_connection() as connection, closing(connection), closing(Ledger(home.ledger)) as ledger:
             connection.execute("set enable_progress_bar = false")
-            run = StudyRun(home, study, recipes(), WorkingFile(connection, file, study.name), ledger, watch)
-            run.working.mark_begun()
-            publishes = True
-            try:
-                yield run
-                standings = run.standings().values()
-                if all(standing.state in ("fresh", "not asked for") for standing in standings):
-                    run.working.mark_finished(time.time() if all(one.complete for one in standings) else None)
-                    Records(home.records).mark_finished(study.name)
-            except (KeyboardInterrupt, dg.DagsterExecutionInterruptedError):
-                publishes = sum(one.stat().st_size for one in (file, home.warehouse) if one.exists()) < QUICK_BYTES
-                if not publishes:
-                    say("The warehouse and the report stay as they were before this run.")
-                raise
-            finally:
-                run.providers.unload()
-                if publishes:
-                    _publish(run, path, published)
+            working = WorkingFile(connection, file, study.name)
+            if may_cost_more(home, study):
+                require_consent(study.name, path, added_calls(home, study, path, recipes(), working, ledger), consent)
+            note_run(home, study)
+            yield working, ledger
 
 
 def _publish(run: StudyRun, path: Path, published: Callable[[duckdb.DuckDBPyConnection], None]) -> None:

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from ..stages.study_names import require_not_imported, require_own_name
 from ..studies.errors import IdeatraceError, unknown
-from ..studies.loading import declared_name, load_study
+from ..studies.loading import declared_name
 from ..studies.schema import Study
 from ..studies.templates import template_text
 from ..warehouse.home import Home
@@ -14,13 +15,20 @@ from ..warehouse.records import Records
 
 
 def starter_file(home: Home) -> Path:
-    """The built-in starter, kept in the home so that its name stays with one path from install to install."""
+    """The built-in starter, kept in the home so that its name stays with one path from install to install.
+
+    Once it has run, its file is pinned with the rest.
+    """
     path, text = home.internal / "starter.yaml", template_text("starter")
     with FileLock(home.lock("starter")):
-        if not path.exists() or path.read_text(encoding="utf-8") != text:
+        if not path.exists() or (path.read_text(encoding="utf-8") != text and not _has_run(home, path)):
             path.with_suffix(".draft").write_text(text, encoding="utf-8")
             path.with_suffix(".draft").replace(path)
     return path
+
+
+def _has_run(home: Home, path: Path) -> bool:
+    return home.working_file(declared_name(path) or path.stem).exists()
 
 
 def locate(home: Home, wanted: str | None) -> Path:
@@ -31,7 +39,32 @@ def locate(home: Home, wanted: str | None) -> Path:
 
 
 def open_study(home: Home, path: Path) -> Study:
-    study = load_study(path)
+    """The file's study, registered under its name."""
+    records = Records(home.records)
+    study = records.read(path)
+    require_own_name(home, study, path)
+    records.register(study.name, path)
+    return study
+
+
+def runnable_study(home: Home, path: Path) -> Study:
+    """The file's study, unless a run must refuse it before it spends. Whatever pays or plans asks here."""
+    require_not_imported(home, path)
+    study = Records(home.records).read(path)
+    require_own_name(home, study, path)
+    # These take a second to import, for which a mistaken file need not wait.
+    from ..stages.comparing import check_comparisons
+    from ..stages.prompt_checks import check_prompts
+    from ..warehouse.publishing import require_publishable
+
+    check_prompts(study)
+    check_comparisons(study)
+    require_publishable(home)
+    return study
+
+
+def open_to_run(home: Home, path: Path) -> Study:
+    study = runnable_study(home, path)
     Records(home.records).register(study.name, path)
     return study
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from .leaderboard_view import Board
-from .methods_wording import described, embedder_settings, lost, titled
+from .methods_wording import as_sampled, described, embedder_settings, lost, titled
 from .published import SETS_PAPER
 from .study_view import StudyView, distinct, total
 from .wording import counted, listed
@@ -45,7 +45,8 @@ def set_measures(view: StudyView) -> Iterator[str]:
         ("embedding", "grounding"): "a claim's similarity to its declared sources",
     }
     measured = board.overall.drop_nulls("value")
-    for basis, role in (("judged", [settings["judges"]]), ("embedding", embedder_settings(view))):
+    judges = as_sampled(view, "card_judge", settings["judges"])
+    for basis, role in (("judged", judges), ("embedding", embedder_settings(view))):
         own = measured.filter(basis=basis)
         if gave := [words for (kind, measure), words in said.items() if kind == basis and measure in own["measure"]]:
             yield f"From {titled(view, distinct(own, 'measured_by'), role)} we took {'; '.join(gave)}."

@@ -8,7 +8,7 @@ import polars as pl
 from ..studies.schema import STRATEGIES
 from .audit_findings import methods_sentences
 from .leaderboard_methods import card_writing, set_measures
-from .methods_wording import Settings, described, embedder_settings, lost, titled
+from .methods_wording import Settings, as_sampled, described, embedder_settings, lost, titled
 from .published import PAPER
 from .study_view import StudyView, distinct, total
 from .wording import counted, counted_range, listed
@@ -166,7 +166,7 @@ def _attribution(view: StudyView) -> Iterator[str]:
 
 
 def _judges(view: StudyView) -> list[Any]:
-    return [(view.settings.get("judging") or {}).get(name) for name in ("judges", "metrics")]
+    return as_sampled(view, "judge", *((view.settings.get("judging") or {}).get(n) for n in ("judges", "metrics")))
 
 
 def _judging(view: StudyView) -> Iterator[str]:
@@ -216,7 +216,9 @@ def _calibration(view: StudyView) -> Iterator[str]:
     if view.has("calibration_verdicts"):
         rows = view["calibration_verdicts"].group_by("judge", "status").len("n")
         files = listed(entry["file"].rpartition("/")[2] for entry in view.settings["calibration"]["files"])
-        judges = titled(view, distinct(rows, "judge"), *_judges(view), view.settings["calibration"])
+        judges = titled(
+            view, distinct(rows, "judge"), *_judges(view), as_sampled(view, "judge", view.settings["calibration"])
+        )
         yield f"We set {total(rows, 'n'):,} verdicts of {judges} against the labels in {files} ({lost(rows)})."
 
 

@@ -35,6 +35,17 @@ def titled(view: StudyView, titles: Iterable[str], *role: Any) -> str:
     return listed(described(view, specs[title]) if title in specs else title for title in titles)
 
 
+def as_sampled(view: StudyView, kind: str, *role: Any) -> list[Settings]:
+    """The role's models, with the temperature and top-p that the study pinned for this kind of call."""
+    usual = view.settings.get("sampling", {}).get(kind, {})
+    specs = []
+    for spec in _specs(list(role)):
+        # A server may take neither while its model reasons.
+        pinned = usual.get(spec["model"].partition("/")[0], {}) if spec.get("reasoning") in (None, "off") else {}
+        specs.append({**spec} | {key: pinned.get(key) for key in ("temperature", "top_p") if spec.get(key) is None})
+    return specs
+
+
 def _specs(value: Any) -> Iterator[Settings]:
     if isinstance(value, dict) and isinstance(value.get("model"), str) and "label" in value:
         yield value

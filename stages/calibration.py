@@ -2,15 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from ..methods.agreement import Floats, Measured, Units, agreement, macro_f1, nearest_level
-from ..models import prompts
 from ..models.asking import Outcome, ask
 from ..models.calls import Calls
 from ..models.prompts import reply_format
@@ -69,14 +66,13 @@ def _tasks(study: Study) -> Iterator[_Task]:
                 )
             if any(one.binary for one in own) and not rubric.low < entry.novel_from <= rubric.high:
                 raise IdeatraceError(f"{entry.file}: set its `novel_from` from {rubric.low + 1} to {rubric.high}")
-            if name == UNAIDED.name and rubric.template is None:
-                rubric = replace(rubric, template=Path(str(files(prompts) / f"{name}.j2")))
             yield _Task(entry, rubric, items, chosen, own)
 
 
 def _judged(study: Study, calls: Calls, task: _Task) -> Iterator[_Row]:
     assert study.calibration
-    rubric, usual = task.rubric, study.judging or Judging.model_construct()
+    pinned: dict[str, Any] = study.prompts.pins.defaults.get(Judging.__name__, {})
+    rubric, usual = task.rubric, study.judging or Judging.model_construct(**pinned)
     max_tokens = study.calibration.max_tokens or usual.max_tokens
     shown = {at: _papers(task, task.items[at]) for at in task.chosen}
     wanted = [at for at in task.chosen if any(labels.first[at] is not None for labels in task.labels)]

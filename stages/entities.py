@@ -4,16 +4,13 @@ import polars as pl
 
 from ..models.asking import FINAL_FAILURES, ask, sampling_for
 from ..models.calls import Calls
-from ..models.interface import Field, Request, Sampling
-from ..models.prompts import Prompt
+from ..models.interface import Field, Request
+from ..models.prompts import Prompt, usual_sampling
 from ..studies.errors import IdeatraceError
 from ..studies.schema import Study
 from .literature import keyphrase_entities, named_entities, paper_texts, retrieval_corpus
 
 ATTEMPTS = 3
-TOKENS_PER_ENTITY = 10
-# Room for a reasoning model to think first.
-SERVED_TOKENS = 2000
 
 
 def extract_entities(
@@ -32,8 +29,7 @@ def extract_entities(
     for kind, (texts, limit) in kinds.items():
         form = (Field("entities", "Entities", "list", high=limit),)
         prompt = Prompt("entities", study.prompts, extractor, form)
-        local = Sampling(temperature=0, field_tokens=limit * TOKENS_PER_ENTITY)
-        sampling = sampling_for(extractor, local if extractor.provider == "hf" else Sampling(max_tokens=SERVED_TOKENS))
+        sampling = sampling_for(extractor, usual_sampling("entities", study.prompts, extractor, limit))
         requests += [Request(prompt.render(kind=kind, limit=limit, text=t), form, sampling) for t in texts["text"]]
     outcomes = ask(calls, extractor, requests, ATTEMPTS)
     if calls.problems and calls.estimates is None:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from pathlib import Path
 from statistics import fmean
 from typing import Any
 
@@ -14,7 +13,7 @@ from ..models.calls import Calls
 from ..models.idea_form import TEXT
 from ..models.interface import Field, Request, Sampling
 from ..models.planted import REMOVED, defused
-from ..models.prompts import Prompt, reply_format
+from ..models.prompts import Prompt, reply_format, usual_sampling
 from ..studies.judging import BUILT_IN, Rubric
 from ..studies.model_spec import ModelSpec
 from ..studies.schema import IDEA_FIELDS, Prompts, Study
@@ -90,9 +89,9 @@ def verdict_request(
     shown: dict[str, Any] = {"idea": idea, "whole_idea": idea["text"] or "\n".join(labelled)}
     if rubric.against != "nothing":
         shown["papers"] = [_defused_paper(paper, form) for paper in papers]
-    file = rubric.template or getattr(prompts, rubric.name)
-    prompt = _prompt(rubric.name, file, file and file.read_bytes(), judge.model, form)
-    sampling = sampling_for(judge, Sampling(max_tokens=max_tokens)) if judge.provider != "hf" else Sampling()
+    prompt, sampling = Prompt(rubric.name, prompts, judge, form, rubric.template), Sampling()
+    if judge.provider != "hf":
+        sampling = sampling_for(judge, replace(usual_sampling("judge", prompts, judge), max_tokens=max_tokens))
     return Request(prompt.render(topic=topic, low=rubric.low, high=rubric.high, **shown), form, sampling)
 
 
@@ -147,12 +146,6 @@ def judge_ideas(
         for (rubric, subject), outcome in zip(subjects, ask(calls, judge, requests, judging.attempts), strict=True):
             rows += [subject | verdict for verdict in verdicts(rubric, outcome)]
     return pl.DataFrame(rows, JUDGE_SCORES.schema)
-
-
-@lru_cache(64)
-def _prompt(name: str, file: Path | None, _content: bytes | None, model: str, form: tuple[Field, ...]) -> Prompt:
-    """Compiling a template takes a hundred times as long as filling it."""
-    return Prompt(name, Prompts(), ModelSpec.model_construct(model=model), form, file)
 
 
 @lru_cache(4096)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from statistics import fmean
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,9 @@ from ..models.calls import Calls, Estimate
 from ..models.cards import Instance
 from ..models.embedding import embed, fill_embeddings
 from ..models.identity import Identities
+from ..models.precision import accelerated
 from ..models.tokens import unwritten
+from ..studies.errors import IdeatraceError
 from ..studies.model_spec import ModelSpec
 from ..studies.schema import COMPONENTS, IDEA_FIELDS, Study
 from ..warehouse.home import Home
@@ -25,7 +28,6 @@ from ..warehouse.tables.literature import ENTITIES, LITERATURE_SETS
 from .attribution import attribute_ideas
 from .audit_index import Index
 from .calibration import plan_calibration
-from .comparing import check_comparisons
 from .corpus import CorpusTables
 from .decoys import score_decoys
 from .disk import disk_needed
@@ -50,7 +52,6 @@ from .outlays import add_up, room_for_batches
 from .outlays import cost_of as cost_of
 from .precision import rescore_sample
 from .prior_work.tables import merge_evidence, search_prior_work
-from .prompt_checks import check_prompts
 from .rated_pairs import plan_rated_pairs
 from .reported_sources import report_sources
 from .share_regression import describe_papers
@@ -96,14 +97,11 @@ class Plan:
 
 def plan(home: Home, study: Study, corpus: CorpusTables | None = None) -> Plan:
     """For the study's own corpus, unless another is given. It may fill the library, but freezes nothing."""
-    check_prompts(study)
-    check_comparisons(study)
     if corpus is None and study.corpus:
         corpus = frozen_corpus(home, study, lambda *_: None, freeze=False)
     with closing(Ledger(home.ledger)) as ledger:
-        identities = Identities(Records(home.records), study.name, pin=False)
         estimates: dict[str, Estimate] = {}
-        calls = Calls(home, study.name, study.seed, "", ledger, identities, estimates=estimates)
+        calls = _dry_calls(home, study, ledger, estimates)
         warnings, vectors, instances = _run_dry(study, calls, corpus)
         training = add_up(plan_training(study, calls, instances)) if study.training else ()
         typical: dict[str, Estimate] = {}
@@ -116,6 +114,23 @@ def plan(home: Home, study: Study, corpus: CorpusTables | None = None) -> Plan:
         disk = disk_needed(calls, estimates.values(), dict.fromkeys((e.title for e in study.embedders), vectors))
         room = room_for_batches(estimates.values())
         return Plan(add_up(estimates.values()), calls.problems, demands, warnings, training, retries, disk, room)
+
+
+def calls_to_come(home: Home, study: Study, ledger: Ledger) -> tuple[dict[str, Estimate], set[str]]:
+    """A run's calls by key, and every key that it would look up."""
+    corpus = frozen_corpus(home, study, lambda *_: None, freeze=False) if study.corpus else None
+    estimates: dict[str, Estimate] = {}
+    calls, needed = _dry_calls(home, study, ledger, estimates), set[str]()
+    with ledger.noting(needed):
+        _run_dry(study, calls, corpus)
+    if calls.problems:
+        raise IdeatraceError(" ".join(calls.problems))
+    return estimates, needed
+
+
+def _dry_calls(home: Home, study: Study, ledger: Ledger, estimates: dict[str, Estimate]) -> Calls:
+    identities = Identities(Records(home.records), study.name, False, partial(accelerated, compute=study.compute))
+    return Calls(home, study.name, study.seed, "", ledger, identities, estimates=estimates)
 
 
 def _run_dry(study: Study, calls: Calls, corpus: CorpusTables | None) -> tuple[list[str], int, list[Instance]]:
@@ -199,7 +214,7 @@ def _attribution(study: Study, calls: Calls, groups: Sequence[IdeaGroup]) -> Non
 def _footprint(calls: Calls, spec: ModelSpec) -> "Footprint":
     from ..models.local.footprint import Footprint
 
-    return Footprint(spec, calls.identities.commit(spec))
+    return Footprint(calls.identities.resolved(spec), calls.identities.commit(spec))
 
 
 def _demands(calls: Calls, estimates: Iterable[Estimate]) -> Iterator[Demand]:

@@ -9,7 +9,7 @@ import polars as pl
 from ..models.asking import FINAL_FAILURES, PLANNED, Outcome, ask, sampling_for
 from ..models.calls import Calls
 from ..models.interface import Request, Sampling
-from ..models.prompts import Prompt
+from ..models.prompts import Prompt, usual_sampling
 from ..models.reference_form import REFERENCES_FORM, SLOT_FORM, Written, slot_reference
 from ..sources.records import counted
 from ..studies.citation_audit import CitationAudit
@@ -19,9 +19,6 @@ from ..warehouse.tables.audit import SUGGESTIONS
 from .audit_index import Index, references_in
 from .suggestion_rows import imported_rows, slots_of, written_rows
 
-# A reply's cap where the study sets none. A served model's reasoning lies within it.
-_TOKENS_PER_SLOT = 120
-_SPARE_TOKENS = 2000
 _Row = dict[str, Any]
 
 
@@ -151,7 +148,7 @@ def _ask(
         Request(
             prompt.showing(papers[question.focal_id], question),
             prompt.form,
-            _sampling(audit, model, len(question.numbers)),
+            _sampling(study, model, len(question.numbers)),
             ("iterative" if again else "vanilla", question.run, *question.numbers),
         )
         for question in questions
@@ -160,10 +157,10 @@ def _ask(
     return [row for pair in zip(questions, outcomes, strict=True) for row in _rows(model, *pair, again=again)]
 
 
-def _sampling(audit: CitationAudit, model: ModelSpec, slots: int) -> Sampling:
-    # An `hf` reply is bounded by its fields.
-    grown = None if model.provider == "hf" else _SPARE_TOKENS * model.is_served + _TOKENS_PER_SLOT * (slots + 2)
-    cap = audit.max_tokens or grown
+def _sampling(study: Study, model: ModelSpec, slots: int) -> Sampling:
+    audit = study.citation_audit
+    assert audit
+    cap = audit.max_tokens or usual_sampling("suggestions", study.prompts, model, slots + 2).max_tokens
     return sampling_for(model, Sampling(audit.temperature, audit.top_p, cap, field_tokens=audit.field_tokens))
 
 

@@ -208,7 +208,7 @@ class Judging(Section):
 
     def require_fit(self, study: "Study") -> None:
         if not self.searches:
-            if self.search != PriorSearch():
+            if any(getattr(self.search, name) != getattr(PriorSearch(), name) for name in self.search.model_fields_set):
                 raise ValueError("judging.search: no metric is judged against prior work; add global_novelty")
         elif self.search.place == "corpus" and study.corpus is None:
             raise ValueError("judging.search: there is no corpus to search; add one, or set `in` to another place")

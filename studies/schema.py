@@ -1,12 +1,15 @@
 """The study file. Omitted numbers are the retrieval paper's."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
+    PrivateAttr,
     ValidationError,
+    ValidationInfo,
     ValidatorFunctionWrapHandler,
     field_validator,
     model_validator,
@@ -27,8 +30,9 @@ from .judging import METRICS as METRICS
 from .judging import Judging
 from .judging import Metric as Metric
 from .model_spec import Model, Models, ModelSpec, OpenModel, distinct_models
+from .pins import Pins
 from .rating import Rating
-from .section import Count, File, Section, Text, distinct, one_of
+from .section import Count, File, Section, Text, distinct, one_of, pins_of
 from .services import Services
 from .shortlist import Shortlist
 from .steering import Steering
@@ -160,7 +164,7 @@ class Attribution(Section):
 
 
 class Prompts(Section):
-    """Template files that replace the packaged ones."""
+    """Template files that replace the packaged ones. It takes the study's pins to wherever a call is worded."""
 
     idea: File | None = None
     entities: File | None = None
@@ -179,6 +183,24 @@ class Prompts(Section):
     grounding: File | None = None
     taxonomy: File | None = None
     execution: File | None = None
+
+    _pins: Pins = PrivateAttr(default_factory=Pins)
+
+    @property
+    def pins(self) -> Pins:
+        return self._pins
+
+    @model_validator(mode="after")
+    def _keep_pins(self, info: ValidationInfo) -> Self:
+        self._pins = pins_of(info)
+        return self
+
+
+def _models_in(value: Any) -> Iterator[ModelSpec]:
+    if isinstance(value, ModelSpec):
+        yield value
+    for part in vars(value).values() if isinstance(value, Section) else value if isinstance(value, tuple) else ():
+        yield from _models_in(part)
 
 
 class Study(Section):
@@ -206,7 +228,7 @@ class Study(Section):
     execution: Execution | None = None
     rating: Rating = Rating()
     comparisons: tuple[Comparison, ...] = ()
-    prompts: Prompts = Prompts()
+    prompts: Prompts = Field(default_factory=dict, validate_default=True)  # pyright: ignore[reportAssignmentType]
     services: Services = Services()
     compute: Compute | None = None
     budget: float | None = Field(default=None, ge=0, strict=True)
@@ -223,6 +245,11 @@ class Study(Section):
     def embedders(self) -> tuple[ModelSpec, ...]:
         """Those that embed the ideas. Only the first retrieves."""
         return (self.embedder, *self.other_embedders) if self.embedder else ()
+
+    @property
+    def named_models(self) -> list[ModelSpec]:
+        """Every model in any setting."""
+        return list(_models_in(self))
 
     @property
     def served_models(self) -> list[ModelSpec]:

@@ -2,17 +2,40 @@
 
 import re
 from calendar import monthrange
+from collections.abc import Collection
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Self, get_args
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
-from pydantic_core import PydanticCustomError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ModelWrapValidatorHandler,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+from pydantic.fields import FieldInfo
+from pydantic_core import PydanticCustomError, to_jsonable_python
 
 from .errors import unknown
+from .pins import Pins
 
 if TYPE_CHECKING:
     from .schema import Study
+
+_NO_PINS = Pins()
+
+
+class _Filled(dict[str, Any]):
+    """Settings with their pins. pydantic runs a recursive section's validators twice, one within the other."""
+
+    def __init__(self, settings: dict[str, Any], written: Collection[str]) -> None:
+        super().__init__(settings)
+        self.written = written
 
 
 class Section(BaseModel):
@@ -27,8 +50,58 @@ class Section(BaseModel):
                 raise PydanticCustomError("unknown_setting", "{advice}", {"advice": unknown(str(key), names)})
         return value
 
+    @model_validator(mode="wrap")
+    @classmethod
+    def _pinned_defaults(cls, value: Any, validate: ModelWrapValidatorHandler[Self], info: ValidationInfo) -> Self:
+        """What the file leaves out is as the study pinned it, and still counts as left out."""
+        pinned = pins_of(info).defaults.get(cls.__name__)
+        if not (pinned and isinstance(value, dict)):
+            return validate(value)
+        names = {field.alias or name: name for name, field in cls.model_fields.items()}
+        left_out = {key: pinned[key] for key in names if key in pinned and key not in value}
+        fields = {key: cls.model_fields[names[key]] for key in left_out}
+        # These are not validated, as a heading with nothing under it would become a section.
+        unset = [key for key, pin in left_out.items() if pin is None and can_be_unset(fields[key])]
+        given = {key: pin for key, pin in left_out.items() if pin is not None and not _gives(fields[key], pin)}
+        written = value.written if isinstance(value, _Filled) else value.keys()
+        try:
+            section = validate(_Filled(value | given, written))
+        except ValidationError as error:
+            # A pin that this release no longer takes gives way to today's default.
+            if not (refused := given.keys() & {one["loc"][0] for one in error.errors() if one["loc"]}):
+                raise
+            given = {key: pin for key, pin in given.items() if key not in refused}
+            section = validate(_Filled(value | given, written))
+        section.model_fields_set.difference_update(name for key, name in names.items() if key not in written)
+        # Validation turns 0 into 0.0, which a call's key would spell otherwise.
+        whole = {names[key]: pin for key, pin in given.items() if type(pin) is int}
+        vars(section).update(whole | dict.fromkeys(names[key] for key in unset))
+        return section
+
     def require_fit(self, study: "Study") -> None:
         """A top-level section raises ValueError here, naming its field, where the rest of the study cannot serve it."""
+
+
+def pins_of(info: ValidationInfo) -> Pins:
+    return (info.context or {}).get("pins") or _NO_PINS
+
+
+def as_written(value: Any) -> Any:
+    """A setting as a study file would give it, without the defaults inside it."""
+    if isinstance(value, Section):
+        return value.model_dump(mode="json", exclude_unset=True, by_alias=True)
+    return [as_written(item) for item in value] if isinstance(value, tuple) else to_jsonable_python(value)
+
+
+def can_be_unset(field: FieldInfo) -> bool:
+    return type(None) in get_args(field.annotation)
+
+
+def _gives(field: FieldInfo, pin: Any) -> bool:
+    """Whether today's default is the pinned one. A default that holds a section never is: that has pins of its own."""
+    default = field.get_default(call_default_factory=True)
+    parts = default if isinstance(default, tuple) else (default,)
+    return not any(isinstance(part, Section) for part in parts) and repr(as_written(default)) == repr(pin)
 
 
 def one_of(*choices: str) -> BeforeValidator:

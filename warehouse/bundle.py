@@ -14,6 +14,7 @@ import duckdb
 from pydantic import BaseModel, Field, ValidationError
 
 from ..studies.errors import IdeatraceError
+from ..studies.pins import Pins
 from ..studies.schema import NAME
 from . import duckdb_files
 from .declaration import Table, identifier, literal
@@ -23,7 +24,7 @@ from .home import Home
 from .migration import migrate
 from .publishing import drafting
 from .rating_rows import RatingRows
-from .records import Records
+from .records import Records, format_1_pins
 
 MANIFEST, STUDY_FILE, RATINGS = "manifest.json", "study.yaml", "ratings.json"
 
@@ -45,6 +46,8 @@ class Manifest(BaseModel):
     packages: dict[str, str] | None
     models: list[dict[str, Any]]
     model_revisions: list[dict[str, str]]
+    pins: Pins
+    dtypes: dict[str, str]
     ratings: Part
     tables: dict[Annotated[str, Field(pattern=r"^\w+$")], Part]
 
@@ -55,6 +58,8 @@ class Manifest(BaseModel):
         try:
             content = json.loads(file.read_bytes())
             require_known(content["format"], file)
+            if content["format"] == 1:
+                content |= {"pins": format_1_pins(), "dtypes": {}}
             manifest = cls.model_validate(content)
         except OSError as error:
             raise IdeatraceError(f"{file}: {error.strerror}; give the folder that `ideatrace export` wrote") from None
@@ -84,7 +89,8 @@ def export_bundle(home: Home, warehouse: duckdb.DuckDBPyConnection, study: str, 
         ratings = RatingRows.of(home.records, study)
         # On one line, so that no change of line ends can touch it.
         (draft / RATINGS).write_text(ratings.model_dump_json(), encoding="utf-8")
-        if (file := Records(home.records).studies().get(study)) and file.is_file():
+        records = Records(home.records)
+        if (file := records.studies().get(study)) and file.is_file():
             shutil.copyfile(file, draft / STUDY_FILE)
         [record] = _records(warehouse, "studies", study)
         manifest = Manifest(
@@ -97,6 +103,8 @@ def export_bundle(home: Home, warehouse: duckdb.DuckDBPyConnection, study: str, 
             packages=json.loads(record.get("packages") or "null"),
             models=list({json.dumps(model): model for model in _models(json.loads(record["settings"]))}.values()),
             model_revisions=_records(warehouse, "model_revisions", study),
+            pins=records.pins(study) or Pins(),
+            dtypes=records.dtypes(study),
             ratings=Part(rows=len(ratings.answers), sha256=file_hash(draft / RATINGS)),
             tables=tables,
         )
@@ -151,6 +159,10 @@ def import_bundle(home: Home, folder: Path, manifest: Manifest, tables: Sequence
         records.register(study, file)
         for pin in manifest.model_revisions:
             records.pin(study, pin["model"], pin["asked"], pin["revision"])
+        # As with revisions, a removed study of this name keeps the pins that its calls here were made with.
+        records.keep_pins(study, records.pins(study) or manifest.pins)
+        for model, dtype in manifest.dtypes.items():
+            records.pin_dtype(study, model, dtype)
         RatingRows.model_validate_json((folder / RATINGS).read_bytes()).merge_into(home.records, study)
 
 

@@ -8,12 +8,15 @@ from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import polars as pl
 from filelock import FileLock
 
 from ..studies.errors import IdeatraceError
+from ..studies.model_spec import ModelSpec
+from ..studies.pins import Pins
 from ..studies.schema import Study
 from . import duckdb_files
 from .declaration import Table, identifier, literal
@@ -145,6 +148,20 @@ def _replace(working: WorkingFile, table: str, source: str | None) -> None:
             working.connection.execute(f"insert into published.{table} by name ({source})")
 
 
+def _settings(home: Home, study: Study) -> str:
+    """As they were used: with each local model's precision, and with the templates and the sampling as pinned."""
+    records = Records(home.records)
+    dtypes, pins = records.dtypes(study.name), records.pins(study.name) or Pins()
+
+    def with_dtype(section: dict[str, Any]) -> dict[str, Any]:
+        is_model = section.keys() == ModelSpec.model_fields.keys()
+        return section | {"dtype": section["dtype"] or dtypes.get(section["model"])} if is_model else section
+
+    settings = json.loads(study.model_dump_json(), object_hook=with_dtype)
+    pinned = pins.model_dump(include={"templates", "sampling"})
+    return json.dumps(settings | pinned, ensure_ascii=False, separators=(",", ":"))
+
+
 def _describe(
     home: Home, study: Study, path: Path, recipes: Sequence[Recipe], standings: Mapping[str, Standing]
 ) -> list[tuple[Table, Sequence[tuple[object, ...]]]]:
@@ -157,7 +174,7 @@ def _describe(
         notes += [(recipe.name, note) for note in dict.fromkeys(build.notes if build else ())]
     now = datetime.now(UTC).replace(tzinfo=None)
     return [
-        (STUDIES, [(str(path), study.model_dump_json(), version("ideatrace"), now, json.dumps(package_versions()))]),
+        (STUDIES, [(str(path), _settings(home, study), version("ideatrace"), now, json.dumps(package_versions()))]),
         (STAGES, stages),
         (NOTES, notes),
         (MODEL_REVISIONS, Records(home.records).revisions(study.name)),

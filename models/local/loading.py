@@ -11,6 +11,7 @@ import transformers
 
 from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
+from .devices import best_device
 
 
 def source_of(spec: ModelSpec) -> str:
@@ -19,9 +20,7 @@ def source_of(spec: ModelSpec) -> str:
 
 def device_of(spec: ModelSpec) -> torch.device:
     if spec.device is None:
-        if torch.cuda.is_available():
-            return torch.device("cuda")
-        return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+        return best_device()
     try:
         return torch.empty(0, device=spec.device).device
     except Exception as error:

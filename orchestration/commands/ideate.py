@@ -18,7 +18,6 @@ from ...report.shortlist import Entry, entries, escaped, markdown, plain_text
 from ...report.wording import STARTER, counted
 from ...stages.freezing import frozen_corpus
 from ...stages.ideation import Library, embed_library, list_ideas
-from ...stages.prompt_checks import check_prompts
 from ...stages.spending import study_calls
 from ...studies.errors import IdeatraceError
 from ...studies.ideation import SMALL_MODEL, Wish, checked, raise_count, save_study, study_settings
@@ -26,9 +25,10 @@ from ...studies.schema import Study
 from ...warehouse.activity import Activity
 from ...warehouse.home import Home
 from ...warehouse.ideations import Ideation
+from ...warehouse.last_runs import may_cost_more, note_run
 from ...warehouse.ledger import Ledger
 from ..progress import watching, watching_library
-from ..study_files import open_study
+from ..study_files import open_to_run
 from ..terminal import printable, show, tell
 
 HARVEST_DAYS = 30
@@ -118,10 +118,14 @@ def _can_ask() -> bool:
 
 
 def _write_ideas(home: Home, path: Path, ideation: Ideation, count: int, more: bool) -> None:
-    study = open_study(home, path)
+    study = open_to_run(home, path)
     if study.shortlist is None:
         raise IdeatraceError(f"{path}: shortlist: `ideate` counts in it; put it back")
-    check_prompts(study)
+    if may_cost_more(home, study):
+        from ..running import settle_upgrade
+
+        settle_upgrade(home, study, path)
+    note_run(home, study)
     ideation.save(home)
     skipped, given, barren = set(ideation.shown if more else ()), 0, 0
     with _calls(home, study) as calls:

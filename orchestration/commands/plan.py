@@ -10,12 +10,11 @@ from ...stages.planning import Plan, plan
 from ...stages.refreshing import follows, new_state
 from ...stages.spending import committed
 from ...studies.errors import IdeatraceError
-from ...studies.loading import load_study
 from ...studies.schema import Study
 from ...warehouse.home import Home
 from ...warehouse.ledger import Ledger
 from ..progress import watching_library
-from ..study_files import locate
+from ..study_files import locate, runnable_study
 from ..terminal import show, show_table
 
 
@@ -39,7 +38,7 @@ def show_outlays(outlays: Sequence[Outlay]) -> None:
 
 
 def show_plan(home: Home, wanted: str | None, refresh_corpus: bool = False) -> None:
-    study = load_study(locate(home, wanted))
+    study = runnable_study(home, locate(home, wanted))
     with watching_library() as progress:
         corpus = frozen_corpus(home, study, progress, freeze=False) if study.corpus else None
         if refresh_corpus or follows(home, study):

@@ -15,8 +15,8 @@ from ...warehouse.recipe import STAGES
 from ..definitions import JOB
 from ..executing import execute
 from ..progress import watching
-from ..running import running
-from ..study_files import locate, open_study
+from ..running import running, settle_upgrade
+from ..study_files import locate, open_to_run
 from ..terminal import show, tell
 
 
@@ -29,7 +29,8 @@ def run_study(
     yes: bool = False,
 ) -> None:
     path = locate(home, wanted)
-    study = open_study(home, path)
+    study = open_to_run(home, path)
+    settle_upgrade(home, study, path, yes)
     if until is None or STAGES.index(until) >= STAGES.index("cards"):
         require_trained(study)
     summary: list[str] = []

@@ -7,16 +7,17 @@ from ...studies.errors import IdeatraceError
 from ...warehouse.home import Home
 from ..executing import execute
 from ..progress import watching
-from ..running import running
-from ..study_files import locate, open_study
+from ..running import running, settle_upgrade
+from ..study_files import locate, open_to_run
 from ..terminal import show, tell
 from ..training_job import TRAIN
 
 
 def train(home: Home, wanted: str) -> None:
     path = locate(home, wanted)
-    study = open_study(home, path)
+    study = open_to_run(home, path)
     training = require_trainable(study)
+    settle_upgrade(home, study, path)
     try:
         with watching() as watch, running(home, study, path.resolve(), tell, watch) as run:
             if failure := execute(run, TRAIN):

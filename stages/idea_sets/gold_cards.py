@@ -6,8 +6,8 @@ from dataclasses import replace
 from ...models.asking import PLANNED, ask, sampling_for
 from ...models.calls import Calls
 from ...models.cards import CARD_FIELDS, Card
-from ...models.interface import Field, Request, Sampling
-from ...models.prompts import Prompt
+from ...models.interface import Field, Request
+from ...models.prompts import Prompt, usual_sampling
 from ...studies.instances import Instances
 from ...studies.schema import Prompts
 from .gold_sentences import card_from_abstract, cut
@@ -15,9 +15,6 @@ from .instance_drafts import Draft
 
 GOLD_FORM = tuple(Field(name, name.capitalize(), "sentences") for name in CARD_FIELDS)
 ATTEMPTS = 3
-_LOCAL = Sampling(temperature=0, sentences=2, field_tokens=200)
-# Room for a reasoning model to think first.
-_SERVED = Sampling(max_tokens=3600)
 _TYPICAL_WORDS = 40
 
 
@@ -31,7 +28,7 @@ def with_gold(settings: Instances, prompts: Prompts, calls: Calls, drafts: Seque
             for draft, card in zip(drafts, cards, strict=True)
         ]
     prompt = Prompt("gold", prompts, labeller, GOLD_FORM)
-    sampling = sampling_for(labeller, _LOCAL if labeller.provider == "hf" else _SERVED)
+    sampling = sampling_for(labeller, usual_sampling("gold", prompts, labeller))
     texts = (prompt.render(title=d.target.title, abstract=d.target.abstract, words=words) for d in drafts)
     outcomes = ask(calls, labeller, [Request(text, GOLD_FORM, sampling) for text in texts], ATTEMPTS)
     written = []

@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 
 import polars as pl
 
 from ...methods.entities.keyphrases import stop_words
 from ...models.asking import PLANNED, Outcome, ask, sampling_for
 from ...models.calls import Calls
-from ...models.interface import Field, Request, Sampling
-from ...models.prompts import Prompt
+from ...models.interface import Field, Request
+from ...models.prompts import Prompt, usual_sampling
 from ...studies.judging import Judging
 from ...studies.schema import Prompts
 from ..generation import idea_views
@@ -18,7 +19,6 @@ from .hits import Found
 
 KEYWORDS = 5
 LONGEST_QUERY = 300
-TOKENS_PER_QUERY = 16
 # These are embedded for diversity anyway.
 _VIEWS = ("full", "title_core", "approach", "core_idea", "motivation", "validation")
 _KEYWORD_FIELDS = ("title", "core_idea", "approach", "motivation", "validation")
@@ -63,8 +63,8 @@ def _written(judging: Judging, prompts: Prompts, calls: Calls, ideas: pl.DataFra
     assert model
     form = (Field("queries", "Queries", "list", high=limit),)
     prompt = Prompt("queries", prompts, model, form)
-    local = Sampling(temperature=0, field_tokens=limit * TOKENS_PER_QUERY)
-    sampling = sampling_for(model, local if model.provider == "hf" else Sampling(max_tokens=judging.max_tokens))
+    usual = usual_sampling("queries", prompts, model, limit)
+    sampling = sampling_for(model, usual if model.provider == "hf" else replace(usual, max_tokens=judging.max_tokens))
     values = {"limit": limit, "hits": judging.search.hits, "before": judging.search.before}
     requests = [
         Request(prompt.render(topic=idea["topic"], idea=shown_idea(idea), **values), form, sampling)

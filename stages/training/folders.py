@@ -93,8 +93,9 @@ def settings_of(study: Study, identities: Identities, lessons: Lessons) -> dict[
     def model(spec: ModelSpec | None) -> str:
         assert spec
         sampling = spec.model_dump(include={"temperature", "top_p", "max_tokens"})
-        # A server's address changes from one allocation to the next.
-        return digest(identities.of(spec) | {"base_url": None}, spec.reasoning_terms, sampling)
+        # A server's address changes from one allocation to the next, and a folder outlives its study's precision.
+        identity = without_unset(identities.of(spec) | {"dtype": spec.dtype})
+        return digest(identity | {"base_url": None}, spec.reasoning_terms, sampling)
 
     def data(instances: Iterable[Instance], gold: bool) -> dict[str, str]:
         shown = CardPrompt(study.prompts, training.base, training.cards)

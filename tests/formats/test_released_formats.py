@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from fakes.upgrades import other_prompts_and_defaults
+
 ARCHIVES = sorted(Path(__file__).parent.glob("format-*.tar.xz"))
 PAID_FOR = ("ideas", "judge_scores", "idea_embeddings", "literature_sets", "human_ratings")
 
@@ -44,15 +46,17 @@ def test_it_is_read_reported_exported_and_shared_with_a_new_study_whole(stored, 
 
 
 @pytest.mark.parametrize("with_tables", [True, False], ids=["whole", "from the ledger and records alone"])
-def test_it_runs_again_with_no_call_and_keeps_its_ratings(stored, lab, server, with_tables):
+def test_it_runs_again_under_other_prompts_with_no_call_and_keeps_its_ratings(stored, lab, server, with_tables):
     if not with_tables:
         lab.home.warehouse.unlink()
         shutil.rmtree(lab.home.working_file("kept").parent)
     study = yaml.safe_load((lab.folder / "study.yaml").read_bytes())
     for model in (study["embedder"], *study["generators"], *study["judging"]["judges"]):
         model["base_url"] = server.url
-    lab.run(study)
+    with other_prompts_and_defaults(lab.folder):
+        lab.run(study)
     assert server.requests == []
     for query, rows in map(stored.get, PAID_FOR):
         assert rows and lab.rows(query) == rows
     assert lab.value("select calls from spend where table_name = 'ideas'") == 12
+    assert "answers by raters" in lab.command("run", lab.write(study | {"name": "renamed"})).err

@@ -9,7 +9,7 @@ STUDIES = Table(
     "One row per study: the settings behind its published rows.",
     (
         Column("path", "VARCHAR", "Its study file."),
-        Column("settings", "VARCHAR", "Every setting, defaults included, as JSON."),
+        Column("settings", "VARCHAR", "Every setting as used, with the pinned `templates` and `sampling`, as JSON."),
         Column("version", "VARCHAR", "The version of ideatrace that published it."),
         Column("published_at", "TIMESTAMP", "When, in UTC."),
         Column(

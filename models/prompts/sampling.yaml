@@ -1,0 +1,25 @@
+# How each kind of call is sampled where the study file does not say, by provider. A study pins this file.
+# A `_per_item` number is added to its cap for each item that the reply is to hold.
+# The large caps leave a reasoning model room to think first. An `hf` judge writes nothing, so it takes no setting.
+judge:
+  openai: {}
+  vllm: {}
+card_judge:
+  openai: {max_tokens: 3600}
+  vllm: {max_tokens: 3600}
+entities:
+  openai: {max_tokens: 2000}
+  vllm: {max_tokens: 2000}
+  hf: {temperature: 0, field_tokens_per_item: 10}
+queries:
+  openai: {}
+  vllm: {}
+  hf: {temperature: 0, field_tokens_per_item: 16}
+gold:
+  openai: {max_tokens: 3600}
+  vllm: {max_tokens: 3600}
+  hf: {temperature: 0, sentences: 2, field_tokens: 200}
+suggestions:
+  openai: {max_tokens: 2000, max_tokens_per_item: 120}
+  vllm: {max_tokens_per_item: 120}
+  hf: {}
