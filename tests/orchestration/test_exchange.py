@@ -87,7 +87,7 @@ def test_an_import_gives_the_same_tables_report_and_ratings_without_a_model(expo
         ("ratings.json", lambda content: b"{}", "ratings.json: missing, or changed"),
         ("manifest.json", lambda content: content[:99], "not as `ideatrace export` wrote it"),
         ("manifest.json", lambda content: content.replace(b'"trial"', b'"../trial"'), "(study: "),
-        ("manifest.json", lambda content: content.replace(b'"format": 1', b'"format": 99'), "upgrade"),
+        ("manifest.json", lambda content: content.replace(b'"format": ', b'"format": 9', 1), "upgrade"),
     ],
 )
 def test_a_damaged_export_is_refused_whole(exported, lab, file, change, cause):
