@@ -136,21 +136,22 @@ class Calls:
     def writer(self, spec: ModelSpec) -> Writer:
         if spec.is_served:
             return self.served_writer(spec)
-        return self.workers(spec) or self.providers.writer(spec, self.identities.commit(spec))
+        return self.workers(spec) or self.providers.writer(self.identities.resolved(spec), self.identities.commit(spec))
 
     def served_writer(self, spec: ModelSpec) -> "ServedModel":
         return self.providers.served_writer(spec, self._counter(spec), self.budget)
 
     def workers(self, spec: ModelSpec) -> "RemoteModel | None":
         """The model on the study's cluster, if it has one."""
-        cluster = self.providers.cluster
+        cluster, spec = self.providers.cluster, self.identities.resolved(spec)
         return cluster and cluster.model(spec, self.identities.commit(spec), self.identities.of(spec).get("folder"))
 
     def scorer(self, spec: ModelSpec) -> Scorer:
-        return self.providers.local(spec, self.identities.commit(spec))
+        return self.providers.local(self.identities.resolved(spec), self.identities.commit(spec))
 
     def embedder(self, spec: ModelSpec) -> Embedder:
         if spec.provider == "hf":
+            spec = self.identities.resolved(spec)
             return self.workers(spec) or self.providers.local_embedder(spec, self.identities.commit(spec))
         return self.providers.served_embedder(spec, self._counter(spec), self.budget)
 

@@ -6,8 +6,10 @@ from typing import get_args
 from ..models.budget import Budget
 from ..models.calls import Calls
 from ..models.identity import Identities
+from ..models.prompts import completed
 from ..models.providers import Providers
 from ..studies.model_spec import ModelSpec, Price
+from ..studies.pins import Pins
 from ..studies.schema import Study
 from ..studies.services import title_of
 from ..studies.training import SFT, Objective
@@ -55,7 +57,9 @@ def study_calls(home: Home, study: Study, ledger: Ledger, table: str = "") -> Ca
     records = Records(home.records)
     records.remember_prices(study)
     budget = None if study.budget is None else Budget(study.budget, lambda: committed(home, study, ledger))
-    identities, providers = Identities(records, study.name), Providers(study.compute)
+    records.keep_pins(study.name, completed(records.pins(study.name) or Pins()))
+    providers = Providers(study.compute)
+    identities = Identities(records, study.name, accelerated=providers.accelerated)
     return Calls(home, study.name, study.seed, table, ledger, identities, providers, budget=budget)
 
 

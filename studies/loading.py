@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from .errors import IdeatraceError
+from .pins import Pins
 from .schema import Study
 
 MOST_BYTES = 1_000_000
@@ -88,9 +89,9 @@ def name_from(path: Path) -> str:
     return re.sub(r"[^A-Za-z0-9._-]+", "-", path.stem).strip("._-")[:80]
 
 
-def load_study(path: Path) -> Study:
+def load_study(path: Path, pins: Pins | None = None) -> Study:
     try:
-        return Study.model_validate(_read(path), context={"folder": path.resolve().parent})
+        return Study.model_validate(_read(path), context={"folder": path.resolve().parent, "pins": pins})
     except ValidationError as error:
         raise IdeatraceError("\n".join(f"{path}: {explain(found)}" for found in _causes(error))) from None
 

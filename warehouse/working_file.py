@@ -121,8 +121,9 @@ class WorkingFile:
         [(at,)] = self.connection.execute("select max(complete_at) from meta.finished").fetchall()
         return at
 
-    def used_keys(self) -> list[str]:
-        return [key for (key,) in self.connection.execute("select distinct key from meta.uses").fetchall()]
+    def used_keys(self, table: str | None = None) -> list[str]:
+        query = "select distinct key from meta.uses where name = coalesce(?, name)"
+        return [key for (key,) in self.connection.execute(query, [table]).fetchall()]
 
     def _note(self, table: str, keys: Collection[str], anew: bool) -> None:
         if anew:

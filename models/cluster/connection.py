@@ -39,6 +39,10 @@ class Cluster:
             self._loaded[key] = Actors(self._ray, self._compute, spec, (spec, commit, folder_hash, home))
         return RemoteModel(spec, self._loaded[key])
 
+    def has_gpus(self) -> bool:
+        self._ray = self._ray or self._connect()
+        return any(node["Alive"] and node["Resources"].get("GPU") for node in self._ray.nodes())
+
     def close(self) -> None:
         self._release()
         self._held.close()
