@@ -1,19 +1,16 @@
 """Starts providers on first use, so that a run which calls nothing imports neither torch nor the OpenAI SDK."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from ..studies.compute import Compute
+from ..studies.compute import LOCAL, Compute
 from ..studies.model_spec import ModelSpec
-from .budget import Budget
 from .cluster.connection import Cluster
 from .identity import loaded_as
 from .interface import Embedder, Writer
+from .precision import accelerated
 
 if TYPE_CHECKING:
     from .local.provider import LocalModel
-    from .served.chat import ServedModel
-    from .served.web_search import WebSearch
     from .vllm_model import VllmModel
 
 
@@ -24,10 +21,17 @@ class Providers:
     """
 
     def __init__(self, compute: Compute | None = None) -> None:
-        self.cluster = Cluster(compute) if compute else None
+        self.cluster, self._compute = Cluster(compute) if compute else None, compute
         self._models: dict[object, LocalModel] = {}
         self._embedders: dict[object, Embedder] = {}
         self._engines: dict[object, VllmModel] = {}
+
+    def accelerated(self, spec: ModelSpec) -> bool:
+        """Whether it runs on anything but a CPU. A cluster elsewhere is asked, where the study leaves that to it."""
+        compute = self._compute
+        if self.cluster and compute and compute.ray != LOCAL and compute.gpus is None and not spec.device:
+            return self.cluster.has_gpus()
+        return accelerated(spec, compute)
 
     def writer(self, spec: ModelSpec, commit: str | None) -> Writer:
         return self.local(spec, commit) if spec.provider == "hf" else self.vllm(spec, commit)
@@ -74,22 +78,3 @@ class Providers:
         for loaded in held:
             loaded.clear()
         release()
-
-    def served_writer(
-        self, spec: ModelSpec, count_failed_attempt: Callable[[str], None], budget: Budget | None = None
-    ) -> "ServedModel":
-        from .served.chat import ServedModel
-
-        return ServedModel(spec, count_failed_attempt, budget)
-
-    def served_embedder(
-        self, spec: ModelSpec, count_failed_attempt: Callable[[str], None], budget: Budget | None = None
-    ) -> Embedder:
-        from .served.embedder import ServedEmbedder
-
-        return ServedEmbedder(spec, count_failed_attempt, budget)
-
-    def web_search(self, spec: ModelSpec, count_failed_attempt: Callable[[str], None]) -> "WebSearch":
-        from .served.web_search import WebSearch
-
-        return WebSearch(spec, count_failed_attempt)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..sources.library.snapshot import start_empty
+from ..studies.pins import Pins
 from ..warehouse import ledger, records
 from ..warehouse.home import Home
 from ..warehouse.lost_stores import loss, published_rows, snapshot_losses
@@ -64,11 +65,23 @@ def _restore_records(home: Home, path: Path) -> None:
             kept.register(study, imported if (imported := home.imported_study(study)).exists() else file)
         for pin in published_rows(home, "select model, asked, revision from model_revisions where study = ?", study):
             kept.pin(study, *pin)
+        if kept.pins(study) is None:
+            _restore_pins(home, kept, study)
         if not published_rows(home, "from stages where study = ? and state in ('stale', 'failed')", study):
             kept.mark_finished(study)
         if lacking := unrecorded(home, Ratings(path, study)):
             answers = [one for one in published_answers(home, study) if (one.rater.casefold(), one.given_at) in lacking]
             RatingRows.holding(answers).merge_into(path, study)
+
+
+def _restore_pins(home: Home, kept: records.Records, study: str) -> None:
+    [(published,)] = published_rows(home, "select settings from studies where study = ?", study)
+    settings = json.loads(published)
+    kept.keep_pins(study, Pins.model_validate(settings) if "templates" in settings else records.format_1_pins())
+    for model, dtype in settings.get("dtypes", {}).items():
+        kept.pin_dtype(study, model, dtype)
+    # The release that it ran under is not known, so its next run asks before it pays.
+    kept.note_run(study, records.LastRun(code="unknown"))
 
 
 def _restore_ledger(home: Home, path: Path) -> None:

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from ..models.budget import Budget
 from ..models.calls import Calls
 from ..models.identity import Identities
+from ..models.prompts import completed
 from ..models.providers import Providers
+from ..studies.pins import Pins
 from ..studies.schema import Study
 from ..warehouse.batches import Batches
 from ..warehouse.home import Home
@@ -14,7 +16,7 @@ from ..warehouse.recipe import Recipe
 from ..warehouse.records import Records
 
 
-def spend_rows(home: Home, study: Study, ledger: Ledger, recipes: Sequence[Recipe]) -> Iterator[tuple[object, ...]]:
+def spend_rows(study: Study, ledger: Ledger, recipes: Sequence[Recipe]) -> Iterator[tuple[object, ...]]:
     """The rows of the table `spend`."""
     stages = {recipe.name: recipe.stage for recipe in recipes}
     for one in ledger.spend(study.name):
@@ -34,5 +36,8 @@ def study_calls(home: Home, study: Study, ledger: Ledger, table: str = "") -> Ca
     """Within the study's budget, and on its cluster. `calls.providers.unload()` leaves that."""
     ledger.book_prices(study.name, study.served_models)
     budget = None if study.budget is None else Budget(study.budget, lambda: committed(home, study, ledger))
-    identities, providers = Identities(Records(home.records), study.name), Providers(study.compute)
+    records = Records(home.records)
+    records.keep_pins(study.name, completed(records.pins(study.name) or Pins()))
+    providers = Providers(study.compute)
+    identities = Identities(records, study.name, accelerated=providers.accelerated)
     return Calls(home, study.name, study.seed, table, ledger, identities, providers, budget=budget)

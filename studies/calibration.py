@@ -74,7 +74,7 @@ class Calibration(Section):
                 raise ValueError(f"calibration.files: {entry.title}: metric: {unknown(entry.metric, metrics)}")
         others = study.judging.all_judges if study.judging else ()
         for judge in self.judges:
-            # Spend is booked by name, and tables are joined by it.
+            # Tables are joined by a judge's name.
             if any(judge.title == other.title and judge != other for other in others):
                 raise ValueError(
                     f'calibration.judges: "{judge.title}" has other settings under `judging`; give it the same, '

@@ -200,15 +200,11 @@ class Judging(Section):
     @model_validator(mode="after")
     def _one_model_a_name(self) -> Self:
         distinct_models(tuple(map(able_to_judge, self.all_judges)))
-        model = self.search.model
-        # Spend is booked by name.
-        if model and any(judge.title == model.title and judge.price != model.price for judge in self.all_judges):
-            raise ValueError(f'"{model.title}" has one `price` as a judge and another in `search`; give both the same')
         return self
 
     def require_fit(self, study: "Study") -> None:
         if not self.searches:
-            if self.search != PriorSearch():
+            if any(getattr(self.search, name) != getattr(PriorSearch(), name) for name in self.search.model_fields_set):
                 raise ValueError("judging.search: no metric is judged against prior work; add global_novelty")
         elif self.search.place == "corpus" and study.corpus is None:
             raise ValueError("judging.search: there is no corpus to search; add one, or set `in` to another place")

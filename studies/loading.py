@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from .errors import IdeatraceError
+from .pins import Pins
 from .schema import Study
 from .yaml_loaders import MOST_BYTES, BoundedLoader, Refused, StudyLoader
 
@@ -67,13 +68,13 @@ def name_from(path: Path) -> str:
     return re.sub(r"[^A-Za-z0-9._-]+", "-", path.stem).strip("._-")[:80]
 
 
-def load_study(path: Path) -> Study:
+def load_study(path: Path, pins: Pins | None = None) -> Study:
     content = _read(path, StudyLoader)
     for field, section in (("budget", content), ("corpus.budget", content.get("corpus"))):
         if isinstance(section, dict) and section.get("budget", 0) is None:
             raise IdeatraceError(f"{path}: {field}: has no value; give it an amount, or delete the line for no limit")
     try:
-        return Study.model_validate(content, context={"folder": path.resolve().parent})
+        return Study.model_validate(content, context={"folder": path.resolve().parent, "pins": pins})
     except ValidationError as error:
         raise IdeatraceError("\n".join(f"{path}: {explain(found)}" for found in _causes(error))) from None
 

@@ -8,15 +8,19 @@ from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import polars as pl
 from filelock import FileLock
 
 from ..studies.errors import IdeatraceError
+from ..studies.model_spec import ModelSpec
+from ..studies.pins import Pins
 from ..studies.schema import Study
 from . import duckdb_files
 from .declaration import Table, identifier, literal
+from .formats import FORMAT
 from .freshness import Standing
 from .home import Home
 from .migration import migrate
@@ -124,6 +128,7 @@ def _attached(connection: duckdb.DuckDBPyConnection, draft: Path, original: Path
         raise IdeatraceError(f"{original} is damaged; move it away and run each study to publish it again") from None
     try:
         duckdb_files.check_format(connection, original, "published")
+        connection.execute(f"create or replace macro published.format_version() as {FORMAT}")
         yield
         connection.execute("checkpoint published")
     finally:
@@ -145,6 +150,20 @@ def _replace(working: WorkingFile, table: str, source: str | None) -> None:
             working.connection.execute(f"insert into published.{table} by name ({source})")
 
 
+def _settings(home: Home, study: Study) -> str:
+    """As they were used: with each local model's precision, and with all that the study has pinned."""
+    records = Records(home.records)
+    dtypes, pins = records.dtypes(study.name), records.pins(study.name) or Pins()
+
+    def with_dtype(section: dict[str, Any]) -> dict[str, Any]:
+        is_model = section.keys() == ModelSpec.model_fields.keys()
+        return section | {"dtype": section["dtype"] or dtypes.get(section["model"])} if is_model else section
+
+    settings = json.loads(study.model_dump_json(), object_hook=with_dtype)
+    pinned = pins.model_dump() | {"dtypes": dtypes}
+    return json.dumps(settings | pinned, ensure_ascii=False, separators=(",", ":"))
+
+
 def _describe(
     home: Home, study: Study, path: Path, recipes: Sequence[Recipe], standings: Mapping[str, Standing]
 ) -> list[tuple[Table, Sequence[tuple[object, ...]]]]:
@@ -157,7 +176,7 @@ def _describe(
         notes += [(recipe.name, note) for note in dict.fromkeys(build.notes if build else ())]
     now = datetime.now(UTC).replace(tzinfo=None)
     return [
-        (STUDIES, [(str(path), study.model_dump_json(), version("ideatrace"), now, json.dumps(package_versions()))]),
+        (STUDIES, [(str(path), _settings(home, study), version("ideatrace"), now, json.dumps(package_versions()))]),
         (STAGES, stages),
         (NOTES, notes),
         (MODEL_REVISIONS, Records(home.records).revisions(study.name)),

@@ -6,9 +6,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+import yaml
+from pydantic import BaseModel
+
+from ..studies.defaults import completed_defaults
 from ..studies.errors import IdeatraceError
 from ..studies.loading import declared_name, load_study
-from ..studies.model_spec import Price
+from ..studies.pins import Pins, Settings
 from ..studies.schema import Study
 from . import sqlite_files
 
@@ -21,8 +25,6 @@ create table revisions (
 )
 """
 _ADDITIONS = """
-create table if not exists prices (study text, model text, input real, output real, primary key (study, model));
-create table if not exists labels (study text, label text, model text, primary key (study, label, model));
 create table if not exists finished (study text primary key);
 create table if not exists rating_samples (study text, basis text, ideas text not null, primary key (study, basis));
 create table if not exists rating_pages (
@@ -32,15 +34,40 @@ create table if not exists answers (
     number integer primary key, study text not null, rater text not null, code text not null,
     question text not null, value text not null, way text not null, given_at text not null
 );
-create table if not exists batch_shares (study text, model text, share real, primary key (study, model));
 create table if not exists batches (file_id text primary key, study text not null, batch text not null)
+"""
+_PINS = """
+create table pins (study text primary key, pins text not null);
+create table dtypes (study text, model text, dtype text not null, primary key (study, model));
+create table last_runs (study text primary key, run text not null)
 """
 
 
+class LastRun(BaseModel, frozen=True):
+    """The code that a study last ran under, and what its file then set, if that is known."""
+
+    code: str
+    settings: Settings | None = None
+
+
 def connect(path: Path) -> sqlite3.Connection:
-    return sqlite_files.connect(
-        path, f"{_SCHEMA};{_ADDITIONS}", {1: lambda old: sqlite_files.run_each(old, _ADDITIONS)}
+    return sqlite_files.connect(path, f"{_SCHEMA};{_ADDITIONS};{_PINS}", {1: _from_format_1})
+
+
+def format_1_pins() -> Pins:
+    return Pins.model_validate(yaml.safe_load(Path(__file__).with_name("format_1_pins.yaml").read_bytes()))
+
+
+def _from_format_1(old: sqlite3.Connection) -> None:
+    sqlite_files.run_each(old, f"{_ADDITIONS};{_PINS}")
+    # A removed study is known only by what it left. The tables of prices stay, for the ledger's migration.
+    tables = {name for (name,) in old.execute("select name from sqlite_master")}
+    left = tables & {"revisions", "prices", "labels", "answers", "batches"}
+    names = " union ".join(
+        ["select name collate binary as name from studies", *(f"select study from {t}" for t in left)]
     )
+    old.execute(f"insert into pins select name, ? from ({names})", [format_1_pins().model_dump_json()])
+    old.execute("insert into last_runs select study, ? from pins", [LastRun(code="format 1").model_dump_json()])
 
 
 class Records:
@@ -63,33 +90,76 @@ class Records:
         }
 
     def register(self, name: str, path: Path) -> None:
-        """Give the name to this file. It passes on only when its last file is gone or names another study."""
+        """Give the name to this file."""
         path = path.resolve()
         stored = os.path.relpath(path, self._root) if path.is_relative_to(self._root.parent) else str(path)
         self._run("insert or ignore into studies values (?, ?)", name, stored)
-        [(spelled, owner)] = self._run("select name, path from studies where name = ?", name)
-        if spelled != name:
-            raise IdeatraceError(f'{path}: name: "{name}" differs only in case from the study "{spelled}"')
-        if (owner := (self._root / owner).resolve()) == path:
-            return
-        if owner.exists() and declared_name(owner) in (name, None):
-            raise IdeatraceError(f'{path}: name: "{name}" already belongs to {owner}; choose another name')
-        self._run("update studies set path = ? where name = ?", stored, name)
+        self.require_free(name, path)
+        if self.name_of(path) != name:
+            # As the newest row, which makes it the file's name.
+            self._run("insert or replace into studies values (?, ?)", name, stored)
+
+    def require_free(self, name: str, path: Path) -> None:
+        """A name passes on only when its last file is gone or names another study."""
+        path = path.resolve()
+        for spelled, stored in self._run("select name, path from studies where name = ?", name):
+            if spelled != name:
+                raise IdeatraceError(f'{path}: name: "{name}" differs only in case from the study "{spelled}"')
+            owner = (self._root / stored).resolve()
+            if owner != path and owner.exists() and declared_name(owner) in (name, None):
+                raise IdeatraceError(f'{path}: name: "{name}" already belongs to {owner}; choose another name')
+
+    def name_of(self, path: Path) -> str | None:
+        """The name under which the file was last registered."""
+        rows = self._run("select name, path from studies order by rowid desc")
+        return next((name for name, stored in rows if (self._root / stored).resolve() == path.resolve()), None)
 
     def unregister(self, name: str) -> None:
-        """Frees the name. Its ratings, revisions, prices and batches stay."""
+        """Frees the name. Its ratings, pins, revisions and batches stay."""
         self._run("delete from studies where name = ?", name)
         self._run("delete from finished where study = ?", name)
 
     def load(self, name: str) -> tuple[Study, Path]:
         """A registered study, as its file now stands."""
+        path = self.file_of(name)
+        return self.read(path), path
+
+    def file_of(self, name: str) -> Path:
         path = self.studies().get(name)
         if path is None:
             raise IdeatraceError(f'no study file is registered as "{name}"; open it with `ideatrace ui FILE`')
-        study = load_study(path)
-        if study.name != name:
-            raise IdeatraceError(f'{path} now names the study "{study.name}", not "{name}"')
-        return study, path
+        if (declared := (declared_name(path) or name).strip()) != name:
+            raise IdeatraceError(f'{path} now names the study "{declared}", not "{name}"')
+        return path
+
+    def read(self, path: Path) -> Study:
+        """The file's study, with what it has pinned for all that the file leaves out."""
+        pins = self.pins((declared_name(path) or "").strip())
+        return load_study(path, pins and pins.model_copy(update={"defaults": completed_defaults(pins.defaults)}))
+
+    def pins(self, study: str) -> Pins | None:
+        """None before its first run."""
+        found = self._run("select pins from pins where study = ?", study) if self._path.exists() else ()
+        return next((Pins.model_validate_json(pins) for (pins,) in found), None)
+
+    def keep_pins(self, study: str, pins: Pins) -> None:
+        self._run("insert or replace into pins values (?, ?)", study, pins.model_dump_json())
+
+    def dtypes(self, study: str) -> dict[str, str]:
+        """The precision of each local model that the study has used without naming one."""
+        return dict(self._run("select model, dtype from dtypes where study = ? order by model", study))
+
+    def pin_dtype(self, study: str, model: str, dtype: str) -> str:
+        """Gives the one that is pinned, as another run may have come first."""
+        self._run("insert or ignore into dtypes values (?, ?, ?)", study, model, dtype)
+        return self.dtypes(study)[model]
+
+    def last_run(self, study: str) -> LastRun | None:
+        found = self._run("select run from last_runs where study = ?", study)
+        return next((LastRun.model_validate_json(run) for (run,) in found), None)
+
+    def note_run(self, study: str, run: LastRun) -> None:
+        self._run("insert or replace into last_runs values (?, ?)", study, run.model_dump_json())
 
     def pinned(self, study: str, model: str, asked: str) -> str | None:
         query = "select revision from revisions where study = ? and model = ? and asked = ?"
@@ -101,36 +171,6 @@ class Records:
     def revisions(self, study: str) -> list[tuple[str, ...]]:
         """The model, the revision asked for and the commit, for each hub model that the study has used."""
         return self._run("select model, asked, revision from revisions where study = ? order by 1, 2", study)
-
-    def remember_prices(self, study: Study) -> None:
-        """So that what a model has cost still counts once the study no longer names it."""
-        self._remember_labels(study)
-        for model in study.served_models:
-            if price := model.price:
-                statement = "insert or replace into prices values (?, ?, ?, ?)"
-                self._run(statement, study.name, model.title, price.input, price.output)
-                self._run("insert or replace into batch_shares values (?, ?, ?)", study.name, model.title, price.batch)
-
-    def _remember_labels(self, study: Study) -> None:
-        """Spend is kept by label, so another model's price under the same one would rewrite what a budget has left."""
-        named = {(model.title, model.model): model.price for model in study.served_models}
-        known, prices = (
-            self._run("select label, model from labels where study = ?", study.name),
-            self.prices(study.name),
-        )
-        for (label, model), price in named.items() if study.budget is not None else ():
-            earlier = [name for used, name in known if used == label]
-            if earlier and model not in earlier and prices.get(label, price) != price:
-                raise IdeatraceError(
-                    f'budget: the label "{label}" has been {earlier[0]}, at another price; give {model} a new label'
-                )
-        for label, model in named:
-            self._run("insert or ignore into labels values (?, ?, ?)", study.name, label, model)
-
-    def prices(self, study: str) -> dict[str, Price]:
-        query = """select model, input, output, coalesce(share, 1)
-                   from prices left join batch_shares using (study, model) where study = ?"""
-        return {model: Price(input=i, output=o, batch=share) for model, i, o, share in self._run(query, study)}
 
     def mark_finished(self, study: str) -> None:
         self._run("insert or ignore into finished values (?)", study)

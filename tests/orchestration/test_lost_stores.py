@@ -11,6 +11,7 @@ import pytest
 import yaml
 
 from fakes.lab import Lab
+from fakes.upgrades import other_prompts_and_defaults
 from ideatrace.orchestration.running import running
 from ideatrace.sources.library.snapshot import edition
 from ideatrace.stages.freezing import frozen_corpus
@@ -111,7 +112,11 @@ def test_after_recovery_a_run_pays_nothing_and_publishes_every_rating(lab, study
     assert "nothing was changed" in lab.command("recover").err and not lab.home.records.stat().st_size
     assert "never published are lost" in lab.command("recover", "--yes").out
     assert list(Records(lab.home.records).studies()) == ["kept"]
-    lab.run(study)
+    with other_prompts_and_defaults(lab.folder):
+        lab.run(study)
+        spoil(lab.home.records, "missing")
+        assert lab.command("recover", "--yes").code == 0
+        lab.run(study)
     assert ratings and (lab.rows(RATINGS), server.requests) == (ratings, [])
     assert "Nothing is lost" in lab.command("recover").out
 
