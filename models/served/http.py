@@ -55,7 +55,8 @@ class BoundedClient(httpx2.Client):
 
     def _whole(self, request: httpx2.Request, options: dict[str, Any]) -> httpx2.Response:
         deadline, most = time.monotonic() + self._seconds, request.extensions.get("most_bytes", _MOST_BYTES)
-        response, body = super().send(request, **options | {"stream": True}), bytearray()
+        options["stream"] = True
+        response, body = super().send(request, **options), bytearray()
         try:
             for part in response.iter_bytes():
                 body += part

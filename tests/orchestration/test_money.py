@@ -190,3 +190,15 @@ def test_plan_names_the_budget_that_sends_a_round_of_batches_at_once(lab):
     assert [len(server.files[one["input_file_id"]]) for one in server.batches.values()] == [1, 7]
     held = sum(len(json.dumps(body)) for body in server.batched) * 1.25 * 1000 / 1e6 / 2
     assert held <= advised < 1.05 * held
+
+
+@pytest.mark.parametrize("provider", ["openai", "hf"])
+def test_a_plan_fails_where_the_prompt_and_the_reply_cannot_fit_the_context(lab, server, tiny_writer, provider):
+    def planned(max_tokens):
+        writer = server.model("writer") if provider == "openai" else {"model": f"hf/{tiny_writer}"}
+        generators = [writer | {"context_length": 2000, "max_tokens": max_tokens}]
+        return lab.command("plan", lab.write(served_study(server, generators=generators)))
+
+    assert planned(100).code == 0
+    refused = planned(1900)
+    assert refused.code == 1 and "2,000" in refused.err and server.requests == []
