@@ -40,6 +40,19 @@ class TopicMean:
     reason: str | None = None
 
 
+def freedom(units: int) -> float:
+    """The degrees of freedom that the spread of so many independent units is trusted with.
+
+    Student's n - 1 holds for normal units. Skewed ones pin their variance down about a quarter as well.
+    """
+    return (units + 3) / 4
+
+
+def critical(units: int) -> float:
+    """How many standard errors a 95% interval over so many units reaches to each side."""
+    return float(stdtrit(freedom(units), UPPER))
+
+
 def paired_t(differences: ArrayLike) -> Estimate:
     """The mean of one difference per topic, with Student's interval."""
     [found] = over_topics([differences], seed=0)
@@ -70,7 +83,7 @@ def over_topics(samples: Sequence[ArrayLike], seed: int) -> list[TopicMean]:
 def _with_intervals(values: NDArray[np.float64], seed: int) -> list[TopicMean]:
     topics = values.shape[1]
     mean, error = values.mean(axis=1), values.std(axis=1, ddof=1) / math.sqrt(topics)
-    margin = stdtrit(topics - 1, UPPER) * error
+    margin = critical(topics) * error
     random, resampled = np.random.default_rng([seed, topics]), np.empty((len(values), DRAWS))
     for part in np.array_split(resampled, math.ceil(DRAWS * topics / _COUNTS), axis=1):
         counts = random.multinomial(topics, np.full(topics, 1 / topics), part.shape[1])
@@ -78,7 +91,7 @@ def _with_intervals(values: NDArray[np.float64], seed: int) -> list[TopicMean]:
         part[:] = np.einsum("st,td->sd", values, np.ascontiguousarray(counts.T / topics))
     resampled.sort(axis=1)
     ends = np.quantile(resampled, [1 - UPPER, UPPER], axis=1, overwrite_input=True)
-    p = 2 * stdtr(topics - 1, -np.abs(mean / error))
+    p = 2 * stdtr(freedom(topics), -np.abs(mean / error))
     return [TopicMean(*row) for row in np.column_stack([mean, mean - margin, mean + margin, *ends, p]).tolist()]
 
 
