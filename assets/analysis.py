@@ -7,6 +7,7 @@ import polars as pl
 from ..stages.analysis import correlate_variation, estimate_effects, map_topics, measure_cells, measure_pairs
 from ..stages.reported_sources import compare_reports
 from ..stages.share_regression import regress_shares
+from ..stages.subsampling import subsample_cells
 from ..stages.topic_means import families
 from ..studies.schema import Study
 from ..warehouse.rows import Rows
@@ -17,6 +18,7 @@ from ..warehouse.tables.analysis import (
     IDEA_MAP,
     PAIR_DISTANCES,
     SCORE_EFFECTS,
+    SUBSAMPLED_DIVERSITY,
     VARIATION_CORRELATIONS,
 )
 from ..warehouse.tables.trust import SHARE_REGRESSIONS, SOURCE_AGREEMENT
@@ -31,6 +33,14 @@ def pair_distances(ideas: pl.DataFrame, idea_embeddings: Rows) -> Iterator[pl.Da
 @table_asset(CELL_DISTANCES)
 def cell_distances(ideas: pl.DataFrame, idea_embeddings: Rows) -> pl.DataFrame:
     return measure_cells(ideas, idea_embeddings)
+
+
+@table_asset(SUBSAMPLED_DIVERSITY, settings=("seed", "comparisons"))
+def subsampled_diversity(
+    study: Study, ideas: pl.DataFrame, cell_distances: pl.DataFrame, idea_embeddings: Rows
+) -> pl.DataFrame:
+    pairs = [pair for comparison in study.comparisons for pair in comparison.pairs]
+    return subsample_cells(ideas, cell_distances, idea_embeddings, pairs, study.seed)
 
 
 @table_asset(IDEA_MAP)
@@ -73,6 +83,7 @@ def source_agreement(
 RECIPES = (
     pair_distances,
     cell_distances,
+    subsampled_diversity,
     idea_map,
     generator_families,
     diversity_effects,

@@ -84,6 +84,7 @@ def comparison_changes(
     notes: list[str],
     ideas: pl.DataFrame,
     diversity: pl.DataFrame,
+    subsampled_diversity: pl.DataFrame,
     diversity_contrasts: pl.DataFrame,
     cell_scores: pl.DataFrame,
     score_contrasts: pl.DataFrame,
@@ -95,7 +96,7 @@ def comparison_changes(
     cells = comparing.cell_values(
         diversity, diversity_contrasts, cell_scores, score_contrasts, idea_leaders, group_reuse
     )
-    return comparing.compare(study, cells)
+    return comparing.compare(study, cells, diversity, subsampled_diversity)
 
 
 RECIPES = (

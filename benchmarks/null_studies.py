@@ -11,7 +11,7 @@ import sys
 import nulls
 from nulls.scoring import Result
 
-PARTS = sorted({module.name for module in pkgutil.iter_modules(nulls.__path__)} - {"scoring"})
+PARTS = sorted({module.name for module in pkgutil.iter_modules(nulls.__path__)} - {"scoring", "warehouse"})
 
 
 def line(result: Result) -> str:

@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import entr, gammaln, softmax
 
 # Copies of one text differ by rounding alone. Left in, that noise would pass for a baseline and be divided by.
 _ROUNDING = 1e-10
+# Small subsamples vary most and cost least, so each size gets as many as hold about `_DRAWN` ideas in all.
+_DRAWN, _WINDOWS = 1000, 10
 
 
 @dataclass(frozen=True)
@@ -36,11 +39,29 @@ def cosine_distances(vectors: ArrayLike) -> NDArray[np.float64]:
 
 
 def vendi_score(similarities: NDArray[np.float64]) -> float:
-    """exp of the entropy of the eigenvalues of K/n: 1 for n copies, n for n orthogonal vectors."""
-    eigenvalues = np.linalg.eigvalsh(similarities / len(similarities))
-    eigenvalues = eigenvalues[eigenvalues > _ROUNDING]
-    eigenvalues /= eigenvalues.sum()
-    return float(np.exp(-np.sum(eigenvalues * np.log(eigenvalues))))
+    """exp of the entropy of the eigenvalues of K/n: 1 for n copies, n for n orthogonal vectors.
+
+    Of a stack of matrices it is the mean.
+    """
+    eigenvalues = np.linalg.eigvalsh(similarities / similarities.shape[-1])
+    eigenvalues[eigenvalues <= _ROUNDING] = 0
+    eigenvalues /= eigenvalues.sum(axis=-1, keepdims=True)
+    return float(np.exp(entr(eigenvalues).sum(axis=-1)).mean())
+
+
+def subsampled(distances: NDArray[np.float64], size: int, seed: int) -> tuple[float, float]:
+    """The mean nearest-neighbour distance and Vendi score of `size` of the ideas, which must be two or more."""
+    ideas = len(distances)
+    # An idea's k-th neighbour is its nearest if that one is drawn, and the other size - 2 lie further off.
+    further = np.arange(ideas - 2, size - 3, -1)
+    chances = softmax(gammaln(further + 1) - gammaln(further - size + 3))
+    nearest = np.sort(distances, axis=1)[:, 1 : len(further) + 1].mean(axis=0) @ chances
+    # Successive windows on a shuffled ring, so that every idea is drawn about equally often.
+    rings = np.tile(np.arange(ideas), (max(2, _DRAWN // (_WINDOWS * size)), 1))
+    rings = np.random.default_rng([seed, ideas, size]).permuted(rings, axis=1)
+    windows = (np.arange(_WINDOWS)[:, None] * ideas // _WINDOWS + np.arange(size)) % ideas
+    drawn = rings[:, windows].reshape(-1, size)
+    return float(nearest), vendi_score(1 - distances[drawn[:, :, None], drawn[:, None, :]])
 
 
 def spread(vectors: ArrayLike, groups: ArrayLike) -> Spread:

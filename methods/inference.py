@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import ndtri, stdtr, stdtrit
+from scipy.special import stdtr, stdtrit
 
 UPPER = 0.975
 DRAWS = 10_000
-_FEWEST_TOPICS = 3
+FEWEST_TOPICS, TOO_FEW_TOPICS = 3, "fewer than three topics"
 # Each row of a batch takes 80 kB of resampled means.
 _BATCH = 256
 # Imports can bring thousands of topics, so the resamples are drawn this many counts at a time.
@@ -29,7 +29,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class TopicMean:
-    """A mean over topics with Student's interval, the percentile bootstrap's, and the two-sided t test against 0."""
+    """A mean over topics with its t interval, the percentile bootstrap's, and the two-sided t test against 0."""
 
     value: float | None
     low: float | None = None
@@ -43,9 +43,10 @@ class TopicMean:
 def freedom(units: int) -> float:
     """The degrees of freedom that the spread of so many independent units is trusted with.
 
-    Student's n - 1 holds for normal units. Skewed ones pin their variance down about a quarter as well.
+    Student's n - 1 holds for normal units. Skewed ones pin their variance down about a quarter as well, and three of
+    them hardly at all.
     """
-    return (units + 3) / 4
+    return (units + 3) / 4 if units > 3 else 1
 
 
 def critical(units: int) -> float:
@@ -54,7 +55,7 @@ def critical(units: int) -> float:
 
 
 def paired_t(differences: ArrayLike) -> Estimate:
-    """The mean of one difference per topic, with Student's interval."""
+    """The mean of one difference per topic, with its t interval."""
     [found] = over_topics([differences], seed=0)
     return Estimate(found.value, found.low, found.high, found.reason)
 
@@ -67,8 +68,8 @@ def over_topics(samples: Sequence[ArrayLike], seed: int) -> list[TopicMean]:
     for index, values in enumerate(ordered):
         if len(values) == 0:
             found[index] = TopicMean(None, reason="no topic has both conditions")
-        elif len(values) < _FEWEST_TOPICS:
-            found[index] = TopicMean(float(values.mean()), reason="fewer than three topics")
+        elif len(values) < FEWEST_TOPICS:
+            found[index] = TopicMean(float(values.mean()), reason=TOO_FEW_TOPICS)
         elif values[-1] - values[0] < _ROUNDING:
             found[index] = TopicMean(float(values.mean()), reason="the same difference in every topic")
         else:
@@ -95,46 +96,18 @@ def _with_intervals(values: NDArray[np.float64], seed: int) -> list[TopicMean]:
     return [TopicMean(*row) for row in np.column_stack([mean, mean - margin, mean + margin, *ends, p]).tolist()]
 
 
-def pearson(x: ArrayLike, y: ArrayLike, cells: ArrayLike | None = None) -> Estimate:
-    """Pearson's r over groups, with Fisher's interval.
+def jackknife_margin(without_each: NDArray[np.float64], units: int | None = None) -> float:
+    """Half the width of a 95% interval, from an estimate's values with each unit left out in turn.
 
-    Given `cells`, each cell's mean is first taken from both quantities. That spends a degree of freedom per cell:
-    the variance of Fisher's z is 1/(groups - cells - 2), which for one cell is the usual 1/(groups - 3).
+    `units` is how many of them bear on the estimate, if not all do.
     """
-    first, second = np.asarray(x, dtype=np.float64), np.asarray(y, dtype=np.float64)
-    names, labels = np.unique(np.zeros(len(first)) if cells is None else np.asarray(cells), return_inverse=True)
-    freedom = len(first) - len(names)
-    if freedom < 2:
-        return Estimate(None, reason="too few groups")
-    return _correlation(less_cell_means(first, labels), less_cell_means(second, labels), freedom)
+    return critical(units or len(without_each)) * math.sqrt(len(without_each) - 1) * float(without_each.std())
 
 
-def partial_pearson(x: ArrayLike, y: ArrayLike, topics: ArrayLike, strategies: ArrayLike) -> Estimate:
-    """Pearson's r of what is left of both after additive effects of topic and strategy, with Fisher's interval."""
-    names, labels = np.unique(np.asarray(topics), return_inverse=True)
-    if len(labels) - len(names) < 2:
-        return Estimate(None, reason="too few groups")
-    # There may be thousands of topics, so their means are subtracted and only the strategies take columns.
-    columns = (x, y, *(np.asarray(strategies) == name for name in np.unique(np.asarray(strategies))))
-    centred = np.column_stack([less_cell_means(np.asarray(column, dtype=np.float64), labels) for column in columns])
-    both, design = centred[:, :2], centred[:, 2:]
-    slopes, _, rank, _ = np.linalg.lstsq(design, both, rcond=1e-10)
-    if (freedom := len(labels) - len(names) - int(rank)) < 2:
-        return Estimate(None, reason="too few groups")
-    left = both - design @ slopes
-    return _correlation(left[:, 0], left[:, 1], freedom)
-
-
-def _correlation(first: NDArray[np.float64], second: NDArray[np.float64], freedom: int) -> Estimate:
-    if min(np.ptp(first), np.ptp(second)) < _ROUNDING:
-        return Estimate(None, reason="one of the quantities does not vary")
-    r = float(np.clip(first @ second / math.sqrt((first @ first) * (second @ second)), -1, 1))
-    if freedom < 3:
-        return Estimate(r, reason="too few groups")
-    if 1 - abs(r) < _ROUNDING:
-        return Estimate(r, reason="the points lie on one line")
-    margin = float(ndtri(UPPER)) / math.sqrt(freedom - 2)
-    return Estimate(r, math.tanh(math.atanh(r) - margin), math.tanh(math.atanh(r) + margin))
+def moments(columns: NDArray[np.float64], labels: NDArray[np.intp]) -> NDArray[np.float64]:
+    """For each label, the matrix of the columns' sums of products over its rows."""
+    order = np.argsort(labels, kind="stable")
+    return np.stack([rows.T @ rows for rows in np.split(columns[order], np.cumsum(np.bincount(labels))[:-1])])
 
 
 def less_cell_means(values: NDArray[np.float64], labels: NDArray[np.intp]) -> NDArray[np.float64]:

@@ -9,7 +9,8 @@ from scipy.special import expit, stdtrit
 
 from .inference import UPPER, Estimate
 from .instance_means import instance_mean
-from .regression import FEWEST_CLUSTERS
+
+FEWEST_CLUSTERS = 10
 
 
 def length_controlled_rate(wins: ArrayLike, gaps: ArrayLike, instances: ArrayLike) -> Estimate:

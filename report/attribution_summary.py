@@ -16,8 +16,8 @@ class Attributed:
     label: str
     generators: list[str]
     chosen: int
-    # Ideas by their number of distinct leading papers.
-    leaders: dict[int, int]
+    # Its rows of `leader_counts`.
+    leaders: pl.DataFrame
     set_sizes: list[int]
     usual_size: int
     # Mean share by `order` (`position` or `rank`) and `place`. Sets of the usual size only, so that shares sum to 1.
@@ -38,7 +38,7 @@ def summarise_attribution(view: StudyView) -> list[Attributed]:
         if proxy:
             label = f"Scored by proxy, with {listed(distinct(scored, 'scorer'))} standing in for the generator"
         curves = view.derived("attribution", "share_curves").filter(proxy=proxy, papers=usual_size)
-        curves = curves.select("place", "share", "components", "left_out", order="curve")
+        curves = curves.select("place", "share", "low", "high", "reason", "components", "left_out", order="curve")
         counts = view.derived("attribution", "leader_counts").filter(proxy=proxy)
         summaries.append(
             Attributed(
@@ -46,7 +46,7 @@ def summarise_attribution(view: StudyView) -> list[Attributed]:
                 label=label,
                 generators=distinct(scored, "generator"),
                 chosen=len(chosen),
-                leaders=dict(counts.select("leaders", "ideas").rows()),
+                leaders=counts,
                 set_sizes=distinct(scored, "papers"),
                 usual_size=usual_size,
                 shares=curves.filter(pl.col("order").is_in(["position", "rank"])),

@@ -81,18 +81,29 @@ def _tooltips(**formats: str) -> list[alt.Tooltip]:
     ]
 
 
+def _bars(base: alt.Chart, channel: str, value: str, **looks: Any) -> alt.Chart:
+    """The intervals of `value`, which `base` has on that channel. A missing one is a bar of no length.
+
+    Filtered out, it could leave the layer empty, and Vega then warns.
+    """
+    low, high = (f"isValid(datum.{end}) ? datum.{end} : datum.{value}" for end in ("low", "high"))
+    ends = base.transform_calculate(bar_high=high).transform_calculate(**{value: low})
+    return ends.mark_rule(strokeWidth=1.5, color=INK, aria=False).encode(**{f"{channel}2": "bar_high:Q"}, **looks)
+
+
 _MEASURES = {"Within-set": (ORANGE, "diamond"), "Overall": (BLUE, "circle")}
 
 
 def diversity_levels() -> Spec:
     distance = alt.X("value:Q", title="Mean cosine distance", scale=alt.Scale(zero=False, padding=14))
     base = _by_strategy().encode(x=distance.axis(tickCount=5))
-    gaps = base.mark_line(color=GREY, strokeWidth=1.5).encode(detail="strategy:N")
-    points = base.mark_point(filled=True, size=90, opacity=1).encode(
-        **_series("measure", _MEASURES),
-        tooltip=_tooltips(strategy="", measure="", value=".3f", topics=",", ideas=",", cells_left_out=","),
+    base = base.encode(yOffset=alt.YOffset("measure:N", sort=list(_MEASURES)))
+    base, looks = base.properties(height=alt.Step(36, **{"for": "position"})), _series("measure", _MEASURES)
+    points = base.mark_point(filled=True, size=70, opacity=1).encode(
+        **looks,
+        tooltip=_tooltips(strategy="", measure="", value=".3f", interval="", topics=",", ideas=",", cells_left_out=","),
     )
-    return _spec(gaps + points)
+    return _spec(_bars(base, "x", "value", color=looks["color"]) + points)
 
 
 def effects(axis_title: str, by_measure: bool) -> Spec:
@@ -101,9 +112,7 @@ def effects(axis_title: str, by_measure: bool) -> Spec:
         base = base.encode(yOffset=alt.YOffset("measure:N", sort=list(_MEASURES)))
         base = base.properties(height=alt.Step(36, **{"for": "position"}))
     looks = _series("measure", _MEASURES) if by_measure else {"color": alt.value(BLUE)}
-    tooltips = _tooltips(
-        strategy="", effect="+.3f", interval="", bootstrap="", q="", topics=",", ideas=",", cells_left_out=","
-    )
+    tooltips = _tooltips(strategy="", effect="+.3f", interval="", q="", topics=",", ideas=",", cells_left_out=",")
     return _estimates(base, axis_title, looks, tooltips)
 
 
@@ -128,16 +137,9 @@ def _estimates(base: alt.Chart, axis_title: str, looks: dict[str, Any], tooltips
         return alt.X(f"{field}:Q", title=axis_title, scale=alt.Scale(padding=14), axis=alt.Axis(tickCount=5))
 
     zero = alt.Chart(alt.InlineData([{"zero": 0}])).mark_rule(color=INK).encode(x=across("zero"))
-    # A missing interval is a bar of no length. Filtered out, it can leave the layer empty, and Vega then warns.
-    ends = {end: f"isValid(datum.{end}) ? datum.{end} : datum.effect" for end in ("low", "high")}
-    bars = base.transform_calculate(bar_low=ends["low"], bar_high=ends["high"]).mark_rule(strokeWidth=2, aria=False)
-    bars = bars.encode(x=across("bar_low"), x2="bar_high:Q", color=looks["color"])
-    points = base.mark_point(filled=True, size=70, opacity=1).encode(
-        x=across("effect"),
-        **looks,
-        tooltip=tooltips,
-    )
-    return _spec(zero + bars + points)
+    base = base.encode(x=across("effect"))
+    points = base.mark_point(filled=True, size=70, opacity=1).encode(**looks, tooltip=tooltips)
+    return _spec(zero + _bars(base, "x", "effect", color=looks["color"]) + points)
 
 
 def score_levels(top: int, bottom: int = 1) -> Spec:
@@ -145,9 +147,10 @@ def score_levels(top: int, bottom: int = 1) -> Spec:
     score = alt.X("score:Q", title=f"Mean score ({bottom} to {top})", scale=scale)
     base = _by_strategy().encode(x=score.axis(tickCount=min(10, top - bottom), tickMinStep=1, format="d"))
     points = base.mark_point(filled=True, size=80, opacity=1, color=BLUE).encode(
-        tooltip=_tooltips(strategy="", score=".2f", topics=",", scored=",", unscored=",")
+        tooltip=_tooltips(strategy="", score=".2f", interval="", topics=",", scored=",", unscored=",")
     )
-    return _spec(points + base.mark_text(align="left", dx=9, color=INK).encode(text="label:N"))
+    labels = base.mark_text(align="left", dx=6, dy=-8, color=INK).encode(text="label:N")
+    return _spec(_bars(base, "x", "score", color=alt.value(BLUE)) + points + labels)
 
 
 def leader_counts() -> Spec:
@@ -155,22 +158,24 @@ def leader_counts() -> Spec:
         x=alt.X("leaders:O", title="Distinct leading papers", axis=alt.Axis(labelAngle=0)),
         y=alt.Y("share:Q", title="Ideas", axis=alt.Axis(format="%", tickCount=4)),
     )
-    bars = base.mark_bar(color=BLUE, size=52).encode(tooltip=_tooltips(leaders="d", ideas=",", share=".1%"))
-    return _spec(bars + base.mark_text(dy=-8, color=INK).encode(text="label:N"))
+    tooltips = _tooltips(leaders="d", ideas=",", share=".1%", interval="")
+    columns = base.mark_bar(color="#56b4e9", size=52).encode(tooltip=tooltips)
+    labels = base.mark_text(align="left", dx=4, dy=-8, color=INK).encode(text="label:N")
+    return _spec(columns + _bars(base, "y", "share") + labels)
 
 
 def reuse() -> Spec:
     looks = {"Observed": (BLUE, "circle"), "Position alone": (ORANGE, "diamond"), "Uniform chance": (GREY, "square")}
     order = [spaced(component) for component in COMPONENTS]
-    chart = alt.Chart(_ROWS, width=_WIDTH + 20, height=alt.Step(38)).mark_point(filled=True, size=90, opacity=0.9)
-    return _spec(
-        chart.encode(
-            y=alt.Y("component:N", sort=order, title=None, axis=alt.Axis(ticks=False, domain=False, grid=True)),
-            x=alt.X("share:Q", title="Pairs with the same leading paper", axis=alt.Axis(format="%", tickCount=5)),
-            **_series("series", looks),
-            tooltip=_tooltips(component="", series="", share=".1%", pairs=",", left_out=","),
-        )
+    base = alt.Chart(_ROWS, width=_WIDTH + 20, height=alt.Step(38)).encode(
+        y=alt.Y("component:N", sort=order, title=None, axis=alt.Axis(ticks=False, domain=False, grid=True)),
+        x=alt.X("share:Q", title="Pairs with the same leading paper", axis=alt.Axis(format="%", tickCount=5)),
     )
+    points = base.mark_point(filled=True, size=90, opacity=0.9).encode(
+        **_series("series", looks),
+        tooltip=_tooltips(component="", series="", share=".1%", interval="", pairs=",", left_out=","),
+    )
+    return _spec(_bars(base, "x", "share", color=alt.value(BLUE)) + points)
 
 
 def share_curves() -> Spec:
@@ -189,9 +194,10 @@ def _curves(axis_title: str, series: dict[str, tuple[str, str]]) -> Spec:
         y=alt.Y("share:Q", title="Mean share", axis=alt.Axis(format="%", tickCount=4)),
     )
     points = base.mark_point(filled=True, size=70, opacity=1).encode(
-        **looks, tooltip=_tooltips(series="", place="d", share=".1%", components=",", left_out=",")
+        **looks, tooltip=_tooltips(series="", place="d", share=".1%", interval="", components=",", left_out=",")
     )
-    return _spec(base.mark_line(strokeWidth=1.5).encode(color=looks["color"]) + points)
+    lines = base.mark_line(strokeWidth=1.5).encode(color=looks["color"])
+    return _spec(lines + _bars(base, "y", "share", color=looks["color"]) + points)
 
 
 def variation_scatter(groups: int) -> Spec:

@@ -92,7 +92,7 @@ def _figure(split: str, caption: str, rows: pl.DataFrame) -> Figure:
         return [
             f"{part['comparison'][0]}; n = {counted_range(part['topics'], 'topic')}"
             + left_out(sum(cells["cells_left_out"]), "cell"),
-            *["Lines are 95% paired t intervals, and bands the topic bootstrap."] * bool(part["low"].count()),
+            *["Lines are 95% intervals over topics."] * bool(part["low"].count()),
             *(f"No interval where there is no line: {reason}." for reason in distinct(part, "reason")),
             *[SMALL_JUDGE] * ("probabilities" in part["format"]),
         ]
@@ -102,7 +102,7 @@ def _figure(split: str, caption: str, rows: pl.DataFrame) -> Figure:
         f"{caption} The baseline is no literature, or semantic retrieval for a score against the papers.",
         inference_charts.changes(),
         rows.with_columns(q=pl.Series([q_value(q) for q in rows["q"]])),
-        "row place before after change low high boot_low boot_high q topics",
+        "row place before after change low high q topics",
         about,
         ("quantity",),
         table="comparison_changes",
@@ -113,7 +113,7 @@ def _grid(rows: pl.DataFrame) -> Grid:
     lines = [
         [
             *(row["quantity"], number(row["before"], 3), number(row["after"], 3), number(row["change"], 3, True)),
-            *(interval(row["low"], row["high"], 3), interval(row["boot_low"], row["boot_high"], 3), q_value(row["q"])),
+            *(interval(row["low"], row["high"], 3), q_value(row["q"])),
             *(f"{row[name]:,}" for name in ("topics", "cells_left_out")),
         ]
         for row in rows.iter_rows(named=True)
@@ -122,5 +122,5 @@ def _grid(rows: pl.DataFrame) -> Grid:
     caption = f"Changes {where}, pairs pooled."
     if reasons := distinct(rows, "reason"):
         caption += f" No interval ({MISSING}): {'; '.join(reasons)}."
-    header = ["Quantity", "Before", "After", "Change", "95% interval", "Bootstrap", "q", "Topics", "Cells left out"]
+    header = ["Quantity", "Before", "After", "Change", "95% interval", "q", "Topics", "Cells left out"]
     return Grid(caption, header, lines)

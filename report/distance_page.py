@@ -10,7 +10,7 @@ from .figures import Figure, figure
 from .heat_maps import strategy_label
 from .layout import Block, Finding, Grid
 from .study_view import StudyView, distinct, total
-from .wording import MISSING, counted, counted_range, interval, left_out, number, q_value
+from .wording import MISSING, counted, counted_range, in_topics, interval, left_out, number, q_value
 
 _TO = {"centroid": "To their centroid", "nearest": "To the nearest", "mean": "Mean over papers"}
 _AGAINST = {"overall": "Overall diversity", "gap": "Overall minus within-set diversity"}
@@ -41,7 +41,7 @@ def distance_findings(view: StudyView) -> Iterator[Finding]:
         for row in correlations.iter_rows(named=True):
             text += (
                 f" Adjusted for topic and strategy, the distance between sets and overall diversity have r = "
-                f"{number(row['r'], 2)} ({_interval(row, 2)}; n = {counted(row['points'], 'point')}"
+                f"{number(row['r'], 2)} ({_interval(row, 2)}; n = {counted(row['points'], 'point')}{in_topics(row)}"
                 f"{left_out(row['left_out'])})."
             )
         yield Finding("Distance to the literature", text)
@@ -108,7 +108,7 @@ def _distance_grid(rows: pl.DataFrame) -> Grid:
         counts = part["topics", "ideas", "left_out"].row(-1)
         lines.append([*key, *(figures.get(measure, MISSING) for measure in _TO), *(f"{n:,}" for n in counts)])
     header = ["Embedder", "Strategy", *_TO.values(), "Topics", "Ideas", "Left out"]
-    return Grid(_caption("Mean distance to the papers, with 95% t intervals over topics", rows), header, lines, 2)
+    return Grid(_caption("Mean distance to the papers, with 95% intervals over topics", rows), header, lines, 2)
 
 
 def _separation_figure(points: pl.DataFrame) -> Figure:
@@ -173,11 +173,11 @@ def _direction_grid(rows: pl.DataFrame) -> Grid:
         [
             *(row["embedder"], row["row"], *(number(row[name], 3) for name in _SETS)),
             number(row["difference"], 3, signed=True),
-            *(interval(row["low"], row["high"], 3), interval(row["boot_low"], row["boot_high"], 3), q_value(row["q"])),
+            *(interval(row["low"], row["high"], 3), q_value(row["q"])),
             *(f"{row[name]:,}" for name in ("topics", "cells_left_out")),
         ]
         for row in rows.sort("embedder", maintain_order=True).with_columns(row=strategy_label()).iter_rows(named=True)
     ]
-    header = ["Embedder", "Strategy", *_SETS.values(), "Difference", "95% interval", "Bootstrap", "q", "Topics"]
+    header = ["Embedder", "Strategy", *_SETS.values(), "Difference", "95% interval", "q", "Topics"]
     caption = _caption("Cosine similarity of two generators' directions", rows)
     return Grid(caption, [*header, "Cells left out"], lines, 2)

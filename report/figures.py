@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -23,6 +24,7 @@ from .wording import (
     percent,
     q_value,
     spaced,
+    span,
 )
 
 _MOST_MAPPED_IDEAS = 50_000
@@ -110,18 +112,23 @@ def _with_intervals(effects: pl.DataFrame) -> pl.DataFrame:
     ]
     return effects.with_columns(
         interval=pl.Series(words, dtype=pl.String),
-        bootstrap=pl.Series(
-            [interval(low, high, 3) for low, high in effects["boot_low", "boot_high"].rows()], dtype=pl.String
-        ),
         q=pl.Series([q_value(q) for q in effects["q"]], dtype=pl.String),
     )
 
 
-def _about_intervals(effects: pl.DataFrame) -> list[str]:
-    bars = ["Bars are 95% paired t intervals over topics."] if effects["low"].count() else []
-    reasons = distinct(effects.drop_nulls("effect"), "reason")
+def with_spans(levels: pl.DataFrame, written: Callable[[float], str]) -> pl.DataFrame:
+    words = [span(row, written) for row in levels["low", "high"].iter_rows(named=True)]
+    return levels.with_columns(interval=pl.Series(words, dtype=pl.String))
+
+
+def about_bars(rows: pl.DataFrame, value: str) -> list[str]:
+    bars = ["Bars are 95% intervals over topics."] if rows["low"].count() else []
     lead = "Points without a bar have no interval" if bars else "No interval"
-    return [_sample_size(effects), *bars, *(f"{lead}: {reason}." for reason in reasons)]
+    return [*bars, *(f"{lead}: {reason}." for reason in distinct(rows.drop_nulls(value), "reason"))]
+
+
+def _about_intervals(effects: pl.DataFrame) -> list[str]:
+    return [_sample_size(effects), *about_bars(effects, "effect")]
 
 
 def diversity_figures(view: StudyView, embedder: str) -> Iterator[Figure]:
@@ -138,9 +145,9 @@ def diversity_figures(view: StudyView, embedder: str) -> Iterator[Figure]:
             "Within-set diversity compares ideas written from the same papers; overall diversity compares all of a "
             "generator's ideas for a topic and strategy. With no literature, every group has the same prompt.",
             charts.diversity_levels(),
-            levels,
-            "strategy measure value topics ideas cells_left_out",
-            lambda rows: [f"Embedded by {embedder}", _sample_size(rows)],
+            with_spans(levels, partial(number, digits=3)),
+            "strategy measure value low high interval topics ideas cells_left_out",
+            lambda rows: [f"Embedded by {embedder}", _sample_size(rows), *about_bars(rows, "value")],
             ("generator", "text"),
             "value",
             table="strategy_diversity",
@@ -152,7 +159,7 @@ def diversity_figures(view: StudyView, embedder: str) -> Iterator[Figure]:
             "number of comparisons; the q values in the table are.",
             charts.effects("Difference in mean cosine distance", by_measure=True),
             _with_intervals(effects),
-            "strategy measure effect low high interval bootstrap q topics ideas cells_left_out",
+            "strategy measure effect low high interval q topics ideas cells_left_out",
             lambda rows: [f"Embedded by {embedder}", *_about_intervals(rows)],
             ("generator", "text"),
             "effect",
@@ -177,9 +184,11 @@ def score_figures(view: StudyView, judge: str, metric: str) -> Iterator[Figure]:
             "{metric} by strategy",
             f"{scale.label} is the mean of {listed(scale.parts)}." if scale.parts else _AGAINST[scale.against],
             charts.score_levels(scale.high, scale.low),
-            levels.with_columns(label=pl.Series([number(score, 2) for score in levels["score"]])),
-            "strategy score label topics scored unscored",
-            lambda rows: [*judged(rows), _sample_size(rows, "scored")],
+            with_spans(levels, partial(number, digits=2)).with_columns(
+                label=pl.Series([number(score, 2) for score in levels["score"]])
+            ),
+            "strategy score low high interval label topics scored unscored",
+            lambda rows: [*judged(rows), _sample_size(rows, "scored"), *about_bars(rows, "score")],
             ("generator", "metric"),
             "score",
             table="strategy_scores",
@@ -191,7 +200,7 @@ def score_figures(view: StudyView, judge: str, metric: str) -> Iterator[Figure]:
             f"Each strategy minus {baseline}, paired by generator and topic.",
             charts.effects("Difference in mean score", by_measure=False),
             _with_intervals(effects),
-            "strategy effect low high interval bootstrap q topics ideas cells_left_out",
+            "strategy effect low high interval q topics ideas cells_left_out",
             lambda rows: [*judged(rows), *_about_intervals(rows)],
             ("generator", "metric"),
             "effect",
@@ -201,30 +210,31 @@ def score_figures(view: StudyView, judge: str, metric: str) -> Iterator[Figure]:
 
 def attribution_figures(view: StudyView, attributed: Attributed) -> Iterator[Figure]:
     about = about_attribution(attributed)
-    if ideas := sum(attributed.leaders.values()):
+    counts = attributed.leaders
+    if ideas := total(counts, "ideas"):
         size = f"n = {counted(ideas, 'idea')}{left_out(attributed.chosen - ideas)}"
         yield figure(
             "Leading papers per idea",
             "A component's leading paper is the one whose removal moves its text most. An idea has four components.",
             charts.leader_counts(),
-            pl.DataFrame(
-                [
-                    {"leaders": k, "ideas": n, "share": n / ideas, "label": percent(n / ideas)}
-                    for k, n in attributed.leaders.items()
-                ]
-            ),
-            "leaders ideas share label",
-            lambda _: [*about, f"{size}; sets of {counted_range(attributed.set_sizes, 'paper')}"],
+            with_spans(counts, percent).with_columns(label=pl.Series([percent(share) for share in counts["share"]])),
+            "leaders ideas share low high interval label",
+            lambda rows: [
+                *about,
+                f"{size}; sets of {counted_range(attributed.set_sizes, 'paper')}",
+                *about_bars(rows, "share"),
+            ],
             table="leader_counts",
         )
     if len(reuse := view["reuse"].filter(proxy=attributed.proxy).drop_nulls("reuse")):
         series = {"uniform_chance": "Uniform chance", "position_chance": "Position alone", "reuse": "Observed"}
         long = _pooled_first(reuse).unpivot(
             list(series),
-            index=["generator", "component", "pairs", "left_out"],
+            index=["generator", "component", "pairs", "left_out", "low", "high", "reason"],
             variable_name="series",
             value_name="share",
         )
+        long = with_spans(long.with_columns(pl.when(series="reuse").then(pl.col("low", "high"))), percent)
         yield figure(
             "Reuse of the leading paper within a group",
             "Position alone is how often ideas from different sets are led from the same place in the prompt.",
@@ -233,8 +243,8 @@ def attribution_figures(view: StudyView, attributed: Attributed) -> Iterator[Fig
                 pl.col("series").replace(series),
                 pl.col("component").replace({name: spaced(name) for name in (*IDEA_FIELDS, RESPONSE)}),
             ),
-            "component series share pairs left_out",
-            lambda rows: [attributed.label, _pair_count(rows)],
+            "component series share low high interval pairs left_out",
+            lambda rows: [attributed.label, _pair_count(rows), *about_bars(rows, "share")],
             ("generator",),
             table="reuse",
         )
@@ -245,11 +255,12 @@ def attribution_figures(view: StudyView, attributed: Attributed) -> Iterator[Fig
             "By rank, each component's shares are sorted before averaging. By position, they stay in the order of the "
             "prompt, which the strategy chose.",
             charts.share_curves(),
-            attributed.shares.with_columns(series=pl.col("order").replace(orders)),
-            "series place share components left_out",
+            with_spans(attributed.shares, percent).with_columns(series=pl.col("order").replace(orders)),
+            "series place share low high interval components left_out",
             lambda rows: [
                 *about,
                 f"n = {counted(rows['components'][0], 'component')} of ideas{left_out(rows['left_out'][0])}",
+                *about_bars(rows, "share"),
             ],
             table="share_curves",
         )

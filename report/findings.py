@@ -1,6 +1,7 @@
 """A study's results as sentences. Each gives its n, and takes a direction only from an interval."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from math import comb
 from typing import Any
 
@@ -21,12 +22,14 @@ from .wording import (
     baseline_name,
     counted,
     counted_range,
+    in_topics,
     interval,
     left_out,
     listed,
     number,
     percent,
     percent_range,
+    with_span,
 )
 
 __all__ = ["Finding", "caveats", "findings"]
@@ -98,7 +101,7 @@ def _diversity(view: StudyView) -> Iterator[Finding]:
             effects = view.pooled("diversity_effects", **where)
             means = view.pooled("strategy_diversity", **where)
             if effects["effect"].count():
-                text = f"{subject} differed from no literature by {_effects(effects, _relative)}"
+                text = f"{subject} differed from no literature by {_effects(effects, _relative, 3)}"
             elif means["value"].count():
                 text = f"{subject} was a mean cosine distance of {_means(means, 'value', 'ideas', 3)}"
             else:
@@ -115,7 +118,7 @@ def _scores(view: StudyView) -> Iterator[Finding]:
             subject = f"{heading} ({scale.low} to {scale.high}, judged by {judge})"
             if effects["effect"].count():
                 against = baseline_name(effects["baseline_strategy"][0])
-                text = f"{subject} differed from {against} by {_effects(effects, _points)}"
+                text = f"{subject} differed from {against} by {_effects(effects, _points, 2)}"
             elif means["score"].count():
                 text = f"{subject} averaged {_means(means, 'score', 'scored', 2)}"
             elif len(means):
@@ -136,7 +139,7 @@ def _points(effect: dict[str, Any]) -> str:
     return number(effect["effect"], 2, signed=True)
 
 
-def _effects(effects: pl.DataFrame, size: Callable[[dict[str, Any]], str]) -> str:
+def _effects(effects: pl.DataFrame, size: Callable[[dict[str, Any]], str], digits: int) -> str:
     measured = effects.drop_nulls("effect")
     sizes = listed(f"{size(row)} for {row['strategy']}" for row in measured.iter_rows(named=True))
     n = (
@@ -152,15 +155,21 @@ def _effects(effects: pl.DataFrame, size: Callable[[dict[str, Any]], str]) -> st
     verdicts = {
         "lies below zero for {}": measured.filter(pl.col("high") < 0),
         "lies above zero for {}": measured.filter(pl.col("low") > 0),
-        "includes zero for {}, which leaves the direction open": measured.filter(
-            pl.col("low") <= 0, pl.col("high") >= 0
-        ),
     }
     clauses = [
         verdict.format(which(rows).replace("any of", "each of")) for verdict, rows in verdicts.items() if len(rows)
     ]
     if clauses:
         sentences.append(f"The 95% interval {'; it '.join(clauses)}.")
+    if len(open_ := measured.filter(pl.col("low") <= 0, pl.col("high") >= 0)):
+        ranges = listed(
+            interval(row["low"], row["high"], digits) + f" for {row['strategy']}" * (len(open_) > 1)
+            for row in open_.to_dicts()
+        )
+        sentences.append(
+            f"The data cannot tell whether there is an effect for {which(open_)}: "
+            f"the 95% interval of the difference is {ranges}."
+        )
     if len(tested := measured.drop_nulls("q")):
         passed = tested.filter(pl.col("q") < 0.05)
         whom = "all of these" if len(passed) == len(measured) > 1 else listed(passed["strategy"]) if len(passed) else ""
@@ -175,19 +184,21 @@ def _effects(effects: pl.DataFrame, size: Callable[[dict[str, Any]], str]) -> st
 
 def _means(means: pl.DataFrame, value: str, ideas: str, digits: int) -> str:
     measured = means.drop_nulls(value)
-    sizes = listed(f"{number(mean, digits)} for {name}" for name, mean in measured.select("strategy", value).rows())
+    written = partial(number, digits=digits)
+    sizes = listed(f"{with_span(row, value, written)} for {row['strategy']}" for row in measured.to_dicts())
     n = f"n = {counted_range(measured['topics'], 'topic')}, {counted(total(measured, ideas), 'idea')}"
     n += left_out(total(means, "cells_left_out"), "cell")
     return f"{sizes} ({n}). There is no comparison with a baseline."
 
 
 def _leaders(attributed: Attributed) -> str | None:
-    if not (ideas := sum(attributed.leaders.values())):
+    if not (ideas := total(attributed.leaders, "ideas")):
         return None
-    one, two = attributed.leaders[1], attributed.leaders[2]
+    one, two, *_ = attributed.leaders.sort("leaders").to_dicts()
     text = (
-        f"At most two papers led the four components in {percent((one + two) / ideas)} of ideas, and one paper led "
-        f"all four in {percent(one / ideas)} (n = {counted(ideas, 'idea')}{left_out(attributed.chosen - ideas)}; "
+        f"At most two papers led the four components in {percent(one['share'] + two['share'])} of ideas: one paper in "
+        f"{with_span(one, 'share', percent)} and two in {with_span(two, 'share', percent)} "
+        f"(n = {counted(ideas, 'idea')}{left_out(attributed.chosen - ideas)}; "
         f"sets of {counted_range(attributed.set_sizes, 'paper')})."
     )
     if len(attributed.set_sizes) > 1:
@@ -195,7 +206,7 @@ def _leaders(attributed: Attributed) -> str | None:
     # Small sets force few leaders, which would otherwise pass for agreement with the published sets of eight.
     papers = attributed.usual_size
     by_one, by_two = papers / papers**4, comb(papers, 2) * (2**4 - 2) / papers**4
-    return f"{text} Leaders drawn at random would give {percent(by_one + by_two)} and {percent(by_one)}."
+    return f"{text} Leaders drawn at random would give one in {percent(by_one)} and two in {percent(by_two)}."
 
 
 def _reuse(attributed: Attributed) -> str | None:
@@ -208,6 +219,8 @@ def _reuse(attributed: Attributed) -> str | None:
     n = f"{counted_range(rows['pairs'], 'pair')} in {counted_range(rows['groups'], 'group')}"
     if total(rows, "left_out"):
         n += f"; {counted_range(rows['left_out'], 'idea')} left out"
+    if not rows["low"].has_nulls():
+        n += f"; the 95% intervals lie within {percent_range([*rows['low'], *rows['high']])}"
     return (
         f"Two ideas from one group had the same leading paper for a component in {percent_range(rows['reuse'])} of "
         f"pairs (the range over components; n = {n}). {chance}."
@@ -219,8 +232,9 @@ def _position(attributed: Attributed) -> str | None:
         return None
     first, *_, last = attributed.shares.filter(order="position").iter_rows(named=True)
     return (
-        f"The first of {attributed.usual_size} papers in the prompt took {percent(first['share'])} of the attribution "
-        f"and the last {percent(last['share'])}, where an even split gives {percent(1 / attributed.usual_size)} "
+        f"The first of {attributed.usual_size} papers in the prompt took {with_span(first, 'share', percent)} of the "
+        f"attribution and the last {with_span(last, 'share', percent)}, where an even split gives "
+        f"{percent(1 / attributed.usual_size)} "
         f"(n = {counted(first['components'], 'component')} of ideas{left_out(first['left_out'])}). "
         "This is the set's own order, so it mixes the position with the paper that stands there."
     )
@@ -232,15 +246,13 @@ def _variation(attributed: Attributed) -> str | None:
     for embedder in embedders:
         raw, centred = attributed.correlations.filter(embedder=embedder).sort("centred").iter_rows(named=True)
         by = f" by {embedder}" if len(embedders) > 1 else ""
-        n = f"n = {counted(raw['groups'], 'group')}{left_out(raw['left_out'])}"
+        n = f"n = {counted(raw['groups'], 'group')}{in_topics(raw)}{left_out(raw['left_out'])}"
         subject = f"The correlation of a group's variation in core-idea sources with its diversity{by}"
         sentences.append(f"{subject} ({n}) {_correlation(raw)}.")
         if raw["r"] is not None:
             sentences.append(
                 f"With the means of {counted(centred['cells'], 'cell')} removed it {_correlation(centred)}."
             )
-        if raw["low"] is not None:
-            sentences.append("Intervals take the groups as independent, so they may be too narrow.")
     return " ".join(sentences) or None
 
 
@@ -249,7 +261,7 @@ def _correlation(row: dict[str, Any]) -> str:
         return f"could not be estimated ({row['reason']})"
     if row["low"] is None:
         return f"was r = {number(row['r'], 2)}, with no interval ({row['reason']})"
-    side = "above zero" if row["low"] > 0 else "below zero" if row["high"] < 0 else "which includes zero"
+    side = "above zero" if row["low"] > 0 else "below zero" if row["high"] < 0 else "so the data cannot tell its sign"
     return f"was r = {number(row['r'], 2)} (95% interval {interval(row['low'], row['high'], 2)}, {side})"
 
 

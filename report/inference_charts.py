@@ -45,7 +45,7 @@ def levels(axis_title: str, series: list[str], **tooltips: str) -> Spec:
 
 
 def changes() -> Spec:
-    """A `change` for each `row`, with the t interval as a line over the bootstrap's as a band."""
+    """A `change` for each `row`, with its interval as a line."""
 
     def across(field: str) -> alt.X:
         return alt.X(f"{field}:Q", title="After minus before", scale=alt.Scale(padding=14), axis=alt.Axis(tickCount=5))
@@ -53,17 +53,14 @@ def changes() -> Spec:
     # A pair's names take a line each, since they often differ only at the end.
     base = alt.Chart(_ROWS, width=_WIDTH - 60, height=alt.Step(36)).encode(y=_rows("split(datum.value, / (?=→)/)"))
 
-    def bar(low: str, high: str, width: int, colour: str) -> alt.Chart:
-        # As in the charts of effects, a missing interval is a bar of no length.
-        start, end = (f"isValid(datum.{name}) ? datum.{name} : datum.change" for name in (low, high))
-        ends = base.transform_calculate(start=start, end=end)
-        return ends.mark_rule(strokeWidth=width, color=colour, aria=False).encode(x=across("start"), x2="end:Q")
-
+    # As in the charts of effects, a missing interval is a bar of no length.
+    start, end = (f"isValid(datum.{name}) ? datum.{name} : datum.change" for name in ("low", "high"))
+    bars = base.transform_calculate(start=start, end=end).mark_rule(strokeWidth=2, color=BLUE, aria=False)
     zero = alt.Chart(alt.InlineData([{"zero": 0}])).mark_rule(color=INK).encode(x=across("zero"))
     points = base.mark_point(filled=True, size=70, opacity=1, color=BLUE).encode(
         x=across("change"), tooltip=_tooltips(row="", before=".3f", after=".3f", change="+.3f", q="", topics=",")
     )
-    return _spec(bar("boot_low", "boot_high", 9, "#c4e0f2") + zero + bar("low", "high", 2, BLUE) + points)
+    return _spec(zero + bars.encode(x=across("start"), x2="end:Q") + points)
 
 
 def separation_scatter() -> Spec:

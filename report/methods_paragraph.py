@@ -230,13 +230,11 @@ def _statistics(view: StudyView) -> Iterator[str]:
             "papers, that of semantic retrieval), paired by generator and topic. Topics, and families of models, "
             "weigh equally."
         )
-        if effects["q"].count():
+        if effects["low"].count():
             yield (
-                "We give 95% paired t intervals over topics, percentile intervals from 10,000 bootstrap draws of "
-                "topics, and Benjamini-Hochberg q values."
+                "We give 95% paired t intervals over the n topics, with (n + 3)/4 degrees of freedom (1 at n = 3) to "
+                f"allow for skew{', and Benjamini-Hochberg q values' * bool(effects['q'].count())}."
             )
-        elif effects["low"].count():
-            yield "We give 95% paired t intervals over topics."
         else:
             yield "The topics were too few, or too alike, for intervals."
     if view.has("comparison_changes"):

@@ -64,7 +64,7 @@ def popularity_blocks(view: StudyView) -> list[Block]:
 
     def subtitle(rows: pl.DataFrame) -> list[str]:
         measured = rows.drop_nulls("effect")
-        bars = ["Bars are 95% paired t intervals over topics."] if measured["low"].count() else []
+        bars = ["Bars are 95% intervals over topics."] if measured["low"].count() else []
         n = f"n = {counted_range(measured['topics'], 'topic')}, {counted_range(measured['ideas'], 'idea')} a step"
         n += f", up to {rows['left_out'].max():,} left out" if rows["left_out"].sum() else ""
         return [n, *bars, *(f"Points without a bar have no interval: {r}." for r in distinct(measured, "reason"))]
@@ -117,7 +117,7 @@ def popularity_findings(view: StudyView) -> list[Finding]:
     for lead, chosen in (
         (f"A preference for highly cited papers enters (q < {_LEVEL}) from", clear & (pl.col("effect") > 0)),
         (f"Less cited papers are favoured (q < {_LEVEL}) from", clear & (pl.col("effect") < 0)),
-        ("No change is established from", ~clear),
+        ("The data cannot tell whether there is a change from", ~clear),
         (f"There is no test ({'; '.join(distinct(measured, 'reason'))}) of the change from", pl.col("q").is_null()),
     ):
         if len(rows := measured.filter(chosen)):

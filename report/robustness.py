@@ -68,7 +68,7 @@ def blocks(view: StudyView) -> Iterator[Block]:
 
     def subtitle(rows: pl.DataFrame) -> list[str]:
         warning = [SMALL_JUDGE] if small & set(rows["instrument"]) else []
-        n = counted_range(rows["n"], "point" if rows["kind"][0] == "correlation" else "topic")
+        n = counted_range(rows["n"], "topic")
         return [f"n = {n}. Bars are 95% intervals.", *warning]
 
     figures = [

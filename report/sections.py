@@ -24,7 +24,7 @@ from .set_comparison import set_blocks
 from .study_view import StudyView, distinct
 from .trust import OCCASIONS, p_value
 from .trust_figures import trust_figures
-from .wording import MEASURES, MISSING, SMALL_JUDGE, baseline_name, interval, number, percent, q_value, spaced
+from .wording import MEASURES, MISSING, SMALL_JUDGE, baseline_name, interval, number, percent, q_value, spaced, span
 
 PAGES = (
     inference_page,
@@ -92,7 +92,7 @@ def _scores(view: StudyView) -> Iterator[Block]:
 
 def _effects(caption: str, effects: pl.DataFrame, digits: int, relative: bool) -> Grid:
     """A judge's scale has no true zero, so a percentage of its scores would mean nothing."""
-    header = ["Strategy", "Mean", "Baseline", "Difference", "95% interval", "Bootstrap", "q"]
+    header = ["Strategy", "Mean", "Baseline", "Difference", "95% interval", "q"]
     header += [*["Relative"] * relative, "Topics", "Ideas"]
     rows = [
         [
@@ -101,7 +101,6 @@ def _effects(caption: str, effects: pl.DataFrame, digits: int, relative: bool) -
             number(row["baseline"], digits),
             number(row["effect"], digits, signed=True),
             interval(row["low"], row["high"], digits),
-            interval(row["boot_low"], row["boot_high"], digits),
             q_value(row["q"]),
             *[percent(row["relative"], signed=True)] * relative,
             *(f"{row[name]:,}" for name in ("topics", "ideas", "cells_left_out")),
@@ -114,11 +113,13 @@ def _effects(caption: str, effects: pl.DataFrame, digits: int, relative: bool) -
 
 
 def _attribution(view: StudyView, attributed: Attributed) -> Block:
-    header = ["Component", "Same leader", "Position alone", "Uniform chance", "Leaders per group", "Groups", "Pairs"]
+    header = ["Component", "Same leader", "95% interval", "Position alone", "Uniform chance", "Leaders per group"]
     rows = [
         [
             spaced(row["component"]),
-            *(percent(row[name]) for name in ("reuse", "position_chance", "uniform_chance")),
+            percent(row["reuse"]),
+            span(row, percent),
+            *(percent(row[name]) for name in ("position_chance", "uniform_chance")),
             number(row["leaders_per_group"], 2),
             *(f"{row[name]:,}" for name in ("groups", "pairs", "left_out")),
         ]
@@ -126,10 +127,12 @@ def _attribution(view: StudyView, attributed: Attributed) -> Block:
             named=True
         )
     ]
+    caption = f"Reuse of the leading paper. {attributed.label}."
+    caption += "".join(f" No interval ({MISSING}): {reason}." for reason in distinct(attributed.reuse, "reason"))
     return Block(
         [*attribution_figures(view, attributed), *trust_figures(view, attributed)],
         [
-            Grid(f"Reuse of the leading paper. {attributed.label}.", [*header, "Ideas left out"], rows),
+            Grid(caption, [*header, "Groups", "Pairs", "Ideas left out"], rows),
             *_agreement(view, attributed),
         ],
         attributed.label,

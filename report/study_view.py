@@ -9,6 +9,7 @@ import duckdb
 import polars as pl
 
 from ..sql.catalogue import FOLDER
+from ..sql.macros import define_macros
 from ..studies.judging import BUILT_IN
 from ..studies.schema import ALL_STRATEGIES
 from ..warehouse.declaration import identifier
@@ -31,7 +32,11 @@ _FIRST_SCALES = [
     Scale(name, label, 1, scale_top(name), BUILT_IN[name].against, BUILT_IN[name].parts)
     for name, label in METRICS.items()
 ]
-_LATER = ("boot_low", "boot_high", "p", "q")
+_TEST = {"p": pl.Float64, "q": pl.Float64}
+_INTERVAL = {"low": pl.Float64, "high": pl.Float64, "reason": pl.String}
+_LATER = dict.fromkeys(("diversity_effects", "score_effects"), _TEST) | dict.fromkeys(
+    ("strategy_diversity", "strategy_scores", "leader_counts", "reuse", "share_curves"), _INTERVAL
+)
 
 
 class StudyView:
@@ -51,8 +56,8 @@ class StudyView:
         """A whole table in a fixed order, with strategies in the order of the protocol."""
         if table not in self._tables:
             rows = self.query(f"select * exclude (study) from {identifier(table)} where study = $study order by all")
-            if table.endswith("_effects"):
-                rows = rows.with_columns(pl.lit(None, pl.Float64).alias(n) for n in _LATER if n not in rows.columns)
+            later = _LATER.get(table, {}).items()
+            rows = rows.with_columns(pl.lit(None, kind).alias(name) for name, kind in later if name not in rows)
             self._tables[table] = in_protocol_order(rows) if "strategy" in rows.columns else rows
         return self._tables[table]
 
@@ -67,6 +72,7 @@ class StudyView:
         """A SQL model's table. For a study that an earlier version published, it is worked out from its inputs."""
         if table in self["stages"]["table_name"]:
             return self[table]
+        define_macros(self._connection)
         model = (FOLDER / subject / f"{table}.sql").read_text(encoding="utf-8")
         return self.query(f"select * exclude (study) from ({model}\n) where study = $study order by all")
 

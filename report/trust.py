@@ -6,7 +6,7 @@ import polars as pl
 
 from .attribution_summary import Attributed
 from .study_view import StudyView
-from .wording import counted, interval, left_out, number, percent
+from .wording import counted, in_topics, interval, left_out, number, percent, with_span
 
 DESIGNS = {
     "original": "Strategy's order",
@@ -20,7 +20,7 @@ def shuffled_shares(view: StudyView, attributed: Attributed) -> pl.DataFrame:
     """The mean share by design and position, for sets of the usual size."""
     rows = view.derived("attribution", "share_curves").filter(proxy=attributed.proxy, papers=attributed.usual_size)
     rows = rows.filter(pl.col("curve").is_in(list(DESIGNS)), pl.col("components") > 0)
-    return rows.select("place", "components", "left_out", "share", design="curve")
+    return rows.select("place", "components", "left_out", "share", "low", "high", "reason", design="curve")
 
 
 def best_regression(view: StudyView, proxy: bool) -> pl.DataFrame:
@@ -58,7 +58,7 @@ def shuffled_orders(view: StudyView, attributed: Attributed) -> str | None:
     ways = {"rescored": "With the same ideas scored under", "rewritten": "With new ideas written from"}
     sentences = [
         f"{ways[first['design']]} shuffled orders, the first of {attributed.usual_size} papers took "
-        f"{percent(first['share'])} (n = {counted(first['components'], 'component')}, once for each order"
+        f"{with_span(first, 'share', percent)} (n = {counted(first['components'], 'component')}, once for each order"
         f"{left_out(first['left_out'])})."
         for first in shuffled_shares(view, attributed).filter(place=1).iter_rows(named=True)
     ]
@@ -75,7 +75,7 @@ def length_effect(view: StudyView, attributed: Attributed) -> str | None:
             spread = f"95% interval {interval(100 * row['low'], 100 * row['high'], 1)}"
         return (
             f"Twice the words in a paper's title and abstract went with {number(100 * row['coefficient'], 1, True)} "
-            f"points of share, position held fixed ({spread}; n = {counted(row['sets'], 'set')}"
+            f"points of share, position held fixed ({spread}; n = {counted(row['sets'], 'set')}{in_topics(row)}"
             f"{left_out(row['left_out'], 'prompt')}; {DESIGNS[row['design']].lower()})."
         )
     return None

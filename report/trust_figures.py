@@ -6,10 +6,10 @@ import polars as pl
 
 from . import charts
 from .attribution_summary import Attributed
-from .figures import Figure, about_attribution, figure
+from .figures import Figure, about_attribution, about_bars, figure, with_spans
 from .study_view import StudyView
 from .trust import DESIGNS, best_regression, shuffled_shares
-from .wording import counted, counted_range, interval, left_out, spaced
+from .wording import counted, counted_range, in_topics, interval, left_out, percent, spaced
 
 _MOST_POSITIONS = 12
 
@@ -23,9 +23,13 @@ def trust_figures(view: StudyView, attributed: Attributed) -> Iterator[Figure]:
             "Share by position, with the order shuffled",
             "Under balanced orders every paper visits every position, so what is left is the position's own pull.",
             charts.position_curves(list(DESIGNS.values())),
-            rows.with_columns(series=pl.col("design").replace(DESIGNS)),
-            "series place share components left_out",
-            lambda rows: [*about, f"n = {counted_range(rows['components'], 'component')} of ideas a curve"],
+            with_spans(rows, percent).with_columns(series=pl.col("design").replace(DESIGNS)),
+            "series place share low high interval components left_out",
+            lambda rows: [
+                *about,
+                f"n = {counted_range(rows['components'], 'component')} of ideas a curve",
+                *about_bars(rows, "share"),
+            ],
             table="share_curves",
         )
     terms = best_regression(view, attributed.proxy).with_columns(
@@ -37,8 +41,7 @@ def trust_figures(view: StudyView, attributed: Attributed) -> Iterator[Figure]:
         first = terms.row(0, named=True)
         points = terms.with_columns(pl.col("low", "high") * 100, effect=100 * pl.col("coefficient"))
         spreads = [interval(low, high, 1) for low, high in points.select("low", "high").rows()]
-        size = counted(first["sets"], "set") + left_out(first["left_out"], "prompt")
-        bars = f"No interval: {first['reason']}." if first["reason"] else "Bars are 95% intervals, clustered by set."
+        size = counted(first["sets"], "set") + in_topics(first) + left_out(first["left_out"], "prompt")
         yield figure(
             "What moves a paper's share",
             "A regression within prompts. Positions are against the first, length is for twice the words, relevance is "
@@ -51,7 +54,7 @@ def trust_figures(view: StudyView, attributed: Attributed) -> Iterator[Figure]:
             lambda _: [
                 *about,
                 f"{DESIGNS[first['design']]}; n = {size}",
-                bars,
+                *about_bars(terms, "coefficient"),
             ],
             table="share_regressions",
         )

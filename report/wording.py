@@ -1,7 +1,8 @@
 """Numbers and lists as the report writes them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from decimal import ROUND_HALF_UP, Decimal
+from typing import Any
 
 MISSING = "–"
 SMALL_JUDGE = "A small local judge's ratings prove the plumbing and little else."
@@ -53,6 +54,20 @@ def whole(count: int | None) -> str:
 
 def interval(low: float | None, high: float | None, digits: int) -> str:
     return MISSING if low is None else f"{number(low, digits, True)} to {number(high, digits, True)}"
+
+
+def span(row: Mapping[str, Any], written: Callable[[float], str]) -> str:
+    """The interval of a level, which takes no sign."""
+    return MISSING if row["low"] is None else f"{written(row['low'])} to {written(row['high'])}"
+
+
+def with_span(row: Mapping[str, Any], value: str, written: Callable[[float], str]) -> str:
+    """`12.0% (95% interval 8.1% to 17.3%)`, or the value alone."""
+    return written(row[value]) + f" (95% interval {span(row, written)})" * (row["low"] is not None)
+
+
+def in_topics(row: Mapping[str, Any]) -> str:
+    return f" in {counted(row['topics'], 'topic')}" if row.get("topics") else ""
 
 
 def left_out(count: int, noun: str = "") -> str:

@@ -24,6 +24,7 @@ from sqlglot.optimizer.scope import traverse_scope
 
 from ..studies.errors import IdeatraceError, unknown
 from ..warehouse.declaration import GLOSSARY, Check, Column, Table, identifier
+from .macros import define_macros
 
 FOLDER = Path(__file__).parent
 
@@ -61,6 +62,7 @@ def load_models(tables: Iterable[Table], folder: Path = FOLDER) -> list[SqlModel
     models = []
     settings = {"autoinstall_known_extensions": False, "autoload_known_extensions": False, "threads": 1}
     with duckdb.connect(config={**settings}) as connection:
+        define_macros(connection)
         for table in declared.values():
             _create(connection, table)
         for file in _in_dependency_order(files, declared):

@@ -12,8 +12,8 @@ import polars as pl
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from ..methods.correlation import pearson
 from ..methods.diversity import cosine_distances, spread, unit_rows
-from ..methods.inference import pearson
 from ..methods.projection import principal_plane
 from ..warehouse.declaration import Table
 from ..warehouse.rows import Rows
@@ -107,14 +107,14 @@ def correlate_variation(source_variation: pl.DataFrame) -> pl.DataFrame:
     rows = []
     for key, groups in parts(pl.concat([own, pooled]), "generator", "scorer", "proxy", "embedder"):
         measured = groups.drop_nulls(["variation", "diversity"])
-        variation, diversity, cells = (measured[name].to_numpy() for name in ("variation", "diversity", "cell"))
+        variation, diversity, topics, cells = measured["variation", "diversity", "topic", "cell"]
         for centred in (False, True):
-            estimate = pearson(variation, diversity, cells if centred else None)
+            estimate = pearson(variation, diversity, topics, cells if centred else None)
             rows.append(
                 key
                 | {"centred": centred, "groups": len(measured), "left_out": len(groups) - len(measured)}
-                | {"cells": len(set(cells)), "r": estimate.value, "low": estimate.low, "high": estimate.high}
-                | {"reason": estimate.reason}
+                | {"cells": cells.n_unique(), "topics": topics.n_unique(), "r": estimate.value}
+                | {"low": estimate.low, "high": estimate.high, "reason": estimate.reason}
             )
     return pl.DataFrame(rows, schema=VARIATION_CORRELATIONS.schema)
 

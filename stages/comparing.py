@@ -8,6 +8,7 @@ from ..sources.idea_files import read_ideas
 from ..studies.errors import IdeatraceError
 from ..studies.schema import Study
 from ..warehouse.tables.inference import COMPARISON_CHANGES
+from .subsampling import at_one_size
 from .topic_means import and_pooled, families, family_of, paired_means, with_q
 
 _MEASURES = ("within_set", "between_set", "overall", "nearest_neighbour", "vendi")
@@ -56,9 +57,14 @@ def cell_values(
     return pl.concat(rows.match_to_schema(_CELLS, missing_columns="insert", extra_columns="ignore") for rows in frames)
 
 
-def compare(study: Study, cells: pl.DataFrame) -> pl.DataFrame:
+def compare(study: Study, cells: pl.DataFrame, diversity: pl.DataFrame, subsamples: pl.DataFrame) -> pl.DataFrame:
+    def sized(pair: tuple[str, str]) -> pl.DataFrame:
+        on = [*_CELL, "kind", "measure", "embedder", "view"]
+        own = cells.filter(pl.col("generator").is_in(pair))
+        return own.update(at_one_size(diversity, subsamples, pair), on=on, include_nulls=True)
+
     matched = pl.concat(
-        _matched(cells, *pair).with_columns(comparison=pl.lit(comparison.name))
+        _matched(sized(pair), *pair).with_columns(comparison=pl.lit(comparison.name))
         for comparison in study.comparisons
         for pair in comparison.pairs
     )
@@ -79,8 +85,7 @@ def compare(study: Study, cells: pl.DataFrame) -> pl.DataFrame:
 
 def _matched(cells: pl.DataFrame, before: str, after: str) -> pl.DataFrame:
     """Every cell that either side has, with `before`'s value as the `baseline`."""
-    both = cells.filter(pl.col("generator").is_in([before, after]))
-    both = both.with_columns(proxy=pl.when(pl.col("proxy").is_not_null()).then(pl.col("proxy").any()))
+    both = cells.with_columns(proxy=pl.when(pl.col("proxy").is_not_null()).then(pl.col("proxy").any()))
     earlier, later = (both.filter(generator=name).drop("generator") for name in (before, after))
     on = ["topic", "strategy", *_QUANTITY, "proxy"]
     joined = earlier.rename({"value": "baseline"}).join(later, on=on, how="full", coalesce=True, nulls_equal=True)

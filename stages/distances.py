@@ -9,8 +9,8 @@ import polars as pl
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from ..methods.correlation import partial_pearson, pearson
 from ..methods.directions import agreement, centroid, distances_to_papers, headings, separation
-from ..methods.inference import partial_pearson, pearson
 from ..methods.retrieval.ranking import as_matrix
 from ..models.calls import Calls
 from ..models.embedding import embed, fill_embeddings
@@ -139,10 +139,10 @@ def correlate_separation(set_separation: pl.DataFrame) -> pl.DataFrame:
     for key, own in parts(set_separation.sort(SET_SEPARATION.key), "generator", "embedder"):
         for measure, adjusted in product(("overall", "gap"), (False, True)):
             points = own.drop_nulls(["separation", measure])
-            both = points["separation"], points[measure]
-            found = partial_pearson(*both, points["topic"], points["strategy"]) if adjusted else pearson(*both)
+            given = points["separation"], points[measure], points["topic"]
+            found = partial_pearson(*given, points["strategy"]) if adjusted else pearson(*given)
             reason = found.reason and found.reason.replace("groups", "topics and strategies")
-            counts = len(points), len(own) - len(points)
+            counts = len(points), len(own) - len(points), points["topic"].n_unique()
             rows.append((*key.values(), measure, adjusted, *counts, found.value, found.low, found.high, reason))
     return pl.DataFrame(rows, SEPARATION_CORRELATIONS.schema, orient="row")
 

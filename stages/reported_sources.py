@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ..methods.permutation import Matches, holm
+from ..methods.permutation import PERMUTATIONS, Matches, holm
 from ..models.asking import ask
 from ..models.calls import Calls
 from ..models.idea_form import citing_form, sources_form
@@ -66,7 +66,7 @@ class _Tally:
 
 
 def compare_reports(
-    seed: int, idea_leaders: pl.DataFrame, leaders: pl.DataFrame, reports: pl.DataFrame
+    seed: int, idea_leaders: pl.DataFrame, leaders: pl.DataFrame, reports: pl.DataFrame, draws: int = PERMUTATIONS
 ) -> pl.DataFrame:
     leading = {(idea, name): at for idea, name, at in leaders.select("idea_id", "component", "position").iter_rows()}
     drawn = reports.join(idea_leaders.select("idea_id", "generator", "set_id", "proxy"), on="idea_id")
@@ -81,7 +81,7 @@ def compare_reports(
         matches = None
         if len(ideas) > 1 and compared.any():
             included = [[[leading.get((i, c)) in named[j, c] for c in COMPONENTS] for j in ideas] for i in ideas]
-            matches = Matches.of(np.array(included), int(digest("reports", seed, generator, name, asked), 16))
+            matches = Matches.of(np.array(included), int(digest("reports", seed, generator, name, asked), 16), draws)
         for pool in (generator, None):
             tally = tallies.setdefault((pool, proxy), {}).setdefault(asked, _Tally())
             tally.asked_for += rows["idea_id"].n_unique()

@@ -56,14 +56,14 @@ def check_findings(
             **by_embedder,
             kind=pl.lit("correlation"),
             finding=pl.lit("Correlation of source variation with diversity") + proxy,
-            n="groups",
+            n="topics",
             estimate="r",
         ),
         separations.filter(_POOLED, measure="overall", adjusted=True).with_columns(
             **by_embedder,
             kind=pl.lit("correlation"),
             finding=pl.lit("Adjusted correlation of set separation with diversity"),
-            n="points",
+            n="topics",
             estimate="r",
         ),
         directions.filter(_POOLED, pl.col("strategy").is_null()).with_columns(

@@ -47,13 +47,13 @@ def regress_shares(prompt_shares: pl.DataFrame) -> pl.DataFrame:
         "generator", "proxy", "design", maintain_order=True
     ):
         scored = part.drop_nulls("share")
-        size = {"sets": scored["set_id"].n_unique(), "prompts": scored["prompt"].n_unique()}
+        size = scored.select(topics="topic", sets="set_id", prompts="prompt").select(pl.all().n_unique()).to_dicts()[0]
         size["left_out"] = part["prompt"].n_unique() - size["prompts"]
         if scored.is_empty():
             continue
         terms = list(_terms(scored))
         x = scored.select(value.cast(pl.Float64).alias(str(at)) for at, (*_, value) in enumerate(terms)).to_numpy()
-        estimates = within_regression(x, scored["share"], scored["prompt"], scored["set_id"].rank("dense"))
+        estimates = within_regression(x, scored["share"], scored["prompt"], scored["topic"].rank("dense"))
         rows += [
             {"generator": generator, "proxy": proxy, "design": design, "term": term, "unit": unit, **size}
             | {"coefficient": found.value, "low": found.low, "high": found.high, "reason": found.reason}

@@ -10,6 +10,7 @@ import duckdb
 import polars as pl
 import pyarrow as pa
 
+from ..sql.macros import define_macros
 from . import duckdb_files
 from .declaration import Table, literal
 from .freshness import Build, Fingerprint
@@ -78,6 +79,7 @@ class WorkingFile:
         self.connection = connection
         self.study = study
         connection.execute(_ADDITIONS)
+        define_macros(connection)
         stored = connection.execute("select name, build from meta.builds").fetchall()
         self.builds = {name: Build.model_validate_json(build) for name, build in stored}
 

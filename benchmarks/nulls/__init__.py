@@ -1,1 +1,1 @@
-"""Simulated studies in which the truth is known. Each module but `scoring` has a `simulate(studies, seed)`."""
+"""Simulated studies in which the truth is known. Each part has a `simulate(studies, seed)`."""

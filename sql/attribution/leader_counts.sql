@@ -4,19 +4,24 @@
 -- leaders: From 1 to 4.
 -- ideas: The ideas with that many.
 -- share: Their part of the ideas in which every component has a leader; null without any.
+-- low: The lower end of the 95% interval of `share` over topics; null for the `reason` given.
+-- high: Its upper end; null likewise.
+-- reason: Why there is no interval; null where there is one.
 with possible as (
     select unnest([1, 2, 3, 4]) as leaders
 ),
 
-counted as (
+by_topic as (
     select
-        study, proxy, possible.leaders,
-        count(*) filter (where idea_leaders.leaders = possible.leaders) as ideas
+        study, proxy, topic, possible.leaders,
+        count(*) filter (where idea_leaders.leaders = possible.leaders) as hits,
+        count(idea_leaders.leaders) as n
     from idea_leaders
     cross join possible
     group by all
 )
 
-select study, proxy, leaders, ideas, ideas / nullif(sum(ideas) over (partition by study, proxy), 0) as share
-from counted
+select study, proxy, leaders, sum(hits)::bigint as ideas, ratio(hits, n) as share, unnest(share_interval(hits, n))
+from by_topic
+group by study, proxy, leaders
 order by all

@@ -7,6 +7,9 @@
 -- left_out: The ideas chosen for attribution that have no shares for this component.
 -- leads: The ideas in which the paper at this position leads.
 -- share: The mean share; null without ideas.
+-- low: The lower end of the 95% interval of `share` over topics; null for the `reason` given.
+-- high: Its upper end; null likewise.
+-- reason: Why there is no interval; null where there is one.
 with shares as (
     select study, idea_id, scorer, component, position, share
     from attributions
@@ -19,20 +22,32 @@ leaders as (
 
 expected as (
     select
-        study, idea_id, generator, scorer, proxy, papers, component,
+        study, idea_id, topic, generator, scorer, proxy, papers, component,
         unnest(range(1, papers + 1))::integer as position
     from idea_leaders
     join idea_components using (study, idea_id)
+),
+
+by_topic as (
+    select
+        study, generator, scorer, proxy, papers, component, position, topic,
+        count(share) as n,
+        count(*) - count(share) as left_out,
+        count(leader) as leads,
+        sum(share order by share) as total
+    from expected
+    left join shares using (study, idea_id, scorer, component, position)
+    left join leaders using (study, idea_id, scorer, component, position)
+    group by all
 )
 
 select
     study, generator, scorer, proxy, papers, component, position,
-    count(share) as ideas,
-    count(*) - count(share) as left_out,
-    count(leader) as leads,
-    avg(share order by share) as share
-from expected
-left join shares using (study, idea_id, scorer, component, position)
-left join leaders using (study, idea_id, scorer, component, position)
+    sum(n)::bigint as ideas,
+    sum(left_out)::bigint as left_out,
+    sum(leads)::bigint as leads,
+    ratio(total, n) as share,
+    unnest(mean_interval(total, n, 0, 1))
+from by_topic
 group by study, generator, scorer, proxy, papers, component, position
 order by all

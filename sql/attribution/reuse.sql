@@ -9,6 +9,9 @@
 -- pairs: The pairs of ideas from one group.
 -- same_leader: The pairs with the same leading paper.
 -- reuse: `same_leader` over `pairs`; null without pairs.
+-- low: The lower end of the 95% interval of `reuse` over topics; null for the `reason` given.
+-- high: Its upper end; null likewise.
+-- reason: Why there is no interval; null where there is one.
 -- uniform_chance: The reuse expected if every paper were as likely to lead: 1 over the set's size; null without pairs.
 -- position_chance: The reuse expected from position alone: how often two ideas of the generator from different sets
 --   are led from the same position. Null if a generator has only one set.
@@ -40,32 +43,35 @@ chances as (
     group by all
 ),
 
-totals as (
+by_topic as (
     select
-        study, generator, scorer, proxy, component,
+        study, generator, scorer, proxy, component, topic,
         count(*) filter (where pairs > 0) as groups,
-        sum(if(pairs > 0, ideas, 0))::bigint as paired_ideas,
-        sum(left_out + if(pairs > 0, 0, ideas))::bigint as unpaired_ideas,
-        sum(pairs)::bigint as all_pairs,
-        sum(same_leader)::bigint as same_leader,
+        sum(if(pairs > 0, ideas, 0)) as paired_ideas,
+        sum(left_out + if(pairs > 0, 0, ideas)) as unpaired_ideas,
+        sum(pairs) as n,
+        sum(same_leader) as hits,
         sum(pairs / papers order by generator, set_id, scorer) as expected_if_uniform,
         sum(pairs * chance order by generator, set_id, scorer) as expected_by_position,
         bool_and(pairs = 0 or chance is not null) as has_chance,
-        avg(leaders) filter (where pairs > 0) as leaders_per_group
+        sum(leaders) filter (where pairs > 0) as leaders
     from group_reuse
     left join chances using (study, generator, scorer, component, papers)
-    group by grouping sets ((study, generator, scorer, proxy, component), (study, proxy, component))
+    group by grouping sets ((study, topic, generator, scorer, proxy, component), (study, topic, proxy, component))
 )
 
 select
-    study, generator, scorer, proxy, component, groups,
-    paired_ideas as ideas,
-    unpaired_ideas as left_out,
-    all_pairs as pairs,
-    same_leader,
-    same_leader / nullif(all_pairs, 0) as reuse,
-    expected_if_uniform / nullif(all_pairs, 0) as uniform_chance,
-    case when has_chance then expected_by_position / nullif(all_pairs, 0) end as position_chance,
-    leaders_per_group
-from totals
+    study, generator, scorer, proxy, component,
+    sum(groups)::bigint as groups,
+    sum(paired_ideas)::bigint as ideas,
+    sum(unpaired_ideas)::bigint as left_out,
+    sum(n)::bigint as pairs,
+    sum(hits)::bigint as same_leader,
+    ratio(hits, n) as reuse,
+    unnest(share_interval(hits, n)),
+    ratio(expected_if_uniform, n) as uniform_chance,
+    if(bool_and(has_chance), ratio(expected_by_position, n), null) as position_chance,
+    ratio(leaders, groups) as leaders_per_group
+from by_topic
+group by study, generator, scorer, proxy, component
 order by all

@@ -9,6 +9,9 @@
 -- cells_left_out: The cells with too few ideas for this measure.
 -- ideas: The ideas in the cells of the mean.
 -- value: The mean; null without cells.
+-- low: The lower end of the 95% interval of `value` over topics; null for the `reason` given.
+-- high: Its upper end; null likewise.
+-- reason: Why there is no interval; null where there is one.
 with measures as (
     select study, generator, topic, strategy, embedder, view, ideas, measure, value
     from diversity
@@ -44,7 +47,8 @@ select
     sum(cells)::bigint as cells,
     sum(cells_left_out)::bigint as cells_left_out,
     sum(ideas)::bigint as ideas,
-    avg(value order by value) as value
+    avg(value order by value) as value,
+    unnest(mean_interval(value, (value is not null)::int, 0, null))
 from by_topic
 group by study, generator, strategy, embedder, view, measure
 order by all

@@ -9,6 +9,9 @@
 -- scored: The ideas behind the mean.
 -- unscored: The ideas put to the judge that got no score.
 -- score: The mean; null without cells.
+-- low: The lower end of the 95% interval of `score` over topics; null for the `reason` given.
+-- high: Its upper end; null likewise.
+-- reason: Why there is no interval; null where there is one.
 with by_family as (
     select
         study, generator, topic, strategy, judge, metric, format,
@@ -41,7 +44,9 @@ select
     sum(cells_left_out)::bigint as cells_left_out,
     sum(scored)::bigint as scored,
     sum(unscored)::bigint as unscored,
-    avg(score order by score) as score
+    avg(score order by score) as score,
+    unnest(mean_interval(score, (score is not null)::int, any_value(metrics.low), any_value(metrics.high)))
 from by_topic
+left join metrics using (study, metric)
 group by study, generator, strategy, judge, metric, format
 order by all

@@ -23,7 +23,7 @@ means as (
 )
 
 select
-    study, means.generator, scorer, proxy, strategy, set_id, design, shuffle, means.position, paper_id,
+    study, means.generator, scorer, proxy, topic, strategy, set_id, design, shuffle, means.position, paper_id,
     reason, words, relevance, share
 from means
 join literature_sets using (study, set_id, paper_id)

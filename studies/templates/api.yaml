@@ -1,5 +1,5 @@
 # A small study on OpenAI's API, or on any compatible server (vLLM, llama.cpp, Ollama, OpenRouter).
-# The key comes from OPENAI_API_KEY, never from this file. Run `ideatrace plan` first.
+# OpenAI's key comes from OPENAI_API_KEY, never from this file. Run `ideatrace plan` first.
 name: api
 seed: 0
 

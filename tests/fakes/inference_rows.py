@@ -5,6 +5,7 @@ import inspect
 from fakes.openai_server import Http, bag_of_words
 from fakes.study_tables import Analysed, frame
 from ideatrace.stages import comparing, distances
+from ideatrace.stages.subsampling import subsample_cells
 from ideatrace.studies.schema import Study
 from ideatrace.warehouse.rows import Rows
 
@@ -52,5 +53,7 @@ def comparing_study(generators, before, after, name="releases", families=None):
 
 
 def compared(analysed, study):
+    cells, vectors = analysed["cell_distances"], Rows(analysed.connection, "idea_embeddings")
+    subsamples = subsample_cells(analysed["ideas"], cells, vectors, study.comparisons[0].pairs, 0)
     inputs = (analysed[name] for name in inspect.signature(comparing.cell_values).parameters)
-    return comparing.compare(study, comparing.cell_values(*inputs))
+    return comparing.compare(study, comparing.cell_values(*inputs), analysed["diversity"], subsamples)

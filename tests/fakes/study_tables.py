@@ -19,6 +19,7 @@ from fakes.trust_rows import add_trust_rows
 from ideatrace.models.idea_form import IDEA_FORM, component_spans
 from ideatrace.report.wording import METRICS
 from ideatrace.sql.catalogue import load_models
+from ideatrace.sql.macros import define_macros
 from ideatrace.stages import analysis
 from ideatrace.stages.idea_sets.judge_checks import check_impact
 from ideatrace.stages.idea_sets.leaderboard import compare_entries, rank_entries
@@ -28,6 +29,7 @@ from ideatrace.stages.network import find_cocitations, measure_papers, read_grap
 from ideatrace.stages.reported_sources import compare_reports
 from ideatrace.stages.robustness import check_findings
 from ideatrace.stages.share_regression import regress_shares
+from ideatrace.stages.subsampling import subsample_cells
 from ideatrace.studies.idea_sets import IdeaSets
 from ideatrace.studies.judging import BUILT_IN
 from ideatrace.studies.schema import COMPONENTS, IDEA_FIELDS, STRATEGIES, Study
@@ -62,6 +64,9 @@ CARD_TABLES = (
 _BUILDERS = {
     "pair_distances": lambda read, vectors: list(analysis.measure_pairs(read("ideas"), vectors)),
     "cell_distances": lambda read, vectors: [analysis.measure_cells(read("ideas"), vectors)],
+    "subsampled_diversity": lambda read, vectors: [
+        subsample_cells(read("ideas"), read("cell_distances"), vectors, (), 0)
+    ],
     "idea_map": lambda read, vectors: [analysis.map_topics(read("ideas"), vectors)],
     "diversity_effects": lambda read, _: [
         analysis.estimate_effects(read("diversity_contrasts"), derived.DIVERSITY_EFFECTS)
@@ -89,7 +94,7 @@ _BUILDERS = {
     "impact_checks": lambda read, _: [check_impact(read("cards"), read("card_impact"))],
 }
 _GRAPH_BUILDERS = {"paper_centrality": measure_papers, "cocitations": lambda graph: find_cocitations(graph, [])}
-_BEFORE_SQL = ("pair_distances", "cell_distances", "idea_map")
+_BEFORE_SQL = ("pair_distances", "cell_distances", "subsampled_diversity", "idea_map")
 
 
 @cache
@@ -268,6 +273,7 @@ class Analysed:
     def __init__(self, inputs, study="study"):
         self.study = study
         self.connection = duckdb.connect(config={"threads": 1})
+        define_macros(self.connection)
         self._inputs = inputs
         self._built = set()
 
@@ -353,6 +359,7 @@ def and_pooled(rows, *columns):
 def publish(*studies, states=(), notes=(), settings=None):
     """A warehouse in memory. `states` are (table, state, reason, complete), and a table that is not fresh is empty."""
     warehouse = duckdb.connect(config={"threads": 1})
+    define_macros(warehouse)
     settings = settings or Study(name="study", corpus={"sources": [{"starter": True}]}).model_dump_json()
     states = {table: rest for table, *rest in states}
     for table in (*all_tables().values(), *runs.RUN_TABLES):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 
+from fakes.intervals import jackknife
 from ideatrace.methods.regression import within_regression
 
 
@@ -17,14 +18,11 @@ def sample(clusters, seed):
 def test_coefficients_and_intervals_equal_statsmodels():
     x, y, group, cluster = sample(12, 0)
     centred = np.column_stack([x, y]) - np.column_stack([x, y]).reshape(-1, 5, 3).mean(axis=1)[group]
-    fit = sm.OLS(centred[:, 2], centred[:, :2]).fit(cov_type="cluster", cov_kwds={"groups": cluster}, use_t=True)
-    found = [(one.value, one.low, one.high) for one in within_regression(x, y, group, cluster)]
-    np.testing.assert_allclose(found, np.column_stack([fit.params, fit.conf_int()]))
-
-
-def test_the_intervals_cover():
-    found = [within_regression(*sample(30, seed))[0] for seed in range(400)]
-    assert np.mean([one.low < 1 < one.high for one in found]) == pytest.approx(0.945, abs=0.035)
+    for column, one in enumerate(within_regression(x, y, group, cluster)):
+        expected = jackknife(
+            lambda kept, at=column: sm.OLS(centred[kept, 2], centred[kept, :2]).fit().params[at], cluster
+        )
+        assert (one.value, one.low, one.high) == pytest.approx(expected)
 
 
 def test_a_term_that_the_data_cannot_tell_apart_has_no_value_and_spoils_no_other():
@@ -36,6 +34,7 @@ def test_a_term_that_the_data_cannot_tell_apart_has_no_value_and_spoils_no_other
     assert first.low == pytest.approx(within_regression(x, y, group, cluster)[0].low)
 
 
-def test_few_sets_give_no_interval():
-    found = within_regression(*sample(9, 0))[0]
-    assert (found.low, found.reason) == (None, "fewer than 10 sets") and found.value
+def test_a_term_that_varies_in_fewer_than_three_topics_has_no_interval():
+    x, y, group, cluster = sample(12, 0)
+    common, rare = within_regression(x * np.column_stack([cluster >= 0, cluster < 2]), y, group, cluster)
+    assert (rare.low, rare.reason) == (None, "fewer than three topics") and rare.value and common.low

@@ -80,8 +80,9 @@ def test_attribution_figures_follow_from_the_shares_with_proxies_apart(found, pr
 
     chosen = study["idea_leaders"].filter(proxy=proxy)["leaders"]
     counts = chosen.drop_nulls()
-    shares = read("in # of ideas, and one paper led all four in #", leaders)
-    assert shares == rounded([100 * (counts <= 2).mean(), 100 * (counts == 1).mean()], 1)
+    shares = read("in # of ideas: one paper in # (95% interval # to #)", leaders)
+    bounds = study["leader_counts"].filter(proxy=proxy, leaders=1)["low", "high"].row(0)
+    assert shares == rounded([100 * share for share in ((counts <= 2).mean(), (counts == 1).mean(), *bounds)], 1)
     assert read("n = # ideas, # left out; sets of #", leaders) == [len(counts), chosen.null_count(), 4]
 
     rows = study["reuse"].filter(POOLED, proxy=proxy)
@@ -91,21 +92,21 @@ def test_attribution_figures_follow_from_the_shares_with_proxies_apart(found, pr
 
     first = study["attributions"].filter(proxy=proxy, position=1)["share"].drop_nulls()
     last = study["attributions"].filter(proxy=proxy, position=pl.col("position").max())["share"]
-    assert read("took # of the attribution and the last #", position) == rounded(
-        [100 * first.mean(), 100 * last.mean()], 1
-    )
+    bounds = study["share_curves"].filter(proxy=proxy, curve="position", place=1)["low", "high"].row(0)
+    said = read("took # (95% interval # to #) of the attribution and the last #", position)
+    assert said == rounded([100 * share for share in (first.mean(), *bounds, last.mean())], 1)
     assert read("n = # components of ideas, # left out", position) == [len(first), 4 * len(chosen) - len(first)]
 
     raw, centred = study["variation_correlations"].filter(POOLED, proxy=proxy).sort("centred").to_dicts()
-    said = read("n = # groups, # left out) was r = # (95% interval # to #", variation)
-    assert said == rounded([raw[name] for name in ("groups", "left_out", "r", "low", "high")], 2)
+    said = read("n = # groups in # topics, # left out) was r = # (95% interval # to #", variation)
+    assert said == rounded([raw[name] for name in ("groups", "topics", "left_out", "r", "low", "high")], 2)
     assert read("means of # cells removed it was r = #", variation) == rounded([centred["cells"], centred["r"]], 2)
 
 
 def test_the_chance_of_few_leaders_is_that_of_all_draws_enumerated(found):
     draws = Counter(len(set(draw)) for draw in product(range(4), repeat=4))
-    expected = [100 * (draws[1] + draws[2]) / 256, 100 * draws[1] / 256]
-    assert read("at random would give # and #", text_of(found, "Leading papers")) == rounded(expected, 1)
+    expected = [100 * draws[1] / 256, 100 * draws[2] / 256]
+    assert read("at random would give one in # and two in #", text_of(found, "Leading papers")) == rounded(expected, 1)
 
 
 def test_only_the_local_judge_carries_its_warning(found):
@@ -129,8 +130,8 @@ def test_the_doubts_count_the_leaders_that_fail_each_check(found):
 
 def test_a_direction_is_taken_only_from_an_interval():
     differences = {
-        "semantic": [-0.1, -0.11, -0.12],
-        "most_cited": [0.1, 0.11, 0.12],
+        "semantic": [-0.109, -0.11, -0.111],
+        "most_cited": [0.109, 0.11, 0.111],
         "entity_cocitation": [0.3, 0.3, -0.1],
         "core_references": [0.2, 0.21, None],
         "chain": [None] * 3,
@@ -146,7 +147,8 @@ def test_a_direction_is_taken_only_from_an_interval():
         "from no literature by −22.0% for semantic, +22.0% for most_cited, +33.3% for entity_cocitation and "
         "+41.0% for core_references (n = 2 to 3 topics, 1 generator, 12 to 18 ideas a strategy against "
         "12 to 18 baseline ideas, 4 cells left out). The 95% interval lies below zero for semantic; it lies above "
-        "zero for most_cited; it includes zero for entity_cocitation, which leaves the direction open. "
+        "zero for most_cited. The data cannot tell whether there is an effect for entity_cocitation: "
+        "the 95% interval of the difference is −1.527 to +1.861. "
         "Corrected for the number of comparisons, q is below 0.05 for semantic and most_cited. "
         "There is no interval for core_references (fewer than three topics), so no effect is established. "
         "No comparison was possible for chain."

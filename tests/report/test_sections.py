@@ -103,7 +103,6 @@ def test_a_tables_numbers_stand_under_their_headings(blocks):
         "Baseline": f"{row['baseline']:.3f}",
         "Difference": f"{row['effect']:+.3f}",
         "95% interval": f"{row['low']:+.3f} to {row['high']:+.3f}",
-        "Bootstrap": f"{row['boot_low']:+.3f} to {row['boot_high']:+.3f}",
         "q": f"{row['q']:.3f}",
         "Relative": f"{row['relative']:+.1%}",
         "Topics": str(row["topics"]),

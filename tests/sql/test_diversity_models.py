@@ -62,18 +62,38 @@ def test_every_measure_of_a_cell_follows_from_its_vectors(study):
 
 def test_a_contrast_pairs_a_cell_with_none_for_its_own_generator_and_topic(study):
     cells, expected = by(study.rows("diversity"), "generator", "topic", "strategy", "embedder", "view"), {}
+    subsamples = by(study.rows("subsampled_diversity"), "generator", "topic", "strategy", "embedder", "view", "size")
     for ((generator, topic, strategy, *rest), [cell]), measure in product(cells.items(), MEASURES):
         [control] = cells[generator, topic, "none", *rest]
-        value, baseline = cell[measure], control[measure]
+        value, baseline, size = cell[measure], control[measure], None
+        if measure in MEASURES[3:]:
+            size = min(cell["ideas"], control["ideas"])
+            both = (subsamples.get((generator, topic, side, *rest, size)) for side in (strategy, "none"))
+            value, baseline = (rows and rows[0][measure] for rows in both)
         if strategy != "none":
             expected[generator, topic, strategy, *rest, measure] = {
                 "ideas": cell["ideas"],
                 "baseline_ideas": control["ideas"],
+                "size": size,
                 "value": value,
                 "baseline": baseline,
                 "difference": None if None in (value, baseline) else value - baseline,
             }
     study.assert_holds("diversity_contrasts", expected)
+
+
+def test_a_subsampled_measure_is_the_mean_over_all_subsamples(study):
+    vectors = vectors_of(study)
+    cells = by([row for row in headline(study) if row["status"] == "ok"], "generator", "topic", "strategy")
+    smaller = 0
+    for row in study["subsampled_diversity"].filter(view="full").to_dicts():
+        own = [vectors[one["idea_id"], "full"] for one in cells[row["generator"], row["topic"], row["strategy"]]]
+        squares = [squareform(pdist(drawn, "cosine")) for drawn in combinations(own, row["size"])]
+        assert row["nearest_neighbour"] == pytest.approx(np.mean([np.sort(square)[:, 1] for square in squares]))
+        vendi = mean(np.exp(entropy(np.linalg.svd(1 - square, compute_uv=False))) for square in squares)
+        assert row["vendi"] == pytest.approx(vendi, rel=0.025)
+        smaller += len(squares) > 1
+    assert smaller
 
 
 def test_topics_weigh_equally_in_a_strategys_diversity(study):

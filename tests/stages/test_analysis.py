@@ -9,6 +9,7 @@ from scipy import stats
 from scipy.spatial.distance import cosine
 from sklearn.decomposition import PCA
 
+from fakes.intervals import correlation, t_interval
 from fakes.study_tables import Analysed, analysed, and_pooled, by, idea, mean
 
 
@@ -63,7 +64,7 @@ def test_an_effect_is_a_paired_t_test_over_topics(study, kind, labels):
         values, baselines = ([mean(cell[side] for cell in topic) for topic in topics] for side in ("value", "baseline"))
         low = high = None
         if len(topics) >= 3 and np.ptp(np.subtract(values, baselines)) > 1e-9:
-            low, high = stats.ttest_rel(values, baselines).confidence_interval()
+            low, high = t_interval(np.subtract(values, baselines)).values()
         expected[key] = {
             "topics": len(topics),
             "generators": len(by(paired, "author")),
@@ -114,8 +115,11 @@ def test_variation_is_correlated_with_diversity_as_it_is_and_within_cells():
             for cell in by(measured, "author", "topic", "strategy").values()
         ]
         counts = {"groups": len(measured), "left_out": len(groups) - len(measured), "cells": len(cells)}
-        raw = stats.pearsonr(*np.vstack(cells).T)
-        expected[*key, False] = counts | {"r": raw.statistic} | raw.confidence_interval()._asdict()
+        columns = [[group[name] for group in measured] for name in ("variation", "diversity", "topic")]
+        counts["topics"] = len(set(columns[2]))
+        expected[*key, False] = counts | {"r": stats.pearsonr(*columns[:2]).statistic}
+        if counts["topics"] > 3:
+            expected[*key, False] |= correlation(*columns)
         within = np.vstack([cell - cell.mean(axis=0) for cell in cells])
         expected[*key, True] = counts | {
             "r": stats.pearsonr(*within.T).statistic if len(within) > len(cells) + 1 else None

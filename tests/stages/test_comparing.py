@@ -2,13 +2,14 @@
 
 import json
 
+import numpy as np
 import polars as pl
 import pytest
 from pydantic import ValidationError
-from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from fakes.inference_rows import compared, comparing_study
+from fakes.intervals import t_interval, t_test
 from fakes.lab import served_study
 from fakes.study_tables import ROUGH, Analysed, analysed, by, frame, idea, mean
 from ideatrace.stages.comparing import check_comparisons, confounds
@@ -36,10 +37,10 @@ def expected_change(cells, pairs, strategies):
         if any(both):
             topics.append([mean(mean(sides[side] for sides in pair) for pair in both) for side in (0, 1)])
     before, after = zip(*topics, strict=True)
-    test = stats.ttest_rel(after, before)
+    changes = np.subtract(after, before)
     counts = {"topics": len(topics), "cells": matched, "cells_left_out": 4 * len(pairs) * len(strategies) - matched}
     figures = {"before": mean(before), "after": mean(after), "change": mean(after) - mean(before)}
-    return counts | figures | ({"p": test.pvalue} | test.confidence_interval()._asdict() if len(topics) > 2 else {})
+    return counts | figures | ({"p": t_test(changes)} | t_interval(changes) if len(topics) > 2 else {})
 
 
 def reuse(rows):
@@ -49,7 +50,7 @@ def reuse(rows):
 @pytest.mark.parametrize(
     ("table", "where", "value", "labels", "pairs"),
     [
-        ("diversity", {"view": "approach"}, "vendi", {"kind": "level", "measure": "vendi"}, PAIRS),
+        ("diversity", {"view": "approach"}, "overall", {"kind": "level", "measure": "overall"}, PAIRS),
         ("diversity_contrasts", {"view": "full", "measure": "overall"}, "difference", {"kind": "effect"}, PAIRS),
         ("cell_scores", {"judge": "hf/judge", "metric": "clarity"}, "score", {"kind": "level"}, PAIRS),
         ("score_contrasts", {"judge": "hf/judge", "metric": "quality"}, "difference", {"kind": "effect"}, PAIRS),
@@ -67,6 +68,18 @@ def test_a_change_is_a_paired_t_test_over_topics_on_matched_cells(changes, table
             [row] = found.filter(chosen, strategy).to_dicts()
             expected = expected_change(cells, among, strategies)
             assert {name: row[name] for name in expected} == pytest.approx(expected)
+
+
+def test_generators_are_compared_at_the_size_of_the_smallest_cell():
+    """Orthogonal ideas have a Vendi score of their number, so only the numbers differ."""
+    sizes = {("a", "none"): 6, ("a", "chain"): 5, ("b", "none"): 3, ("b", "chain"): 4}
+    ideas = [idea(f"{g}{s}{n}", f"t/{s}/1", n, g) for (g, s), size in sizes.items() for n in range(size)]
+    axes = np.eye(6).tolist()
+    vectors = [row | {"embedder": "e", "view": "full", "embedding": axes[row["sample"]]} for row in ideas]
+    found = compared(Analysed({"ideas": ideas, "idea_embeddings": vectors}), comparing_study("ab", "a", "b"))
+    found = found.filter(POOLED, ~OVER, measure="vendi", view="full").sort("kind", "strategy")
+    assert found["kind", "strategy"].rows() == [("effect", "chain"), ("level", "chain"), ("level", "none")]
+    assert found["before", "after"].to_numpy() == pytest.approx(np.array([[0, 0], [4, 4], [3, 3]]))
 
 
 def test_q_is_corrected_within_one_instrument_and_one_way_of_pooling(changes):

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 import pytest
 import statsmodels.formula.api as smf
-from scipy import stats
 from scipy.spatial.distance import cosine, pdist
 
 from fakes.inference_rows import SIZE, add_distances, embedded_study, vectors_of
+from fakes.intervals import correlation, t_interval, t_test
 from fakes.lab import served_study
 from fakes.openai_server import bag_of_words
 from fakes.study_tables import ROUGH, Analysed, and_pooled, by, frame, idea, mean, synthesize
@@ -83,7 +83,7 @@ def test_each_idea_is_measured_against_its_own_papers_and_a_failure_is_counted(s
     )
     lost = sum(row["nearest"] is None for row in own)
     counts = {"ideas": len(own) - lost, "left_out": lost, "value": mean(topics)}
-    close(pooled, counts | stats.ttest_1samp(topics, 0).confidence_interval()._asdict())
+    close(pooled, counts | t_interval(topics))
 
 
 def test_separation_is_correlated_with_diversity_once_per_topic_and_strategy(study):
@@ -101,12 +101,12 @@ def test_separation_is_correlated_with_diversity_once_per_topic_and_strategy(stu
         for (topic, strategy), rows in by(cells, "topic", "strategy").items()
     ).to_pandas()
     found = study["separation_correlations"].filter(pl.col("generator").is_null(), measure="gap")
-    raw = stats.pearsonr(points["separation"], points["gap"])
-    close(found.row(0, named=True), {"points": 8, "r": raw.statistic} | raw.confidence_interval()._asdict())
+    both = points["separation"], points["gap"], points["topic"]
+    close(found.row(0, named=True), {"points": 8, "topics": 4} | correlation(*both))
     fit = smf.ols("gap ~ separation + topic + strategy", points).fit()
     r = fit.tvalues["separation"] / np.hypot(fit.tvalues["separation"], fit.df_resid**0.5)
     assert found["r"][1] == pytest.approx(r, abs=1e-4)
-    assert found["low"][1] == pytest.approx(np.tanh(np.arctanh(r) - 1.959964 / (fit.df_resid - 1) ** 0.5), abs=1e-4)
+    close(found.row(1, named=True), correlation(*both, points["topic"], points["strategy"]))
 
 
 def test_directions_are_compared_for_the_sets_that_both_generators_have(study):
@@ -133,7 +133,7 @@ def test_directions_are_compared_for_the_sets_that_both_generators_have(study):
         where = pl.col("generator").eq_missing(first), pl.col("other_generator").eq_missing(second)
         [row] = found.filter(*where, strategy=strategy).to_dicts()
         close(row, {"same_set": mean(same), "different_sets": mean(different), "cells": len(rows)})
-        assert row["p"] == pytest.approx(stats.ttest_rel(same, different).pvalue, rel=1e-3)
+        assert row["p"] == pytest.approx(t_test(np.subtract(same, different)), rel=1e-3)
     down = found.filter(generator="hf/large", other_generator="openai/down", strategy="chain")
     assert down.select("cells", "cells_left_out", "difference").rows() == [(0, 4, None)]
 
@@ -151,7 +151,7 @@ def test_a_shared_none_mean_makes_any_two_sets_agree_but_leaves_no_difference():
     found = compare_directions(frame("ideas", ideas), vectors_of({"idea_embeddings": vectors}), ["e"], 0, {})
     row = found.row(0, named=True)
     assert row["different_sets"] == pytest.approx(0.5, abs=0.05)
-    assert row["low"] < 0 < row["high"] < 0.03
+    assert row["low"] < 0 < row["high"] < 0.04
 
 
 def test_the_main_embedder_costs_nothing_new_and_the_plan_counts_the_others(tables, server, calls):

@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 from fakes.graph_rows import planted_study
+from fakes.intervals import t_test
 from fakes.study_tables import SPARSE, Analysed, analysed, by, mean, synthesize
 from ideatrace.assets.graph import recipes
 from ideatrace.stages.popularity import follow_popularity
@@ -97,7 +98,7 @@ def test_changes_are_paired_on_ideas_and_tested_over_topics_with_proxies_apart()
         if row["step"] in ("pool", "offered", "leaned_on", "leader"):
             assert row["left_out"] == len(own) - len(matched)
         if row["p"] is not None:
-            assert row["p"] == pytest.approx(stats.ttest_1samp(topics, 0).pvalue) and row["q"] >= row["p"] - 1e-12
+            assert row["p"] == pytest.approx(t_test(topics)) and row["q"] >= row["p"] - 1e-12
 
 
 def test_a_test_that_generators_share_counts_once_in_q():

@@ -1,7 +1,4 @@
-"""Families, q values, and a quick run of the simulation in benchmarks/inference.py."""
-
-import runpy
-from pathlib import Path
+"""Families and q values."""
 
 import polars as pl
 import pytest
@@ -12,7 +9,6 @@ from fakes.study_tables import ROUGH, Analysed, analysed, by, mean, synthesize
 from ideatrace.stages.analysis import estimate_effects
 from ideatrace.warehouse.tables.analysis import DIVERSITY_EFFECTS, SCORE_EFFECTS
 
-BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "inference.py"))
 POOLED = pl.col("generator").is_null()
 
 
@@ -55,13 +51,3 @@ def test_families_weigh_equally_in_means_effects_and_topics():
         for given in (families, {})
     )
     assert weighted["effect"].item() == pytest.approx(mean(differences)) != plain["effect"].item()
-
-
-@pytest.mark.parametrize(("shape", "topics", "real"), [("normal", 5, 0), ("skewed cells", 15, 2)])
-def test_the_t_interval_covers_and_the_false_discovery_rate_holds(shape, topics, real):
-    rates = BENCHMARK["simulate"](shape, topics, real, studies=300)
-    assert BENCHMARK["misses"](shape, rates) == []
-    assert rates["bootstrap"].value < rates["t"].value < 0.975
-    assert rates["fdr"].value < rates["uncorrected"].value
-    assert (rates["power"].value > 0.7) == bool(real)
-    assert BENCHMARK["misses"](shape, rates | {"t": rates["bootstrap"]}) == ["coverage"]

@@ -55,6 +55,19 @@ CELL_DISTANCES = Table(
     key=("generator", "topic", "strategy", "embedder", "view"),
 )
 
+SUBSAMPLED_DIVERSITY = Table(
+    "subsampled_diversity",
+    "One row per cell, embedder, view and size at which it is compared with another cell: "
+    "the measures that move with the number of ideas, averaged over subsamples of that size.",
+    (
+        *known("generator", "topic", "strategy", "embedder", "view"),
+        count("size", "The ideas in a subsample: at least two, and at most all of the cell's."),
+        Column("nearest_neighbour", "DOUBLE", "As in `diversity`: the exact mean over all subsamples."),
+        Column("vendi", "DOUBLE", "As in `diversity`: the mean over seeded subsamples."),
+    ),
+    key=("generator", "topic", "strategy", "embedder", "view", "size"),
+)
+
 IDEA_MAP = Table(
     "idea_map",
     "One row per usable idea and embedder: its place on the first two principal components of its topic's ideas. "
@@ -77,11 +90,11 @@ GENERATOR_FAMILIES = Table(
 )
 
 BOOTSTRAP = (
-    figure("boot_low", "The lower end of the 95% percentile bootstrap over topics; null where `low` is."),
-    figure("boot_high", "Its upper end; null likewise."),
+    figure("boot_low", "The 2.5th percentile of the paper's bootstrap, which is too narrow; null where `low` is."),
+    figure("boot_high", "Its 97.5th percentile; null likewise."),
 )
 TEST = (
-    figure("p", "The two-sided p value of the paired t test; null where `low` is."),
+    figure("p", "The two-sided p value of the test that goes with the interval; null where `low` is."),
     figure("q", "`p` after Benjamini-Hochberg correction within the row's family of tests; null likewise."),
 )
 
@@ -96,7 +109,7 @@ _EFFECT = (
     figure("baseline", "The baseline's mean over the same generators and topics; null without any."),
     figure("effect", "`value` minus `baseline`; null without paired cells."),
     figure("relative", "`effect` over `baseline`, so that -0.1 is 10% lower; null if the baseline is null or 0."),
-    figure("low", "The lower end of the 95% paired t interval of `effect`; null for the `reason` given."),
+    figure("low", "The lower end of the 95% interval of `effect` over topics; null for the `reason` given."),
     figure("high", "Its upper end; null likewise."),
     REASON,
     *BOOTSTRAP,
@@ -147,12 +160,21 @@ VARIATION_CORRELATIONS = Table(
         count("groups", "The groups correlated."),
         count("left_out", "The attributed groups with fewer than two scored and embedded ideas."),
         count("cells", "The cells that the correlated groups come from."),
+        count("topics", "Their topics: the n of the interval."),
         figure("r", "Pearson's r; null for the `reason` given."),
-        figure("low", "The lower end of the 95% Fisher interval, which takes groups as independent; may be null."),
+        figure("low", "The lower end of its 95% jackknife interval over topics; null for the `reason` given."),
         figure("high", "Its upper end; null likewise."),
         REASON,
     ),
     key=("generator", "scorer", "proxy", "embedder", "centred"),
 )
 
-TABLES = (PAIR_DISTANCES, CELL_DISTANCES, IDEA_MAP, DIVERSITY_EFFECTS, SCORE_EFFECTS, VARIATION_CORRELATIONS)
+TABLES = (
+    PAIR_DISTANCES,
+    CELL_DISTANCES,
+    SUBSAMPLED_DIVERSITY,
+    IDEA_MAP,
+    DIVERSITY_EFFECTS,
+    SCORE_EFFECTS,
+    VARIATION_CORRELATIONS,
+)

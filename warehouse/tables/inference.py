@@ -10,7 +10,7 @@ def _label(name: str, description: str) -> Column:
 
 def _intervals(of: str) -> tuple[Column, ...]:
     return (
-        figure("low", f"The lower end of the 95% t interval of `{of}` over topics; null for the `reason` given."),
+        figure("low", f"The lower end of the 95% interval of `{of}` over topics; null for the `reason` given."),
         figure("high", "Its upper end; null likewise."),
         REASON,
         *BOOTSTRAP,
@@ -86,8 +86,9 @@ SEPARATION_CORRELATIONS = Table(
         Column("adjusted", "BOOLEAN", "True where additive effects of topic and strategy were first taken from both."),
         count("points", "The points correlated."),
         count("left_out", "Those that lack either figure."),
+        count("topics", "The topics of the correlated points: the n of the interval."),
         figure("r", "Pearson's r; null for the `reason` given."),
-        figure("low", "The lower end of the 95% Fisher interval, which takes points as independent; may be null."),
+        figure("low", "The lower end of its 95% jackknife interval over topics; null for the `reason` given."),
         figure("high", "Its upper end; null likewise."),
         REASON,
     ),

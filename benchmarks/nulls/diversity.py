@@ -1,0 +1,89 @@
+"""From ideas' vectors: diversity, its effects, its change between two generators, and the sets' directions.
+
+The generators are alike, and `semantic` is like `none`, but for how many ideas each loses. Under `chain` a set draws
+its ideas together. Topics and cells differ in spread, with a long upper tail.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from ideatrace.stages import analysis, comparing
+from ideatrace.stages.distances import compare_directions
+from ideatrace.stages.subsampling import subsample_cells
+from ideatrace.studies.schema import Study
+from ideatrace.warehouse.tables.analysis import DIVERSITY_EFFECTS
+
+from .scoring import Result, score
+from .warehouse import SIZES, Warehouse, against, long, named, no_bootstrap, population
+
+GENERATORS, STRATEGIES, SETS, PER_SET, DIMENSIONS = ("a", "b"), ("none", "semantic", "chain"), 3, 5, 16
+LOST = np.array([[0, 0.4, 0], [0.35, 0.1, 0]])
+COMPARED = Study.model_validate(
+    {"name": "nulls", "topics": ["t"], "retrieval": {"strategies": ["none"]}}
+    | {"generators": [{"model": f"openai/{name}", "label": name} for name in GENERATORS]}
+    | {"comparisons": [{"name": "c", "before": ["a"], "after": ["b"]}]}
+)
+_POOLED, _NO_EFFECT = pl.col("generator").is_null(), pl.col("strategy") == "semantic"
+_SIZED = pl.col("measure").is_in(["vendi", "nearest_neighbour"])
+
+
+def embedded(studies: int, topics: int, rng: np.random.Generator) -> Warehouse:
+    """Each study is an embedder, and an idea that it loses has no vector."""
+    shape = (topics, len(GENERATORS), len(STRATEGIES), SETS, PER_SET, studies)
+    spread = rng.lognormal(0, 0.25, (topics, 1, 1, 1, 1, studies)) * rng.gamma(20, 1 / 20, (*shape[:3], 1, 1, studies))
+    pull = np.array([0, 0, 1.5])[:, None, None, None] * rng.gamma(4, 1 / 4, (topics, 1, 1, 1, 1, studies))
+    vectors = 1.5 + spread[..., None] * rng.normal(size=(*shape, DIMENSIONS))
+    vectors += pull[..., None] * rng.normal(size=(topics, 1, len(STRATEGIES), SETS, 1, studies, DIMENSIONS))
+    kept = rng.random(shape) >= LOST[:, :, None, None, None]
+    rows = long("topic generator strategy set sample embedder", shape, kept=kept).with_columns(
+        named("generator", GENERATORS),
+        named("strategy", STRATEGIES),
+        idea_id=pl.int_range(pl.len()) // studies,
+        embedding=pl.Series(vectors.reshape(-1, DIMENSIONS).astype(np.float32)),
+        view=pl.lit("full"),
+    )
+    ideas = rows.filter(embedder=0).with_columns(
+        set_id=pl.format("{}/{}/{}", "topic", "strategy", "set"), status=pl.lit("ok"), top_up=False
+    )
+    return Warehouse(ideas=ideas, idea_embeddings=rows.filter("kept"))
+
+
+def analysed(studies: int, topics: int, rng: np.random.Generator) -> dict[str, pl.DataFrame]:
+    tables = embedded(studies, topics, rng)
+    ideas, vectors = tables["ideas"], tables.rows("idea_embeddings")
+    tables["pair_distances"] = pl.concat(analysis.measure_pairs(ideas, vectors))
+    tables["cell_distances"] = cells = analysis.measure_cells(ideas, vectors)
+    tables["subsampled_diversity"] = subsamples = subsample_cells(ideas, cells, vectors, [GENERATORS], 0)
+    diversity, contrasts = (tables[name].filter(view="full") for name in ("diversity", "diversity_contrasts"))
+    others = (tables[name] for name in ("cell_scores", "score_contrasts", "idea_leaders", "group_reuse"))
+    with no_bootstrap():
+        found = {
+            "levels": tables["strategy_diversity"].filter(_POOLED, ~_SIZED, view="full").drop("study"),
+            "no effect": analysis.estimate_effects(contrasts.filter(_NO_EFFECT), DIVERSITY_EFFECTS),
+            "effects": analysis.estimate_effects(contrasts, DIVERSITY_EFFECTS),
+            "changes": comparing.compare(
+                COMPARED, comparing.cell_values(diversity, contrasts, *others), diversity, subsamples
+            ).filter(pl.col("before_generator").is_null()),
+            "directions": compare_directions(ideas, vectors, [str(n) for n in range(studies)], 0, {}).filter(_POOLED),
+        }
+    return {name: rows.rename({"embedder": "study"}) for name, rows in found.items()}
+
+
+def simulate(studies: int, seed: int, sizes: tuple[int, ...] = SIZES) -> Iterator[Result]:
+    large = analysed(1, population(studies) // 2, np.random.default_rng([seed, 0]))
+    truth = pl.when(_NO_EFFECT).then(0.0).otherwise("truth")
+    for topics in sizes:
+        found = analysed(studies, topics, np.random.default_rng([seed, topics]))
+        levels = against(found["levels"], large["levels"], "value", "strategy", "measure")
+        yield score("strategy_diversity", "skew and losses", topics, levels)
+        null = found["no effect"].filter(generator="a").with_columns(truth=0.0)
+        yield score("diversity_effects", "one arm loses 40%, no effect", topics, null)
+        yield score("diversity_effects, Vendi and nearest", "one arm loses 40%, no effect", topics, null.filter(_SIZED))
+        effects = against(found["effects"], large["effects"], "effect", "generator", "strategy", "measure")
+        yield score("diversity_effects", "one real", topics, effects.filter(_POOLED).with_columns(truth=truth))
+        changes = found["changes"].drop_nulls("strategy").with_columns(truth=0.0)
+        yield score("comparison_changes", "unequal losses, no change", topics, changes)
+        directions = against(found["directions"].drop_nulls("strategy"), large["directions"], "difference", "strategy")
+        yield score("set_directions", "one real", topics, directions.with_columns(truth=truth))
