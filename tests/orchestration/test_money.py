@@ -197,7 +197,7 @@ def test_a_plan_fails_where_the_prompt_and_the_reply_cannot_fit_the_context(lab,
     def planned(max_tokens):
         writer = server.model("writer") if provider == "openai" else {"model": f"hf/{tiny_writer}"}
         generators = [writer | {"context_length": 2000, "max_tokens": max_tokens}]
-        return lab.command("plan", lab.write(served_study(server, generators=generators)))
+        return lab.command("plan", lab.write(served_study(server, generators=generators, ideas={"field_tokens": 500})))
 
     assert planned(100).code == 0
     refused = planned(1900)
