@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..studies.model_spec import ModelSpec
+from ..studies.servers import is_hosted
 from .interface import Failure, Reply, Request
 from .tokens import estimated_tokens, written_part
 
@@ -45,7 +46,7 @@ def cut_prompt(spec: ModelSpec, request: Request, reply: Reply) -> str | None:
     fewest = max(0.9 * len(request.prompt.split()), 0.45 * estimate)
     # Ollama keeps a context's worth, or half of one and a few tokens more.
     limits = [*_USUAL_CONTEXTS, *([spec.context_length, spec.context_length // 2] if spec.context_length else ())]
-    if any(-1 <= read - limit <= 4 for limit in limits):
+    if not is_hosted(spec.url) and any(-1 <= read - limit <= 4 for limit in limits):
         fewest = max(fewest, estimated_tokens(request.prompt.encode("ascii", "ignore").decode()) / 1.1)
     return f"the server read {read:,} tokens of a prompt of about {estimate:,}, so it cut it" if read < fewest else None
 

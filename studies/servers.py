@@ -50,6 +50,11 @@ def kind_at(url: str) -> ServerKind:
     return next(known, KINDS["ollama" if urlsplit(url).netloc.endswith(f":{_OLLAMA_PORT}") else "vllm"])
 
 
+def is_hosted(url: str) -> bool:
+    """Whether it is a provider's that we know, which keeps to a reply's cap and has no small context to fill."""
+    return bool(kind_at(url).hosts)
+
+
 def own_url() -> str:
     """Where a model without a `base_url` answers."""
     return (os.environ.get("OPENAI_BASE_URL", "").strip() or OPENAI_URL).rstrip("/")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec, Usage
+from ...studies.servers import is_hosted
 from ...warehouse.ledger import Account, Charge, Ledger
 from ..budget import Budget
 from ..interface import Failure
@@ -69,18 +70,28 @@ class Meter:
             finally:
                 self.book(bill.charge, limit)
             return
-        held = budget.hold(lambda alone: self.most(limit, alone) if alone or self.has_answered else math.inf)
+        held = budget.hold(lambda alone: self.most(limit, alone) if alone else self._beside_others(limit))
         if held is None:
             raise CallError(Failure("over_budget", str(budget.refusal)))
+        if_lost = min(held, self.most(limit, alone=False))
         try:
-            reservation = self._ledger.reserve(self.account, held)
+            reservation = self._ledger.reserve(self.account, if_lost)
             try:
                 yield bill
             finally:
                 if bill.known:
                     self.book(bill.charge, limit, reservation)
         finally:
-            budget.settle(held, price.of(bill.charge.usage) if bill.charge else 0 if bill.known else held)
+            budget.settle(held, price.of(bill.charge.usage) if bill.charge else 0 if bill.known else if_lost)
+
+    def _beside_others(self, limit: Limit) -> float:
+        """Short replies do not show that a server keeps to the cap, and its first long ones may all come at once."""
+        if not self.has_answered:
+            return math.inf
+        if limit.output_tokens and not is_hosted(self._spec.url):
+            utmost = self._spec.context_length or _LONGEST_REPLY_TOKENS
+            limit = replace(limit, output_tokens=max(limit.output_tokens, utmost))
+        return self.most(limit, alone=False)
 
     @property
     def has_answered(self) -> bool:
