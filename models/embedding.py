@@ -37,11 +37,11 @@ def fill_embeddings(calls: Calls, spec: ModelSpec, texts: Sequence[str]) -> list
             ]
             calls.keep(spec, entries)
 
+        if spec.is_served and calls.estimates is None and (kept := by_key.keys() - missing):
+            # New vectors, here or in a later table, must fit those that they will stand beside.
+            [entry] = calls.ledger.get([min(kept)]).values()
+            calls.meter(spec).remember(EMBEDDING_SIZE, len(entry.data) // 4)
         if missing:
-            if spec.is_served and (kept := by_key.keys() - missing):
-                # New vectors must fit those that they will stand beside.
-                [entry] = calls.ledger.get([min(kept)]).values()
-                calls.meter(spec).remember(EMBEDDING_SIZE, len(entry.data) // 4)
             calls.embedder(spec).embed([by_key[key] for key in missing], keep)
     return keys
 

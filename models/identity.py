@@ -18,8 +18,6 @@ _SCHEDULING = frozenset(
     | {"enable_chunked_prefill", "enable_prefix_caching", "gpu_memory_utilization", "distributed_executor_backend"}
     | {"tensor_parallel_size", "pipeline_parallel_size", "enable_expert_parallel"}
 )
-# Studies whose keys name no precision share their results, so they pin it together, under a name that none can have.
-_UNKEYED = ""
 
 
 def without_unset(settings: dict[str, Any]) -> dict[str, Any]:
@@ -63,15 +61,13 @@ class Identities:
         if spec.is_served or spec.dtype or "dtype" in (spec.engine_args or {}):
             return spec
         if spec.model not in self._known:
-            owner = self._study if self._dtype_in_keys else _UNKEYED
-            dtype = self._records.dtypes(owner).get(spec.model) or self._usual_dtype(spec)
-            self._known[spec.model] = self._records.pin_dtype(owner, spec.model, dtype) if self._pin else dtype
+            dtype = self._records.dtypes(self._study).get(spec.model) or self._usual_dtype(spec)
+            self._known[spec.model] = self._records.pin_dtype(self._study, spec.model, dtype) if self._pin else dtype
         return spec.model_copy(update={"dtype": self._known[spec.model]})
 
     @cached_property
     def _dtype_in_keys(self) -> bool:
-        pins = self._records.pins(self._study)
-        return pins is None or pins.dtype_in_keys
+        return self._records.has_dtype_in_keys(self._study)
 
     def _usual_dtype(self, spec: ModelSpec) -> str:
         # A model that cannot be found pins nothing.

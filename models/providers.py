@@ -30,7 +30,7 @@ class Providers:
         """Whether it runs on anything but a CPU. A cluster elsewhere is asked, where the study leaves that to it."""
         compute = self._compute
         if self.cluster and compute and compute.ray != LOCAL and compute.gpus is None and not spec.device:
-            return self.cluster.has_gpus()
+            return self.cluster.gives_gpus(spec)
         return accelerated(spec, compute)
 
     def writer(self, spec: ModelSpec, commit: str | None) -> Writer:

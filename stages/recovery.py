@@ -1,17 +1,17 @@
 """Starts a home's lost stores anew, with all that the warehouse holds of them."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from ..sources.library.snapshot import start_empty
 from ..studies.pins import Pins
 from ..warehouse import ledger, records
 from ..warehouse.home import Home
 from ..warehouse.lost_stores import loss, published_rows, snapshot_losses
+from ..warehouse.published_models import published_names, scored_dtypes
 from ..warehouse.published_ratings import LACKING, unrecorded
 from ..warehouse.rating_rows import RatingRows
 from ..warehouse.ratings import Ratings
@@ -78,7 +78,7 @@ def _restore_pins(home: Home, kept: records.Records, study: str) -> None:
     [(published,)] = published_rows(home, "select settings from studies where study = ?", study)
     settings = json.loads(published)
     kept.keep_pins(study, Pins.model_validate(settings) if "templates" in settings else records.format_1_pins())
-    for model, dtype in settings.get("dtypes", {}).items():
+    for model, dtype in (settings["dtypes"] if "dtypes" in settings else scored_dtypes(home)).items():
         kept.pin_dtype(study, model, dtype)
     # The release that it ran under is not known, so its next run asks before it pays.
     kept.note_run(study, records.LastRun(code="unknown"))
@@ -91,21 +91,14 @@ def _restore_ledger(home: Home, path: Path) -> None:
     insert = """insert into charges (study, stage, model, served, at, calls, input_tokens, output_tokens, cost, batched,
                 cache_write_tokens, overran) values (?, ?, ?, ?, 0, ?, ?, ?, ?, ?, 0, 0)"""
     with closing(ledger.connect(path)) as connection, connection:
-        for study, settings in published_rows(home, "select study, settings from studies"):
-            named = dict(_titled_models(json.loads(settings)))
+        named = published_names(home)
+        for study in _published(home):
             spent = [] if home.imported_study(study).exists() else published_rows(home, query, study)
             for table, title, calls, batched, read, written, cost in spent:
                 # A model that cost money under a label which the study has since dropped is taken for a served one.
-                model: str = named.get(title) or title
-                served = model if model.startswith("openai/") or (cost and title not in named) else None
+                model: str = named.get((study, title)) or title
+                served = model if model.startswith("openai/") or (cost and (study, title) not in named) else None
                 connection.execute(insert, (study, table, title, served, calls, read, written, cost, batched == calls))
-
-
-def _titled_models(settings: Any) -> Iterator[tuple[str, str]]:
-    if isinstance(settings, dict) and isinstance(settings.get("model"), str):
-        yield settings.get("label") or settings["model"], settings["model"]
-    for part in settings.values() if isinstance(settings, dict) else settings if isinstance(settings, list) else ():
-        yield from _titled_models(part)
 
 
 def _published(home: Home) -> dict[str, Path]:

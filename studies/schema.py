@@ -1,6 +1,5 @@
 """The study file. Omitted numbers are the retrieval paper's."""
 
-from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
@@ -196,13 +195,6 @@ class Prompts(Section):
         return self
 
 
-def _models_in(value: Any) -> Iterator[ModelSpec]:
-    if isinstance(value, ModelSpec):
-        yield value
-    for part in vars(value).values() if isinstance(value, Section) else value if isinstance(value, tuple) else ():
-        yield from _models_in(part)
-
-
 class Study(Section):
     name: str = Field(pattern=NAME, max_length=80)
     seed: int = Field(default=0, ge=0, lt=2**63, strict=True)
@@ -245,11 +237,6 @@ class Study(Section):
     def embedders(self) -> tuple[ModelSpec, ...]:
         """Those that embed the ideas. Only the first retrieves."""
         return (self.embedder, *self.other_embedders) if self.embedder else ()
-
-    @property
-    def named_models(self) -> list[ModelSpec]:
-        """Every model in any setting."""
-        return list(_models_in(self))
 
     @property
     def served_models(self) -> list[ModelSpec]:

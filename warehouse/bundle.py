@@ -22,6 +22,7 @@ from .fingerprints import file_hash
 from .formats import FORMAT, require_known
 from .home import Home
 from .migration import migrate
+from .published_models import models_in
 from .publishing import drafting
 from .rating_rows import RatingRows
 from .records import Records, format_1_pins
@@ -135,11 +136,8 @@ def _records(warehouse: duckdb.DuckDBPyConnection, table: str, study: str) -> li
 
 
 def _models(settings: Any) -> Iterator[dict[str, Any]]:
-    """Every model that the settings name."""
-    if isinstance(settings, dict) and {"model", "revision"} <= settings.keys():
-        yield {name: settings[name] for name in ("model", "label", "revision", "base_url") if settings.get(name)}
-    for part in settings.values() if isinstance(settings, dict) else settings if isinstance(settings, list) else ():
-        yield from _models(part)
+    for model in models_in(settings):
+        yield {name: model[name] for name in ("model", "label", "revision", "base_url") if model.get(name)}
 
 
 def import_bundle(home: Home, folder: Path, manifest: Manifest, tables: Sequence[Table]) -> None:
@@ -161,7 +159,8 @@ def import_bundle(home: Home, folder: Path, manifest: Manifest, tables: Sequence
             records.pin(study, pin["model"], pin["asked"], pin["revision"])
         # As with revisions, a removed study of this name keeps the pins that its calls here were made with.
         records.keep_pins(study, records.pins(study) or manifest.pins)
-        for model, dtype in manifest.dtypes.items():
+        # Precisions that are in no key would be pinned for this home's own studies too.
+        for model, dtype in manifest.dtypes.items() if records.has_dtype_in_keys(study) else ():
             records.pin_dtype(study, model, dtype)
         RatingRows.model_validate_json((folder / RATINGS).read_bytes()).merge_into(home.records, study)
 

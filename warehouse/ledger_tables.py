@@ -11,6 +11,7 @@ from ..studies.errors import IdeatraceError
 from ..studies.model_spec import FREE, Price, Usage
 from . import duckdb_files
 from .home import Home
+from .published_models import published_names
 from .sqlite_files import run_each
 
 _MONEY = """
@@ -45,10 +46,10 @@ create table if not exists pruned (study, stage, model, at, calls, input_tokens,
 """
 _FORMAT_1_TOTALS = """
 select study, stage, model, min(at), sum(n), sum(read), sum(wrote), sum(b), sum(b_read), sum(b_wrote) from (
-    select study, stage, model, at, 1 as n, input_tokens as read, output_tokens as wrote,
+    select study, stage, model, at, 1 as n, max(input_tokens, 0) as read, max(output_tokens, 0) as wrote,
            0 as b, 0 as b_read, 0 as b_wrote from results
-    union all select study, stage, model, at, calls, input_tokens, output_tokens, 0, 0, 0 from pruned
-    union all select study, stage, model, null, 0, 0, 0, 1, input_tokens, output_tokens from batched
+    union all select study, stage, model, at, calls, max(input_tokens, 0), max(output_tokens, 0), 0, 0, 0 from pruned
+    union all select study, stage, model, null, 0, 0, 0, 1, max(input_tokens, 0), max(output_tokens, 0) from batched
 ) group by study, stage, model
 """
 
@@ -66,7 +67,9 @@ def from_format_1(ledger: sqlite3.Connection, path: Path) -> None:
         (study, model): Price(input=read, output=written, batch=shares.get((study, model), 1))
         for study, model, read, written in _recorded(home, "prices")
     }
-    names = {(study, label): model for study, label, model in _recorded(home, "labels")}
+    # Records that were lost and restored have no labels.
+    names = {label: model for label, model in published_names(home).items() if model.startswith("openai/")}
+    names |= {(study, label): model for study, label, model in _recorded(home, "labels")}
     published = _published_costs(home)
     for study, stage, model, at, calls, read, written, *in_batches in ledger.execute(_FORMAT_1_TOTALS).fetchall():
         label = study, model

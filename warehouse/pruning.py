@@ -9,7 +9,7 @@ from ..studies.errors import IdeatraceError
 from . import duckdb_files
 from .home import Home
 from .records import Records
-from .working_file import WorkingFile
+from .working_file import WorkingFile, is_whole
 
 
 class Pruning:
@@ -54,7 +54,7 @@ class Pruning:
 
 
 def _uses(home: Home, study: str) -> tuple[list[str], float | None]:
-    if not (file := home.working_file(study)).exists():
+    if not ((file := home.working_file(study)).exists() and is_whole(file)):
         return [], None
     with duckdb.connect(file, config=duckdb_files.OFFLINE) as connection:
         working = WorkingFile(connection, file, study)

@@ -15,7 +15,11 @@ from ..studies.loading import declared_name, load_study
 from ..studies.pins import Pins, Settings
 from ..studies.schema import Study
 from . import sqlite_files
+from .home import Home
+from .published_models import scored_dtypes
 
+# Studies whose keys name no precision share their results, so they pin it together, under a name that none can have.
+_UNKEYED = ""
 # Names ignore case, as many file systems do.
 _SCHEMA = """
 create table studies (name text primary key collate nocase, path text not null);
@@ -51,14 +55,15 @@ class LastRun(BaseModel, frozen=True):
 
 
 def connect(path: Path) -> sqlite3.Connection:
-    return sqlite_files.connect(path, f"{_SCHEMA};{_ADDITIONS};{_PINS}", {1: _from_format_1})
+    migrations = {1: lambda old: _from_format_1(old, Home(path.parent.parent))}
+    return sqlite_files.connect(path, f"{_SCHEMA};{_ADDITIONS};{_PINS}", migrations)
 
 
 def format_1_pins() -> Pins:
     return Pins.model_validate(yaml.safe_load(Path(__file__).with_name("format_1_pins.yaml").read_bytes()))
 
 
-def _from_format_1(old: sqlite3.Connection) -> None:
+def _from_format_1(old: sqlite3.Connection, home: Home) -> None:
     sqlite_files.run_each(old, f"{_ADDITIONS};{_PINS}")
     # A removed study is known only by what it left. The tables of prices stay, for the ledger's migration.
     tables = {name for (name,) in old.execute("select name from sqlite_master")}
@@ -68,6 +73,7 @@ def _from_format_1(old: sqlite3.Connection) -> None:
     )
     old.execute(f"insert into pins select name, ? from ({names})", [format_1_pins().model_dump_json()])
     old.execute("insert into last_runs select study, ? from pins", [LastRun(code="format 1").model_dump_json()])
+    old.executemany("insert into dtypes values (?, ?, ?)", [(_UNKEYED, *pin) for pin in scored_dtypes(home).items()])
 
 
 class Records:
@@ -145,13 +151,21 @@ class Records:
     def keep_pins(self, study: str, pins: Pins) -> None:
         self._run("insert or replace into pins values (?, ?)", study, pins.model_dump_json())
 
+    def has_dtype_in_keys(self, study: str) -> bool:
+        pins = self.pins(study)
+        return pins is None or pins.dtype_in_keys
+
+    def _dtype_owner(self, study: str) -> str:
+        return study if self.has_dtype_in_keys(study) else _UNKEYED
+
     def dtypes(self, study: str) -> dict[str, str]:
         """The precision of each local model that the study has used without naming one."""
-        return dict(self._run("select model, dtype from dtypes where study = ? order by model", study))
+        query = "select model, dtype from dtypes where study = ? order by model"
+        return dict(self._run(query, self._dtype_owner(study)))
 
     def pin_dtype(self, study: str, model: str, dtype: str) -> str:
         """Gives the one that is pinned, as another run may have come first."""
-        self._run("insert or ignore into dtypes values (?, ?, ?)", study, model, dtype)
+        self._run("insert or ignore into dtypes values (?, ?, ?)", self._dtype_owner(study), model, dtype)
         return self.dtypes(study)[model]
 
     def last_run(self, study: str) -> LastRun | None:

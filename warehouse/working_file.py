@@ -33,11 +33,11 @@ class Uses:
 def ensure_exists(path: Path) -> None:
     """A damaged file gives way to an empty one, whose tables the run then builds from the ledger."""
     duckdb_files.allow_writing(path.parent)
-    if not (path.exists() and _is_whole(path)):
+    if not (path.exists() and is_whole(path)):
         duckdb_files.create(path, "create schema meta; create table meta.builds (name varchar, build varchar)")
 
 
-def _is_whole(path: Path) -> bool:
+def is_whole(path: Path) -> bool:
     """DuckDB checks a block only as it reads it, so every row is read."""
     try:
         with duckdb.connect(config=duckdb_files.OFFLINE) as connection:

@@ -15,7 +15,7 @@ from ...studies.compute import LOCAL, Compute
 from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
 from ..identity import loaded_as
-from .actors import Actors
+from .actors import Actors, shape_of
 from .remote_model import RemoteModel
 
 _QUIET = {"log_to_driver": False, "logging_level": logging.ERROR}
@@ -39,9 +39,11 @@ class Cluster:
             self._loaded[key] = Actors(self._ray, self._compute, spec, (spec, commit, folder_hash, home))
         return RemoteModel(spec, self._loaded[key])
 
-    def has_gpus(self) -> bool:
+    def gives_gpus(self, spec: ModelSpec) -> bool:
+        """Raises where the study must say, as a guess would pin the wrong precision."""
         self._ray = self._ray or self._connect()
-        return any(node["Alive"] and node["Resources"].get("GPU") for node in self._ray.nodes())
+        *_, gpus = shape_of(self._compute, spec, (node["Resources"] for node in self._ray.nodes() if node["Alive"]))
+        return gpus > 0
 
     def close(self) -> None:
         self._release()

@@ -13,7 +13,7 @@ from tenacity import RetryCallState, Retrying, retry_if_exception, wait_exponent
 
 from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
-from ...studies.servers import OPENAI_KEY, is_openai
+from ...studies.servers import OPENAI_KEY, gets_openai_account, is_openai
 from ..interface import NOT_SENT, Failure
 from ..tokens import estimated_tokens
 from .faults import CallError, refusal
@@ -48,8 +48,15 @@ class Server:
         if not (self._key.isascii() and self._key.isprintable()):
             raise IdeatraceError(f"{variable} holds characters that no key has; set it again")
         self._http = BoundedClient(spec.url, spec.timeout, [self._key])
+        key = self._key or "none"
         self.client = openai.OpenAI(
-            api_key=self._key or "none", base_url=spec.url, timeout=spec.timeout, max_retries=0, http_client=self._http
+            api_key=key,
+            base_url=spec.url,
+            timeout=spec.timeout,
+            max_retries=0,
+            http_client=self._http,
+            # The SDK would otherwise send any server the one in OPENAI_CUSTOM_HEADERS.
+            default_headers=None if gets_openai_account(spec.url) else {"Authorization": f"Bearer {key}"},
         )
         headers = self.client.auth_headers | self.client.default_headers
         self._headers = httpx2.Headers({name: value for name, value in headers.items() if isinstance(value, str)})

@@ -11,6 +11,7 @@ from ...warehouse import duckdb_files, ledger
 from ...warehouse.batches import Batches
 from ...warehouse.home import Home
 from ...warehouse.pruning import Pruning
+from ...warehouse.published_ratings import require_recorded
 from ...warehouse.publishing import withdraw
 from ...warehouse.ratings import Ratings
 from ...warehouse.records import Records
@@ -28,6 +29,7 @@ def remove_study(home: Home, wanted: str, yes: bool) -> None:
             rows = dict(warehouse.execute("select study, sum(rows) from stages group by all").fetchall())
     name = study_name(wanted, {*records.studies(), *rows})
     with idle(home, [name]):
+        require_recorded(home, name)
         show(f"This deletes the tables of {name} ({counted(rows.get(name, 0), 'row')}) and its report.")
         if records.studies().get(name) == home.imported_study(name):
             show("It was imported, so only its export can bring them back.")
@@ -75,5 +77,9 @@ def give_up_batch(home: Home, name: str, yes: bool) -> None:
     batch = batches[name]
     with idle(home, [batch.account.study]):
         confirm(f"Give up {name}? A run then pays again for its {counted(len(batch.prompt_tokens), 'call')}.", yes)
+        if batch.most_cost:
+            # The provider may bill it all the same.
+            with closing(ledger.Ledger(home.ledger)) as book:
+                book.reserve(batch.account, batch.most_cost)
         Batches(home.records).close(batch)
     show(f"Gave up {name}. If it is still running, cancel it at the provider.")

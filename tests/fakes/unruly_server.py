@@ -11,7 +11,7 @@ PRICE = {"input": 1000, "output": 4000}
 
 
 class Unruly:
-    """With `overruns`, no reply keeps to its `max_tokens`. `costs` has each billed request's, at PRICE."""
+    """`overruns` is the share of replies that pass `max_tokens`. `costs` has each billed request's, at PRICE."""
 
     def __init__(self, seed, overruns, key=""):
         self.draw, self.overruns, self.key, self.lock = random.Random(seed), overruns, key, threading.Lock()
@@ -33,7 +33,7 @@ class Unruly:
                 reply.body["data"][0]["embedding"] = [0] * 96
         else:
             read, cap = len(body["messages"][0]["content"]) // 4, body["max_tokens"]
-            written = draw.randint(cap + 1, 30 * cap) if self.overruns else draw.randint(1, cap)
+            written = draw.randint(cap + 1, 30 * cap) if draw.random() < self.overruns else draw.randint(1, cap)
             cached = draw.choice([0, read])
             self._spoil(body, reply.body)
         details = {"cache_write_tokens": cached}

@@ -1,12 +1,16 @@
 import socket
+from unittest.mock import Mock
 
 import pytest
 
 from ideatrace.models.cluster.actors import shape_of
 from ideatrace.models.cluster.connection import Cluster
+from ideatrace.models.identity import Identities
+from ideatrace.models.providers import Providers
 from ideatrace.studies.compute import Compute
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.model_spec import ModelSpec
+from ideatrace.warehouse.records import Records
 
 GPU_NODES = [{"CPU": 4}, {"CPU": 32, "GPU": 4}, {"CPU": 32, "GPU": 4}]
 
@@ -47,6 +51,16 @@ def test_a_cluster_with_no_gpu_yet_is_asked_for_them(compute, model, shape):
 def test_a_cluster_with_no_gpu_yet_is_not_taken_for_one_of_cpus():
     with pytest.raises(IdeatraceError, match=r"no GPU now.*compute\.gpus"):
         shape_of(Compute(ray="auto"), ModelSpec(model="hf/a/b"), [{"CPU": 4}])
+
+
+def test_a_cluster_with_no_gpu_yet_pins_no_precision(lab, monkeypatch):
+    ray = Mock(nodes=lambda: [{"Alive": True, "Resources": {"CPU": 4}}])
+    monkeypatch.setattr(Cluster, "_connect", lambda self: ray)
+    records = Records(lab.home.records)
+    identities = Identities(records, "trial", accelerated=Providers(Compute(ray="auto")).accelerated)
+    with pytest.raises(IdeatraceError, match="no GPU now"):
+        identities.of(ModelSpec(model=f"hf/{lab.folder}"))
+    assert records.dtypes("trial") == {}
 
 
 @pytest.mark.parametrize("scheme", ["", "ray://"])

@@ -148,6 +148,7 @@ def test_neither_older_records_nor_an_older_export_replace_a_published_correctio
     assert lab.states("kept")["human_agreement"] == "fresh"
     lab.home.records.write_bytes(older)
     assert refused(lab.command("run", lab.write(study)), lab.home.records)
+    assert refused(lab.command("remove", "kept", "--yes"), lab.home.records)
     assert lab.command("recover", "--yes").code == 0
     assert [one.value for one in ratings.latest() if one.subject == Answer(rater, page, "clarity", 0).subject] == [10]
 
@@ -176,6 +177,11 @@ def test_a_damaged_working_file_gives_way_to_an_empty_one_and_a_whole_one_stays(
     assert builds()
     spoil(path, how)
     assert builds() == []
+
+
+def test_a_damaged_working_file_prunes_nothing(lab):
+    spoil(lab.home.working_file("kept"), "half")
+    assert "run it again" in lab.command("prune", "--yes").err
 
 
 def test_a_lost_snapshot_is_not_taken_anew_unasked(tmp_path, live):

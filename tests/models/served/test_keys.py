@@ -90,3 +90,11 @@ def test_a_key_that_is_a_plain_word_leaves_replies_as_they_are(calls, server, mo
     monkeypatch.setenv("LAB_KEY", "ollama")
     server.script = lambda body: completion(json.dumps(answer_to(body) | {"title": "Tuning ollama"}))
     assert ask_ideas(calls, server.model("writer", api_key_env="LAB_KEY"))[0].answer.values["title"] == "Tuning ollama"
+
+
+def test_an_authorization_in_the_sdks_custom_headers_stays_at_home(calls, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: Bearer gateway-secret\nX-Team: team-secret")
+    monkeypatch.setenv("LAB_KEY", "lab-key-7")
+    ask_ideas(calls, server.model("writer"))
+    ask_ideas(calls, server.model("other", api_key_env="LAB_KEY"))
+    assert "secret" not in "".join(server.headers) and "Bearer lab-key-7" in server.headers[1]

@@ -1,6 +1,7 @@
 """What is booked and what a budget allows, against the server's own bill."""
 
 import json
+import threading
 import time
 from dataclasses import replace
 
@@ -12,10 +13,13 @@ from fakes.openai_server import HANG_UP, Http, answer_to, completion, error, usu
 from fakes.unruly_server import PRICE, Unruly
 from ideatrace.models.embedding import fill_embeddings
 from ideatrace.models.served import server as served
+from ideatrace.models.served.meter import Meter
 from ideatrace.stages.spending import committed, study_calls
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.model_spec import ModelSpec
 from ideatrace.studies.schema import Study
+from ideatrace.warehouse.batches import Batch, Batches
+from ideatrace.warehouse.ledger import Account
 
 BY_THE_TOKEN = {"input": 1e6, "output": 1e6}
 
@@ -46,15 +50,17 @@ def with_usage(**usage):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_spend_is_the_servers_bill_and_a_budget_is_passed_by_one_call_at_most(calls, server, seed):
-    server.script = bill = Unruly(seed, overruns=seed % 2)
-    budget, model = bill.draw.uniform(3, 30), server.model("writer", price=PRICE, most_failures=1)
+    server.script = bill = Unruly(seed, overruns=(0, 0.2, 1)[seed % 3])
+    # The context holds the longest reply, and leaves the budget room for several calls at once.
+    model = server.model("writer", price=PRICE, most_failures=1, context_length=1600 if bill.overruns else 100)
+    budget = bill.draw.uniform(3, 30)
     for _ in range(3):
         outcomes = ask_ideas(within(calls, budget), model, 300, attempts=2)
     assert "over_budget" in statuses(outcomes)
     spend = spent(calls)
     assert (spend.calls, spend.input_tokens, spend.output_tokens) == (len(bill.costs), bill.read, bill.written)
     assert spend.cost == pytest.approx(sum(bill.costs))
-    assert sum(bill.costs[: -1 if bill.overruns else None]) <= budget
+    assert sum(bill.costs) <= budget + (max(bill.costs) if bill.overruns else 0)
     assert sum(bill.costs) > budget - (8 if bill.overruns else 1.5)
 
 
@@ -67,6 +73,39 @@ def test_the_first_call_goes_alone_and_later_ones_hold_what_was_seen(calls, serv
     for _ in range(2):
         ask_ideas(within(calls, 10_000), server.model("writer", price=BY_THE_TOKEN), 20)
     assert (len(server.requests), spent(calls).cost) == (2, 8000)
+
+
+def test_short_first_replies_do_not_let_many_long_ones_pass_the_budget(calls, server):
+    def script(body):
+        time.sleep(0.02)
+        return with_usage(prompt_tokens=10, completion_tokens=20 if len(server.requests) < 3 else 3990)(body)
+
+    server.script = script
+    ask_ideas(within(calls, 10_000), server.model("writer", price=BY_THE_TOKEN), 20)
+    assert spent(calls).cost == 2 * 30 + 2 * 4000
+
+
+def test_calls_go_together_where_the_budget_has_room_and_a_lost_one_keeps_only_its_cap(calls, server):
+    together = threading.Barrier(4)
+
+    def script(body):
+        if len(server.requests) > 1:
+            together.wait(timeout=30)
+            return HANG_UP
+        return None
+
+    server.script = script
+    model = server.model("writer", price={"output": 1e6}, context_length=1000, retries=0, most_failures=1)
+    ask_ideas(within(calls, 4100), model, 5)
+    assert not together.broken and calls.ledger.reserved("trial") == (4, 200)
+
+
+def test_a_batch_that_was_given_up_keeps_its_place_in_the_budget(calls, lab):
+    account = Account("trial", "ideas", "openai/writer")
+    sent = {"file_id": "f", "batch_id": "b", "identity": "i", "submitted_at": 0, "prompt_tokens": {"key": 1}}
+    Batches(lab.home.records).save(Batch(account=account, most_cost=7, **sent))
+    assert lab.command("prune", "--batch", "b", "--yes").code == 0
+    assert committed(lab.home, Study(name="trial"), calls.ledger) == 7
 
 
 def test_embeddings_that_are_thrown_away_are_booked_and_stop_at_the_budget(calls, server):
@@ -152,6 +191,17 @@ def test_embeddings_of_another_size_are_not_kept_even_for_another_table(calls, s
     server.script = lambda body: None
     [key] = fill_embeddings(calls, spec, ["tagging"])
     assert len(calls.ledger.get([key])[key].data) == 4 * 96
+
+
+def test_embeddings_from_before_sizes_were_remembered_set_the_size(calls, server, monkeypatch):
+    spec = ModelSpec(**server.model("embedder"))
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr(Meter, "require_same", lambda *_: None)
+        fill_embeddings(calls, spec, ["parsing"])
+    fill_embeddings(calls, spec, ["parsing"])
+    server.script = lambda body: Http(200, {"data": [{"embedding": [1, 2]}]})
+    with pytest.raises(IdeatraceError, match='embedding size was "96" and is now "2"'):
+        fill_embeddings(replace(calls, table="topic_embeddings"), spec, ["tagging"])
 
 
 def test_the_providers_that_a_router_chose_are_recorded_and_told(calls, server):
