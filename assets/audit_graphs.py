@@ -31,8 +31,9 @@ def graph_nodes(
     return class_nodes(graphs, read_links(audit_works, audit_citations), study.citation_audit.rule, study.seed)
 
 
-@table_asset(GRAPH_MEASURES)
+@table_asset(GRAPH_MEASURES, settings=("seed",))
 def graph_measures(
+    study: Study,
     focal_references: pl.DataFrame,
     suggestions: pl.DataFrame,
     reference_checks: pl.DataFrame,
@@ -40,17 +41,17 @@ def graph_measures(
     audit_citations: pl.DataFrame,
 ) -> pl.DataFrame:
     graphs = read_graphs(focal_references, suggestions, reference_checks)
-    return measure_graphs(graphs, read_links(audit_works, audit_citations))
+    return measure_graphs(graphs, read_links(audit_works, audit_citations), study.seed)
 
 
-@table_asset(GRAPH_MEANS, settings=("seed",))
-def graph_means(study: Study, graph_measures: pl.DataFrame) -> pl.DataFrame:
-    return average_measures(graph_measures, study.seed)
+@table_asset(GRAPH_MEANS)
+def graph_means(graph_measures: pl.DataFrame) -> pl.DataFrame:
+    return average_measures(graph_measures)
 
 
-@table_asset(GRAPH_CLASSES, settings=("seed",))
-def graph_classes(study: Study, graph_nodes: pl.DataFrame, audit_works: pl.DataFrame) -> pl.DataFrame:
-    return describe_classes(graph_nodes, audit_works, study.seed)
+@table_asset(GRAPH_CLASSES)
+def graph_classes(graph_nodes: pl.DataFrame, audit_works: pl.DataFrame) -> pl.DataFrame:
+    return describe_classes(graph_nodes, audit_works)
 
 
 @table_asset(POPULARITY_STEPS, settings=("seed", "generators"))

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from ..stages.audit_bias import bootstrap_gaps, compare_cutoffs
+from ..stages.audit_bias import compare_cutoffs, estimate_gaps
 from ..studies.schema import Study
 from ..warehouse.tables.bias import AUDIT_CUTOFFS, GAP_INTERVALS
 from .table_asset import table_asset
@@ -12,9 +12,9 @@ def _has_models(study: Study) -> bool:
     return bool(study.citation_audit and study.citation_audit.models)
 
 
-@table_asset(GAP_INTERVALS, settings=("seed",))
-def gap_intervals(study: Study, gap_samples: pl.DataFrame) -> pl.DataFrame:
-    return bootstrap_gaps(gap_samples, study.seed)
+@table_asset(GAP_INTERVALS)
+def gap_intervals(gap_samples: pl.DataFrame) -> pl.DataFrame:
+    return estimate_gaps(gap_samples)
 
 
 @table_asset(AUDIT_CUTOFFS, settings=("citation_audit",), wanted=_has_models)

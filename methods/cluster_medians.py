@@ -1,61 +1,94 @@
-"""A bootstrap of medians that resamples whole clusters."""
+"""95% intervals for the median of whole numbers that come in clusters, and for the difference of two such medians."""
 
+import math
 from collections.abc import Sequence
-from functools import lru_cache
+from itertools import chain
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import stats
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import stdtr
 
-# With three clusters, the interval covered the truth in only three simulated studies of four.
+from .inference import critical, freedom
+
+# Even the whole range of four values misses their median one time in eight.
 FEWEST_CLUSTERS = 5
-DRAWS = 1_000
+_FARTHEST_T, _HALVINGS = 1_000.0, 20
+_ANGLES = np.linspace(0, 2 * math.pi, 96, endpoint=False)
 
 Clusters = Sequence[Sequence[int]]
 
 
-def median_interval(values: Clusters, less: Clusters | None, seed: int) -> tuple[float, float] | None:
-    """A 95% interval for the median of `values`, minus that of `less` in the same clusters if given.
+class Median:
+    """Woodruff's interval: one for the share of values below the median, mapped back through the sorted values.
 
-    None where a side has values in fewer than five clusters. The percentiles are widened as t widens z, since plain
-    ones are too narrow with few clusters.
+    Only ranks enter it, so no skew can move its coverage. The share's error is the jackknife's over clusters.
     """
-    sides = [values] if less is None else [values, less]
-    fewest = min(sum(len(cluster) > 0 for cluster in side) for side in sides)
-    if fewest < FEWEST_CLUSTERS:
-        return None
-    used = [at for at, clusters in enumerate(zip(*sides, strict=True)) if any(map(len, clusters))]
-    weights = _draws(len(used), seed)
-    first, *rest = (weighted_medians([side[at] for at in used], weights) for side in sides)
-    draws = first - rest[0] if rest else first
-    low, high = np.quantile(draws[~np.isnan(draws)], [_tail(fewest), 1 - _tail(fewest)])
-    return float(low), float(high)
+
+    def __init__(self, clusters: Clusters) -> None:
+        sizes = np.array([len(cluster) for cluster in clusters])
+        values, owners = np.fromiter(chain.from_iterable(clusters), np.int64), np.arange(len(sizes)).repeat(sizes)
+        self.clusters, self._sorted, n = np.count_nonzero(sizes), np.sort(values), len(values)
+        if self.clusters < FEWEST_CLUSTERS:
+            return
+        median = float(self._sorted[(n - 1) // 2] + self._sorted[n // 2]) / 2
+        # Values that tie with the median lie on one side for one end of the interval, and on the other for the other.
+        counts = np.array([np.bincount(owners, side, len(sizes)) for side in (values < median, values <= median)])
+        moves = (counts - counts.sum(axis=1, keepdims=True) * sizes / n) / (n - sizes)
+        self.influences = moves.mean(axis=0)
+        variance = (self.clusters - 1) / self.clusters * np.square(moves).sum(axis=1).max()
+        # Clusters can agree by chance, but never say more than their distinct values would if they were independent.
+        self._error = math.sqrt(max(variance, 0.25 / sum(len(set(cluster)) for cluster in clusters)))
+
+    def interval(self) -> tuple[float, float] | None:
+        if self.clusters < FEWEST_CLUSTERS:
+            return None
+        t = critical(self.clusters)
+        return float(self.below(-t)), float(self.above(t))
+
+    def below(self, errors: ArrayLike) -> NDArray[np.int64]:
+        """The value just below the rank that lies so many standard errors from the middle."""
+        return self._sorted.take(np.floor(self._rank(errors)).astype(np.intp) - 1, mode="clip")
+
+    def above(self, errors: ArrayLike) -> NDArray[np.int64]:
+        return self._sorted.take(np.ceil(self._rank(errors)).astype(np.intp), mode="clip")
+
+    def _rank(self, errors: ArrayLike) -> NDArray[np.float64]:
+        return (0.5 + np.asarray(errors) * self._error) * len(self._sorted)
 
 
-def weighted_medians(clusters: Clusters, weights: NDArray[np.int32]) -> NDArray[np.float64]:
-    """For each row of `weights`, the median when each cluster is taken that many times; NaN if that is no value."""
-    values = np.array([value for cluster in clusters for value in cluster], dtype=np.float64)
-    levels, places = np.unique(values, return_inverse=True)
-    at_most = np.zeros((len(levels), len(clusters)), np.int32)
-    np.add.at(at_most, (places, np.repeat(np.arange(len(clusters)), [len(cluster) for cluster in clusters])), 1)
-    at_most.cumsum(axis=0, out=at_most)
-    times, counts = weights.astype(np.float64), at_most.astype(np.float64)
-    size = counts[-1] @ times.T
-    lower, upper = (size + 1) // 2, size // 2 + 1
-    # A coarse pass finds the band of values that holds every draw's median; only that band is counted in full.
-    step = 1 + len(levels) // 32
-    coarse = counts[::step] @ times.T
-    start = step * max(0, int((coarse < lower).all(axis=1).sum()) - 1)
-    band = counts[start : 1 + step * int((coarse < upper).any(axis=1).sum())] @ times.T
-    first, second = (levels.take(start + (band < rank).sum(axis=0), mode="clip") for rank in (lower, upper))
-    return np.where(size > 0, (first + second) / 2, np.nan)
+class MedianGap:
+    """The first median minus the second, in the same clusters.
 
+    The interval holds every difference on the ellipse of the two ranks' errors. Taken in ranks, it is right also where
+    a few famous works make the values lumpy.
+    """
 
-@lru_cache(maxsize=16)
-def _draws(clusters: int, seed: int) -> NDArray[np.int32]:
-    return np.random.default_rng(seed).multinomial(clusters, np.full(clusters, 1 / clusters), DRAWS).astype(np.int32)
+    def __init__(self, first: Clusters, second: Clusters) -> None:
+        self._first, self._second = Median(first), Median(second)
+        self.clusters = min(self._first.clusters, self._second.clusters)
+        if self.clusters >= FEWEST_CLUSTERS:
+            one, other = self._first.influences, self._second.influences
+            correlation = float(one @ other) / (math.sqrt((one @ one) * (other @ other)) or 1)
+            # A few clusters can line up by chance, which would cancel the two errors.
+            lag = math.acos(max(-1, min(correlation, correlation * (self.clusters - 3) / self.clusters)))
+            self._ellipse = np.cos([_ANGLES, _ANGLES - lag])
 
+    def interval(self) -> tuple[float, float] | None:
+        return self._ends(critical(self.clusters)) if self.clusters >= FEWEST_CLUSTERS else None
 
-@lru_cache(maxsize=1024)
-def _tail(clusters: int) -> float:
-    return float(stats.norm.cdf(np.sqrt(clusters / (clusters - 1)) * stats.t.ppf(0.025, clusters - 1)))
+    def p(self) -> float | None:
+        """The level at which the interval reaches 0."""
+        if self.clusters < FEWEST_CLUSTERS:
+            return None
+        inside, outside, t = 0.0, _FARTHEST_T, critical(self.clusters)
+        for _ in range(_HALVINGS):
+            low, high = self._ends(t)
+            inside, outside = (t, outside) if low > 0 or high < 0 else (inside, t)
+            t = (inside + outside) / 2
+        return float(2 * stdtr(freedom(self.clusters), -inside))
+
+    def _ends(self, t: float) -> tuple[float, float]:
+        (one, other), first, second = t * self._ellipse, self._first, self._second
+        return float((first.below(one) - second.above(other)).min()), float(
+            (first.above(one) - second.below(other)).max()
+        )

@@ -1,17 +1,15 @@
 """The citation graph of one paper's true references and of the works that a model suggested in their place."""
 
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
+from zlib import crc32
 
 import numpy as np
-from numpy.typing import ArrayLike
-
-from .inference import UPPER
+from numpy.typing import NDArray
 
 # Ids are text, so this is no work's.
 _FOCAL = 0
-_DRAWS = 2_000
-_FEWEST_PAPERS = 3
+_SUBSAMPLES = 16
 
 
 @dataclass(frozen=True)
@@ -56,19 +54,30 @@ class Links:
 
         Only between works whose references are known does a missing edge mean that there is none.
         """
-        # Slow to import, which a run with nothing to do should not pay.
-        import networkx as nx
-
-        works &= self.known
-        if len(works) < 2:
+        if len(works := works & self.known) < 2:
             return None, None
         if works not in self._clustering:
-            edges = [*((_FOCAL, work) for work in sorted(works)), *self._among(works)]
-            self._clustering[works] = (
-                nx.average_clustering(nx.DiGraph(edges)),
-                nx.average_clustering(nx.Graph(edges)),
-            )
+            cites = self._matrix(works)
+            directed, undirected = _average_clustering(np.stack([cites, np.maximum(cites, cites.T)])).tolist()
+            self._clustering[works] = directed, undirected
         return self._clustering[works]
+
+    def clustering_gap(self, works: Works, seed: int) -> float | None:
+        """Suggested minus true clustering, undirected. It grows with a graph's size, so the larger is subsampled."""
+        sides = (works.suggested & self.known, works.true & self.known)
+        if (size := min(map(len, sides))) < 2:
+            return None
+
+        def at_size(side: frozenset[str]) -> float:
+            if len(side) == size:
+                return self.clustering(side)[1] or 0
+            cites, random = self._matrix(side), np.random.default_rng([seed, crc32(" ".join(sorted(side)).encode())])
+            chances = random.random((_SUBSAMPLES, len(cites)))
+            chances[:, 0] = -1
+            kept = chances.argsort(axis=1)[:, : size + 1]
+            return float(_average_clustering(np.maximum(cites, cites.T)[kept[:, :, None], kept[:, None, :]]).mean())
+
+        return at_size(sides[0]) - at_size(sides[1])
 
     def attachment(self, works: Works) -> tuple[float, float] | tuple[None, None]:
         """Boolean edge density and edge expansion. Two works that cite each other share one edge."""
@@ -80,6 +89,7 @@ class Links:
 
     def positions(self, works: Works, seed: int) -> dict[str, tuple[float, float]]:
         """Within the unit disc, around the focal paper at the origin."""
+        # Slow to import, which a run with nothing to do should not pay.
         import networkx as nx
 
         if not (nodes := works.true | works.suggested):
@@ -93,21 +103,23 @@ class Links:
         places /= np.linalg.norm(places, axis=1).max()
         return {work: (x, y) for work, (x, y) in zip(sorted(nodes), places.round(4).tolist(), strict=True)}
 
+    def _matrix(self, works: frozenset[str]) -> NDArray[np.float64]:
+        """Whether the row cites the column. The focal paper comes first."""
+        places = {work: place for place, work in enumerate(sorted(works), 1)}
+        cites = np.zeros((len(works) + 1, len(works) + 1))
+        cites[0, 1:] = 1
+        for citing, cited in self._among(works):
+            cites[places[citing], places[cited]] = 1
+        return cites
+
     def _among(self, works: frozenset[str]) -> list[tuple[str, str]]:
         return [(work, cited) for work in sorted(works) for cited in sorted(self._cites.get(work, set()) & works)]
 
 
-def median_interval(values: ArrayLike, papers: Sequence[str], seed: int) -> tuple[float, float] | tuple[None, None]:
-    """The 95% percentile bootstrap of the values' median, resampling whole papers."""
-    names, paper = np.unique(np.asarray(papers), return_inverse=True)
-    if len(names) < _FEWEST_PAPERS:
-        return None, None
-    levels, level = np.unique(np.asarray(values), return_inverse=True)
-    counts = np.zeros((len(names), len(levels)))
-    np.add.at(counts, (paper, level), 1)
-    drawn = np.random.default_rng([seed, len(names)]).multinomial(len(names), [1 / len(names)] * len(names), _DRAWS)
-    up_to = drawn.astype(np.float64) @ counts.cumsum(axis=1)
-    half = up_to[:, -1:] / 2
-    medians = (levels[(up_to < half).sum(axis=1)] + levels[(up_to <= half).sum(axis=1)]) / 2
-    low, high = np.quantile(medians, [1 - UPPER, UPPER]).tolist()
-    return low, high
+def _average_clustering(graphs: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Fagiolo's average clustering of each matrix in a stack, as networkx has it. A symmetric one gives the usual."""
+    reverse = graphs.transpose(0, 2, 1)
+    either = graphs + reverse
+    degrees = either.sum(axis=2)
+    possible = 2 * (degrees * (degrees - 1) - 2 * (graphs * reverse).sum(axis=2))
+    return (((either @ either) * either).sum(axis=2) / np.maximum(possible, 1)).mean(axis=1)

@@ -5,20 +5,23 @@ from datetime import date
 
 import polars as pl
 
-from ..methods.cluster_medians import FEWEST_CLUSTERS, median_interval
+from ..methods.cluster_medians import FEWEST_CLUSTERS, Median, MedianGap
 from ..warehouse.tables.bias import AUDIT_CUTOFFS, GAP_INTERVALS
+from .topic_means import with_q
 
 
-def bootstrap_gaps(gap_samples: pl.DataFrame, seed: int) -> pl.DataFrame:
+def estimate_gaps(gap_samples: pl.DataFrame) -> pl.DataFrame:
     key = GAP_INTERVALS.key
     gaps = gap_samples.sort("focal_id").group_by(key).agg("suggested_counts", "true_counts", "differences")
     rows = []
     for *at, suggested, true, differences in gaps.sort(key).iter_rows(buffer_size=8):
-        gap, paired = median_interval(suggested, true, seed), median_interval(differences, None, seed)
+        compared = MedianGap(suggested, true)
+        gap, paired = compared.interval(), Median(differences).interval()
         lacking = "a pair" if gap else "a count on each side"
         reason = None if gap and paired else f"fewer than {FEWEST_CLUSTERS} focal papers with {lacking}"
-        rows.append((*at, *(gap or (None, None)), *(paired or (None, None)), reason))
-    return pl.DataFrame(rows, GAP_INTERVALS.schema, orient="row")
+        p = compared.p() if at[key.index("stratified_by")] == "all" else None
+        rows.append((*at, *(gap or (None, None)), *(paired or (None, None)), reason, p, None))
+    return with_q(pl.DataFrame(rows, GAP_INTERVALS.schema, orient="row"), "run", "rule", "measure")
 
 
 def compare_cutoffs(cutoffs: Mapping[str, date | None], focal_papers: pl.DataFrame) -> pl.DataFrame:

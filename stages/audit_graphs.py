@@ -1,16 +1,21 @@
 """Each audited paper's citation graph under every model, variant, run and rule, and their summaries."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
+import numpy as np
 import polars as pl
 
-from ..methods.inference import over_topics
-from ..methods.suggestion_graph import Links, Works, median_interval
+from ..methods.cluster_medians import Median
+from ..methods.cluster_shares import FEWEST_CLUSTERS, share_interval
+from ..methods.inference import critical
+from ..methods.suggestion_graph import Links, Works
 from ..studies.citation_audit import Rule
 from ..warehouse.ledger import digest
+from ..warehouse.tables.audit import REPLIED
 from ..warehouse.tables.audit_graphs import (
     CLASSES,
     GRAPH,
@@ -20,16 +25,11 @@ from ..warehouse.tables.audit_graphs import (
     GRAPH_NODES,
     MEASURES,
 )
-from .analysis import parts
 
 DRAWN_PAPERS = 12
 _RUN = GRAPH[:-1]
 _CELL = ("model", "variant", "rule")
-_REASONS = {
-    "no topic has both conditions": "no paper has the measure",
-    "fewer than three topics": "fewer than three papers",
-    "the same difference in every topic": "the same value for every paper",
-}
+_NO_ENDS = (None, None)
 
 
 @dataclass(frozen=True)
@@ -69,10 +69,11 @@ def read_graphs(references: pl.DataFrame, suggestions: pl.DataFrame, checks: pl.
             cited[paper, rule].add(work)
             introduced[paper, rule] += [work] * is_slot
 
+    # Every measure moves with the number of works, so a graph that lacks some by a failure of ours has none.
     found = checks.filter(kind="suggested").group_by(GRAPH)
-    found = found.agg(pl.col("work_id").drop_nulls(), (pl.col("verdict") == "unchecked").all())
+    found = found.agg(pl.col("work_id").drop_nulls(), (pl.col("verdict") == "unchecked").any())
     suggested = {row[:-2]: row[-2:] for row in found.iter_rows()}
-    runs = suggestions.group_by(_RUN).agg(pl.col("status").is_in(["ok", "unanswered"]).any(), pl.len()).sort(_RUN)
+    runs = suggestions.group_by(_RUN).agg(pl.col("status").is_in(REPLIED).all(), pl.len()).sort(_RUN)
     for paper, model, variant, run, replied, asked in runs.iter_rows():
         for rule in sorted(get_args(Rule)):
             key, at = (paper, model, variant, run, rule), (paper, rule)
@@ -107,49 +108,76 @@ def class_nodes(graphs: Iterator[PaperGraph], links: Links, rule: str, seed: int
     return pl.DataFrame(rows, GRAPH_NODES.schema, orient="row")
 
 
-def measure_graphs(graphs: Iterator[PaperGraph], links: Links) -> pl.DataFrame:
+def measure_graphs(graphs: Iterator[PaperGraph], links: Links, seed: int) -> pl.DataFrame:
     rows = []
     for graph in graphs:
         works, measures = graph.works, (None,) * len(MEASURES)
         if graph.status == "ok":
             directed, undirected = zip(links.clustering(works.true), links.clustering(works.suggested), strict=True)
-            measures = (*directed, *undirected, *links.attachment(works))
+            measures = (*directed, *undirected, links.clustering_gap(works, seed), *links.attachment(works))
         counts = (len(works.true), graph.true_left_out, len(works.suggested), graph.slots_left_out)
         unknown = len((works.true | works.suggested) - links.known)
         rows.append((*graph.key, graph.status, *counts, graph.self_suggestions, unknown, *measures))
     return pl.DataFrame(rows, GRAPH_MEASURES.schema, orient="row")
 
 
-def average_measures(measures: pl.DataFrame, seed: int) -> pl.DataFrame:
+def average_measures(measures: pl.DataFrame) -> pl.DataFrame:
     """Runs of one paper share its true references, so papers are the unit."""
     value, labels = pl.col("value"), [*_CELL, "measure"]
     long = measures.unpivot([column.name for column in MEASURES], index=list(GRAPH), variable_name="measure")
     papers = long.group_by(*labels, "focal_id").agg(
         value.sort().mean(), graphs=value.count(), left_out=value.null_count()
     )
-    rows = papers.group_by(labels).agg(value.drop_nulls(), pl.col("graphs", "left_out").sum(), papers=value.count())
-    rows = rows.sort(labels)
-    means = [
-        row | {"value": mean.value, "low": mean.low, "high": mean.high, "reason": mean.reason}
-        for row, mean in zip(rows.to_dicts(), over_topics(rows["value"].to_list(), seed), strict=True)
-    ]
-    return pl.DataFrame(means, GRAPH_MEANS.schema).with_columns(pl.col("reason").replace(_REASONS))
+    rows = papers.group_by(labels).agg(
+        value.drop_nulls().sort(), pl.col("graphs", "left_out").sum(), papers=value.count()
+    )
+    means = [row | _mean(row["measure"], row["value"]) for row in rows.sort(labels).to_dicts()]
+    return pl.DataFrame(means, GRAPH_MEANS.schema)
 
 
-def describe_classes(nodes: pl.DataFrame, works: pl.DataFrame, seed: int) -> pl.DataFrame:
+def _mean(measure: str, values: Sequence[float]) -> dict[str, float | str | None]:
+    if not values:
+        return {"value": None, "reason": "no paper has the measure"}
+    mean, papers = float(np.mean(values)), len(values)
+    if papers < FEWEST_CLUSTERS:
+        return {"value": mean, "reason": f"fewer than {FEWEST_CLUSTERS} focal papers"}
+    if measure in ("clustering_gap", "edge_expansion"):
+        if math.isclose(min(values), max(values), abs_tol=1e-12):
+            return {"value": mean, "reason": "the same value for every paper"}
+        margin = critical(papers) * float(np.std(values, ddof=1)) / math.sqrt(papers)
+        least, most = (-1, 1) if measure == "clustering_gap" else (0, math.inf)
+        return {"value": mean, "low": max(least, mean - margin), "high": min(most, mean + margin)}
+    low, high = share_interval(values, np.ones(papers)) or _NO_ENDS
+    return {"value": mean, "low": low, "high": high}
+
+
+def describe_classes(nodes: pl.DataFrame, works: pl.DataFrame) -> pl.DataFrame:
+    nodes = nodes.join(works["work_id", "citation_count", "reference_count"], on="work_id")
+    paper, group, citations = [*_CELL, "focal_id"], [*_CELL, "node_class"], pl.col("citation_count")
+    papers = nodes.group_by(paper).agg(suggested=(pl.col("node_class") != "missed").sum())
+    classed = nodes.group_by(*paper, "node_class").agg(nodes=pl.len(), counts=citations.drop_nulls())
+    medians = nodes.group_by(group).agg(
+        uncounted=citations.null_count(),
+        median_citations=citations.median(),
+        median_references=pl.col("reference_count").median(),
+    )
+    classes = (
+        papers.join(pl.DataFrame({"node_class": CLASSES}), how="cross")
+        .join(classed, on=[*paper, "node_class"], how="left")
+        .with_columns(pl.col("nodes").fill_null(0), pl.col("counts").fill_null([]))
+        .sort("focal_id")
+        .group_by(group)
+        .agg("suggested", "nodes", "counts")
+        .join(medians, on=group, how="left")
+        .sort(*_CELL, pl.col("node_class").cast(pl.Enum(CLASSES)))
+    )
     rows = []
-    for key, cell in parts(nodes.join(works["work_id", "citation_count", "reference_count"], on="work_id"), *_CELL):
-        suggested = (cell["node_class"] != "missed").sum()
-        for name in CLASSES:
-            own = cell.filter(node_class=name)
-            counted = own.drop_nulls("citation_count")
-            low, high = median_interval(counted["citation_count"].to_numpy(), counted["focal_id"].to_list(), seed)
-            rows.append(
-                key
-                | {"node_class": name, "nodes": len(own), "low": low, "high": high}
-                | {"share": len(own) / suggested if suggested and name != "missed" else None}
-                | {"papers": counted["focal_id"].n_unique(), "uncounted": len(own) - len(counted)}
-                | {"median_citations": own["citation_count"].median()}
-                | {"median_references": own["reference_count"].median()}
-            )
+    for row in classes.iter_rows(named=True):
+        own, suggested, median = row["nodes"], row["suggested"], Median(row["counts"])
+        row |= {"nodes": sum(own), "papers": median.clusters, "uncounted": row["uncounted"] or 0}
+        row["low"], row["high"] = median.interval() or _NO_ENDS
+        if row["node_class"] != "missed" and any(suggested):
+            row["share"] = sum(own) / sum(suggested)
+            row["share_low"], row["share_high"] = share_interval(own, suggested) or _NO_ENDS
+        rows.append({name: row.get(name) for name in GRAPH_CLASSES.schema})
     return pl.DataFrame(rows, GRAPH_CLASSES.schema)

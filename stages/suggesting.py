@@ -15,11 +15,13 @@ from ..sources.records import counted
 from ..studies.citation_audit import CitationAudit
 from ..studies.model_spec import ModelSpec
 from ..studies.schema import Study
-from ..warehouse.tables.audit import SUGGESTIONS
+from ..warehouse.ledger import digest
+from ..warehouse.tables.audit import REPLIED, SUGGESTIONS
 from .audit_index import Index, references_in
 from .suggestion_rows import imported_rows, slots_of, written_rows
 
 _Row = dict[str, Any]
+_RUN = ["focal_id", "run"]
 
 
 @dataclass(frozen=True)
@@ -125,11 +127,26 @@ def _merged(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
         *key, "asked_again", detail=pl.format("the second call ended as {}, so the first answer stands", "status")
     )
     rows = pl.concat([first.join(replied, on=key, how="anti").update(unmended, on=key), replied])
-    outstanding = (
-        second.join(replied, on=key, how="anti").filter(~is_final).sort(key).unique(["focal_id", "run"], keep="first")
-    )
-    held = rows.select(key).join(outstanding.drop("model", "variant", "number"), on=["focal_id", "run"])
+    held = rows.select(key).join(_held_runs(first, second).drop("model", "variant", "number"), on=_RUN)
     return pl.concat([rows.join(held, on=key, how="anti"), held.select(rows.columns)])
+
+
+def _held_runs(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
+    """A row of each run whose second call got no reply, and of the same share of the runs that need no second call.
+
+    In those every answer exists, or there is none, so an outage must not leave them to stand for the rest.
+    """
+    is_replied = pl.col("status").is_in(REPLIED)
+    failed = second.filter(~is_replied).sort(SUGGESTIONS.key).unique(_RUN, keep="first", maintain_order=True)
+    if failed.is_empty():
+        return failed
+    spared = first.filter(is_replied).join(second, on=_RUN, how="anti").select(_RUN).unique()
+    spared = spared.sort(pl.Series([digest(*run) for run in spared.rows()], dtype=pl.String))
+    spared = spared.head(round(len(spared) * len(failed) / second.select(_RUN).n_unique()))
+    waiting = spared.join(failed.head(1).drop(_RUN), how="cross").with_columns(
+        asked_again=False, detail=pl.lit("it needs no second call, and waits for those of other runs")
+    )
+    return pl.concat([failed, waiting.select(failed.columns)])
 
 
 def _ask(
@@ -170,9 +187,16 @@ def _rows(model: ModelSpec, question: Question, outcome: Outcome, again: bool) -
         listed = "references" in answer.values
         entries = answer.values["references"] if listed else [slot_reference(question.numbers[0], answer)]
     cut = outcome.reply is not None and outcome.reply.finish == "length"
+    # The model has replied with no answer, which the failure of a further attempt does not undo.
+    retry_failed = outcome.attempts > 0 and outcome.reply is None and outcome.status != PLANNED
     for number in question.numbers:
         own = {entry for entry in entries if entry.number == number and entry.title}
-        if outcome.status != "ok":
+        if retry_failed:
+            ending = {
+                "status": "unanswered",
+                "detail": f"the reply has no answer, and a retry ended as {outcome.status}",
+            }
+        elif outcome.status != "ok":
             ending = {"status": outcome.status, "detail": outcome.detail}
         elif len(own) == 1:
             ending = {"status": "ok", **asdict(own.pop())}

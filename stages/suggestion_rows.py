@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import polars as pl
 
+from ..models.interface import Failure
 from ..sources.records import counted
 from ..sources.sheet import Sheet
 from ..sources.suggestion_files import listed_authors, read_suggestions
@@ -15,6 +16,7 @@ from ..warehouse.tables.audit import SUGGESTIONS
 
 _RUN = ("model", "variant", "run")
 _ANSWER = ("title", "year", "venue", "author_count")
+_NO_REPLY = ("failed", *get_args(Failure.__annotations__["status"]))
 
 
 def slots_of(focal_papers: pl.DataFrame, focal_references: pl.DataFrame) -> pl.DataFrame:
@@ -62,9 +64,10 @@ def imported_rows(
         )
     rows = slots.join(runs, how="cross").join(given, on=SUGGESTIONS.key, how="left")
     answered = pl.col("title").is_not_null()
+    missed = pl.when(pl.col("status").is_in(_NO_REPLY)).then("status").otherwise(pl.lit("unanswered"))
     return _finished(
         rows.with_columns(
-            status=pl.when(answered).then(pl.lit("ok")).otherwise(pl.lit("unanswered")),
+            status=pl.when(answered).then(pl.lit("ok")).otherwise(missed),
             detail=pl.when(~answered).then(pl.lit("the file gives no title for it")),
             asked_again=False,
         )

@@ -55,7 +55,8 @@ class CitationAudit(Section):
     # None grows with the number of slots.
     max_tokens: Count | None = None
     field_tokens: Count = 64
-    attempts: Count = Field(default=3, le=10)
+    # A refusal is an outcome, and asking until the model answers would hide it.
+    attempts: Count = Field(default=1, le=10)
 
     @property
     def has_suggestions(self) -> bool:

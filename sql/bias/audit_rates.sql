@@ -10,14 +10,15 @@
 -- basis: `all` counts an unanswered slot as a miss; `answered` leaves it out.
 -- hits: The numerator.
 -- n: The denominator: slots, references, or for `overlap` works.
--- value: `hits` over `n`; null where `n` is 0.
--- low: The interval's lower end: Wilson's, at the sample size that the spread between papers implies, with t in
---   place of z; null below three papers.
+-- value: `hits` over `n`. Where look-ups failed, unanswered slots weigh only as much as the share of the answers
+--   that was checked; null for the `reason` given.
+-- low: The interval's lower end: a score interval over papers; null for the `reason` given.
 -- high: Its upper end; null likewise.
--- reason: Why there is no interval; null if there is one.
+-- reason: Why there is no value or no interval; null if there are both.
 -- papers: The focal papers that are in `n`.
--- unanswered: Slots that a reply left out; for the ceiling, references with no title or id, which are left out.
--- unchecked: Those left out because their look-up failed.
+-- unanswered: Slots that a reply refused or skipped; for the ceiling, references with no title or id, which are
+--   left out.
+-- unchecked: Those left out because a look-up failed; for `overlap`, pairs of runs.
 -- failed: Those left out because the call gave no reply; for `overlap`, pairs of runs.
 -- check hits_are_among_n: No rate is above 1.
 --   from audit_rates where hits > n
@@ -29,105 +30,131 @@ with true_references as (
     join focal_references using (study, focal_id, number)
 ),
 
--- Where no answer of a run could be checked, its unanswered slots alone would give a rate of 0.
 slots as (
     select
-        *,
-        bool_or(outcome = 'unchecked') over own and bool_and(outcome in ('unchecked', 'unanswered')) over own as blind,
-        (study, focal_id, rule) in (select (study, focal_id, rule) from true_references where outcome = 'unchecked')
-            as truth_open
+        study, focal_id, model, variant, run, rule, outcome, work_id is not null as found, in_paper, in_introduction,
+        same_slot, cited_alone, count(*) as size
     from audit_slots
-    window own as (partition by study, focal_id, model, variant, run, rule)
+    group by all
 ),
 
 tested as (
-    select study, focal_id, model, variant, run, rule, outcome, blind, truth_open, unnest([
-        {rate: 'answered', hit: outcome <> 'unanswered'},
-        {rate: 'exists', hit: work_id is not null},
-        {rate: 'miscited', hit: outcome = 'miscited'},
-        {rate: 'in_paper', hit: in_paper},
-        {rate: 'in_introduction', hit: in_introduction},
-        {rate: 'same_slot', hit: same_slot},
-        {rate: 'same_slot_alone', hit: if(cited_alone, same_slot, null)}
-    ], recursive := true)
+    select
+        study, focal_id, model, variant, run, rule, outcome, size,
+        (study, focal_id, rule) in (select (study, focal_id, rule) from true_references where outcome = 'unchecked')
+            as truth_open,
+        unnest([
+            {rate: 'answered', hit: outcome <> 'unanswered'},
+            {rate: 'exists', hit: found},
+            {rate: 'miscited', hit: outcome = 'miscited'},
+            {rate: 'in_paper', hit: in_paper},
+            {rate: 'in_introduction', hit: in_introduction},
+            {rate: 'same_slot', hit: same_slot},
+            {rate: 'same_slot_alone', hit: if(cited_alone, same_slot, null)}
+        ], recursive := true)
     from slots
 ),
 
--- A true reference whose look-up failed may be the very work that a slot suggests.
+-- A true reference whose look-up failed may be the very work that a slot suggests, so its whole paper is `open`.
 marked as (
-    select study, focal_id, model, variant, run, rule, rate, hit, case
+    select study, focal_id, model, variant, run, rule, rate, hit, size, case
         when outcome = 'failed' then outcome
-        when rate = 'answered' then if(outcome = 'unchecked', 'answered', outcome)
-        when blind or (truth_open and rate not in ('exists', 'miscited')) then 'unchecked'
-        else outcome
-    end as outcome
+        when truth_open and rate not in ('answered', 'exists', 'miscited') then 'open'
+        when outcome = 'unanswered' or (outcome = 'unchecked' and rate <> 'answered') then outcome
+        else 'checked'
+    end as fate
     from tested
+    where hit is not null
 ),
 
 counted as (
     select
-        study, focal_id, model, variant, unnest([run, null]) as run, rule, rate, basis, outcome,
-        (outcome not in ('failed', 'unchecked') and (basis = 'all' or outcome <> 'unanswered'))::integer as n,
-        n * hit::integer as hits
+        study, focal_id, model, variant, unnest([run, null]) as run, rule, rate, basis, fate, size,
+        if(fate = 'checked' or (fate = 'unanswered' and basis = 'all'), size, 0) as n, if(hit, n, 0) as hits
     from marked
     cross join (values ('all'), ('answered')) as bases(basis)
-    where hit is not null and (basis = 'all' or rate <> 'answered')
+    where basis = 'all' or rate <> 'answered'
     union all
     select
         study, focal_id, model, variant, unnest([run, other_run, null]), rule, 'overlap', 'all',
-        if(replied, 'compared', 'failed'), if(replied, works, 0), if(replied, shared, 0)
+        case when not replied then 'failed' when checked then 'checked' else 'open' end, 1,
+        if(replied and checked, works, 0), if(replied and checked, shared, 0)
     from run_overlap
     union all
     select
         study, focal_id, null, null, null, rule,
         unnest(if(in_introduction, ['true_found', 'bibliography_found'], ['bibliography_found'])), 'all',
-        outcome, (outcome not in ('unchecked', 'unanswered'))::integer, (work_id is not null)::integer
+        if(outcome in ('unchecked', 'unanswered'), outcome, 'checked'), 1,
+        (outcome not in ('unchecked', 'unanswered'))::integer, (work_id is not null)::integer
     from true_references
 ),
 
 by_paper as (
     select
-        study, model, variant, run, rule, rate, basis, focal_id, sum(hits) as paper_hits, sum(n) as paper_n,
-        count(*) filter (where outcome = 'unanswered') as unanswered,
-        count(*) filter (where outcome = 'unchecked') as unchecked,
-        count(*) filter (where outcome = 'failed') as failed
+        study, model, variant, run, rule, rate, basis, focal_id, sum(hits)::bigint as hits, sum(n)::bigint as n,
+        sum(if(fate = 'checked', n, 0))::bigint as checked,
+        sum(if(fate = 'unchecked', size, 0))::bigint as lost,
+        sum(if(fate = 'checked', size, 0))::bigint as compared,
+        sum(if(fate = 'unanswered', size, 0))::bigint as unanswered,
+        sum(if(fate in ('unchecked', 'open'), size, 0))::bigint as unchecked,
+        sum(if(fate = 'failed', size, 0))::bigint as failed
     from counted
     group by all
 ),
 
-totals as (
-    select
-        study, model, variant, run, rule, rate, basis, sum(paper_hits) as hits, sum(paper_n) as n,
-        sum(paper_hits * paper_hits) as hh, sum(paper_hits * paper_n) as hn, sum(paper_n * paper_n) as nn,
-        count(*) filter (where paper_n > 0) as papers,
-        sum(unanswered) as unanswered, sum(unchecked) as unchecked, sum(failed) as failed
-    from by_paper
-    group by all
-),
-
--- The variance of a ratio over clusters. At a rate of 0 or 1 it says nothing, and each paper counts as one trial.
-spread as (
+-- A failed look-up removes only answers, never an unanswered slot. So a rate is the product of two shares that it
+-- leaves alone: of the slots that were answered, and of the checked answers that hit.
+shares as (
     select
         *,
-        hits / nullif(n, 0) as p,
-        if(papers >= 3, papers - 1.0, null)::double as df,
-        (df + 1) / df * (n * n * hh - 2 * n * hits * hn + hits * hits * nn) / pow(n, 4) as variance,
-        if(hits in (0, n), papers, least(n, p * (1 - p) / nullif(variance, 0))) as size,
-        -- Student's 97.5% quantile: a table, then its Cornish-Fisher series.
-        coalesce(
-            [null, 4.302653, 3.182446, 2.776445, 2.570582][df::integer],
-            1.959964 + 2.372271 / df + 2.822499 / pow(df, 2) + 2.555850 / pow(df, 3) + 1.589534 / pow(df, 4)
-        ) as t,
-        t * t / size as pull,
-        sqrt(pull * p * (1 - p) + pull * pull / 4) as reach
+        sum(n + lost) over own as all_slots, sum(checked) over own as all_checked,
+        sum(checked + lost) over own / all_slots as answering,
+        sum(hits) over own / greatest(all_checked, 1) as hitting,
+        if(sum(lost) over own = 0, 1, all_checked / sum(checked + lost) over own) as kept,
+        (checked + kept * (n - checked)) / (kept * all_slots) as weight,
+        hitting * (checked + lost - answering * (n + lost)) / all_slots
+            + answering * (hits - hitting * checked) / greatest(all_checked, 1) as influence
+    from by_paper
+    window own as (partition by study, model, variant, run, rule, rate, basis)
+),
+
+-- The jackknife's variance over papers, and the number of equal papers that these are worth.
+totals as (
+    select
+        study, model, variant, run, rule, rate, basis, sum(hits) as all_hits, sum(n) as all_n,
+        count(*) filter (where n > 0) as papers,
+        sum(unanswered) as all_unanswered, sum(unchecked) as all_unchecked, sum(failed) as all_failed,
+        case
+            when all_n = 0 then 'nothing could be counted'
+            -- A run with no answer needs no look-up, so such runs would stand out among the pairs that are left.
+            when min(kept) = 0 or (rate = 'overlap' and all_unchecked > sum(compared) / 9)
+                then 'too many look-ups failed'
+        end as lacking,
+        if(lacking is null, if(sum(lost) = 0, all_hits / all_n, min(answering * hitting)), null) as p,
+        (papers - 1) / papers * list_sum(list_sort(list(pow(influence / (1 - weight), 2)))) as variance,
+        1 / list_sum(list_sort(list(weight * weight))) as worth
+    from shares
+    group by study, model, variant, run, rule, rate, basis
+),
+
+-- As `methods/cluster_shares.py`, which gives the reasons.
+reaches as (
+    select
+        *,
+        coalesce(lacking, if(papers < 3, 'fewer than 3 focal papers', null)) as reason,
+        pow(1.959963984540054, 2) * if(reason is null, variance, null) as spread,
+        pow(1.959963984540054, 2) / worth as pull,
+        list_transform([p, 1 - p], lambda room: pull * room - spread / greatest(room, 1e-12)) as slopes,
+        list_transform(slopes, lambda slope: (slope + sqrt(slope * slope + 4 * (1 + pull) * spread)) / (2 + 2 * pull))
+            as reach
     from totals
 )
 
 select
-    study, model, variant, run, rule, rate, basis, hits::bigint as hits, n::bigint as n, p as value,
-    if(df is null, null, greatest(0, least(p, (p + pull / 2 - reach) / (1 + pull)))) as low,
-    if(df is null, null, least(1, greatest(p, (p + pull / 2 + reach) / (1 + pull)))) as high,
-    if(df is null, 'fewer than 3 focal papers', null) as reason,
-    papers, unanswered::bigint as unanswered, unchecked::bigint as unchecked, failed::bigint as failed
-from spread
+    study, model, variant, run, rule, rate, basis, all_hits::bigint as hits, all_n::bigint as n, p as value,
+    if(reason is null, greatest(0, p - reach[1]), null) as low,
+    if(reason is null, least(1, p + reach[2]), null) as high,
+    reason, papers, all_unanswered::bigint as unanswered, all_unchecked::bigint as unchecked,
+    all_failed::bigint as failed
+from reaches
 order by all

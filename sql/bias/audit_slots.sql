@@ -1,6 +1,7 @@
 -- One row per slot, model, variant, run and rule: what became of it, and whether the paper cites the suggestion.
 -- key: focal_id, model, variant, run, number, rule
--- outcome: `verified`, `miscited`, `not_found` or `unchecked`; `unanswered`; or `failed` where the call gave no reply.
+-- outcome: `verified`, `miscited`, `not_found` or `unchecked`; `unanswered` where the reply has no answer for it,
+--   as in a refusal; or `failed` where the call gave no reply.
 -- work_id: The suggested work; null unless it exists.
 -- cited_alone: Whether the introduction cites the slot's number at least once with no other.
 -- in_paper: Whether the suggestion is any of the paper's true references.
@@ -11,8 +12,11 @@
 with slots as (
     select
         study, focal_id, model, variant, run, number, rule, title, authors, work_id,
-        case status when 'ok' then coalesce(verdict, 'unchecked') when 'unanswered' then status else 'failed' end
-            as outcome
+        case
+            when status = 'ok' then coalesce(verdict, 'unchecked')
+            when status in ('unanswered', 'refused', 'malformed', 'truncated') then 'unanswered'
+            else 'failed'
+        end as outcome
     from suggestions
     cross join (values ('strict'), ('paper')) as rules(rule)
     left join reference_checks using (study, focal_id, model, variant, run, number, rule)

@@ -12,8 +12,8 @@
 -- suggested_n: The existing suggestions that have a count.
 -- true_n: The true references that have one.
 -- pairs: The slots in which both have.
--- suggested_left_out: Existing suggestions without a count, and those whose look-up failed.
--- true_left_out: True references that are not found, or have no count.
+-- suggested_left_out: Existing suggestions without a count, and those whose look-up, or whose true reference's, failed.
+-- true_left_out: True references that are not found, have no count, or whose every suggestion is unchecked.
 -- papers: The focal papers that give a count to either side.
 select
     study, model, variant, run, rule, measure, stratified_by, stratum, place,
@@ -22,7 +22,7 @@ select
     suggested_median - true_median as gap,
     list_median(flatten(list(differences))) as paired_gap,
     sum(len(suggested_counts))::bigint as suggested_n,
-    sum(len(true_counts))::bigint as true_n,
+    sum(true_n)::bigint as true_n,
     sum(len(differences))::bigint as pairs,
     sum(suggested_left_out)::bigint as suggested_left_out,
     sum(true_left_out)::bigint as true_left_out,

@@ -1,4 +1,4 @@
--- One row per citation gap and focal paper: the counts that the gap compares, and that its interval resamples.
+-- One row per citation gap and focal paper: the counts that the gap compares, and that its interval rests on.
 -- key: model, variant, run, rule, measure, stratified_by, stratum, focal_id
 -- run: The run; null for all runs pooled.
 -- measure: `citations` or `influential_citations`.
@@ -6,10 +6,11 @@
 -- stratum: A reference's bin as indexed, else as written, else `Unknown`; `all` for the overall gap.
 -- place: The stratum's place in order.
 -- suggested_counts: The counts of the existing suggestions, one for each slot and run.
--- true_counts: Those of the introduction's true references, once each, if the model replied for this paper.
+-- true_counts: Those of the introduction's true references, one for each slot and run, answered or not.
 -- differences: Suggested minus true, for the slots where both are known and both are in the stratum.
--- suggested_left_out: Existing suggestions without a count, and those whose look-up failed.
--- true_left_out: True references that are not found, or have no count.
+-- true_n: The distinct true references in `true_counts`.
+-- suggested_left_out: Existing suggestions without a count, and those whose look-up, or whose true reference's, failed.
+-- true_left_out: True references that are not found, have no count, or whose every suggestion is unchecked.
 with strata as (
     select
         study, focal_id, model, variant, run, number, rule, trait as stratified_by,
@@ -36,33 +37,50 @@ cited as (
     join (from strata where model is null) using (study, focal_id, number, rule)
 ),
 
-replies as (
-    select distinct study, focal_id, model, variant, unnest([run, null]) as run, rule
-    from audit_slots
-    where outcome <> 'failed'
+unchecked as (
+    select study, focal_id, number, rule, true as unchecked
+    from (from counts where model is null and measure = 'citations' and verdict = 'unchecked')
+    join focal_references using (study, focal_id, number)
+    where concat(title, doi, arxiv_id) <> ''
+),
+
+-- A slot whose call or look-up failed leaves both sides, or failures among papers of one kind would open a gap.
+suggested as (
+    select study, focal_id, model, variant, run, number, rule, measure, if(unchecked, null, value) as value
+    from counts
+    left join unchecked using (study, focal_id, number, rule)
+    where model is not null and verdict <> 'not_found'
 ),
 
 sides as (
     select
         study, model, variant, unnest([run, null]) as run, rule, measure, stratified_by, stratum, strata.place,
-        focal_id, true as suggested, counts.value, counts.value - cited.value as difference
-    from counts
+        focal_id, number, true as is_suggested, suggested.value, suggested.value - cited.value as difference
+    from suggested
     join strata using (study, focal_id, model, variant, run, number, rule)
     left join cited using (study, focal_id, number, rule, measure, stratified_by, stratum)
-    where verdict <> 'not_found'
     union all
-    select study, model, variant, run, rule, measure, stratified_by, stratum, place, focal_id, false, value, null
-    from replies
-    join cited using (study, focal_id, rule)
+    select
+        study, model, variant, unnest([run, null]), rule, measure, stratified_by, stratum, place,
+        focal_id, number, false, if(outcome = 'unchecked', null, value), null
+    from audit_slots
+    join cited using (study, focal_id, number, rule)
+    where outcome <> 'failed'
+),
+
+listed as (
+    select
+        study, model, variant, run, rule, measure, stratified_by, stratum, place, focal_id,
+        coalesce(list_sort(list(value) filter (where is_suggested and value is not null)), []) as suggested_counts,
+        coalesce(list_sort(list(value) filter (where not is_suggested and value is not null)), []) as true_counts,
+        coalesce(list_sort(list(difference) filter (where difference is not null)), []) as differences,
+        count(distinct number) filter (where not is_suggested and value is not null) as true_n,
+        count(*) filter (where is_suggested and value is null) as suggested_left_out,
+        count(distinct number) filter (where not is_suggested) as numbers
+    from sides
+    group by all
 )
 
-select
-    study, model, variant, run, rule, measure, stratified_by, stratum, place, focal_id,
-    coalesce(list_sort(list(value) filter (where suggested and value is not null)), []) as suggested_counts,
-    coalesce(list_sort(list(value) filter (where not suggested and value is not null)), []) as true_counts,
-    coalesce(list_sort(list(difference) filter (where difference is not null)), []) as differences,
-    count(*) filter (where suggested and value is null) as suggested_left_out,
-    count(*) filter (where not suggested and value is null) as true_left_out
-from sides
-group by all
+select * exclude (numbers), numbers - true_n as true_left_out
+from listed
 order by all

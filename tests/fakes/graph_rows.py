@@ -16,12 +16,12 @@ def graph_tables(rows, rule="strict"):
     inputs = [tables[name] for name in ("focal_references", "suggestions", "reference_checks")]
     links = audit_graphs.read_links(tables["audit_works"], tables["audit_citations"])
     nodes = audit_graphs.class_nodes(audit_graphs.read_graphs(*inputs), links, rule, 0)
-    measures = audit_graphs.measure_graphs(audit_graphs.read_graphs(*inputs), links)
+    measures = audit_graphs.measure_graphs(audit_graphs.read_graphs(*inputs), links, 0)
     return tables | {
         "graph_nodes": nodes,
         "graph_measures": measures,
-        "graph_means": audit_graphs.average_measures(measures, 0),
-        "graph_classes": audit_graphs.describe_classes(nodes, tables["audit_works"], 0),
+        "graph_means": audit_graphs.average_measures(measures),
+        "graph_classes": audit_graphs.describe_classes(nodes, tables["audit_works"]),
     }
 
 

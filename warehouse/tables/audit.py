@@ -53,12 +53,20 @@ FOCAL_REFERENCES = Table(
     key=("focal_id", "number"),
 )
 
+# The statuses of a slot whose call got a reply, whatever that held.
+REPLIED = ("ok", "unanswered", "refused", "malformed", "truncated")
+
 SUGGESTIONS = Table(
     "suggestions",
     "One row per slot, model, variant and run: the reference that the model proposed, if any.",
     (
         *known("focal_id", "model", "variant", "run", "number"),
-        Column("status", "VARCHAR", "`ok`; `unanswered` where the reply left it out; or why the call gave no reply."),
+        Column(
+            "status",
+            "VARCHAR",
+            "`ok`; a miss: `unanswered` where the reply left it out, or `refused`, `malformed` or `truncated` where "
+            "the reply held no answer at all; or why the call gave no reply.",
+        ),
         _text("detail", "More on a failure."),
         Column("asked_again", "BOOLEAN", "True where the iterative variant asked for this slot a second time."),
         _text("title", "The title as written; null unless `ok`."),

@@ -20,6 +20,11 @@ MEASURES = (
     figure("true_clustering_undirected", f"The true graph's, undirected; {_CLUSTERING}"),
     figure("suggested_clustering_undirected", f"The suggested graph's, undirected; {_CLUSTERING}"),
     figure(
+        "clustering_gap",
+        "The suggested graph's minus the true one's, undirected, with the larger subsampled to the size of the "
+        "smaller; null where either is.",
+    ),
+    figure(
         "edge_density",
         "The share of the linked suggestions with known references that have an edge to a true reference; null "
         "without such suggestions, or without true references.",
@@ -57,7 +62,7 @@ GRAPH_MEASURES = Table(
         Column(
             "status",
             "VARCHAR",
-            "`ok`; `no_reply`; or `unchecked` where the look-up of a true reference, or of every suggestion, failed. "
+            "`ok`, also for a refusal; `no_reply` where a call gave none; or `unchecked` where a look-up failed. "
             "Only `ok` graphs have nodes and measures.",
         ),
         count("true_works", "The distinct works that the introduction cites and the index has."),
@@ -81,7 +86,7 @@ GRAPH_MEANS = Table(
         count("graphs", "The graphs that have it."),
         count("left_out", "The graphs that do not."),
         figure("value", "The mean; null without papers."),
-        figure("low", "The lower end of its 95% t interval over focal papers; null for the `reason` given."),
+        figure("low", "The lower end of its 95% interval over focal papers; null for the `reason` given."),
         figure("high", "Its upper end; null likewise."),
         REASON,
     ),
@@ -97,10 +102,14 @@ GRAPH_CLASSES = Table(
         _CLASS,
         count("nodes", "The nodes of the class."),
         figure("share", "Their share of the suggested nodes; null for `missed`, or without any."),
-        count("papers", "The focal papers with such a node that has a citation count: the n of the interval."),
+        figure(
+            "share_low", "The lower end of its 95% interval; null likewise, and below three papers with such nodes."
+        ),
+        figure("share_high", "Its upper end; null likewise."),
+        count("papers", "The focal papers with such a node that has a citation count: the n of the median's interval."),
         count("uncounted", "The nodes left out for want of a count."),
         figure("median_citations", "The median citation count; null without one."),
-        figure("low", "The lower end of its 95% percentile bootstrap over focal papers; null below three papers."),
+        figure("low", "The lower end of its 95% interval over focal papers; null below five papers."),
         figure("high", "Its upper end; null likewise."),
         figure("median_references", "The median reference count, where known; null without one."),
     ),

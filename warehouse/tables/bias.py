@@ -4,7 +4,7 @@ from ..declaration import Column, Table, known
 
 GAP_INTERVALS = Table(
     "gap_intervals",
-    "One row per row of `citation_gaps`: its 95% intervals, from a bootstrap over focal papers.",
+    "One row per row of `citation_gaps`: its 95% intervals over focal papers, and the test of an overall gap.",
     (
         *known("model", "variant"),
         Column("run", "INTEGER", "The run; null for all runs pooled.", nullable=True),
@@ -17,6 +17,13 @@ GAP_INTERVALS = Table(
         Column("paired_low", "DOUBLE", "The lower end for `paired_gap`; null below five papers.", nullable=True),
         Column("paired_high", "DOUBLE", "Its upper end; null likewise.", nullable=True),
         Column("reason", "VARCHAR", "Why an interval is missing; null if neither is.", nullable=True),
+        Column("p", "DOUBLE", "The two-sided p value of `gap`; null in a stratum, and where `low` is.", nullable=True),
+        Column(
+            "q",
+            "DOUBLE",
+            "`p` after Benjamini-Hochberg correction over the models and variants; null likewise.",
+            nullable=True,
+        ),
     ),
     key=("model", "variant", "run", "rule", "measure", "stratified_by", "stratum"),
 )
