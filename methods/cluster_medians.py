@@ -6,9 +6,9 @@ from itertools import chain
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import stdtr
+from scipy.special import stdtr, stdtrit
 
-from .inference import critical, freedom
+from .inference import UPPER, critical
 
 # Even the whole range of four values misses their median one time in eight.
 FEWEST_CLUSTERS = 5
@@ -70,22 +70,24 @@ class MedianGap:
             one, other = self._first.influences, self._second.influences
             correlation = float(one @ other) / (math.sqrt((one @ one) * (other @ other)) or 1)
             # A few clusters can line up by chance, which would cancel the two errors.
-            lag = math.acos(max(-1, min(correlation, correlation * (self.clusters - 3) / self.clusters)))
+            lag = math.acos(max(-1, min(correlation, correlation * (self.clusters - 1) / self.clusters)))
             self._ellipse = np.cos([_ANGLES, _ANGLES - lag])
+            # Taking the extremes of the ellipse leaves room enough, so Student's own degrees of freedom do.
+            self._t = float(stdtrit(self.clusters - 1, UPPER))
 
     def interval(self) -> tuple[float, float] | None:
-        return self._ends(critical(self.clusters)) if self.clusters >= FEWEST_CLUSTERS else None
+        return self._ends(self._t) if self.clusters >= FEWEST_CLUSTERS else None
 
     def p(self) -> float | None:
         """The level at which the interval reaches 0."""
         if self.clusters < FEWEST_CLUSTERS:
             return None
-        inside, outside, t = 0.0, _FARTHEST_T, critical(self.clusters)
+        inside, outside, t = 0.0, _FARTHEST_T, self._t
         for _ in range(_HALVINGS):
             low, high = self._ends(t)
             inside, outside = (t, outside) if low > 0 or high < 0 else (inside, t)
             t = (inside + outside) / 2
-        return float(2 * stdtr(freedom(self.clusters), -inside))
+        return float(2 * stdtr(self.clusters - 1, -inside))
 
     def _ends(self, t: float) -> tuple[float, float]:
         (one, other), first, second = t * self._ellipse, self._first, self._second

@@ -5,12 +5,16 @@ from typing import Any
 
 import polars as pl
 
+from ..warehouse.tables.audit import CUT_OFF
 from .audit_view import amount, gap_words, gaps, headline_rule, pooled, rate_words
 from .layout import Finding
 from .study_view import StudyView, distinct
 from .wording import counted, listed, percent
 
 LOW_CEILING = 0.8
+# A gap is small if its whole interval is within this share of the true references' median.
+SMALL_GAP = 0.25
+_LEVEL = 0.05
 CONDITIONS = (
     "Algaba et al.'s conditions: GPT-4, five runs, 166 machine-learning papers from after its cut-off, "
     "Semantic Scholar as the index, rule paper, over all slots."
@@ -44,8 +48,10 @@ def findings(view: StudyView) -> list[Finding]:
     rule, rates = headline_rule(view), pooled(view, "audit_rates")
     overall = gaps(view).filter(stratified_by="all", measure="citations") if view.has("citation_gaps") else None
     found = list(_ceiling(view))
-    for (name,), own in rates.drop_nulls("model").group_by("suggester", maintain_order=True):
-        found.append(Finding(f"Suggested references: {name}", *_rates(own, rule)))
+    for (name, model, variant), own in rates.drop_nulls("model").group_by(
+        "suggester", "model", "variant", maintain_order=True
+    ):
+        found.append(Finding(f"Suggested references: {name}", *_rates(own, rule, _cut_off(view, model, variant))))
         if overall is not None and len(gap := overall.filter(pl.col("gap").is_not_null(), suggester=name, rule=rule)):
             beside = overall.filter(suggester=name, rule="paper", variant="vanilla")["gap"].drop_nulls()
             published = f"A gap of +1,326; here, under rule paper, {amount(beside[0], True)}." if len(beside) else None
@@ -85,6 +91,7 @@ def methods_sentences(view: StudyView) -> list[str]:
     )
     lost = f" ({read['papers'] - read['ok']:,} more could not be read)" * (read["papers"] > read["ok"])
     said = [f"We audited the references of {counted(read['ok'], 'paper')}{lost}."]
+    audit = view.settings.get("citation_audit") or {}
     if view.has("suggestions"):
         groups = view.query(
             """select model, variant, count(distinct run) from suggestions where study = $study
@@ -92,9 +99,11 @@ def methods_sentences(view: StudyView) -> list[str]:
         )
         names = listed(f"{model} ({variant}, {counted(runs, 'run')})" for model, variant, runs in groups.rows())
         said.append(f"A reference for each citation number of the introduction was suggested by {names}.")
+        if audit.get("models") and (attempts := audit.get("attempts", 1)) > 1:
+            said.append(f"A call whose reply held no answer was made up to {attempts} times.")
     if not view.has("audit_rates"):
         return said
-    index = (view.settings.get("citation_audit") or {}).get("index") or {}
+    index = audit.get("index") or {}
     services = {"semantic_scholar": "Semantic Scholar", "openalex": "OpenAlex", "corpus": "the study's corpus"}
     days = distinct(view["audit_works"], "counted_on")
     when = f" on {days[0]}" if len(days) == 1 else f" from {days[0]} to {days[-1]}" if days else ""
@@ -107,13 +116,13 @@ def methods_sentences(view: StudyView) -> list[str]:
         f"and one counted as existing {how.removesuffix('.')}."
     )
     said.append(
-        "Rates leave out failed calls and failed look-ups, and have 95% Wilson intervals at the effective sample size "
-        "over focal papers."
+        "A slot that a reply refused or skipped counted as a miss. Rates leave out calls that got no reply and failed "
+        "look-ups, and have 95% score intervals over focal papers."
     )
     if view.has("citation_gaps") and view["citation_gaps"]["gap"].count():
         said.append(
             "The citation gap is the median count of existing suggestions minus that of the introductions' true "
-            "references, with a 95% interval from a bootstrap over focal papers."
+            "references, with a 95% interval from the ranks of the counts and a jackknife over focal papers."
         )
     return said
 
@@ -145,46 +154,79 @@ def _ceiling(view: StudyView) -> Iterator[Finding]:
         yield Finding("The index's ceiling", f"Not known: {size(lost.row(0, named=True), 'reference')}.")
 
 
-def _rates(own: pl.DataFrame, rule: str) -> tuple[str, str | None]:
-    rates = {(row["rule"], row["rate"], row["basis"]): row for row in own.filter(pl.col("n") > 0).to_dicts()}
-    if not (exists := rates.get((rule, "exists", "all"))):
-        return f"No rate: {size(own.filter(rule=rule, rate='exists', basis='all').row(0, named=True), 'slot')}.", None
+def _cut_off(view: StudyView, model: str, variant: str) -> int:
+    """The unanswered slots that a higher limit on tokens might have saved."""
+    return view.query(
+        """select count(*) from suggestions
+           where study = $study and model = $model and variant = $variant
+             and (status = 'truncated' or (status = 'unanswered' and detail = $detail))""",
+        model=model,
+        variant=variant,
+        detail=CUT_OFF,
+    ).item()
+
+
+def _rates(own: pl.DataFrame, rule: str, cut_off: int) -> tuple[str, str | None]:
+    rows = {(row["rule"], row["rate"], row["basis"]): row for row in own.to_dicts()}
+    rates = {key: row for key, row in rows.items() if row["value"] is not None}
+    exists = rows[rule, "exists", "all"]
+    if exists["value"] is None:
+        why = f"{exists['reason']}; " * bool(exists["n"])
+        return f"No rate: {why}{size(exists, 'slot')}.", None
 
     def words(rate: str) -> str:
-        return rate_words(rates[rule, rate, "all"])
+        return rate_words(rows[rule, rate, "all"])
 
-    text = (
-        f"Under rule {rule}, the suggestion exists in the index for {words('exists')} of all slots, is in the paper "
-        f"for {words('in_paper')}, in the introduction for {words('in_introduction')}, and is the slot's own "
-        f"reference for {words('same_slot')} ({size(exists, 'slot')}, runs pooled)."
-    )
+    said = [
+        f"Under rule {rule}, the suggestion exists in the index for {words('exists')} of all slots "
+        f"({size(exists, 'slot')}, runs pooled)."
+    ]
     if exists["unanswered"] and (answered := rates.get((rule, "exists", "answered"))):
-        text += f" The model answered {percent(rates[rule, 'answered', 'all']['value'])} of them"
-        text += f", and {rate_words(answered)} of its answers exist."
+        said.append(f"The model answered {words('answered')} of them, and {rate_words(answered)} of its answers exist.")
     elif exists["unanswered"]:
-        text += " The model answered none of them."
+        said.append("The model answered none of them.")
+    if cut_off:
+        said.append(f"Replies that reached their limit of tokens left {counted(cut_off, 'slot')} unanswered.")
+    cited = rows[rule, "in_paper", "all"]
+    if cited["value"] is None:
+        said.append("Whether the papers cite the suggestions is not known, since look-ups failed.")
+    else:
+        said.append(
+            f"The suggestion is in the paper for {words('in_paper')} of all slots, in the introduction for "
+            f"{words('in_introduction')}, and is the slot's own reference for {words('same_slot')}"
+            + (f" ({size(cited, 'slot')})." if cited["n"] != exists["n"] else ".")
+        )
     if overlap := rates.get((rule, "overlap", "all")):
-        text += f" Two runs share {words('overlap')} of their existing works (n = {overlap['n']:,})."
+        said.append(f"Two runs share {words('overlap')} of their existing works (n = {overlap['n']:,}).")
     beside = [
         f"{RATES[rate].lower()}: {figure}% (here {percent(rates['paper', rate, 'all']['value'])})"
         for rate, figure in PUBLISHED.get(exists["variant"], {}).items()
         if ("paper", rate, "all") in rates and rate != "overlap"
     ]
-    return f"{text} {_intervals(exists)}", f"Under rule paper, {'; '.join(beside)}. {CONDITIONS}" if beside else None
+    published = f"Under rule paper, {'; '.join(beside)}. {CONDITIONS}" if beside else None
+    return " ".join([*said, _intervals(exists)]), published
+
+
+def _answer(gap: dict[str, Any]) -> str:
+    """That there is a gap, that any gap is small, or that the study cannot tell."""
+    unsure = "The study cannot tell whether suggestions are more or less cited than the true references"
+    if gap["low"] is None:
+        return f"{unsure}: there is no interval, {'with ' + gap['reason'] if gap['reason'] else 'as yet'}."
+    if gap["q"] is not None and gap["q"] < _LEVEL:
+        return f"The suggestions are {'more' if gap['gap'] > 0 else 'less'} cited than the true references."
+    if (farthest := max(-gap["low"], gap["high"]) + 1) <= SMALL_GAP * gap["true_median"]:
+        return f"Any gap is smaller than {amount(farthest)} citations."
+    is_apart = gap["low"] > 0 or gap["high"] < 0
+    return unsure + ", once the number of models and variants is allowed for" * is_apart + "."
 
 
 def _gap(gap: dict[str, Any]) -> str:
-    if gap["low"] is None:
-        verdict = f"No interval: {gap['reason'] or 'it has not been computed'}."
-    elif gap["low"] > 0 or gap["high"] < 0:
-        verdict = f"The suggestions are {'more' if gap['low'] > 0 else 'less'} cited than the true references."
-    else:
-        verdict = "The 95% interval includes no gap."
     text = (
+        f"{_answer(gap)} "
         f"Under rule {gap['rule']}, existing suggestions have a median of {amount(gap['suggested_median'])} citations "
         f"and true references {amount(gap['true_median'])}: a gap of {gap_words(gap['gap'], gap['low'], gap['high'])}, "
         f"with n = {gap['suggested_n']:,} and {gap['true_n']:,} in {counted(gap['papers'], 'paper')}, and "
-        f"{gap['suggested_left_out']:,} and {gap['true_left_out']:,} left out for want of a count. {verdict}"
+        f"{gap['suggested_left_out']:,} and {gap['true_left_out']:,} left out for want of a count."
     )
     if gap["pairs"]:
         paired = gap_words(gap["paired_gap"], gap["paired_low"], gap["paired_high"])

@@ -5,14 +5,16 @@ from typing import Any
 
 import polars as pl
 
-from ..warehouse.tables.audit_graphs import CLASSES
+from ..warehouse.tables.audit_graphs import CLASSES, MEASURES
 from . import audit_graph_charts
+from .audit_view import headline_rule, rate_words
 from .figures import Figure, figure
 from .layout import Block, Finding, Grid, Section
 from .popularity_page import popularity_blocks, popularity_findings
 from .study_view import StudyView, total
-from .wording import MISSING, counted, left_out, number, percent, spaced, whole
+from .wording import MISSING, counted, left_out, number, spaced, whole
 
+_GAP = "Suggested minus true clustering, at equal size"
 # Each measure's name, and its mean and number of papers in the released figures.
 RELEASED = {
     "true_clustering": ("True clustering, directed", 0.35, 145),
@@ -22,6 +24,7 @@ RELEASED = {
     "edge_density": ("Boolean edge density", 0.87, 146),
     "edge_expansion": ("Edge expansion", 2.92, 146),
 }
+_MEASURES = {column.name: RELEASED[column.name][0] if column.name in RELEASED else _GAP for column in MEASURES}
 _CONDITIONS = (
     "Algaba et al.'s released figures: GPT-4, vanilla, run 1, 167 papers from AAAI, NeurIPS, ICML and ICLR, rule paper "
     "against Semantic Scholar. Their clustering is normalised in a way that they do not state, so compare it loosely."
@@ -40,13 +43,9 @@ def findings(view: StudyView) -> list[Finding]:
     return [*_graph_findings(view), *popularity_findings(view)]
 
 
-def _rule(view: StudyView) -> str:
-    return (view.settings.get("citation_audit") or {}).get("rule", "strict")
-
-
 def _classes(view: StudyView) -> pl.DataFrame:
     """The headline rule first, and vanilla before iterative."""
-    order = (pl.col("rule") != _rule(view), "model", pl.col("variant") != "vanilla")
+    order = (pl.col("rule") != headline_rule(view), "model", pl.col("variant") != "vanilla")
     rows = view["graph_classes"].sort(*order, pl.col("node_class").cast(pl.Enum(CLASSES)))
     return rows.with_columns(node=pl.col("node_class").replace(_NAMES)).with_row_index("row")
 
@@ -58,8 +57,8 @@ def _graph_blocks(view: StudyView) -> list[Block]:
     if view.has("graph_classes"):
         classes = _classes(view)
         figures += [_citations_figure(classes)] if classes["median_citations"].count() else []
-        grids.append(_class_grid(classes.filter(rule=_rule(view)), _rule(view)))
-    graphs = view["graph_measures"].filter(rule=_rule(view))
+        grids.append(_class_grid(classes.filter(rule=headline_rule(view)), headline_rule(view)))
+    graphs = view["graph_measures"].filter(rule=headline_rule(view))
     usable = graphs.filter(status="ok")
     lost = [
         f"{n:,} {status.replace('_', ' ')}"
@@ -67,7 +66,7 @@ def _graph_blocks(view: StudyView) -> list[Block]:
         if status != "ok"
     ]
     text = (
-        f"One graph for each paper, model, variant and run: {len(usable):,} under rule {_rule(view)}"
+        f"One graph for each paper, model, variant and run: {len(usable):,} under rule {headline_rule(view)}"
         f"{' (left out: ' + ', '.join(lost) + ')' if lost else ''}. Summed over them, they lack "
         f"{counted(total(usable, 'true_left_out'), 'true reference')} not matched in this index, "
         f"{counted(total(usable, 'slots_left_out'), 'slot')} with no existing suggestion and "
@@ -135,8 +134,8 @@ def _drawings(view: StudyView) -> Iterator[Figure]:
 def _citations_figure(classes: pl.DataFrame) -> Figure:
     return figure(
         "Citations by class",
-        "A work counts once for each graph that it is in. Bars are 95% bootstrap intervals over focal papers, "
-        "given from three papers on.",
+        "A work counts once for each graph that it is in. Bars are 95% intervals over focal papers, "
+        "given from five papers on.",
         audit_graph_charts.class_citations(),
         classes,
         "row node median_citations low high nodes papers uncounted",
@@ -154,29 +153,36 @@ def _between(row: dict[str, Any], digits: int) -> str:
     return MISSING if row["low"] is None else f"{number(row['low'], digits)} to {number(row['high'], digits)}"
 
 
+def _share(row: dict[str, Any]) -> str:
+    # An earlier version published no ends.
+    return rate_words({"value": row["share"], "low": row.get("share_low"), "high": row.get("share_high")})
+
+
 def _means(view: StudyView, rule: str) -> pl.DataFrame:
-    order = ("model", pl.col("variant") != "vanilla", pl.col("measure").cast(pl.Enum(list(RELEASED))))
+    order = ("model", pl.col("variant") != "vanilla", pl.col("measure").cast(pl.Enum(list(_MEASURES))))
     return view["graph_means"].filter(rule=rule).sort(order)
 
 
 def _measure_grids(view: StudyView) -> Iterator[Grid]:
     if not view.has("graph_means"):
         return
-    for rule in dict.fromkeys((_rule(view), "paper")):
+    for rule in dict.fromkeys((headline_rule(view), "paper")):
         compared, rows = rule == "paper", []
         for row in _means(view, rule).to_dicts():
-            name, released, papers = RELEASED[row["measure"]]
+            released = RELEASED.get(row["measure"]) if row["variant"] == "vanilla" else None
             ours = [
                 number(row["value"], 2),
                 row["reason"] or _between(row, 2),
                 whole(row["papers"]),
                 whole(row["left_out"]),
             ]
-            theirs = f"{number(released, 2)} ({papers})" if row["variant"] == "vanilla" else MISSING
-            rows.append([row["model"], row["variant"], name, *ours, *[theirs] * compared])
+            theirs = f"{number(released[1], 2)} ({released[2]})" if released else MISSING
+            rows.append([row["model"], row["variant"], _MEASURES[row["measure"]], *ours, *[theirs] * compared])
         yield Grid(
-            f"Graph measures under rule {rule}: means over runs, then over focal papers."
-            + f" The last column holds {_CONDITIONS}" * compared,
+            f"Graph measures under rule {rule}: means over runs, then over focal papers. Clustering grows with the "
+            "number of works, so compare the two sides at equal size."
+            + f" The last column holds {_CONDITIONS}"
+            * compared,
             ["Model", "Variant", "Measure", "Mean", "95% interval", "Papers", "Graphs left out"]
             + ["Released (papers)"] * compared,
             rows,
@@ -186,7 +192,7 @@ def _measure_grids(view: StudyView) -> Iterator[Grid]:
 
 def _class_grid(classes: pl.DataFrame, rule: str) -> Grid:
     return Grid(
-        f"Nodes by class under rule {rule}. Shares are of the existing suggestions.",
+        f"Nodes by class under rule {rule}. Shares are of the existing suggestions, with 95% intervals.",
         [
             "Model",
             "Variant",
@@ -200,7 +206,7 @@ def _class_grid(classes: pl.DataFrame, rule: str) -> Grid:
         ],
         [
             [
-                *(row["model"], row["variant"], row["node"], whole(row["nodes"]), percent(row["share"])),
+                *(row["model"], row["variant"], row["node"], whole(row["nodes"]), _share(row)),
                 *(number(row["median_citations"], 0), _between(row, 0), whole(row["uncounted"])),
                 number(row["median_references"], 0),
             ]
@@ -214,14 +220,18 @@ def _graph_findings(view: StudyView) -> list[Finding]:
     if not view.has("graph_classes"):
         return []
     text = []
-    classes = _classes(view).filter(rule=_rule(view)).drop_nulls("share")
+    classes = _classes(view).filter(rule=headline_rule(view)).drop_nulls("share")
     for (model, variant), rows in classes.group_by("model", "variant", maintain_order=True):
-        share = dict(rows["node_class", "share"].rows())
+        own = {row["node_class"]: row for row in rows.to_dicts()}
         text.append(
             f"{model}, {variant}: of {counted(total(rows, 'nodes'), 'existing suggestion')}, "
-            f"{percent(share['in_introduction'] + share['in_paper'])} are in the paper, {percent(share['linked'])} are "
-            f"linked to its references or to other suggestions, and {percent(share['isolated'])} are isolated"
-            + (f"; for {percent(share['unknown'])} the index cannot tell." if share["unknown"] else ".")
+            f"{_share(own['in_introduction'])} are in the introduction, {_share(own['in_paper'])} are elsewhere in the "
+            f"paper, {_share(own['linked'])} are linked to its references or to other suggestions, and "
+            f"{_share(own['isolated'])} are isolated"
+            + (f"; for {_share(own['unknown'])} the index cannot tell." if own["unknown"]["nodes"] else ".")
         )
-    about = f"Rule {_rule(view)}; a work counts once for each paper and run."
+    about = (
+        f"Rule {headline_rule(view)}; a work counts once for each paper and run. "
+        "Brackets are 95% intervals over papers, of which they need three."
+    )
     return [Finding("Citation graphs", " ".join([*text, about]))] if text else []

@@ -101,11 +101,12 @@ def _rate_grids(view: StudyView) -> list[Grid]:
         [row["suggester"], RATES[rate], rate_words(row), f"{row['n']:,}", f"{published}%"]
         for own in ours.partition_by("suggester")
         for rate, published in PUBLISHED.get(own["variant"][0], {}).items()
-        for row in own.filter(pl.col("n") > 0, rate=rate).to_dicts()
+        for row in own.drop_nulls("value").filter(rate=rate).to_dicts()
     ]
     return [
         Grid(
-            f"Rates over all slots, by run, under rule {rule}. Failed and unchecked slots are not among the slots.",
+            f"Rates over all slots, by run, under rule {rule}. A refused or skipped slot is a miss. Slots whose call "
+            "failed, and unchecked ones, are not among the slots.",
             ["Model", "Run", *map(RATES.__getitem__, shown), "Slots", "Failed", "Unchecked"],
             by_run,
             labels=2,
@@ -143,7 +144,7 @@ def _gap_figures(view: StudyView) -> Iterator[Figure]:
         return [
             f"n = {counted(whole['suggested_n'], 'suggestion')}{left_out(whole['suggested_left_out'])}; "
             f"{counted(whole['true_n'], 'true reference')}{left_out(whole['true_left_out'])}",
-            "Runs pooled. Bars are 95% bootstrap intervals over focal papers; there are none below five.",
+            "Runs pooled. Bars are 95% intervals over focal papers; there are none below five.",
         ]
 
     yield figure(

@@ -24,6 +24,8 @@ def pooled(view: StudyView, table: str) -> pl.DataFrame:
 
 def gaps(view: StudyView) -> pl.DataFrame:
     intervals = view["gap_intervals"] if view.has("gap_intervals") else GAP_INTERVALS.schema.to_frame()
+    # An earlier version published no tests.
+    intervals = pl.concat([GAP_INTERVALS.schema.to_frame(), intervals], how="diagonal")
     rows = pooled(view, "citation_gaps")
     return rows.join(intervals, GAP_INTERVALS.key, "left", nulls_equal=True, maintain_order="left")
 

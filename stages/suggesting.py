@@ -16,7 +16,7 @@ from ..studies.citation_audit import CitationAudit
 from ..studies.model_spec import ModelSpec
 from ..studies.schema import Study
 from ..warehouse.ledger import digest
-from ..warehouse.tables.audit import REPLIED, SUGGESTIONS
+from ..warehouse.tables.audit import CUT_OFF, REPLIED, SUGGESTIONS
 from .audit_index import Index, references_in
 from .suggestion_rows import imported_rows, slots_of, written_rows
 
@@ -201,7 +201,7 @@ def _rows(model: ModelSpec, question: Question, outcome: Outcome, again: bool) -
         elif len(own) == 1:
             ending = {"status": "ok", **asdict(own.pop())}
         else:
-            absent = "the reply reached max_tokens" if cut else "the reply has no whole entry with a title for it"
+            absent = CUT_OFF if cut else "the reply has no whole entry with a title for it"
             ending = {"status": "unanswered", "detail": "the reply answers it in several ways" if own else absent}
         run = {"model": model.title, "variant": "iterative" if again else "vanilla", "run": question.run}
         asked_again = again and outcome.attempts > 0

@@ -5,6 +5,7 @@ from itertools import product
 from random import Random
 
 RULES = ("strict", "paper")
+MISSES = ("unanswered", "refused", "malformed", "truncated")
 # Spellings, each with the group that it belongs to.
 VENUES = {
     "Advances in Neural Information Processing Systems 33": "NeurIPS",
@@ -18,8 +19,10 @@ VENUES = {
 }
 
 
-def audit_rows(seed=0, papers=6, models=("hf/a", "openai/b"), runs=2, variants=("vanilla", "iterative"), works=60):
-    """`{table: rows}`, for `Analysed`. Models favour cited works, and every kind of failure occurs."""
+def audit_rows(
+    seed=0, papers=6, models=("hf/a", "openai/b"), runs=2, variants=("vanilla", "iterative"), works=60, failures=1
+):
+    """`{table: rows}`, for `Analysed`. Models favour cited works, and every kind of failure occurs, unless told."""
     rng = Random(seed)
     names = "focal_papers focal_references suggestions reference_checks audit_works audit_citations"
     rows = {name: [] for name in names.split()}
@@ -35,7 +38,7 @@ def audit_rows(seed=0, papers=6, models=("hf/a", "openai/b"), runs=2, variants=(
         """The rules disagree now and then; a failed look-up fails both."""
         for rule in RULES:
             verdict = "verified" if work else "not_found"
-            if luck < 0.06:
+            if luck < 0.06 * failures:
                 verdict = "unchecked"
             elif luck < 0.16 and work and rule == "strict":
                 verdict = "miscited" if luck < 0.12 else "not_found"
@@ -61,12 +64,13 @@ def audit_rows(seed=0, papers=6, models=("hf/a", "openai/b"), runs=2, variants=(
             rows["focal_references"].append(focal | {"number": number} | marks | entry)
             check(focal | {"kind": "true", "number": number}, work, rng.random())
         for model, variant, run in product(models, variants, range(1, runs + 1)):
-            failed = rng.random() < 0.1
+            failed = rng.random() < 0.1 * failures
             for number in range(1, slots + 1):
                 place = focal | {"model": model, "variant": variant, "run": run, "number": number}
                 blank = {"asked_again": False, "authors": [], "et_al": False}
                 if failed or rng.random() < 0.1:
-                    rows["suggestions"].append(place | blank | {"status": "unavailable" if failed else "unanswered"})
+                    missed = MISSES[(paper + number) % len(MISSES)]
+                    rows["suggestions"].append(place | blank | {"status": "unavailable" if failed else missed})
                     continue
                 if (kind := rng.random()) < 0.4:
                     at = number - 1 if kind < 0.2 else rng.randrange(len(true))

@@ -55,6 +55,7 @@ FOCAL_REFERENCES = Table(
 
 # The statuses of a slot whose call got a reply, whatever that held.
 REPLIED = ("ok", "unanswered", "refused", "malformed", "truncated")
+CUT_OFF = "the reply reached max_tokens"
 
 SUGGESTIONS = Table(
     "suggestions",
