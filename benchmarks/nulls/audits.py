@@ -180,7 +180,7 @@ def rates_and_gaps(tables: Tables) -> pl.DataFrame:
             "audit_slots": "rule = 'strict'",
             "reference_traits": "trait in ('year', 'citations', 'influential_citations') and source = 'indexed'",
             "audit_rates": "run is null",
-            "gap_samples": "run is null",
+            "gap_samples": "run is null and stratum <> 'Unknown'",
         }.get(name, "true")
         connection.execute(f"create table {name} as from ({query}) where {wanted}")
     rates, samples, gaps = (connection.table(name).pl() for name in ("audit_rates", "gap_samples", "citation_gaps"))
@@ -235,7 +235,7 @@ def simulate(
 ) -> Iterator[Result]:
     for number, world in enumerate(worlds):
         random = np.random.default_rng([seed, number])
-        truth = truths(world, max(600, 6 * studies), random)
+        truth = truths(world, max(40 * max(sizes), 6 * studies), random)
         for papers in sizes:
             rows = estimates(world, studies if papers <= 15 else studies // 2, papers, random).join(truth, on=_KEY)
             for (statistic,), own in rows.sort("statistic").group_by("statistic", maintain_order=True):

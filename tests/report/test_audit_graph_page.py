@@ -20,7 +20,7 @@ MARKUP = """</script><img src=x onerror=alert(1)>"'{a}"""
 
 @pytest.fixture(scope="module")
 def warehouse():
-    rows = audit_rows(1, papers=30)
+    rows = audit_rows(1, papers=30, failures=0.3)
     for row in (*rows["audit_works"], *rows["focal_papers"]):
         row["title"] = MARKUP
     return publish(Analysed(graph_tables(rows) | planted_study("offered")))
@@ -66,7 +66,8 @@ def test_the_findings_name_the_planted_step_and_the_tables_shares(warehouse):
     view = StudyView(warehouse, "study")
     graphs, popularity = audit_graph_page.findings(view)
     linked = view["graph_classes"].filter(model="hf/a", variant="vanilla", rule="strict", node_class="linked")
-    assert f"{percent(linked['share'][0])} are linked" in graphs.text.split("hf/a, iterative")[0]
+    share, low, high = map(percent, linked["share", "share_low", "share_high"].row(0))
+    assert f"{share} ({low} to {high}) are linked" in graphs.text.split("hf/a, iterative")[0]
     assert re.match(r"A preference for [^(]+\(q < 0.05\) from pool to offered \([^)]+\)\. ", popularity.text)
 
 

@@ -15,14 +15,14 @@ from ideatrace.report.audit_view import amount
 from ideatrace.report.page import write_report
 from ideatrace.report.study_view import StudyView
 from ideatrace.report.wording import percent
-from ideatrace.stages.audit_bias import bootstrap_gaps, compare_cutoffs
+from ideatrace.stages.audit_bias import compare_cutoffs, estimate_gaps
 from ideatrace.studies.schema import Study
 
 
 def published(rows, rule="strict"):
     first = Analysed(rows)
     more = {
-        "gap_intervals": bootstrap_gaps(first["gap_samples"].filter(pl.col("run").is_null()), 0),
+        "gap_intervals": estimate_gaps(first["gap_samples"].filter(pl.col("run").is_null())),
         "audit_cutoffs": compare_cutoffs({"hf/a": date(2023, 6, 1), "openai/b": None}, first["focal_papers"]),
     }
     settings = Study(name="study").model_dump(mode="json") | {"citation_audit": {"rule": rule}}
@@ -93,6 +93,26 @@ def test_a_model_that_never_replied_has_no_rate_and_not_a_rate_of_zero():
         f"No rate: n = 0 slots in 0 papers; left out: {len(rows['suggestions'])} in failed calls."
     )
     assert not audit_page.sections(view)[0].blocks[0].figures
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "q", "answer"),
+    [
+        (40, 900, 0.01, "The suggestions are more cited than the true references."),
+        (-30, 49, 0.6, "Any gap is smaller than 50 citations."),
+        (-40, 310, 0.2, "The study cannot tell whether suggestions are more or less cited than the true references."),
+        (5, 310, 0.2, "true references, once the number of models and variants is allowed for."),
+        (None, None, None, "there is no interval, with fewer than 5 focal papers."),
+    ],
+)
+def test_a_gap_is_found_or_small_or_cannot_be_told(warehouse, low, high, q, answer):
+    view = StudyView(warehouse, "study")
+    ends = {name: pl.lit(value, pl.Float64) for name, value in (("low", low), ("high", high), ("q", q))}
+    view._tables |= {
+        "gap_intervals": view["gap_intervals"].with_columns(**ends, reason=pl.lit("fewer than 5 focal papers")),
+        "citation_gaps": view["citation_gaps"].with_columns(gap=45.0, true_median=200.0),
+    }
+    assert said(view)["Citation gap: hf/a, vanilla"].text.split(" Under rule")[0].endswith(answer)
 
 
 def test_amounts_keep_their_halves_and_signs():

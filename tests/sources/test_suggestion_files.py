@@ -37,6 +37,11 @@ def test_every_slot_of_every_run_is_a_row_and_strays_are_counted(tmp_path):
     assert "2 suggestions for a number" in notes[1]
 
 
+def test_a_file_can_tell_a_call_that_got_no_reply_from_a_refusal(tmp_path):
+    rows = imported(tmp_path, "focal_id,number,title,status\np,1,One,failed\np,2,,refused\np,3,,Unavailable\n")
+    assert rows["status"].to_list() == ["ok", "unanswered", "unavailable"]
+
+
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [

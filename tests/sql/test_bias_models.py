@@ -12,11 +12,11 @@ from statistics import mean, median
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from scipy import stats
-from statsmodels.stats.proportion import proportion_confint
+from scipy import optimize, stats
 
-from fakes.audit_rows import RULES, VENUES, audit_rows
+from fakes.audit_rows import MISSES, RULES, VENUES, audit_rows
 from fakes.study_tables import Analysed, by, models
+from ideatrace.methods.cluster_shares import share_interval
 
 NAMES = [name for name, model in models().items() if model.subject == "bias"]
 EXISTS = ("verified", "miscited")
@@ -34,7 +34,7 @@ COUNTS = {"citations": "citation_count", "influential_citations": "influential_c
 @cache
 def audit(seed):
     """The study; and its true references and slots, each once per rule, with its verdict and work."""
-    rows = audit_rows(seed, runs=3, variants=("vanilla",))
+    rows = audit_rows(seed, runs=3, variants=("vanilla",), failures=0.1 if seed else 1)
     works = {work["work_id"]: work for work in rows["audit_works"]}
     place = ("focal_id", "model", "variant", "run", "number")
     checks = {(*map(check.get, place), check["rule"]): check for check in rows["reference_checks"]}
@@ -43,7 +43,7 @@ def audit(seed):
         for row in rows[table]:
             for rule in RULES:
                 check = checks.get((*map(row.get, place), rule), {})
-                outcome = check.get("verdict") or ("unanswered" if row["status"] == "unanswered" else "failed")
+                outcome = check.get("verdict") or ("unanswered" if row["status"] in MISSES else "failed")
                 yield row | {"rule": rule, "outcome": outcome, "work": works.get(check.get("work_id"))}
 
     true, slots = list(resolved("focal_references")), list(resolved("suggestions"))
@@ -98,11 +98,17 @@ def test_rates_leave_out_failed_calls_and_failed_look_ups(seeded):
     }
 
     def tally(rows, test, basis="all"):
-        lost = ("failed", "unchecked", *["unanswered"] * (basis == "answered"))
+        lost = ("failed", "unchecked", "open", *["unanswered"] * (basis == "answered"))
         kept, outcomes = [row for row in rows if row["outcome"] not in lost], Counter(row["outcome"] for row in rows)
         hits = sum(map(test, kept))
         counts = {name: outcomes[name] for name in ("failed", "unchecked", "unanswered")}
+        answers = [row for row in rows if row["outcome"] not in ("failed", "unanswered", "open")]
+        checked = [row for row in answers if row["outcome"] != "unchecked"]
         value = hits / len(kept) if kept else None
+        if len(checked) < len(answers):
+            slots = len(answers) + outcomes["unanswered"] * (basis == "all")
+            value = len(answers) / slots * hits / len(checked) if checked else None
+        counts["unchecked"] += outcomes["open"]
         return counts | {"hits": hits, "n": len(kept), "value": value, "papers": len(by(kept, "focal_id"))}
 
     open_truth = {(row["focal_id"], row["rule"]) for row in true if row["outcome"] == "unchecked"}
@@ -111,9 +117,9 @@ def test_rates_leave_out_failed_calls_and_failed_look_ups(seeded):
         if rate == "answered":
             return row | {"outcome": "not_found"} if row["outcome"] == "unchecked" else row
         unknown = rate not in ("exists", "miscited") and (row["focal_id"], row["rule"]) in open_truth
-        return row | {"outcome": "unchecked"} if unknown and row["outcome"] != "failed" else row
+        return row | {"outcome": "open"} if unknown and row["outcome"] != "failed" else row
 
-    expected = defaultdict(lambda: {"hits": 0, "n": 0, "failed": 0})
+    expected = defaultdict(lambda: {"hits": 0, "n": 0, "failed": 0, "unchecked": 0})
     for at, rows in runs_and_pool(slots).items():
         for rate, test in hit.items():
             among = [for_rate(row, rate) for row in rows if rate != "same_slot_alone" or row["true"]["cited_alone"]]
@@ -127,11 +133,13 @@ def test_rates_leave_out_failed_calls_and_failed_look_ups(seeded):
         for pair in combinations(by(rows, "run").values(), 2):
             one, other = ({row["work"]["work_id"] for row in run if row["work"]} for run in pair)
             failed = any(run[0]["outcome"] == "failed" for run in pair)
+            unchecked = not failed and any(row["outcome"] == "unchecked" for run in pair for row in run)
             for run in (None, *(run[0]["run"] for run in pair)):
                 total = expected[model, variant, run, rule, "overlap", "all"]
                 total["failed"] += failed
-                total["hits"] += len(one & other) * (not failed)
-                total["n"] += len(one | other) * (not failed)
+                total["unchecked"] += unchecked
+                total["hits"] += len(one & other) * (not failed and not unchecked)
+                total["n"] += len(one | other) * (not failed and not unchecked)
     study.assert_holds("audit_rates", expected)
 
 
@@ -141,22 +149,90 @@ def test_an_outage_of_the_index_gives_no_rate_rather_than_zero():
     rates = Analysed(rows)["audit_rates"].filter(pl.col("run").is_null(), basis="all", rule="strict")
     values = dict(rates["rate", "value"].rows())
     statuses = Counter(row["status"] for row in rows["suggestions"])
-    assert values.pop("answered") == pytest.approx(statuses["ok"] / (statuses["ok"] + statuses["unanswered"]))
+    assert values.pop("answered") == pytest.approx(statuses["ok"] / (statuses.total() - statuses["unavailable"]))
     assert statuses["unanswered"] and set(values.values()) == {None}
 
 
-@pytest.mark.parametrize("papers", [3, 5, 7, 30])
-def test_a_rates_interval_is_wilsons_at_the_size_that_papers_imply(papers):
+def of_runs(runs):
+    """Each paper's runs, a letter a slot: a work that exists, or `-` not found, `?` unchecked, `.` refused, `!` failed.
+
+    A work's count is its letter's code, and each slot's true reference is the work of the first run.
+    """
+    rows, verdicts = defaultdict(list), {"-": "not_found", "?": "unchecked"}
+    for paper, own in enumerate(runs):
+        for run, letters in enumerate(own, 1):
+            for number, letter in enumerate(letters, 1):
+                slot = {"focal_id": str(paper), "number": number}
+                said = slot | {"model": "m", "variant": "vanilla", "run": run}
+                status = {".": "malformed", "!": "unavailable"}.get(letter, "ok")
+                rows["suggestions"].append(
+                    said | {"status": status, "authors": [], "et_al": False, "asked_again": False}
+                )
+                check = {"rule": "strict", "reason": "", "verdict": verdicts.get(letter, "verified")}
+                check["work_id"] = letter if letter.isalpha() else None
+                rows["reference_checks"] += [said | check | {"kind": "suggested"}] * (status == "ok")
+                if run == 1:
+                    rows["focal_references"].append(
+                        slot | {"in_introduction": True, "cited_alone": True, "authors": []}
+                    )
+                    rows["reference_checks"] += [slot | check | {"kind": "true"}] * letter.isalpha()
+    rows["audit_works"] = [
+        {"work_id": work, "citation_count": ord(work), "authors": [], "references_known": True}
+        for work in {row["work_id"] for row in rows["reference_checks"]} - {None}
+    ]
+    return Analysed(dict(rows))
+
+
+def pooled_rates(runs):
+    rates = of_runs(runs)["audit_rates"].filter(pl.col("run").is_null(), rule="strict")
+    return {(row["rate"], row["basis"]): row for row in rates.to_dicts()}
+
+
+def test_a_refusal_is_a_miss_and_only_a_call_with_no_reply_is_left_out():
+    rates = pooled_rates([["ab", "ab"]] * 3 + [["..", ".."]] * 7 + [["!!", "!!"]])
+    assert [rates["exists", "all"][name] for name in ("value", "n", "unanswered", "failed")] == [0.3, 40, 28, 4]
+    assert (rates["answered", "all"]["value"], rates["exists", "answered"]["value"]) == (0.3, 1)
+
+
+def test_failed_look_ups_do_not_let_refusals_stand_for_more_than_their_share():
+    # Half of the slots are answered, and four of five answers exist.
+    rates = pooled_rates([["abcd-"], ["?????"], ["....."], ["....."]])
+    assert rates["exists", "all"]["value"] == pytest.approx(0.4)
+    assert pooled_rates([["?????"], ["....."]])["exists", "all"]["reason"] == "too many look-ups failed"
+
+
+def test_overlap_counts_a_refused_run_and_not_one_that_a_failure_made_smaller():
+    whole = [["abc", "abd"]] * 9
+    assert pooled_rates([*whole, ["abc", "a??"], ["abc", "a!!"]])["overlap", "all"]["value"] == 0.5
+    assert pooled_rates([*whole, ["abc", "..."]])["overlap", "all"]["value"] == 18 / 39
+    assert pooled_rates([["abc", "a??"], ["abc", "..."]])["overlap", "all"]["value"] is None
+
+
+@pytest.mark.parametrize("lost", ["!!!", "???"])
+def test_failures_among_much_cited_papers_open_no_gap(lost):
+    gaps = of_runs([["abc", "abc", "abc"], ["xyz", lost, lost]])["citation_gaps"]
+    gap = gaps.filter(pl.col("run").is_null(), rule="strict", measure="citations", stratum="all")
+    assert gap["gap", "true_n", "suggested_n"].row(0) == (0, 6, 12)
+
+
+@pytest.mark.parametrize("papers", [3, 7, 30])
+def test_a_rates_interval_is_where_the_score_test_over_papers_begins_to_reject(papers):
     study = Analysed(audit_rows(papers=papers, models=()))
     checks = study["reference_checks"].filter(pl.col("verdict") != "unchecked", kind="true", rule="strict")
     counts = checks.group_by("focal_id").agg(pl.col("work_id").count(), pl.len()).drop("focal_id").rows()
     hits, n = map(sum, zip(*counts, strict=True))
-    p = hits / n
-    variance = papers / (papers - 1) * sum((h - p * m) ** 2 for h, m in counts) / n**2
-    size = min(n, p * (1 - p) / variance)
-    expected = proportion_confint(p * size, size, 2 * stats.norm.sf(stats.t.ppf(0.975, papers - 1)), "wilson")
+    p, worth = hits / n, n**2 / sum(m * m for _, m in counts)
+    variance = (papers - 1) / papers * sum(((hits - h) / (n - m) - p) ** 2 for h, m in counts)
+
+    def excess(rate, extreme):
+        unseen = (rate - p) / (extreme - p)
+        mixed = (1 - unseen) * variance + unseen * (1 - unseen) * (extreme - p) ** 2 / worth
+        return (rate - p) ** 2 - stats.norm.ppf(0.975) ** 2 * mixed
+
+    expected = [optimize.brentq(excess, p, extreme, args=extreme) for extreme in (0, 1)]
     found = study["audit_rates"].filter(rate="bibliography_found", rule="strict")
-    assert found["low", "high"].row(0) == pytest.approx(expected, abs=1e-4)
+    assert found["low", "high"].row(0) == pytest.approx(expected)
+    assert share_interval(*zip(*counts, strict=True)) == pytest.approx(expected)
 
 
 def test_two_papers_give_no_interval_and_no_model_gives_the_true_side_alone():
@@ -227,23 +303,26 @@ def test_gaps_compare_medians_within_each_stratum(seeded):
     expected = {}
     for at, rows in runs_and_pool(slots).items():
         true = {id(row["true"]): row["true"] for row in rows if row["outcome"] != "failed"}.values()
+        observed = [row["true"] for row in rows if row["outcome"] not in ("failed", "unchecked")]
         said = [row for row in rows if row["outcome"] in (*EXISTS, "unchecked")]
         for measure in ("citations", "influential_citations"):
             for name in ("all", "year", "title_length", "authors", "venue"):
                 for label in {stratum(row, name) for row in (*true, *said)}:
                     ours, theirs = ([row for row in side if stratum(row, name) == label] for side in (said, true))
                     count = {id(row): trait(row, measure, "indexed")[0] for row in (*ours, *theirs)}
-                    a, b = ([count[id(r)] for r in side if count[id(r)] is not None] for side in (ours, theirs))
+                    a = [count[id(r)] for r in ours if count[id(r)] is not None and r["true"]["outcome"] != "unchecked"]
+                    counted = [row for row in observed if count.get(id(row)) is not None]
+                    b, distinct = [count[id(row)] for row in counted], len(set(map(id, counted)))
                     pairs = [(count[id(row)], count.get(id(row["true"]))) for row in ours]
                     differences = [x - y for x, y in pairs if None not in (x, y)]
                     expected[*at, measure, name, label] = {
                         "gap": middle(a) - middle(b) if a and b else None,
                         "paired_gap": middle(differences),
                         "suggested_n": len(a),
-                        "true_n": len(b),
+                        "true_n": distinct,
                         "pairs": len(differences),
                         "suggested_left_out": len(ours) - len(a),
-                        "true_left_out": len(theirs) - len(b),
+                        "true_left_out": len(theirs) - distinct,
                     }
     study.assert_holds("citation_gaps", expected)
 

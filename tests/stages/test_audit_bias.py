@@ -1,54 +1,66 @@
-"""The gaps' bootstrap, the cut-offs, and a quick run of the simulation in benchmarks/audit_intervals.py."""
+"""The gaps' intervals and tests, and the cut-offs."""
 
-import runpy
 from datetime import date
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import proportion_confint
 
 from fakes.audit_rows import audit_rows
 from fakes.study_tables import Analysed
-from ideatrace.methods.cluster_medians import median_interval, weighted_medians
-from ideatrace.stages.audit_bias import bootstrap_gaps, compare_cutoffs
+from ideatrace.methods.cluster_medians import Median, MedianGap
+from ideatrace.methods.cluster_shares import share_interval
+from ideatrace.stages.audit_bias import compare_cutoffs, estimate_gaps
 from ideatrace.warehouse.tables.bias import GAP_INTERVALS
 
-BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "audit_intervals.py"))
+
+@pytest.mark.parametrize(("hits", "papers"), [(0, 5), (12, 12), (70, 400)])
+def test_papers_that_hit_or_miss_whole_get_wilsons_interval_whatever_their_slots(hits, papers):
+    found = share_interval([20] * hits + [0] * (papers - hits), [20] * papers)
+    assert found == pytest.approx(proportion_confint(hits, papers, method="wilson"), abs=1e-4)
 
 
-@pytest.mark.parametrize(("reach", "sizes"), [(9, (0, 1, 2, 5)), (999, (0, 30, 41, 90)), (999, (40,) * 12)])
-def test_a_weighted_median_is_the_median_of_the_repeated_clusters(reach, sizes):
+def test_with_one_value_a_paper_a_median_has_the_sign_tests_interval_however_often_it_is_repeated():
+    values = np.random.default_rng(0).permutation(400)
+    expected = stats.quantile_test(values).confidence_interval()
+    for times in (1, 5):
+        assert Median([[value] * times for value in values]).interval() == pytest.approx(expected, abs=1)
+    assert Median([[1, 2, 3]] * 4 + [[]]).interval() is None
+
+
+def test_a_gaps_interval_is_near_that_of_a_bootstrap_of_whole_papers():
     rng = np.random.default_rng(0)
-    clusters = [rng.integers(-reach, reach, size).tolist() for size in sizes]
-    weights = rng.integers(0, 3, (200, len(sizes)))
-    drawn = [
-        [v for cluster, times in zip(clusters, row, strict=True) for v in cluster * times] for row in weights.tolist()
-    ]
-    np.testing.assert_array_equal(weighted_medians(clusters, weights), [np.median(d) if d else np.nan for d in drawn])
+    level = rng.normal(0, 300, (200, 1))
+    first, second = ((level + rng.normal(shift, 300, (200, 8))).astype(int) for shift in (60, 0))
+    drawn = rng.integers(200, size=(1000, 200))
+    plain = np.median(first[drawn], axis=(1, 2)) - np.median(second[drawn], axis=(1, 2))
+    assert MedianGap(first.tolist(), second.tolist()).interval() == pytest.approx(
+        np.quantile(plain, [0.025, 0.975]), abs=12
+    )
+    assert MedianGap([[1]] * 5, [[1]] * 4 + [[]]).interval() is None
 
 
-def test_both_sides_are_resampled_by_the_same_papers():
-    true = [[1, 2], [100], [5000, 7000, 9000], [30], [8]]
-    assert median_interval([[value + 7 for value in paper] for paper in true], true, 0) == (7, 7)
-    assert median_interval(true, [[1], [2], [3], [4], []], 0) is None
+def test_p_is_below_five_percent_exactly_where_the_interval_leaves_out_zero():
+    rng = np.random.default_rng(0)
+    gaps = [MedianGap(*(rng.poisson(mean, (8, 6)).tolist() for mean in (30 + shift / 5, 30))) for shift in range(60)]
+    apart = [not low <= 0 <= high for low, high in (gap.interval() for gap in gaps)]
+    assert [gap.p() < 0.05 for gap in gaps] == apart and 10 < sum(apart) < 50
 
 
 def test_every_gap_has_an_interval_or_a_reason_whatever_the_order_of_rows():
-    study = Analysed(audit_rows(papers=9, models=("m",), runs=1, variants=("vanilla",)))
-    found = bootstrap_gaps(study["gap_samples"], 0)
-    assert_frame_equal(found, bootstrap_gaps(study["gap_samples"].reverse(), 0))
-    assert not found.equals(bootstrap_gaps(study["gap_samples"], 1))
+    study = Analysed(audit_rows(papers=9, models=("m",), runs=1))
+    found = estimate_gaps(study["gap_samples"])
+    assert_frame_equal(found, estimate_gaps(study["gap_samples"].reverse()))
     joined = study["citation_gaps"].join(found, GAP_INTERVALS.key, nulls_equal=True)
     assert len(joined) == len(found) == len(study["citation_gaps"])
     assert joined["reason"].is_null().equals(joined["low"].is_not_null() & joined["paired_low"].is_not_null())
     assert joined.filter(stratum="all").select(pl.col("gap").is_between("low", "high").all(ignore_nulls=False)).item()
-
-
-def test_intervals_cover_the_truth_about_as_often_as_they_say():
-    assert 0.91 <= BENCHMARK["rate_coverage"](10, 0.65, 200) <= 0.99
-    assert all(0.89 <= share <= 0.995 for share in BENCHMARK["gap_coverage"](10, 200))
+    family = found.drop_nulls("p").filter(run=1, rule="strict", measure="citations")
+    assert len(family) == 2 and list(family["q"]) == pytest.approx(multipletests(family["p"], method="fdr_bh")[1])
 
 
 def test_a_paper_of_the_cutoffs_own_day_does_not_postdate_it():

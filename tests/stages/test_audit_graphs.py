@@ -1,18 +1,19 @@
-"""The audit's graphs against a case worked by hand, plain sets and dense matrices."""
+"""The audit's graphs against a case worked by hand, plain sets and networkx."""
 
 import statistics
 from itertools import product
 
+import networkx as nx
 import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from scipy import stats
 
-from fakes.audit_rows import RULES, audit_rows
+from fakes.audit_rows import MISSES, RULES, audit_rows
 from fakes.graph_rows import graph_tables
 from fakes.study_tables import by, mean
-from ideatrace.methods.suggestion_graph import median_interval
+from ideatrace.methods.cluster_shares import share_interval
+from ideatrace.methods.suggestion_graph import Links, Works
 from ideatrace.stages.audit_graphs import DRAWN_PAPERS
 from ideatrace.warehouse.tables.audit_graphs import GRAPH, MEASURES
 
@@ -68,7 +69,7 @@ def test_clustering_includes_the_focal_paper_and_its_edges_to_every_work():
 def test_unknown_references_make_no_work_isolated_and_no_clustering_zero():
     classes, row = one_paper("ab", "xy", ["ay"], unknown="bxy")
     assert (classes["x"], classes["y"], row["unknown_references"]) == ("unknown", "linked", 3)
-    assert [row[column.name] for column in MEASURES] == [None] * 6
+    assert [row[column.name] for column in MEASURES] == [None] * 7
 
 
 def test_a_repeated_work_is_one_node_and_the_focal_paper_is_none():
@@ -80,11 +81,17 @@ def test_a_repeated_work_is_one_node_and_the_focal_paper_is_none():
 
 @pytest.mark.parametrize(
     ("true", "suggested", "status", "expected"),
-    [("ab", "", "unavailable", "no_reply"), ("ab?", "xy", "ok", "unchecked"), ("ab", "??", "ok", "unchecked")],
+    [("ab", "", "unavailable", "no_reply"), ("ab?", "xy", "ok", "unchecked"), ("ab", "x?", "ok", "unchecked")],
 )
 def test_a_failure_is_a_row_with_a_status_and_misses_nothing(true, suggested, status, expected):
     classes, row = one_paper(true, suggested, status=status)
     assert (classes, row["status"], row["true_clustering"]) == ({}, expected, None)
+
+
+@pytest.mark.parametrize("status", MISSES)
+def test_a_refusal_is_a_graph_that_misses_every_true_reference(status):
+    classes, row = one_paper("ab", "", status=status)
+    assert (classes, row["status"], row["slots_left_out"]) == (dict.fromkeys("ab", "missed"), "ok", 1)
 
 
 def test_an_entry_with_nothing_to_look_up_is_left_out_and_the_graph_stays():
@@ -92,23 +99,15 @@ def test_an_entry_with_nothing_to_look_up_is_left_out_and_the_graph_stays():
     assert (classes, row["true_left_out"]) == ({"a": "in_introduction", "x": "isolated"}, 1)
 
 
-def dense_clustering(works, edges):
-    """Fagiolo's coefficient, which for a symmetric matrix is the usual one."""
+def their_clustering(works, edges):
     if len(works) < 2:
         return None, None
-    nodes = [None, *works]
-    a = np.array([[q is not None and (p is None or (p, q) in edges) for q in nodes] for p in nodes], dtype=float)
-
-    def average(a):
-        degree = (a + a.T).sum(axis=0)
-        possible = 2 * (degree * (degree - 1) - 2 * np.diag(a @ a))
-        return (np.diag(np.linalg.matrix_power(a + a.T, 3)) / np.maximum(possible, 1)).mean()
-
-    return average(a), average(np.maximum(a, a.T))
+    among = [*(("focal", work) for work in works), *(edge for edge in edges if set(edge) <= works)]
+    return nx.average_clustering(nx.DiGraph(among)), nx.average_clustering(nx.Graph(among))
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_every_graph_agrees_with_sets_and_dense_matrices(seed):
+def test_every_graph_agrees_with_sets_and_networkx(seed):
     rows = audit_rows(seed, papers=10, works=40)
     tables = graph_tables(rows)
     edges = {(row["citing_id"], row["cited_id"]) for row in rows["audit_citations"]}
@@ -136,7 +135,7 @@ def test_every_graph_agrees_with_sets_and_dense_matrices(seed):
         assert found == {work: (name, named.count(work)) for work, name in expected.items()}
         for name, works in (("true", true), ("suggested", suggested)):
             ours = (row[f"{name}_clustering"], row[f"{name}_clustering_undirected"])
-            assert ours == pytest.approx(dense_clustering(works & known, edges))
+            assert ours == pytest.approx(their_clustering(works & known, edges))
         counts = [len(near[w] & true) for w in linked & known]
         assert (row["edge_density"], row["edge_expansion"]) == pytest.approx(
             (mean(n > 0 for n in counts), mean(counts))
@@ -144,7 +143,7 @@ def test_every_graph_agrees_with_sets_and_dense_matrices(seed):
 
 
 def test_means_weigh_papers_equally_and_classes_pool_their_nodes():
-    rows = audit_rows(1, papers=14)
+    rows = audit_rows(1, papers=14, failures=0.3)
     tables, cell = graph_tables(rows), ("model", "variant", "rule")
     graphs, nodes = by(tables["graph_measures"].to_dicts(), *cell), by(tables["graph_nodes"].to_dicts(), *cell)
     assert tables["graph_means"]["low"].count() > 24
@@ -154,8 +153,9 @@ def test_means_weigh_papers_equally_and_classes_pool_their_nodes():
         papers = [value for value in papers if value is not None]
         assert (row["papers"], row["value"]) == pytest.approx((len(papers), mean(papers)))
         assert row["left_out"] == sum(run[row["measure"]] is None for run in own) == len(own) - row["graphs"]
-        if row["low"] is not None:
-            assert (row["low"], row["high"]) == pytest.approx(stats.ttest_1samp(papers, 0).confidence_interval())
+        assert (row["low"] is None) == bool(row["reason"]) and (
+            row["reason"] or row["low"] <= row["value"] <= row["high"]
+        )
     citations = {work["work_id"]: work["citation_count"] for work in rows["audit_works"]}
     assert len(tables["graph_classes"]) == 8 * 6
     for row in tables["graph_classes"].to_dicts():
@@ -166,21 +166,24 @@ def test_means_weigh_papers_equally_and_classes_pool_their_nodes():
         assert row["median_citations"] == (statistics.median(given) if given else None)
         if row["node_class"] != "missed":
             assert row["share"] == pytest.approx(len(counts) / sum(node["slots"] > 0 for node in own))
+            papers = by([node for node in own if node["slots"]], "focal_id").values()
+            hits = [sum(node["node_class"] == row["node_class"] for node in paper) for paper in papers]
+            assert (row["share_low"], row["share_high"]) == pytest.approx(share_interval(hits, list(map(len, papers))))
 
 
-def test_the_bootstrap_resamples_whole_papers():
-    rng = np.random.default_rng(0)
-    papers = [rng.normal(rng.normal(0, 5), 1, rng.integers(1, 30)) for _ in range(25)]
-    plain = [np.median(np.concatenate([papers[i] for i in rng.integers(25, size=25)])) for _ in range(3000)]
-    labels = [f"p{i}" for i, paper in enumerate(papers) for _ in paper]
-    assert median_interval(np.concatenate(papers), labels, 0) == pytest.approx(
-        np.quantile(plain, [0.025, 0.975]), abs=0.4
-    )
-    assert median_interval([1, 2, 3], ["a", "a", "b"], 0) == (None, None)
+def test_a_random_part_of_the_true_references_clusters_less_but_not_at_equal_size():
+    rng, true, plain, equal = np.random.default_rng(0), frozenset("abcdefghijklmnop"), [], []
+    for seed in range(200):
+        links = Links([pair for pair in product(sorted(true), repeat=2) if rng.random() < 0.06], true)
+        works = Works(true, true, frozenset(rng.choice(sorted(true), 5, replace=False).tolist()))
+        plain.append(links.clustering(works.suggested)[1] - links.clustering(true)[1])
+        equal.append(links.clustering_gap(works, seed))
+    assert mean(plain) < -0.2 and abs(mean(equal)) < 0.05
+    assert Links(["ab", "xy", "yz"], set("abxyz")).clustering_gap(Works(*map(frozenset, ("xz", "xz", "ab"))), 0) == 1
 
 
 def test_only_a_sample_is_laid_out_and_the_order_of_rows_moves_nothing():
-    rows = audit_rows(2, papers=40, models=("m",), variants=("vanilla",))
+    rows = audit_rows(2, papers=30, models=("m",), variants=("vanilla",), failures=0.3)
     tables, again = graph_tables(rows), graph_tables({name: table[::-1] for name, table in rows.items()})
     for name in ("graph_nodes", "graph_measures", "graph_means", "graph_classes"):
         assert_frame_equal(tables[name], again[name], check_exact=True)

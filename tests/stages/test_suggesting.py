@@ -1,11 +1,14 @@
 import json
+from collections import Counter
 from dataclasses import replace
+from itertools import count
 
 import pytest
 
 from fakes import vllm_engine
 from fakes.loopback import Answer
 from fakes.openai_server import completion, error, prompt_of
+from fakes.study_tables import Analysed
 from fakes.suggested import INTRODUCTION, PAPERS, REFERENCES, WORKS, asked_again, entry, half_right, loaded
 from ideatrace.sources.indexes.local import LocalIndex
 from ideatrace.stages.audit_index import Index
@@ -92,14 +95,43 @@ def test_a_list_that_is_cut_short_is_no_count_of_authors(tmp_path, calls, server
 
 
 @pytest.mark.parametrize(
-    ("reply", "status", "asked"),
-    [(completion("I cannot say."), "malformed", 3), (error(503, "down"), "unavailable", 1)],
+    ("reply", "status"),
+    [
+        (completion("I cannot say."), "malformed"),
+        (completion(""), "malformed"),
+        (completion(None, refusal="No."), "refused"),
+        (completion('{"references": [{"number": 1, "ti', "length"), "truncated"),
+        (error(503, "down"), "unavailable"),
+    ],
 )
-def test_a_failed_call_is_a_row_for_every_slot_in_both_variants(tmp_path, calls, server, reply, status, asked):
+def test_a_call_with_no_answer_is_made_once_and_is_a_row_for_every_slot(tmp_path, calls, server, reply, status):
     server.script = lambda body: reply
     rows = suggested(loaded(tmp_path, models=[server.model("m", retries=0)], iterative=True), calls)
-    assert (rows["status"].to_list(), len(server.requests)) == ([status] * 6, asked)
+    assert (rows["status"].to_list(), len(server.requests)) == ([status] * 6, 1)
     assert bool(calls.problems) == (status == "unavailable")
+    slots = Analysed({"suggestions": rows})["audit_slots"]
+    assert set(slots["outcome"]) == {"failed" if status == "unavailable" else "unanswered"}
+
+
+def test_a_refusal_stands_when_the_next_attempt_gets_no_reply(tmp_path, calls, server):
+    server.script = lambda body: error(503, "down") if len(server.requests) > 1 else completion("I cannot say.")
+    rows = suggested(loaded(tmp_path, models=[server.model("m", retries=0)], attempts=2), calls)
+    assert (set(rows["status"]), len(server.requests), bool(calls.problems)) == ({"unanswered"}, 2, True)
+
+
+@pytest.mark.parametrize("failing", [0, 2, 4])
+def test_runs_that_need_no_second_call_are_left_out_as_often_as_those_that_do(tmp_path, calls, server, failing):
+    first, second = count(), count()
+
+    def script(body):
+        if asked_again(body):
+            return error(503, "down") if next(second) < failing else half_right(body)
+        return completion("I cannot say.") if next(first) < 4 else half_right(body)
+
+    server.script = script
+    study = loaded(tmp_path, models=[server.model("m", retries=0, concurrency=1)], runs=8, iterative=True)
+    runs = Counter(suggested(study, calls).filter(variant="iterative", number=1)["status"])
+    assert runs == Counter(ok=4 - failing, malformed=4 - failing, unavailable=2 * failing)
 
 
 def test_nothing_is_paid_on_a_check_that_an_outage_left_open(tmp_path, calls, server, live):
