@@ -211,7 +211,7 @@ def _answer(gap: dict[str, Any]) -> str:
     """That there is a gap, that any gap is small, or that the study cannot tell."""
     unsure = "The study cannot tell whether suggestions are more or less cited than the true references"
     if gap["low"] is None:
-        return f"{unsure}: there is no interval, {'with ' + gap['reason'] if gap['reason'] else 'as yet'}."
+        return f"{unsure}. No interval: {gap['reason'] or 'it has not been computed'}."
     if gap["q"] is not None and gap["q"] < _LEVEL:
         return f"The suggestions are {'more' if gap['gap'] > 0 else 'less'} cited than the true references."
     if (farthest := max(-gap["low"], gap["high"]) + 1) <= SMALL_GAP * gap["true_median"]:

@@ -102,7 +102,7 @@ def test_a_model_that_never_replied_has_no_rate_and_not_a_rate_of_zero():
         (-30, 49, 0.6, "Any gap is smaller than 50 citations."),
         (-40, 310, 0.2, "The study cannot tell whether suggestions are more or less cited than the true references."),
         (5, 310, 0.2, "true references, once the number of models and variants is allowed for."),
-        (None, None, None, "there is no interval, with fewer than 5 focal papers."),
+        (None, None, None, "true references. No interval: fewer than 5 focal papers."),
     ],
 )
 def test_a_gap_is_found_or_small_or_cannot_be_told(warehouse, low, high, q, answer):
