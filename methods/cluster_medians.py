@@ -27,7 +27,7 @@ class Median:
     def __init__(self, clusters: Clusters) -> None:
         sizes = np.array([len(cluster) for cluster in clusters])
         values, owners = np.fromiter(chain.from_iterable(clusters), np.int64), np.arange(len(sizes)).repeat(sizes)
-        self.clusters, self._sorted, n = np.count_nonzero(sizes), np.sort(values), len(values)
+        self.clusters, self._sorted, n = int(np.count_nonzero(sizes)), np.sort(values), len(values)
         if self.clusters < FEWEST_CLUSTERS:
             return
         median = float(self._sorted[(n - 1) // 2] + self._sorted[n // 2]) / 2
@@ -91,6 +91,5 @@ class MedianGap:
 
     def _ends(self, t: float) -> tuple[float, float]:
         (one, other), first, second = t * self._ellipse, self._first, self._second
-        return float((first.below(one) - second.above(other)).min()), float(
-            (first.above(one) - second.below(other)).max()
-        )
+        lows, highs = first.below(one) - second.above(other), first.above(one) - second.below(other)
+        return float(lows.min()), float(highs.max())
