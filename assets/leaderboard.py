@@ -5,8 +5,15 @@ import polars as pl
 from ..stages.idea_sets.judge_checks import check_impact
 from ..stages.idea_sets.leaderboard import compare_entries, rank_entries
 from ..stages.idea_sets.set_scores import score_sets
+from ..stages.idea_sets.taxonomy import measure_spread
 from ..studies.schema import Study
-from ..warehouse.tables.leaderboard import IMPACT_CHECKS, LEADERBOARD, LEADERBOARD_DIFFERENCES, SET_SCORES
+from ..warehouse.tables.leaderboard import (
+    IMPACT_CHECKS,
+    LEADERBOARD,
+    LEADERBOARD_DIFFERENCES,
+    SET_SCORES,
+    TAXONOMY_SPREAD,
+)
 from .table_asset import table_asset
 
 
@@ -47,4 +54,9 @@ def impact_checks(cards: pl.DataFrame, card_impact: pl.DataFrame) -> pl.DataFram
     return check_impact(cards, card_impact)
 
 
-RECIPES = (set_scores, leaderboard, leaderboard_differences, impact_checks)
+@table_asset(TAXONOMY_SPREAD)
+def taxonomy_spread(cards: pl.DataFrame, card_labels: pl.DataFrame) -> pl.DataFrame:
+    return measure_spread(cards, card_labels)
+
+
+RECIPES = (set_scores, leaderboard, leaderboard_differences, impact_checks, taxonomy_spread)

@@ -1,26 +1,29 @@
 """How far raters agree, with 95% intervals. Where a statistic is undefined there is no number, and a reason.
 
-Intervals are Student's, on the standard error of a jackknife that leaves out one unit at a time. A unit is a topic
-where there are enough of them, since a topic's ideas are alike, and otherwise an item.
+Intervals rest on the standard error of a jackknife that leaves out one unit at a time. A unit is a topic, since a
+topic's ideas are alike, and an item only where items have no topic.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import stdtrit
+from scipy.special import expit, logit, stdtr
+
+from .inference import critical, freedom
 
 STATISTICS = ("kappa", "icc_a1", "icc_c1", "spearman", "mae")
 DRAWS = 2_000
 FEWEST_UNITS = 3
 FEWEST_ITEMS = 3
+# Each level weighs the same in a macro-F1, so one that is rare or unseen moves it more than a jackknife can show.
+FEWEST_AT_A_LEVEL = 5
 # More units than this are left out in groups, which keeps the cost linear in the items.
 _MOST_GROUPS = 200
 _ROUNDING = 1e-12
-_BOUNDS = {"mae": (0.0, math.inf), "macro_f1": (0.0, 1.0), "proportion": (0.0, 1.0)}
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]
@@ -28,7 +31,10 @@ Codes = NDArray[np.intp]
 
 @dataclass(frozen=True)
 class Measured:
-    """`boot_low` and `boot_high` are the percentile bootstrap of topics, for kappa and the ICCs."""
+    """`boot_low` and `boot_high` are the percentile bootstrap of topics, for kappa and the ICCs.
+
+    `p` is of the two-sided test against chance, where there is a value that chance would give.
+    """
 
     value: float | None
     low: float | None = None
@@ -36,6 +42,27 @@ class Measured:
     reason: str | None = None
     boot_low: float | None = None
     boot_high: float | None = None
+    p: float | None = None
+
+
+@dataclass(frozen=True)
+class _Scale:
+    """One on which a statistic's error is nearly symmetric: the way there and back, and the first's slope."""
+
+    least: float
+    most: float
+    there: Callable[[float], float]
+    back: Callable[[float], float]
+    slope: Callable[[float], float]
+
+
+_FISHER = _Scale(-1, 1, math.atanh, math.tanh, lambda r: 1 / (1 - r * r))
+_LOGIT = _Scale(0, 1, logit, expit, lambda share: 1 / (share * (1 - share)))
+_SCALES = {
+    "mae": _Scale(0, math.inf, math.log, math.exp, lambda error: 1 / error),
+    "macro_f1": _LOGIT,
+    "proportion": _LOGIT,
+}
 
 
 @dataclass(frozen=True)
@@ -48,12 +75,10 @@ class Units:
 
     @classmethod
     def of(cls, topics: ArrayLike | None, items: ArrayLike) -> "Units":
-        names, codes = np.unique(np.asarray([] if topics is None else topics), return_inverse=True)
-        if not (are_topics := len(names) >= FEWEST_UNITS):
-            names, codes = np.unique(np.asarray(items), return_inverse=True)
+        names, codes = np.unique(np.asarray(items if topics is None else topics), return_inverse=True)
         if len(names) > _MOST_GROUPS:
             codes = (np.random.default_rng(0).permutation(len(names)) % _MOST_GROUPS)[codes]
-        return cls(codes, len(names), are_topics)
+        return cls(codes, len(names), topics is not None)
 
     @property
     def size(self) -> int:
@@ -93,11 +118,12 @@ def mean_of_pairs(scores: Floats, units: Units, seed: int = 0) -> dict[str, Meas
     return _measured({name: _ratio(total[0], total[1]) for name, total in totals.items()}, units)
 
 
-def mean(values: Floats, units: Units, *, proportion: bool = False) -> Measured:
-    """Of correlations, or of a `proportion`'s zeros and ones."""
+def mean(values: Floats, units: Units, *, chance: float | None = None) -> Measured:
+    """Of correlations; or of zeros and ones, whose share by `chance` is then given."""
     if not len(values):
         return Measured(None, reason="nothing to compare")
-    return _interval("proportion" if proportion else "spearman", _means(values, units, units.jackknife), units)
+    means = _means(values, units, units.jackknife)
+    return _interval("spearman", means, units) if chance is None else _interval("proportion", means, units, chance)
 
 
 def auc(labels: NDArray[np.bool_], scores: Floats, units: Units) -> Measured:
@@ -114,7 +140,7 @@ def auc(labels: NDArray[np.bool_], scores: Floats, units: Units) -> Measured:
     # Somers' D is 2 AUC - 1, and Fisher's scale for it is the logit's for the AUC.
     found = _interval("somers_d", np.array([without(group) for group in range(-1, units.size)]), units)
     value, low, high = (None if d is None else (d + 1) / 2 for d in (found.value, found.low, found.high))
-    return Measured(value, low, high, found.reason)
+    return Measured(value, low, high, found.reason, p=found.p)
 
 
 def nearest_level(scores: Floats) -> Floats:
@@ -122,7 +148,7 @@ def nearest_level(scores: Floats) -> Floats:
     return np.floor(scores + 0.5 + 1e-9)
 
 
-def macro_f1(labels: Floats, predicted: Floats, units: Units) -> Measured:
+def macro_f1(labels: Floats, predicted: Floats, units: Units, scale_levels: int) -> Measured:
     """The mean F1 of the levels that occur among the labels or the predictions, both rounded to whole levels."""
     if len(labels) < FEWEST_ITEMS:
         return Measured(None, reason="fewer than three were scored by all")
@@ -130,12 +156,15 @@ def macro_f1(labels: Floats, predicted: Floats, units: Units) -> Measured:
     levels = np.union1d(truth, guess)
     hits = units.jackknife @ units.sums(2.0 * ((truth == levels) & (guess == levels)))
     named = units.jackknife @ units.sums(1.0 * (truth == levels) + (guess == levels))
-    return _interval("macro_f1", np.nan_to_num(_ratio(hits, named)).mean(axis=1), units)
+    found = _interval("macro_f1", np.nan_to_num(_ratio(hits, named)).mean(axis=1), units)
+    if (named[0] >= FEWEST_AT_A_LEVEL).sum() < scale_levels:
+        return Measured(found.value, reason=f"a level of the scale occurs fewer than {FEWEST_AT_A_LEVEL} times")
+    return found
 
 
 def _weights(units: Units, seed: int) -> Floats:
     """The jackknife's rows, followed by the bootstrap's where the units are topics."""
-    if not units.are_topics:
+    if not units.are_topics or units.size < FEWEST_UNITS:
         return units.jackknife
     draws = np.random.default_rng(seed).multinomial(units.size, np.full(units.size, 1 / units.size), DRAWS)
     return np.vstack([units.jackknife, draws], dtype=np.float64)
@@ -208,25 +237,26 @@ def _measured(replicates: Mapping[str, Floats], units: Units) -> dict[str, Measu
     return {name: _interval(name, values, units) for name, values in replicates.items()}
 
 
-def _interval(name: str, replicates: Floats, units: Units) -> Measured:
+def _interval(name: str, replicates: Floats, units: Units, chance: float | None = None) -> Measured:
     value, partial, drawn = float(replicates[0]), replicates[1 : units.size + 1], replicates[units.size + 1 :]
     unit = "topic" if units.are_topics else "item"
     if math.isnan(value):
         return Measured(None, reason="the scores do not vary")
     value = round(value, 12) + 0.0
     if units.size < FEWEST_UNITS:
-        return Measured(value, reason="fewer than three items")
+        return Measured(value, reason=f"fewer than three {unit}s")
     if np.isnan(partial).any():
         return Measured(value, reason=f"undefined without one {unit}")
     if np.ptp(partial) < 1e-9:
         return Measured(value, reason=f"the same without any one {unit}")
-    margin = float(stdtrit(units.size - 1, 0.975) * partial.std()) * math.sqrt(units.size - 1)
-    if name in _BOUNDS or abs(value) >= 1:
-        least, most = _BOUNDS.get(name, (min(value, -1.0), 1.0))
-        low, high = max(least, value - margin), min(most, value + margin)
-    else:
-        # On Fisher's scale, where a correlation's error is nearly symmetric.
-        low, high = (math.tanh(math.atanh(value) + side * margin / (1 - value**2)) for side in (-1, 1))
+    scale = _SCALES.get(name, _FISHER)
+    if not scale.least < value < scale.most:
+        return Measured(value, reason="at the end of its scale")
+    error = float(partial.std()) * math.sqrt(units.size - 1) * scale.slope(value)
+    low, high = (float(scale.back(scale.there(value) + side * critical(units.size) * error)) for side in (-1, 1))
+    chance, p = 0.0 if scale is _FISHER else chance, None
+    if chance is not None:
+        p = float(2 * stdtr(freedom(units.size), -abs(scale.there(value) - scale.there(chance)) / error))
     drawn = drawn[~np.isnan(drawn)]
-    ends = np.quantile(drawn, [0.025, 0.975]).tolist() if len(drawn) else ()
-    return Measured(value, low, high, None, *ends)
+    boot_low, boot_high = np.quantile(drawn, [0.025, 0.975]).tolist() if len(drawn) else (None, None)
+    return Measured(value, low, high, None, boot_low, boot_high, p)

@@ -5,17 +5,18 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import minimize
-from scipy.special import expit, stdtrit
+from scipy.special import expit
 
-from .inference import UPPER, Estimate
+from .inference import Estimate, critical
 from .instance_means import instance_mean
-from .regression import FEWEST_CLUSTERS
+
+FEWEST_CLUSTERS = 10
 
 
 def length_controlled_rate(wins: ArrayLike, gaps: ArrayLike, instances: ArrayLike) -> Estimate:
     """The logistic regression of `wins` on tanh(gap / the gaps' sample SD), predicted at a gap of 0.
 
-    The 95% interval is Student's t on one less than the instances, times the intercept's CR1 standard error.
+    The 95% interval is `critical` for the instances, times the intercept's CR1 standard error.
     There is no value where the data do not determine that prediction.
     """
     won, gap = np.asarray(wins, dtype=np.float64), np.asarray(gaps, dtype=np.float64)
@@ -54,5 +55,5 @@ def length_controlled_rate(wins: ArrayLike, gaps: ArrayLike, instances: ArrayLik
         return Estimate(value, reason=f"fewer than {FEWEST_CLUSTERS} instances")
     influence = np.bincount(cluster, scores(slopes) @ np.linalg.pinv(information(slopes), hermitian=True)[0])
     correction = count / (count - 1) * (won.size - 1) / (won.size - 2)
-    margin = float(stdtrit(count - 1, UPPER)) * math.sqrt(correction * float(influence @ influence))
+    margin = critical(count) * math.sqrt(correction * float(influence @ influence))
     return Estimate(value, float(expit(slopes[0] - margin)), float(expit(slopes[0] + margin)))

@@ -51,11 +51,6 @@ class Impact:
     shown_first: Verdict
     shown_second: Verdict
 
-    @property
-    def quality(self) -> float | None:
-        first, second = self.shown_first.value, self.shown_second.value
-        return None if first is None or second is None else (first + second) / 2
-
 
 def choice(outcome: Outcome, name: str) -> int | None:
     """A score field that names an option. An hf judge's is its likeliest, since the mean of two options is none."""

@@ -14,7 +14,7 @@ Consent = Literal["given", "ask", "none"]
 
 def require_consent(name: str, path: Path, added: AddedCalls, consent: Consent) -> None:
     """Only a person at a terminal is asked."""
-    if not (added.outlays or added.unknown):
+    if not (added.outlays or added.unknown or added.agent_runs):
         return
     notice = f"ideatrace has changed since {name} last ran, and {_explained(added)}"
     if consent == "given":
@@ -39,6 +39,8 @@ def _explained(added: AddedCalls) -> str:
     for one in added.outlays:
         cost = "which has no `price`" if one.cost is None else f"for about {one.cost:,.4f}"
         lines.append(f"  {one.table}: {counted(one.calls, 'call')} to {one.model}, {cost}")
+    if added.agent_runs:
+        lines.append(f"  executions: {counted(added.agent_runs, 'failed run')} of the coding agent, at its own cost")
     if added.edited:
         lines.append("If you have edited the study file since, the calls for that are among them.")
     return "\n".join(lines)

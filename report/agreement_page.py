@@ -9,10 +9,11 @@ import polars as pl
 from ..studies.judging import BUILT_IN
 from ..studies.schema import COMPONENTS, RESPONSE
 from . import charts
+from .conclusions import conclusion
 from .figures import figure
 from .layout import Block, Finding, Grid, Section
 from .study_view import StudyView, total
-from .wording import MISSING, SMALL_JUDGE, counted, counted_range, left_out, listed, number, percent, spaced, whole
+from .wording import MISSING, SMALL_JUDGE, counted, counted_range, left_out, number, percent, spaced, whole
 
 _Row = Mapping[str, Any]
 _STATISTICS = {"kappa": "Weighted κ", "icc_a1": "ICC(A,1)", "icc_c1": "ICC(C,1)", "spearman": "Spearman"}
@@ -45,6 +46,12 @@ def in_words(row: _Row) -> str:
     if row["value"] is None:
         return f"undefined ({row['reason']})"
     return _estimate(row) + (f" (no interval: {row['reason']})" if row["reason"] else "")
+
+
+def answer(row: _Row, chance: float = 0, small: float = 0.2) -> str:
+    """The end of a sentence, on what an estimate shows. Agreement within `small` of chance is slight."""
+    words = "it is below chance", "it is above chance", "difference from chance"
+    return "" if row["low"] is None else f", so {conclusion(row, row['value'], words, small, chance)}"
 
 
 def _reasons(rows: pl.DataFrame) -> str:
@@ -202,9 +209,10 @@ def _score_findings(view: StudyView) -> Iterator[Finding]:
         for (raters,), own in rows.group_by("series", maintain_order=True):
             values = [
                 f"{in_words(row)} for {row['row'].lower()} (n = {row['ideas']:,}{left_out(row['left_out'])})"
+                + answer(row)
                 for row in own.iter_rows(named=True)
             ]
-            sentences.append(f"{raters}: {_STATISTICS[statistic]} was {listed(values)}.")
+            sentences.append(f"{raters}: {_STATISTICS[statistic]} was {'; '.join(values)}.")
         if sentences:
             yield Finding(heading, " ".join(sentences + [SMALL_JUDGE] * rows["small_judge"].any()))
 
@@ -272,8 +280,9 @@ def _ranking_findings(view: StudyView) -> Iterator[Finding]:
         for (series,), own in rows.group_by("series", maintain_order=True):
             leader, spearman = own.sort("statistic").iter_rows(named=True)
             sentences.append(
-                f"{series}: mean Spearman {in_words(spearman)}, and the same leading paper in {in_words(leader)} "
-                f"where chance gives {percent(leader['chance'])} "
+                f"{series}: mean Spearman {in_words(spearman)}{answer(spearman)}; "
+                f"the same leading paper in {in_words(leader)} "
+                f"where chance gives {percent(leader['chance'])}{answer(leader, leader['chance'], 0.1)} "
                 f"(n = {leader['compared']:,}{left_out(leader['left_out'])})."
             )
         yield Finding("People's rankings of papers", " ".join(sentences))
@@ -355,7 +364,7 @@ def _calibration_findings(view: StudyView) -> Iterator[Finding]:
             )
             sentences.append(
                 f"{metric} in {dataset} (n = {error['items']:,}{left_out(error['unscored'])}): "
-                f"MAE {in_words(error)}{constant}; Spearman {in_words(order)}{second}."
+                f"MAE {in_words(error)}{constant}; Spearman {in_words(order)}{second}{answer(order)}."
             )
         if more := len(sentences[_MOST_FINDINGS:]):
             sentences[_MOST_FINDINGS:] = [f"The section on calibration has {more:,} more."]

@@ -14,11 +14,10 @@ from .wording import MISSING, counted, counted_range, left_out, listed, percent,
 
 _FAILURES = {
     "crashed": "crashed",
-    "timed_out": "ran out of time",
     "no_verdict": "left no verdict",
     "malformed": "left a malformed verdict",
 }
-_OUTCOMES = ("cards", "unwritten", "supports", "refutes", "undecided", *_FAILURES)
+_OUTCOMES = ("cards", "unwritten", "supports", "refutes", "undecided", "timed_out", *_FAILURES)
 _OWN_WORD = "The verdicts are the agent's own account of its experiments; nothing has checked them."
 _MOST_LISTED = 30
 
@@ -29,8 +28,9 @@ def sections(view: StudyView) -> list[Section]:
     rows = view["execution_success"]
     text = (
         "A coding agent tested each frozen claim. Success@k is the share of instances with a supported claim among "
-        "k of their cards, averaged over every choice of k. An inconclusive run is no success. An instance with a "
-        "card that was not written is left out."
+        "k of their cards, averaged over every choice of k. An inconclusive run is no success. A card on which the "
+        "agent failed has no verdict, and is left out. So is an instance with fewer than k verdicts, or with a "
+        "malformed, truncated or refused card."
     )
     chart = figure(
         "Success@k",
@@ -40,7 +40,7 @@ def sections(view: StudyView) -> list[Section]:
         "series generator mode k success low high instances",
         lambda part: [
             f"n = {counted_range(part['instances'], 'instance')} each"
-            + left_out(total(part.filter(k=1), "instances_left_out"), "set"),
+            + left_out(total(part.filter(pl.col("k") == pl.col("k").max()), "instances_left_out"), "set"),
             "The agent's own verdicts, unchecked.",
         ],
         value="success",
@@ -61,13 +61,17 @@ def findings(view: StudyView) -> list[Finding]:
             f"success@{row['k']} is {percent(row['success'])} (95% interval {_interval(row)}; "
             f"{counted(row['instances'], 'instance')}{left_out(row['instances_left_out'])})."
             if row["instances"]
-            else "no instance has all its cards."
+            else "no instance has a verdict on all its cards."
         )
         for row in rows.iter_rows(named=True)
     ]
     if failed := [f"{total(rows, cause):,} {words}" for cause, words in _FAILURES.items() if total(rows, cause)]:
         ran = total(rows, "cards") - total(rows, "unwritten")
-        said.append(f"Of the runs on {counted(ran, 'card')}, {listed(failed)}; these count as no success.")
+        said.append(
+            f"Of the runs on {counted(ran, 'card')}, {listed(failed)}; these have no verdict, and are left out."
+        )
+    if late := total(rows, "timed_out"):
+        said.append(f"{counted(late, 'run')} ran out of time, which is no success.")
     return [Finding("Execution", " ".join([*said, _OWN_WORD]))]
 
 
@@ -77,8 +81,8 @@ def _interval(row: dict[str, Any]) -> str:
 
 def _success(rows: pl.DataFrame) -> Grid:
     return Grid(
-        "Success@k. “First k” takes the cards in written order. “Of all” keeps the instances that are left out, "
-        "with an unwritten card as no success.",
+        "Success@k. “First k” takes the cards in written order. “Of all” counts a malformed, truncated or refused card "
+        "as no success, and keeps its instance.",
         ["Generator", "Mode", "k", "Success", "95% interval", "First k", "Of all", "Instances", "Left out"],
         [
             [
@@ -94,7 +98,8 @@ def _success(rows: pl.DataFrame) -> Grid:
 
 def _outcomes(rows: pl.DataFrame) -> Grid:
     return Grid(
-        "What became of the cards. The last five columns are the causes of an inconclusive verdict.",
+        "What became of the cards. Undecided and timed out are inconclusive. "
+        "The last three columns are failures of the agent, which give no verdict.",
         ["Generator", "Mode", *map(spaced, _OUTCOMES)],
         [[name, mode, *map(whole, counts)] for name, mode, *counts in rows["generator", "mode", *_OUTCOMES].rows()],
         labels=2,
@@ -104,15 +109,15 @@ def _outcomes(rows: pl.DataFrame) -> Grid:
 def _verdicts(view: StudyView) -> Grid:
     rows = view.query(
         """select e.generator || ', ' || e.mode as writer, claim,
-                  verdict || coalesce(': ' || replace(cause, '_', ' '), '') as outcome,
+                  coalesce(verdict, 'none') || coalesce(': ' || replace(cause, '_', ' '), '') as outcome,
                   coalesce(evidence, e.detail, '') as said
            from executions e join cards using (study, card_id)
-           where study = $study and verdict is not null
+           where study = $study and e.status = 'ok'
            order by e.instance_id, e.generator, e.mode, e.place"""
     )
     shown = rows.head(_MOST_LISTED)
     return Grid(
-        f"The first {shown.height:,} of {counted(rows.height, 'verdict')}, by instance, cut short. "
+        f"The first {shown.height:,} of {counted(rows.height, 'run')}, by instance, cut short. "
         "The table executions has them in full, with each run's folder.",
         ["Written by", "Claim", "Verdict", "Evidence or cause"],
         [[writer, _short(claim), verdict, _short(said)] for writer, claim, verdict, said in shown.rows()],

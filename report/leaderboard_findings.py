@@ -5,12 +5,15 @@ from typing import Any
 
 import polars as pl
 
+from .conclusions import conclusion
 from .layout import Finding
 from .leaderboard_view import ENTRY, STAND_IN, Board, Way, bounds, shown
 from .study_view import StudyView, distinct, total
-from .wording import SMALL_JUDGE, counted, left_out, listed, number, percent
+from .wording import SMALL_JUDGE, counted, interval, left_out, listed, number, percent
 
 MOST_NAMED = 6
+# On a scale from 0 to 1, the size below which a difference is called small.
+SMALL = 0.05
 _NOUNS = {
     "utility_with_failures": "Creative Utility with failed cards as 0",
     "utility": "Creative Utility",
@@ -27,6 +30,7 @@ def findings(view: StudyView) -> list[Finding]:
     board = Board(view)
     found.append(_extent(board))
     found += [Finding("Not independent", f"Warning: {way.conflict}") for way in board.ways if way.conflict]
+    found += [Finding("Unusable verdicts", f"Warning: {way.unusable}") for way in board.ways if way.unusable]
     for way in board.ways:
         found += [*_ranking(board, way), *_modes(board, way)]
     return [*found, *_taxonomy(board), *_checks(board)]
@@ -79,7 +83,19 @@ def _ranking(board: Board, way: Way) -> Iterator[Finding]:
     rows = rows.drop_nulls("value")
     named = "; ".join(f"{_estimate(row)} for {row['entry']}" for row in rows.head(MOST_NAMED).to_dicts())
     more = f" The report has {len(rows) - MOST_NAMED:,} more." * (len(rows) > MOST_NAMED)
-    yield Finding("Leaderboard", f"As {way.label}, {_noun(way, measure)} was {named}.{more}{_provisos(way)}")
+    text = f"As {way.label}, {_noun(way, measure)} was {named}.{more}"
+    if len(rows) > 1:
+        first, second = rows.select(ENTRY).head(2).to_dicts()
+        pair = first | {f"other_{name}": value for name, value in second.items()}
+        lead = way.of(board.view["leaderboard_differences"], measure=measure, **pair).drop_nulls("difference")
+        for row in lead.to_dicts():
+            text += f" The first minus the second: {_difference(row, 'the second is ahead', 'the first is ahead')}."
+    yield Finding("Leaderboard", text + _provisos(way))
+
+
+def _difference(row: dict[str, Any], below: str, above: str) -> str:
+    answer = conclusion(row, row["difference"], (below, above, "difference"), SMALL)
+    return f"{_estimate(row, 'difference')}, so {answer}"
 
 
 def _modes(board: Board, way: Way) -> Iterator[Finding]:
@@ -87,7 +103,10 @@ def _modes(board: Board, way: Way) -> Iterator[Finding]:
     sentences = []
     for measure in ("utility", "distance"):
         if len(own := rows.filter(measure=measure).head(MOST_NAMED)):
-            each = "; ".join(f"{_estimate(row, 'difference')} for {row['generator']}" for row in own.to_dicts())
+            each = "; ".join(
+                f"for {row['generator']}, {_difference(row, 'sampled is higher', 'set is higher')}"
+                for row in own.to_dicts()
+            )
             sentences.append(f"Set minus sampled in {_NOUNS[measure]}, as {way.label}: {each}.")
     if sentences:
         yield Finding("Set against sampled", " ".join(sentences) + _provisos(way))
@@ -100,16 +119,21 @@ def _taxonomy(board: Board) -> Iterator[Finding]:
     for judge in distinct(spread.drop_nulls("generator"), "judge"):
         sentences = []
         for axis in distinct(spread.filter(judge=judge).drop_nulls("generator"), "axis"):
-            own = spread.filter(judge=judge, axis=axis)
-            least = own.drop_nulls("generator").sort("entropy", *ENTRY).row(0, named=True)
-            gold = "".join(
-                f", against {number(entropy, 2)} for {counted(count, 'gold card')}"
-                for entropy, count in own.filter(pl.col("generator").is_null())["entropy", "labelled"].rows()
-            )
-            sentences.append(
+            own = spread.filter(judge=judge, axis=axis).drop_nulls("generator")
+            least = own.sort("entropy", *ENTRY).row(0, named=True)
+            text = (
                 f"The lowest entropy of {axis} labels was {number(least['entropy'], 2)}, for {least['generator']} "
-                f"({least['mode']}; n = {counted(least['labelled'], 'card')}{left_out(least['left_out'])}){gold}."
+                f"({least['mode']}; n = {counted(least.get('compared') or least['labelled'], 'card')})"
             )
+            if (gold := least.get("gold_entropy")) is not None:
+                words = "its labels vary less", "its labels vary more", "difference"
+                told = f"95% interval of the difference {interval(least['low'], least['high'], 2)}"
+                text += (
+                    f", against {number(gold, 2)} for as many gold cards "
+                    f"({f'no interval: {reason}' if (reason := least['reason']) else told}), "
+                    f"so {conclusion(least, least['entropy'] - gold, words, SMALL)}"
+                )
+            sentences.append(f"{text}.")
         small = f" {SMALL_JUDGE}" * board.is_small(judge)
         yield Finding("Kinds of idea", f"{' '.join(sentences)} The cards are model-labelled, by {judge}.{small}")
 
@@ -121,15 +145,17 @@ def _checks(board: Board) -> Iterator[Finding]:
         first = found["first_shown_wins"]
         lost = total(pooled.filter(judge=judge, measure="orders_agree"), "left_out")
         text = f"The share of verdicts in which {judge} chose the card shown first was {_estimate(first)}"
-        if first["low"] is not None and not first["low"] <= 0.5 <= first["high"]:
-            text += ", so the order sways it"
+        words = "it favours the second place", "it favours the first place", "preference for a place"
+        text += f", so {conclusion(first, first['value'], words, SMALL, 0.5)}"
         text += (
             f". Its two orders agreed on {percent(found['orders_agree']['value'])} of "
             f"{counted(first['cards'], 'card')}{left_out(lost)}."
         )
         if change := found.get("matched_change"):
             written, matched = (percent(found[f"{name}_win_rate"]["value"]) for name in ("written", "matched"))
-            text += f" The win rate was {written} as written and {matched} at matched length: {_estimate(change)}."
+            text += f" The win rate was {written} as written and {matched} at matched length: {_estimate(change)}"
+            words = "cutting lowers it", "cutting raises it", "change"
+            text += f", so {conclusion(change, change['value'], words, SMALL)}."
         yield Finding("Order and length", text)
 
 

@@ -61,8 +61,10 @@ def set_measures(view: StudyView) -> Iterator[str]:
         )
     if measured["low"].count():
         yield (
-            "Instances weigh equally. The 95% intervals over them are Wilson's at the effective sample size for "
-            "bounded measures, and Student's for paired differences."
+            "Instances weigh equally. The 95% intervals of bounded measures are Gaffke's, which allow for one more, "
+            "extreme instance. Differences are paired, and have Benjamini-Hochberg q values."
         )
+    for way in filter(lambda way: way.by_order, board.ways):
+        yield f"The order of the cards decided the verdicts of {way.measured_by} on impact, so we discarded them."
     for way in filter(lambda way: way.trained, board.ways):
         yield f"The reward that trained {listed(way.trained)} came from {way.measured_by}, which also evaluated."

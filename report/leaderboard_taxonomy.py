@@ -1,6 +1,7 @@
 """The report on the kinds of idea that each entry writes, against the gold cards'."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import polars as pl
 
@@ -10,7 +11,7 @@ from .figures import figure
 from .layout import Block, Grid
 from .leaderboard_view import ENTRY, Board, cell
 from .study_view import distinct, total
-from .wording import SMALL_JUDGE, counted, left_out, number, spaced, whole
+from .wording import MISSING, SMALL_JUDGE, counted, interval, left_out, number, spaced, whole
 
 _GOLD = "Gold cards"
 
@@ -64,14 +65,32 @@ def _spread(board: Board, judge: str, spread: pl.DataFrame) -> Grid:
         [
             spaced(row["axis"]),
             row["entry"],
-            *(number(row[name], 3) for name in ("entropy", "tvd", "jsd")),
-            *(whole(row[name]) for name in ("labelled", "left_out")),
+            number(row["entropy"], 3),
+            _against_gold(row),
+            *(
+                f"{number(row[name], 3)}\nchance {number(row.get(f'{name}_chance'), 3)}"
+                if row[name] is not None
+                else MISSING
+                for name in ("tvd", "jsd")
+            ),
+            *(whole(row.get(name)) for name in ("compared", "labelled", "left_out")),
             cell(found.get((row["entry"], f"distinct_{row['axis']}"))),
         ]
         for row in spread.sort("axis", descending=True, maintain_order=True).to_dicts()
     ]
     caption = (
-        "Entropy is over ln 7. TVD and JSD (in bits) are against the gold cards. Few cards lower entropy and raise "
-        "both distances by chance alone. Distinct labels are a share of a set's cards."
+        "Every row is measured on the same number of cards (n), one from each of so many instances, and averaged over "
+        "random draws. Entropy is over ln 7, and its difference from those instances' gold cards has a 95% interval. "
+        "TVD and JSD (in bits) are against the same gold cards; chance is what cards like them would give. "
+        "Distinct labels are a share of a set's cards."
     )
-    return Grid(caption, ["Axis", "Entry", "Entropy", "TVD", "JSD", "Cards", "Left out", "Distinct labels"], rows, 2)
+    if "reason" in spread.columns and (reasons := distinct(spread, "reason")):
+        caption += f" No value or interval ({MISSING}): {'; '.join(reasons)}."
+    header = ["Axis", "Entry", "Entropy", "Minus gold", "TVD", "JSD", "n", "Labelled", "Left out", "Distinct labels"]
+    return Grid(caption, header, rows, 2)
+
+
+def _against_gold(row: dict[str, Any]) -> str:
+    if (gold := row.get("gold_entropy")) is None:
+        return MISSING
+    return f"{number(row['entropy'] - gold, 3, True)}\n{interval(row['low'], row['high'], 3)}"

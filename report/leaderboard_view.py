@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from ..stages.idea_sets.impact_orders import ORDER_DECIDES
 from .study_view import StudyView, distinct
 from .wording import MISSING, SMALL_JUDGE, listed, number, percent
 
@@ -29,12 +30,16 @@ MEASURES = {
 
 @dataclass(frozen=True)
 class Way:
-    """A judge or an embedder. `trained` are the generators whose reward it gave."""
+    """A judge or an embedder. `trained` are the generators whose reward it gave.
+
+    `by_order` is true where the order of the cards decides its verdicts on impact.
+    """
 
     measured_by: str
     basis: str
     small: bool
     trained: tuple[str, ...]
+    by_order: bool
 
     @property
     def label(self) -> str:
@@ -52,8 +57,21 @@ class Way:
         )
 
     @property
+    def unusable(self) -> str | None:
+        if not self.by_order:
+            return None
+        return (
+            f"The order in which two cards are shown decides the verdicts of {self.measured_by} on impact, so they "
+            "give no quality, win rate, set reward, Yield or Creative Utility. Use another judge."
+        )
+
+    @property
     def warnings(self) -> list[str]:
-        return list(filter(None, [self.conflict, SMALL_JUDGE * self.small, STAND_IN * (self.basis == "embedding")]))
+        return list(
+            filter(
+                None, [self.unusable, self.conflict, SMALL_JUDGE * self.small, STAND_IN * (self.basis == "embedding")]
+            )
+        )
 
     def name(self, measure: str) -> str:
         return "Similarity to gold" if (self.basis, measure) == ("embedding", "quality") else MEASURES[measure]
@@ -82,8 +100,15 @@ class Board:
         """Judges first."""
         found = self.overall.filter(pl.col("basis").is_in(["judged", "embedding"])).select("measured_by", "basis")
         trained = self.view["card_generators"].select("generator", "trained_on").rows()
+        by_order = self.overall.filter(measure="quality", reason=ORDER_DECIDES)["measured_by", "basis"].rows()
         return [
-            Way(name, basis, self.is_small(name), tuple(generator for generator, on in trained if name in on))
+            Way(
+                name,
+                basis,
+                self.is_small(name),
+                tuple(generator for generator, on in trained if name in on),
+                (name, basis) in by_order,
+            )
             for name, basis in found.unique().sort(pl.col("basis") != "judged", "measured_by").rows()
         ]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from .agreement_page import estimate_chart, in_words
+from .agreement_page import answer, estimate_chart, in_words
 from .figures import figure
 from .layout import Block, Finding, Grid, Section
 from .study_view import StudyView, total
@@ -130,5 +130,9 @@ def _agreement_findings(view: StudyView) -> Iterator[Finding]:
     for name, rows, small in _checks(view):
         statistic = "auc" if "auc" in rows["statistic"] else "spearman"
         found = rows.filter(statistic=statistic).to_dicts()
-        values = [f"{row['who']}: {_STATISTICS[statistic]} {in_words(row)}, n = {_n(row)}." for row in found]
+        chance = (0.5, 0.1) if statistic == "auc" else ()
+        values = [
+            f"{row['who']}: {_STATISTICS[statistic]} {in_words(row)}, n = {_n(row)}{answer(row, *chance)}."
+            for row in found
+        ]
         yield Finding(name, " ".join(values + [SMALL_JUDGE] * small))

@@ -101,6 +101,7 @@ def _curves(view: StudyView) -> pl.DataFrame:
     warned = view["training_warnings"].select("objective", "measure", "step", warned=True)
     return (
         view["training_curves"]
+        .remove(pl.col("measure").str.ends_with("_order_decides"))
         .join(warned, ["objective", "measure", "step"], how="left")
         .sort(place("objective", _OBJECTIVES), place("measure", _NAMES), "objective", "measure", "step")
         .with_columns(

@@ -9,6 +9,7 @@ import polars as pl
 
 from ..methods.agreement import Units, agreement, mean, mean_of_pairs
 from ..warehouse.tables.agreement import HUMAN_AGREEMENT, JUDGE_AGREEMENT, RANKING_AGREEMENT
+from .topic_means import with_q
 
 _Row = dict[str, Any]
 _RANKING = ("idea_id", "rater", "component")
@@ -30,7 +31,7 @@ def compare_judges(seed: int, ideas: pl.DataFrame, judge_scores: pl.DataFrame) -
         for metric, judges in _judges(ideas, judge_scores).items()
         for row in _among(judges, "judge_judge", seed)
     ]
-    return pl.DataFrame(rows, JUDGE_AGREEMENT.schema).sort(JUDGE_AGREEMENT.key)
+    return with_q(pl.DataFrame(rows, JUDGE_AGREEMENT.schema), pl.lit(0)).sort(JUDGE_AGREEMENT.key)
 
 
 def compare_people(seed: int, ideas: pl.DataFrame, judge_scores: pl.DataFrame, ratings: pl.DataFrame) -> pl.DataFrame:
@@ -45,7 +46,7 @@ def compare_people(seed: int, ideas: pl.DataFrame, judge_scores: pl.DataFrame, r
         ]
         found = [*_against_people(judges.get(metric, []), people, seed), *_among(people, "human_human", seed)]
         rows += [row | {"metric": metric} for row in found]
-    return pl.DataFrame(rows, HUMAN_AGREEMENT.schema).sort(HUMAN_AGREEMENT.key)
+    return with_q(pl.DataFrame(rows, HUMAN_AGREEMENT.schema), pl.lit(0)).sort(HUMAN_AGREEMENT.key)
 
 
 def _judges(ideas: pl.DataFrame, judge_scores: pl.DataFrame) -> dict[str, list[_Rater]]:
@@ -87,7 +88,7 @@ def _compared(raters: Sequence[_Rater], comparison: str, pooling: str, seed: int
     needed, measure = (2, mean_of_pairs) if pooling == "mean_of_pairs" else (len(raters), agreement)
     shared = wide.filter(pl.sum_horizontal(pl.col(columns).is_not_null()) >= needed)
     units = _units(shared)
-    about = {"comparison": comparison, "pooling": pooling, "unit": "topic" if units.are_topics else "idea"}
+    about = {"comparison": comparison, "pooling": pooling, "unit": "topic"}
     about |= {"rater": raters[0].name, "other_rater": raters[1].name} if pooling == "pair" else {}
     counts = {
         "raters": len(raters),
@@ -138,7 +139,7 @@ def compare_rankings(ideas: pl.DataFrame, attributions: pl.DataFrame, rankings: 
             *_summed("human_human", paired, single, outdated),
         ]
         rows += [row | {"scorer": scorer, "proxy": proxy} for row in found]
-    return pl.DataFrame(rows, RANKING_AGREEMENT.schema).sort(RANKING_AGREEMENT.key)
+    return with_q(pl.DataFrame(rows, RANKING_AGREEMENT.schema), pl.lit(0)).sort(RANKING_AGREEMENT.key)
 
 
 def _matched(papers: pl.DataFrame, *other_side: str) -> pl.DataFrame:
@@ -165,9 +166,9 @@ def _summed(comparison: str, matched: pl.DataFrame, unmatched: pl.DataFrame, out
         )
         defined = own.filter("defined")
         units = _units(defined)
-        about = {"comparison": comparison, "component": component, "unit": "topic" if units.are_topics else "idea"}
+        about = {"comparison": comparison, "component": component, "unit": "topic"}
         counts = {"ideas": defined["idea_id"].n_unique(), "compared": len(defined), "left_out": len(own) - len(defined)}
         counts |= {"unmatched": len(lone), "outdated": len(old)}
         for name, chance in (("spearman", 0.0), ("same_leader", defined["chance"].mean())):
-            measured = mean(defined[name].to_numpy(), units, proportion=name == "same_leader")
+            measured = mean(defined[name].to_numpy(), units, chance=chance if name == "same_leader" else None)
             yield about | counts | vars(measured) | {"statistic": name, "chance": chance}

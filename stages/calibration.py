@@ -20,6 +20,7 @@ from ..warehouse.ledger import digest
 from ..warehouse.tables.agreement import CALIBRATION_RESULTS, CALIBRATION_VERDICTS
 from .judging import form_of, verdict_request, verdicts
 from .shown_papers import ShownPaper
+from .topic_means import with_q
 
 _NO_TOPIC = "not given"
 _Row = dict[str, Any]
@@ -127,24 +128,29 @@ def measure_calibration(verdicts: pl.DataFrame) -> pl.DataFrame:
             "unscored": len(own) - len(scored) - unlabelled,
             "unlabelled": unlabelled,
         }
-        constant, second = _constant(scored["label"].to_numpy()), _against_labels(twice, "second_label", "second_label")
-        for name, measured in _against_labels(scored, "predicted", "score").items():
+        span = about["label_high"] - about["label_low"]
+        constant, second = (
+            _constant(scored["label"].to_numpy()),
+            _against_labels(twice, "second_label", "second_label", span),
+        )
+        for name, measured in _against_labels(scored, "predicted", "score", span).items():
             beside = {"second_rater": second[name].value, "second_low": second[name].low}
             beside |= {"second_high": second[name].high, "constant": constant.get(name)}
             rows.append(about | {"statistic": name} | vars(measured) | beside)
-    return pl.DataFrame(rows, CALIBRATION_RESULTS.schema).sort(CALIBRATION_RESULTS.key)
+    return with_q(pl.DataFrame(rows, CALIBRATION_RESULTS.schema), pl.lit(0)).sort(CALIBRATION_RESULTS.key)
 
 
 def _units(rows: pl.DataFrame) -> Units:
     return Units.of(None if rows["topic"].has_nulls() else rows["topic"], rows["item"])
 
 
-def _against_labels(rows: pl.DataFrame, predicted: str, ranked: str) -> dict[str, Measured]:
+def _against_labels(rows: pl.DataFrame, predicted: str, ranked: str, span: int) -> dict[str, Measured]:
     """Spearman takes the judge's own score, whose order a cut into novel and not novel would lose."""
     units = _units(rows)
+    error = agreement(rows.select("label", predicted).to_numpy(), units)["mae"]
     return {
-        "mae": agreement(rows.select("label", predicted).to_numpy(), units)["mae"],
-        "macro_f1": macro_f1(rows["label"].to_numpy(), rows[predicted].to_numpy(), units),
+        "mae": error if error.high is None else replace(error, high=min(error.high, float(span))),
+        "macro_f1": macro_f1(rows["label"].to_numpy(), rows[predicted].to_numpy(), units, span + 1),
         "spearman": agreement(rows.select("label", ranked).to_numpy(), units)["spearman"],
     }
 

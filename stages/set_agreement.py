@@ -7,6 +7,8 @@ import polars as pl
 
 from ..methods.agreement import Units, agreement, auc
 from ..warehouse.tables.set_ratings import SET_AGREEMENT
+from .idea_sets.impact_orders import ORDER_DECIDES, both_orders
+from .topic_means import with_q
 
 _Row = dict[str, Any]
 _PAIR = ("card_set_id", "first_place", "second_place")
@@ -22,19 +24,20 @@ def compare_with_people(
         .filter(pl.col("place") < pl.col("place_other"))
         .with_columns(first_place="place", second_place="place_other", said=pl.col("idea") != pl.col("idea_other"))
     )
-    wins = pl.col("wins")
-    judged = (
-        impact.filter(length="written")
-        .group_by("card_id", measured_by="judge")
-        .agg(basis=pl.lit("judged"), score=pl.when(wins.count() == 2).then(wins.mean()))
-    )
+    judged = both_orders(impact).filter(length="written")
+    by_order = judged.filter("by_order")["judge"].unique().implode()
+    judged = judged.select("card_id", measured_by="judge", basis=pl.lit("judged"), score="quality")
     embedded = similarity.select("card_id", measured_by="embedder", basis=pl.lit("embedding"), score="similarity")
     rows = [
         *_against_marks("distance", pairs, distances.rename({"distance": "score"}), _PAIR),
         *_against_marks("quality", marks.with_columns(said="promising"), pl.concat([judged, embedded]), ("card_id",)),
         *_against_file(rated),
     ]
-    return pl.DataFrame(rows, SET_AGREEMENT.schema).sort(SET_AGREEMENT.key)
+    unusable = pl.when(pl.col("measured_by").is_in(by_order), measure="quality", basis="judged")
+    found = pl.DataFrame(rows, SET_AGREEMENT.schema).with_columns(
+        reason=unusable.then(pl.lit(ORDER_DECIDES)).otherwise("reason")
+    )
+    return with_q(found, pl.lit(0)).sort(SET_AGREEMENT.key)
 
 
 def _against_marks(measure: str, marks: pl.DataFrame, scores: pl.DataFrame, key: Sequence[str]) -> Iterator[_Row]:

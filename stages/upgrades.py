@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -17,6 +17,7 @@ from ..warehouse.ledger import Ledger
 from ..warehouse.recipe import Recipe
 from ..warehouse.records import Records
 from ..warehouse.working_file import WorkingFile
+from .idea_sets.agent_verdict import FAILURES
 from .outlays import Outlay, add_up
 from .planning import calls_to_come
 
@@ -28,9 +29,17 @@ class AddedCalls:
     outlays: Sequence[Outlay] = ()
     edited: bool = False
     unknown: str | None = None
+    agent_runs: int = 0
 
 
 def added_calls(
+    home: Home, study: Study, path: Path, recipes: Sequence[Recipe], working: WorkingFile, ledger: Ledger
+) -> AddedCalls:
+    served = _served_calls(home, study, path, recipes, working, ledger) if study.served_models else AddedCalls()
+    return replace(served, agent_runs=_agent_runs(study, working))
+
+
+def _served_calls(
     home: Home, study: Study, path: Path, recipes: Sequence[Recipe], working: WorkingFile, ledger: Ledger
 ) -> AddedCalls:
     """The calls to served models that the last run did not leave outstanding, unless an edit explains them all."""
@@ -68,6 +77,16 @@ def added_calls(
             if not added(Study.model_validate(settings, context=context)):
                 return AddedCalls()
     return AddedCalls(add_up(found), edited)
+
+
+def _agent_runs(study: Study, working: WorkingFile) -> int:
+    """The failed runs of the coding agent that an earlier release took for verdicts, and that a run would repeat."""
+    if study.execution is None or "executions" not in working.builds:
+        return 0
+    scored = working.rows("executions").where(
+        "verdict is not null and list_contains(?::varchar[], cause)", list(FAILURES)
+    )
+    return scored["call_key"].n_unique()
 
 
 def _with_whole_inputs(recipes: Sequence[Recipe], builds: Mapping[str, Build]) -> set[str]:

@@ -127,6 +127,11 @@ class Training(CardWriting):
     _beside: Path = Path()
 
     @property
+    def looks(self) -> int:
+        """How often the monitor measures after step 0."""
+        return -(-self.grpo.steps // self.monitor.every) if self.grpo and self.monitor else 1
+
+    @property
     def models(self) -> tuple[ModelSpec, ...]:
         held_out = (self.monitor.judge, self.monitor.embedder) if self.monitor else ()
         return tuple(filter(None, (self.sft and self.sft.teacher, self.rewards.judge, *held_out)))

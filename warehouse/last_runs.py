@@ -8,9 +8,9 @@ from .records import LastRun, Records
 
 
 def may_cost_more(home: Home, study: Study) -> bool:
-    """Whether it calls a served model, and last ran under other code."""
+    """Whether it calls a served model or a coding agent, and last ran under other code."""
     last = Records(home.records).last_run(study.name)
-    return bool(study.served_models and last and last.code != code_version())
+    return bool((study.served_models or study.execution) and last and last.code != code_version())
 
 
 def note_run(home: Home, study: Study) -> None:

@@ -2,12 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import hypot
+from math import hypot, inf
 
+from scipy.special import stdtrit
+
+from ...methods.inference import freedom
+from ...methods.instance_means import FEWEST_INSTANCES
+from ...studies.training import Monitor
 from .curves import Point
 
-# A change counts only beyond this many standard errors, as a few instances are noisy.
-ERRORS = 2
+# The chance of a false warning in a whole run. It is shared among the monitor's looks and the measures that must hold.
+LEVEL = 0.05
 LENGTH_FACTOR = 2
 # Rounding alone leaves the mean importance ratio near 1.
 LEAST_IMPORTANCE = 0.8
@@ -16,6 +21,7 @@ _MUST_HOLD = {
     "cross_prompt_diversity": "the model is coming to write the same ideas for every prompt",
     "held_out_utility": "the model may be learning to please its reward alone",
 }
+_WATCHED = (*_MUST_HOLD, "length", "validation_malformed")
 
 
 @dataclass(frozen=True)
@@ -25,19 +31,32 @@ class Collapse:
     message: str
 
 
-def collapses(points: Sequence[Point], tolerance: float | None) -> list[Collapse]:
-    """Each measure's first one. `points` come in the order of their steps. Without a monitor there is no tolerance."""
+def collapses(points: Sequence[Point], tolerance: float | None, looks: int = 1) -> list[Collapse]:
+    """Each measure's first one. `points` come in the order of their steps. Without a monitor there is no tolerance.
+
+    `looks` is how often the monitor measures after step 0.
+    """
     first: dict[str, Point] = {}
     found: dict[str, Collapse] = {}
     for point in points:
         if point.value is not None and point.measure not in found:
             start = first.setdefault(point.measure, point)
-            if message := _collapse(start, point, tolerance):
+            if message := _collapse(start, point, tolerance, looks):
                 found[point.measure] = Collapse(point.step, point.measure, message)
     return list(found.values())
 
 
-def _collapse(start: Point, now: Point, tolerance: float | None) -> str | None:
+def _noise(start: Point, now: Point, looks: int) -> float:
+    """The largest change that is put down to chance."""
+    # The curves of an earlier release have no counts.
+    counts = [point.count or Monitor().instances for point in (start, now)]
+    if min(counts) < FEWEST_INSTANCES:
+        return inf
+    degrees = sum(map(freedom, counts))
+    return float(stdtrit(degrees, 1 - LEVEL / (looks * len(_MUST_HOLD)))) * hypot(start.error, now.error)
+
+
+def _collapse(start: Point, now: Point, tolerance: float | None, looks: int) -> str | None:
     assert start.value is not None
     assert now.value is not None
     if now.measure == "importance_ratio" and now.value < LEAST_IMPORTANCE:
@@ -51,7 +70,12 @@ def _collapse(start: Point, now: Point, tolerance: float | None) -> str | None:
         return "No validation set is well formed, so rewards can hardly differ. Add SFT, or raise completion_tokens."
     if now.measure == "validation_unscored" and now.value > tolerance:
         return f"A judge's call failed for {now.value:.0%} of the validation sets, which the monitor leaves out."
-    if abs(now.value - start.value) <= ERRORS * hypot(start.error, now.error):
+    if now.measure.endswith("_order_decides"):
+        judge = now.measure.removesuffix("_order_decides")
+        return (
+            f"The order of the cards decides a judge's verdicts, so {judge}_quality and {judge}_utility have no value."
+        )
+    if now.measure not in _WATCHED or abs(now.value - start.value) <= _noise(start, now, looks):
         return None
     change = f"{now.measure} went from {start.value:.2f} at step {start.step} to {now.value:.2f}"
     if now.measure in _MUST_HOLD and now.value < (1 - tolerance) * start.value:

@@ -14,12 +14,16 @@ FILE = "ideatrace-curves.json"
 
 @dataclass(frozen=True)
 class Point:
-    """`value` is a mean, None where there was nothing to average, and `error` is its standard error."""
+    """`value` is a mean, None where there was nothing to average, and `error` is its standard error.
+
+    `count` is the number of values behind it.
+    """
 
     step: int
     measure: str
     value: float | None
     error: float = 0.0
+    count: int | None = None
 
 
 _POINTS = TypeAdapter(list[Point])
@@ -30,7 +34,7 @@ def mean_point(step: int, measure: str, values: Iterable[float | None]) -> Point
     known = np.array(list(values), dtype=np.float64)
     known = known[~np.isnan(known)]
     error = float(known.std(ddof=1) / known.size**0.5) if known.size > 1 else 0.0
-    return Point(step, measure, float(known.mean()) if known.size else None, error)
+    return Point(step, measure, float(known.mean()) if known.size else None, error, known.size)
 
 
 def read_curves(folder: Path) -> list[Point]:

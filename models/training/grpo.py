@@ -17,7 +17,7 @@ from .card_tokens import CardTokens
 from .curves import mean_point
 from .job import Job, Voice
 from .monitor import monitor_sets, panel_of
-from .rewards import reward_rollouts
+from .rewards import OrderWatch, reward_rollouts
 from .rollouts import CardTrainer
 from .trainer_run import Recorder, arguments
 from .weights import adapter, load_start, room
@@ -38,6 +38,7 @@ class GrpoRun(TrainerCallback):
         assert settings
         self._job, self._settings, self._calls, self._voice = job, settings, calls, voice
         self._panel = panel_of(job.study, calls)
+        self._orders = OrderWatch()
         self._recorder = Recorder(job, voice, settings.checkpoint_every, _LOGGED)
         model, tokenizer = load_start(job)
         self._cards = 1 if job.objective == "darling" else training.cards
@@ -117,6 +118,11 @@ class GrpoRun(TrainerCallback):
         if (problems or len(formed) >= size) and all(reward is None for reward in formed):
             cause = " ".join(problems) or "The judge's replies were truncated, refused or malformed."
             raise IdeatraceError(f"{objective}: no rollout of a step could be scored. {cause}")
+        if self._orders.decides(scores):
+            raise IdeatraceError(
+                f"{objective}: the order in which two cards are shown decides the judge's verdicts on impact, so its "
+                "rewards say nothing of quality. Name another training.rewards.judge."
+            )
         measures = {
             "reward": rewards,
             "quality": [value for one in scores for value in one.quality],

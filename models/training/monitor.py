@@ -7,6 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from ...methods.idea_sets import creative_utility
+from ...methods.order_bias import order_decides
 from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
 from ...studies.training import Term
@@ -74,6 +75,9 @@ def monitor_sets(panel: Panel, step: int, written: Sequence[tuple[Instance, Sequ
     if panel.held_out:
         measures["held_out_quality"] = [scores.quality.mean() for scores in held_out]
         measures["held_out_utility"] = list(map(_utility, held_out))
+    for name, scores in (("validation", own), ("held_out", held_out)):
+        if order_decides([wins for one in scores for wins in one.orders]):
+            measures |= {f"{name}_quality": [], f"{name}_utility": [], f"{name}_order_decides": [True]}
     return [mean_point(step, measure, values) for measure, values in measures.items()]
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...methods.idea_sets import darling_rewards, set_reward, shaped
+from ...methods.order_bias import order_decides
 from ...studies.training import Rewards, Term
 from ..card_judges import CardEmbedder, CardJudge
 from ..cards import Card, Instance
@@ -27,11 +28,18 @@ class Rollout:
 
 @dataclass(frozen=True)
 class Scores:
-    """Of one set of cards, with NaN where a call failed. A term that was not measured is 1 throughout."""
+    """Of one set of cards, with NaN where a call failed. A term that was not measured is 1 throughout.
 
-    quality: Values
+    `orders` has each card's quality when shown first and when shown second. An embedder's two are the same.
+    """
+
+    orders: Values
     distances: Values
     grounding: Values
+
+    @property
+    def quality(self) -> Values:
+        return self.orders.mean(axis=1)
 
     @property
     def whole(self) -> bool:
@@ -44,6 +52,21 @@ class Scores:
     def worth(self, grounding_weight: float) -> Values:
         """Quality, of which an ungrounded card loses the weight's share. So a duplicate still adds nothing."""
         return self.quality * (1 - grounding_weight * (1 - self.grounding))
+
+
+class OrderWatch:
+    """Pools a run's verdicts on impact, to tell as early as it safely can that the order of the cards decides them."""
+
+    # It is asked at every step, so it needs more evidence than one look at a leaderboard does.
+    _LEVEL, _FEWEST_CARDS = 0.001, 24
+
+    def __init__(self) -> None:
+        self._wins = np.empty((0, 2))
+
+    def decides(self, scores: Sequence[Scores]) -> bool:
+        wins = np.vstack([self._wins, *(one.orders for one in scores)])
+        self._wins = wins[~np.isnan(wins).any(axis=1)]
+        return len(self._wins) >= self._FEWEST_CARDS and order_decides(self._wins, self._LEVEL)
 
 
 def score_sets(measurers: Measurers, sets: Sequence[tuple[Instance, Sequence[Card]]]) -> list[Scores]:
@@ -62,17 +85,19 @@ def score_sets(measurers: Measurers, sets: Sequence[tuple[Instance, Sequence[Car
     for size in (len(cards) for _, cards in sets):
         upper = np.zeros((size, size))
         upper[np.triu_indices(size, 1)] = take("distance", size * (size - 1) // 2)
-        scores.append(Scores(take("quality", size), upper + upper.T, take("grounding", size)))
+        scores.append(Scores(take("quality", 2 * size).reshape(size, 2), upper + upper.T, take("grounding", size)))
     return scores
 
 
 def _measure(measurer: CardJudge | CardEmbedder | None, term: Term, items: list) -> Sequence[float | None]:
+    """Quality has two values an item, one for each order."""
+    each = 2 if term == "quality" else 1
     if measurer is None or not items:
-        return [1.0] * len(items)
+        return [1.0] * each * len(items)
     if isinstance(measurer, CardEmbedder):
-        return getattr(measurer, term)(items)
+        return np.repeat(getattr(measurer, term)(items), each).tolist()
     if term == "quality":
-        return [impact.quality for impact in measurer.impact(items)]
+        return [one.value for impact in measurer.impact(items) for one in (impact.shown_first, impact.shown_second)]
     return [verdict.value for verdict in getattr(measurer, term)(items)]
 
 

@@ -89,7 +89,7 @@ class Recorder(TrainerCallback):
         self._points += points
         write_curves(self._job.work, self._points)
         monitor = self._job.training.monitor
-        for collapse in collapses(self._points, monitor.tolerance if monitor else None):
+        for collapse in collapses(self._points, monitor.tolerance if monitor else None, self._job.training.looks):
             if collapse.measure not in self._warned:
                 self._warned.add(collapse.measure)
                 self._voice.say(f"Warning: {self._job.objective}, step {collapse.step:,}: {collapse.message}")

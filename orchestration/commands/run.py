@@ -6,6 +6,7 @@ import dagster as dg
 import duckdb
 
 from ...report.findings import caveats, findings
+from ...report.unusable import nothing_usable
 from ...stages.refreshing import follows, take_new_state
 from ...stages.study_run import StudyRun
 from ...stages.training.study_models import require_trained
@@ -34,11 +35,13 @@ def run_study(
     if until is None or STAGES.index(until) >= STAGES.index("cards"):
         require_trained(study)
     summary: list[str] = []
+    empty: list[str] = []
     again = "run the same command"
 
     def summarise(warehouse: duckdb.DuckDBPyConnection) -> None:
         summary.extend(f"- {finding.text}" for finding in findings(warehouse, study.name))
         summary.extend(f"Note: {caveat}" for caveat in caveats(warehouse, study.name))
+        empty.extend(nothing_usable(warehouse, study.name))
 
     try:
         with watching() as watch, running(home, study, path.resolve(), tell, watch, summarise) as run:
@@ -57,6 +60,8 @@ def run_study(
     show(f"Warehouse: {home.warehouse}\nReport: {home.report(study.name)}")
     if troubles:
         raise IdeatraceError("\n".join([*troubles, f"The finished calls are kept: {again} to go on."]))
+    if empty:
+        raise IdeatraceError("\n".join(empty))
 
 
 def _follow(run: StudyRun) -> list[str]:

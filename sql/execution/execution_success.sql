@@ -1,55 +1,65 @@
 -- One row per generator, mode and k from 1 to K: success@k, the share of instances with a `supports` among k cards.
---   An inconclusive run, whatever its cause, is no success. The counts of cards are the same at every k.
+--   An inconclusive run is no success. A card that the agent failed on, or that an outage kept from being written,
+--   is no outcome, and is left out. The counts of cards are the same at every k.
 -- key: generator, mode, k
 -- k: How many of a set's K cards are tried.
--- success: The mean over instances, and over every way to choose k of the K cards; null without instances.
--- low: The lower end of Wilson's 95% interval over instances, which errs wide for k below K; null without instances.
+-- success: The mean over instances, and over every way to choose k of the cards with a verdict; null without instances.
+-- low: The lower end of Wilson's 95% interval over instances, with continuity correction; null without instances.
 -- high: Its upper end; null without instances.
--- success_in_order: The same share for the first k cards as written; null without instances.
--- success_of_all: As `success`, but over all chosen instances, with a card that was not written as no success.
--- instances: The instances behind `success`: those whose K cards were all written.
--- instances_left_out: The instances with a card that was not written.
+-- success_in_order: The same share for the first k cards as written, where all have a verdict; null if none do.
+-- success_of_all: As `success`, but with a malformed, truncated or refused card as no success; null without instances.
+-- instances: The instances behind `success`: those with k verdicts or more, and no malformed, truncated or refused card.
+-- instances_left_out: The other instances.
 -- cards: The cards of all chosen instances.
--- unwritten: The cards that the generator failed to write, and that so did not run.
+-- unwritten: The cards that were not written, and that so did not run.
 -- supports: The cards whose claim the agent found supported.
 -- refutes: The cards whose claim it found refuted.
--- inconclusive: The other cards that ran; the sum of the next five.
+-- inconclusive: The other cards with a verdict: `undecided` and `timed_out` together.
 -- undecided: The agent itself said `inconclusive`.
--- crashed: It exited with an error, or was ended by a signal.
+-- crashed: It exited with an error, or was ended by a signal. This is no verdict.
 -- timed_out: It reached the time limit.
 -- no_verdict: It exited without writing a verdict.
 -- malformed: Its verdict could not be read.
 -- check shares_are_in_range: From 0 to 1, and within their interval.
 --   from execution_success where not (0 <= low and low <= success and success <= high and high <= 1)
-with sets as (
+with tried as (
+    select *, status in ('malformed', 'truncated', 'refused') as spoilt from executions
+),
+
+sets as (
     select
         study, generator, mode, instance_id,
-        count(*)::integer as size,
-        count(*) filter (where verdict is distinct from 'supports')::integer as misses,
+        count(*) as size,
+        count(*) filter (where verdict is not null or spoilt)::integer as known,
+        count(*) filter (where verdict <> 'supports' or spoilt)::integer as misses,
         min(place) filter (where verdict = 'supports') as first_success,
-        count(verdict) = count(*) as whole
-    from executions
+        coalesce(min(place) filter (where verdict is null), count(*) + 1) as first_unknown,
+        not bool_or(spoilt) as whole
+    from tried
     group by all
 ),
 
--- Whole numbers, so that the order of the rows cannot move a sum's last digit.
+-- Of the known! / (known - k)! ordered choices of k cards, misses! / (misses - k)! hold no success.
 choices as (
     select
-        study, generator, mode, k, whole,
-        coalesce(first_success <= k, false) as in_order,
-        factorial(size) // (factorial(k) * factorial(size - k)) as ways,
-        ways - if(misses < k, 0, factorial(misses) // (factorial(k) * factorial(greatest(misses - k, 0)))) as wins
+        study, generator, mode, instance_id, k, whole,
+        if(whole and k < first_unknown, coalesce(first_success <= k, false), null) as in_order,
+        case
+            when known < k then null
+            when misses < k then 1
+            else 1 - (factorial(misses) // factorial(misses - k)) / (factorial(known) // factorial(known - k))
+        end as chance
     from (select *, unnest(range(1, size + 1))::integer as k from sets)
 ),
 
 shares as (
     select
         study, generator, mode, k,
-        count(*) filter (where whole) as instances,
-        count(*) filter (where not whole) as instances_left_out,
-        sum(wins) filter (where whole) / sum(ways) filter (where whole) as success,
-        avg(in_order::integer) filter (where whole) as success_in_order,
-        sum(wins) / sum(ways) as success_of_all
+        count(chance) filter (where whole) as instances,
+        count(*) - count(chance) filter (where whole) as instances_left_out,
+        avg(chance order by instance_id) filter (where whole) as success,
+        avg(in_order::integer) as success_in_order,
+        avg(chance order by instance_id) as success_of_all
     from choices
     group by all
 ),
@@ -58,8 +68,8 @@ wilson as (
     select
         *,
         1.959963984540054::double ** 2 / nullif(instances, 0) as pull,
-        (success + pull / 2) / (1 + pull) as centre,
-        sqrt(pull * success * (1 - success) + pull ** 2 / 4) / (1 + pull) as margin
+        success - 0.5 / nullif(instances, 0) as below,
+        success + 0.5 / nullif(instances, 0) as above
     from shares
 ),
 
@@ -67,7 +77,7 @@ outcomes as (
     select
         study, generator, mode,
         count(*) as cards,
-        count(*) - count(verdict) as unwritten,
+        count(*) filter (where status <> 'ok') as unwritten,
         count(*) filter (where verdict = 'supports') as supports,
         count(*) filter (where verdict = 'refutes') as refutes,
         count(*) filter (where verdict = 'inconclusive') as inconclusive,
@@ -82,8 +92,8 @@ outcomes as (
 
 select
     study, generator, mode, k, success,
-    if(success = 0, 0, centre - margin) as low,
-    if(success = 1, 1, centre + margin) as high,
+    if(below <= 0, 0, (below + pull / 2 - sqrt(pull * abs(below * (1 - below)) + pull ** 2 / 4)) / (1 + pull)) as low,
+    if(above >= 1, 1, (above + pull / 2 + sqrt(pull * abs(above * (1 - above)) + pull ** 2 / 4)) / (1 + pull)) as high,
     success_in_order, success_of_all, instances, instances_left_out,
     cards, unwritten, supports, refutes, inconclusive, undecided, crashed, timed_out, no_verdict, malformed
 from wilson

@@ -70,7 +70,7 @@ class Agent:
         self._mask = Mask(self._environment)
 
     def run(self, task: AgentTask, name: str, stop: threading.Event) -> dict[str, Any] | None:
-        """What the ledger keeps of it; None if `stop` cut it short. The folder's name begins with `name`."""
+        """What became of it; None if `stop` cut it short. The folder's name begins with `name`."""
         runs = self._home.root / "executions"
         runs.mkdir(parents=True, exist_ok=True)
         # Always a new folder, or the verdict of an interrupted run could pass for this one's.
@@ -93,7 +93,7 @@ class Agent:
         if ending.how == "stopped":
             return None
         if ending.how == "timed_out":
-            verdict = AgentVerdict(cause="timed_out", detail=f"it was stopped after {limit:g} seconds")
+            verdict = AgentVerdict("inconclusive", "timed_out", detail=f"it was stopped after {limit:g} seconds")
         elif ending.code:
             how = f"was ended by signal {-ending.code}" if ending.code < 0 else f"exited with status {ending.code}"
             verdict = AgentVerdict(cause="crashed", detail=f"it {how}")

@@ -13,13 +13,15 @@ from .agent_log import Mask
 FILE = "verdict.json"
 MOST_BYTES = 100_000
 VERDICTS = ("supports", "refutes", "inconclusive")
+# Not a time-out: the budget is part of the task, and a second run would double it.
+FAILURES = ("crashed", "no_verdict", "malformed")
 
 
 @dataclass(frozen=True)
 class AgentVerdict:
-    """Only an inconclusive one has a `cause`."""
+    """`cause` says why it is inconclusive, or which of the `FAILURES` left no verdict at all."""
 
-    verdict: str = "inconclusive"
+    verdict: str | None = None
     cause: str | None = None
     evidence: str | None = None
     detail: str | None = None
@@ -86,7 +88,7 @@ def _parsed(data: bytes, mask: Mask) -> AgentVerdict:
         raise ValueError('its "verdict" must be supports, refutes or inconclusive')
     evidence = mask.text(evidence if isinstance(evidence, str) else json.dumps(evidence, ensure_ascii=False)).strip()
     if verdict == "inconclusive":
-        return AgentVerdict(cause="undecided", evidence=evidence or None)
+        return AgentVerdict(verdict, "undecided", evidence=evidence or None)
     if not evidence:
         raise ValueError(f'it says {verdict} and gives no "evidence"')
     return AgentVerdict(verdict, evidence=evidence)

@@ -3,7 +3,7 @@
 import math
 import threading
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Any
@@ -21,12 +21,12 @@ from ...warehouse.activity import Task
 from ...warehouse.ledger import Account, Entry, digest
 from ...warehouse.tables.execution import EXECUTIONS
 from .agent import Agent, AgentTask, TaskPrompt
+from .agent_verdict import FAILURES
 from .instance_rows import instances_of
 
 AGENT = "coding agent"
-# Not a time-out, which a second run would give twice the budget, nor a verdict that the user dislikes.
-RETRIED = ("crashed", "no_verdict", "malformed")
 _CARD = ("card_id", "card_set_id", "generator", "mode", "instance_id", "place", "status")
+_Result = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -49,19 +49,17 @@ def execute_cards(
 ) -> pl.DataFrame:
     assert study.execution and calls.estimates is None, "a dry run must not start the agent"
     chosen, tasks = _chosen(study, instances, instance_sources, cards)
-    results: dict[AgentTask, dict[str, Any]] = {}
-    due = list(dict.fromkeys(tasks.values()))
+    failed: dict[AgentTask, _Result] = {}
+    results, due = _stored(study.execution, calls, tasks.values())
     for attempt in range(1, study.execution.attempts + 1):
-        keyed = {_key(study.execution, task, attempt): task for task in due}
-        _fill(study.execution, calls, keyed)
-        for key, entry in calls.ledger.get(keyed).items():
-            results[keyed[key]] = entry.value | {"attempts": attempt, "call_key": key}
-        due = [task for task in due if results[task]["cause"] in RETRIED]
-    if causes := Counter(results[task]["cause"] for task in due):
-        calls.notes.append(
-            f"The coding agent failed on {len(due):,} of {len(results):,} distinct cards "
-            f"({', '.join(f'{causes[cause]:,} {cause}' for cause in RETRIED if causes[cause])}), which count as "
-            f"inconclusive. To run those again, set execution.attempts to {study.execution.attempts + 1}."
+        failed = _fill(study.execution, calls, due, attempt)
+        results, due = _stored(study.execution, calls, tasks.values())
+    results |= failed
+    if causes := Counter(result["cause"] for result in failed.values()):
+        calls.problems.append(
+            f"The coding agent failed on {len(failed):,} of {len(results):,} distinct cards "
+            f"({', '.join(f'{causes[cause]:,} {cause}' for cause in FAILURES if causes[cause])}), which have no "
+            "verdict. The column executions.detail says more."
         )
     rows = [
         card | (results[tasks[card["card_id"]]] if card["status"] == "ok" else {"attempts": 0})
@@ -77,21 +75,15 @@ def plan_execution(
     if (execution := study.execution) is None:
         return None
     chosen, tasks = _chosen(study, instances, instance_sources, cards)
-    unwritten = chosen.filter(status=PLANNED).height
-    due, rounds = set(tasks.values()), []
-    for attempt in range(1, execution.attempts + 1):
-        keyed = {_key(execution, task, attempt): task for task in due}
-        kept = calls.ledger.get(keyed)
-        rounds.append(unwritten + len(keyed) - len(kept))
-        due -= {keyed[key] for key, entry in kept.items() if entry.value["cause"] not in RETRIED}
-    if not any(rounds):
+    if not (due := chosen.filter(status=PLANNED).height + len(_stored(execution, calls, tasks.values())[1])):
         return None
-    hours = sum(math.ceil(runs / execution.concurrency) for runs in rounds) * execution.time_limit / 3600
+    runs = due * execution.attempts
+    hours = math.ceil(due / execution.concurrency) * execution.attempts * execution.time_limit / 3600
     try:
         Agent(execution, calls.home)
     except IdeatraceError as error:
-        return AgentPlan(sum(rounds), hours, str(error))
-    return AgentPlan(sum(rounds), hours)
+        return AgentPlan(runs, hours, str(error))
+    return AgentPlan(runs, hours)
 
 
 def _chosen(
@@ -118,27 +110,60 @@ def _chosen(
     }
 
 
-def _key(execution: Execution, task: AgentTask, attempt: int) -> str:
-    return digest("execution", task.prompt, task.card, execution.command, float(execution.time_limit), attempt)
+def _key(execution: Execution, task: AgentTask, slot: int) -> str:
+    return digest("execution", task.prompt, task.card, execution.command, float(execution.time_limit), slot)
 
 
-def _fill(execution: Execution, calls: Calls, tasks: Mapping[str, AgentTask]) -> None:
+def _stored(
+    execution: Execution, calls: Calls, tasks: Iterable[AgentTask]
+) -> tuple[dict[AgentTask, _Result], dict[str, AgentTask]]:
+    """The outcomes in the ledger, and the other tasks by the key that their outcome will have.
+
+    An earlier release kept failures too, each in a slot of its own. Those slots are passed over.
+    """
+    results: dict[AgentTask, _Result] = {}
+    due: dict[str, AgentTask] = {}
+    left, slot = list(dict.fromkeys(tasks)), 1
+    while left:
+        keyed = {_key(execution, task, slot): task for task in left}
+        kept = {key: entry.value for key, entry in calls.ledger.get(keyed).items()}
+        due |= {key: task for key, task in keyed.items() if key not in kept}
+        left = [keyed[key] for key, value in kept.items() if value["cause"] in FAILURES]
+        results |= {
+            keyed[key]: {"attempts": slot, "call_key": key} | value
+            for key, value in kept.items()
+            if value["cause"] not in FAILURES
+        }
+        slot += 1
+    return results, due
+
+
+def _fill(execution: Execution, calls: Calls, tasks: Mapping[str, AgentTask], attempt: int) -> dict[AgentTask, _Result]:
+    """Keeps each outcome in the ledger, and gives the failures, which it only counts there."""
+
     def show(doing: str, total: int | None = None) -> None:
         if calls.activity:
             calls.activity.begin(Task(table=calls.table, doing=doing, total=total))
 
-    if not calls.ledger.missing(tasks):
-        return
-    agent = Agent(execution, calls.home)
+    failures: dict[AgentTask, _Result] = {}
+    if not tasks:
+        return failures
+    agent, account = Agent(execution, calls.home), Account(calls.study, calls.table, AGENT)
     stop, failed = threading.Event(), threading.Event()
 
     def run(key: str) -> None:
         if stop.is_set() or failed.is_set():
             return
         try:
-            if (result := agent.run(tasks[key], key[:12], stop)) is not None:
-                calls.ledger.put(Account(calls.study, calls.table, AGENT), [Entry(key, result)])
-                calls.advance(1)
+            if (result := agent.run(tasks[key], key[:12], stop)) is None:
+                return
+            result["attempts"] = attempt
+            if result["cause"] in FAILURES:
+                failures[tasks[key]] = result
+                calls.ledger.count_failed_attempt(account, result["cause"])
+            else:
+                calls.ledger.put(account, [Entry(key, result)])
+            calls.advance(1)
         except Exception:
             # The runs under way are paid for, so they may end; no other begins.
             failed.set()
@@ -158,3 +183,4 @@ def _fill(execution: Execution, calls: Calls, tasks: Mapping[str, AgentTask]) ->
                 stop.set()
     for one in runs:
         one.result()
+    return failures

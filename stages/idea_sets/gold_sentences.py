@@ -93,6 +93,12 @@ def card_from_abstract(abstract: str, words: int | None) -> Card | None:
     return Card(_field(said[gap], words), _field(said[claim], words), _field(said[method], words))
 
 
+def card_from_summary(title: str, summary: str, words: int | None) -> Card | None:
+    """For a summary that gives a problem and then its solution, as the starter corpus's do. The title is the claim."""
+    gap, *solution = sentences(summary)
+    return Card(cut(gap, words), cut(title, words), cut(" ".join(solution), words)) if solution else None
+
+
 def _field(sentence: str, words: int | None) -> str:
     text = _OPENING.sub("", sentence)
     if words and len(text.split()) > words and len((point := _LEAD_UP.sub("", text, 1)).split()) >= _LEAST_WORDS:

@@ -11,7 +11,7 @@ import polars as pl
 from ...models.calls import Calls
 from ...models.cards import CARD_FIELDS, Card
 from ...sources.formats import opened
-from ...sources.records import counted
+from ...sources.records import STARTER, counted
 from ...studies.errors import IdeatraceError
 from ...studies.instances import Instances
 from ...studies.schema import Study
@@ -44,7 +44,8 @@ def build_instances(
     drafts = kept_by_role(settings, choose(settings, study.seed, papers, citations, calls.notes), source_roles)
     drafts = [_counted(settings, draft) for draft in drafts]
     asked = [draft for draft in drafts if draft.origin == CORPUS and draft.status == "ok"]
-    written = {draft.instance_id: draft for draft in with_gold(settings, study.prompts, calls, asked)}
+    summarised = set(papers.filter(source=STARTER)["paper_id"])
+    written = {draft.instance_id: draft for draft in with_gold(settings, study.prompts, calls, asked, summarised)}
     shown = _showing(settings)
     drafts = [_with_sources(settings, written.get(draft.instance_id, draft), shown) for draft in drafts]
     template = ""

@@ -1,12 +1,13 @@
 """Whether a judge of impact goes by the order or the length of the cards."""
 
-from dataclasses import asdict
-
 import polars as pl
 
-from ...methods.instance_means import instance_mean
+from ...methods.instance_means import instance_means
 from ...warehouse.tables.leaderboard import IMPACT_CHECKS
-from .set_scores import both_orders
+from ..topic_means import with_q
+from .impact_orders import ORDER_DECIDES, both_orders
+
+_UNBIASED = {"first_shown_wins": 0.5, "matched_change": 0.0}
 
 
 def check_impact(cards: pl.DataFrame, card_impact: pl.DataFrame) -> pl.DataFrame:
@@ -34,8 +35,15 @@ def check_impact(cards: pl.DataFrame, card_impact: pl.DataFrame) -> pl.DataFrame
         .group_by(IMPACT_CHECKS.key)
         .agg(pl.col("cards", "left_out").sum(), values=value.drop_nulls(), instances=value.count())
     )
-    rows = [
-        row | asdict(instance_mean(row.pop("values"), None if row["measure"] == "matched_change" else 1))
-        for row in groups.iter_rows(named=True)
-    ]
-    return pl.DataFrame(rows, IMPACT_CHECKS.schema).sort(IMPACT_CHECKS.key)
+    measure = pl.col("measure")
+    null = pl.when(pl.col("generator").is_null()).then(measure.replace_strict(_UNBIASED, default=None))
+    rows = instance_means(groups, pl.when(measure="matched_change").then(-1).otherwise(0), pl.lit(1), null)
+    by_order = pl.col("judge").is_in(verdicts.filter("by_order")["judge"].unique().implode())
+    rows = rows.with_columns(
+        reason=pl.when(by_order, measure.is_in(lengths.drop(key).columns))
+        .then(pl.lit(ORDER_DECIDES))
+        .otherwise("reason")
+    )
+    return (
+        with_q(rows, pl.lit(0)).select(IMPACT_CHECKS.schema.names()).cast(IMPACT_CHECKS.schema).sort(IMPACT_CHECKS.key)
+    )

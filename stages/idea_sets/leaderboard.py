@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
-from itertools import permutations
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from ...methods.instance_means import instance_mean
+from ...methods.inference import Estimate
+from ...methods.instance_means import instance_means
 from ...methods.length_control import length_controlled_rate
 from ...warehouse.tables.leaderboard import LEADERBOARD, LEADERBOARD_DIFFERENCES
-from .set_scores import WAY, both_orders
+from ..topic_means import with_q
+from .impact_orders import ORDER_DECIDES, both_orders
+from .set_scores import WAY
 
 ENTRY = ("generator", "mode")
 _MEASURE = (*WAY, "measure")
@@ -30,16 +31,23 @@ def rank_entries(
             values=_VALUE.drop_nulls(),
             instances=_VALUE.count(),
             left_out=_VALUE.null_count(),
+            by_order=(pl.col("status") == "order_decides").any(),
         )
     )
-    size = cards.select(pl.col("place").max()).item()
+    means = _explained(instance_means(groups, pl.lit(0), _top(set_scores)))
+    controlled = pl.DataFrame(list(_controlled_win_rates(cards, card_impact)), LEADERBOARD.schema)
+    return pl.concat([means.select(controlled.columns).cast(LEADERBOARD.schema), controlled]).sort(LEADERBOARD.key)
+
+
+def _top(set_scores: pl.DataFrame) -> pl.Expr:
+    """The highest value of a row's measure."""
+    size = set_scores.select(pl.col("place").max()).item()
     tops = {"words": None, "set_reward": size, "yield": size}
-    rows = [
-        row | asdict(instance_mean(row.pop("values"), tops.get(row["measure"], 1)))
-        for row in groups.iter_rows(named=True)
-    ]
-    rows += _controlled_win_rates(cards, card_impact)
-    return pl.DataFrame(rows, LEADERBOARD.schema).sort(LEADERBOARD.key)
+    return pl.col("measure").replace_strict(tops, default=1, return_dtype=pl.Float64)
+
+
+def _explained(means: pl.DataFrame) -> pl.DataFrame:
+    return means.with_columns(reason=pl.when("by_order").then(pl.lit(ORDER_DECIDES)).otherwise("reason"))
 
 
 def _controlled_win_rates(cards: pl.DataFrame, card_impact: pl.DataFrame) -> Iterator[dict[str, Any]]:
@@ -49,13 +57,14 @@ def _controlled_win_rates(cards: pl.DataFrame, card_impact: pl.DataFrame) -> Ite
     for (generator, mode, judge), own in rows.group_by(*ENTRY, "judge"):
         judged = own.drop_nulls("win")
         count = judged["instance_id"].n_unique()
+        found = length_controlled_rate(judged["win"], judged["gap"], judged["instance_id"].rank("dense"))
         yield {
             "generator": generator,
             "mode": mode,
             "measured_by": judge,
             "basis": "judged",
             "measure": "controlled_win_rate",
-            **asdict(length_controlled_rate(judged["win"], judged["gap"], judged["instance_id"].rank("dense"))),
+            **asdict(Estimate(None, reason=ORDER_DECIDES) if own["by_order"].any() else found),
             "instances": count,
             "left_out": own["instance_id"].n_unique() - count,
             "parts_left_out": len(own.join(judged, on="instance_id", how="semi")) - len(judged),
@@ -64,18 +73,33 @@ def _controlled_win_rates(cards: pl.DataFrame, card_impact: pl.DataFrame) -> Ite
 
 def compare_entries(set_scores: pl.DataFrame) -> pl.DataFrame:
     """Paired by instance, so that what makes an instance hard for every generator drops out."""
-    rows = []
-    for measure, scores in set_scores.filter(pl.col("place").is_null()).group_by(_MEASURE):
-        everyone = scores.select(pl.col("instance_id").unique().sort())
-        values = {
-            entry: everyone.join(own, on="instance_id", how="left", maintain_order="left")["value"].to_numpy()
-            for entry, own in scores.group_by(ENTRY)
-        }
-        for one, other in permutations(values, 2):
-            shared = ~np.isnan(values[one] - values[other])
-            first, second = values[one][shared], values[other][shared]
-            means = (float(first.mean()), float(second.mean())) if shared.any() else (None, None)
-            found = instance_mean(first - second)
-            interval = (found.value, found.low, found.high, found.reason)
-            rows.append((*one, *other, *measure, *means, *interval, len(first), len(shared) - len(first)))
-    return pl.DataFrame(rows, LEADERBOARD_DIFFERENCES.schema, orient="row").sort(LEADERBOARD_DIFFERENCES.key)
+    whole = set_scores.filter(pl.col("place").is_null()).select(*ENTRY, *_MEASURE, "instance_id", "value", "status")
+    top, other = _top(set_scores), pl.col("other_value")
+
+    def paired(scores: pl.DataFrame) -> pl.DataFrame:
+        others = scores.select("instance_id", pl.col(*ENTRY, "value").name.prefix("other_"))
+        pairs = scores.join(others, on="instance_id").remove(
+            generator=pl.col("other_generator"), mode=pl.col("other_mode")
+        )
+        pairs = pairs.with_columns(gap=_VALUE - other).sort("instance_id")
+        gap = pl.col("gap")
+        return pairs.group_by(LEADERBOARD_DIFFERENCES.key).agg(
+            own_value=_VALUE.filter(gap.is_not_null()).mean(),
+            other_value=other.filter(gap.is_not_null()).mean(),
+            values=gap.drop_nulls(),
+            instances=gap.count(),
+            left_out=gap.null_count(),
+            by_order=(pl.col("status") == "order_decides").any(),
+        )
+
+    # A measure at a time, since its pairs grow with the square of the entries.
+    pairs = pl.concat(map(paired, whole.partition_by(_MEASURE) or [whole]))
+    # The unseen instance has one entry at an end of the scale, and the other at its mean.
+    own, seen = pl.col("own_value"), pl.col("values").list
+    least, most = pl.min_horizontal(-other, own - top, seen.min()), pl.max_horizontal(own, top - other, seen.max())
+    rows = _explained(instance_means(pairs, least, pl.when(top.is_not_null()).then(most), pl.lit(0))).rename(
+        {"value": "difference", "own_value": "value"}
+    )
+    # The whole table is one family. That each test stands in it twice leaves its q as it is.
+    rows = with_q(rows, pl.lit(0)).select(LEADERBOARD_DIFFERENCES.schema.names())
+    return rows.cast(LEADERBOARD_DIFFERENCES.schema).sort(LEADERBOARD_DIFFERENCES.key)

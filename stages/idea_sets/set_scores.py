@@ -9,24 +9,15 @@ import polars as pl
 from ...methods.idea_sets import creative_utility, set_reward, set_yield
 from ...models.asking import FINAL_FAILURES
 from ...studies.idea_sets import IdeaSets
+from ...warehouse.ledger import digest
 from ...warehouse.tables.leaderboard import SET_SCORES
+from .impact_orders import both_orders
 
 SET = ("card_set_id", "generator", "mode", "instance_id")
 WAY = ("measured_by", "basis")
 _AGAINST_GOLD = ("quality", "win_rate", "matched_win_rate")
 _OF_BOTH = ("set_reward", "utility", "yield", "utility_with_failures")
 _VALUE, _STATUS = pl.col("value"), pl.col("status")
-
-
-def both_orders(card_impact: pl.DataFrame) -> pl.DataFrame:
-    """Per card, judge and length: whether it won when shown `first` and `second`, as 1 or 0; null unless both are."""
-    won = pl.when(_STATUS == "ok").then(pl.col("wins").cast(pl.Float64))
-    orders = {shown: won.filter(pl.col("shown") == shown).first() for shown in ("first", "second")}
-    rows = card_impact.group_by("card_id", "judge", "length").agg(
-        **orders, gap=(pl.col("words") - pl.col("gold_words")).first()
-    )
-    rows = rows.with_columns(pl.when(pl.all_horizontal(pl.col(*orders).is_not_null())).then(pl.col(*orders)))
-    return rows.with_columns(win=pl.col("first") * pl.col("second"))
 
 
 def score_sets(
@@ -51,7 +42,8 @@ def score_sets(
         spoilt=_STATUS.is_in(FINAL_FAILURES),
     )
     sets = cards.group_by(SET).agg(pl.col("usable").all(), pl.col("has_gold").first(), size=pl.len().cast(pl.Int64))
-    by_card = _by_card(cards, _card_values(cards, card_impact, card_similarity, card_grounding))
+    verdicts = both_orders(card_impact)
+    by_card = _by_card(cards, _card_values(cards, verdicts, card_similarity, card_grounding))
     distances = card_distances.with_columns(pl.when(_STATUS == "ok").then("distance"))
     parts = [
         sets.select(*SET, basis=pl.lit("counted"), measure=pl.lit("failed"), value=~pl.col("usable")),
@@ -64,8 +56,20 @@ def score_sets(
     ]
     rows = pl.concat([part.cast({"value": pl.Float64}) for part in parts], how="diagonal_relaxed")
     needs_gold = pl.col("measure").is_in([*_AGAINST_GOLD, *_OF_BOTH, "any_win"])
+    unusable = verdicts.filter("by_order").select("judge", "length").unique()
+    written, matched = (
+        pl.col("measured_by").is_in(unusable.filter(length=length)["judge"].to_list())
+        for length in ("written", "matched")
+    )
+    by_order = (
+        needs_gold
+        & (pl.col("basis") == "judged")
+        & pl.when(measure="matched_win_rate").then(matched).otherwise(written)
+    )
     status = (
-        pl.when(_VALUE.is_not_null())
+        pl.when(by_order & pl.col("has_gold"))
+        .then(pl.lit("order_decides"))
+        .when(_VALUE.is_not_null())
         .then(pl.lit("ok"))
         .when(needs_gold & ~pl.col("has_gold"))
         .then(pl.lit("no_gold"))
@@ -74,23 +78,24 @@ def score_sets(
         .otherwise(pl.lit("failed"))
     )
     rows = rows.with_columns(status=status, parts_left_out=pl.col("parts_left_out").fill_null(0))
+    rows = rows.with_columns(pl.when(status="ok").then(_VALUE))
     return rows.select(SET_SCORES.schema.names()).cast(SET_SCORES.schema).sort(SET_SCORES.key)
 
 
 def _card_values(
-    cards: pl.DataFrame, impact: pl.DataFrame, similarity: pl.DataFrame, grounding: pl.DataFrame
+    cards: pl.DataFrame, verdicts: pl.DataFrame, similarity: pl.DataFrame, grounding: pl.DataFrame
 ) -> pl.DataFrame:
     def values(rows: pl.DataFrame, measure: str, value: pl.Expr) -> pl.DataFrame:
         return rows.select("card_id", *WAY, measure=pl.lit(measure), value=value.cast(pl.Float64))
 
-    judged = both_orders(impact).with_columns(measured_by="judge", basis=pl.lit("judged"))
+    judged = verdicts.with_columns(measured_by="judge", basis=pl.lit("judged"))
     written, matched = judged.filter(length="written"), judged.filter(length="matched")
     embedded = similarity.with_columns(measured_by="embedder", basis=pl.lit("embedding"))
     counted = cards.with_columns(measured_by=pl.lit(None, pl.String), basis=pl.lit("counted"))
     return pl.concat(
         [
             values(counted, "words", pl.when("usable").then("words")),
-            values(written, "quality", (pl.col("first") + pl.col("second")) / 2),
+            values(written, "quality", pl.col("quality")),
             values(written, "win_rate", pl.col("win")),
             values(matched, "matched_win_rate", pl.col("win")),
             values(embedded, "quality", pl.col("similarity")),
@@ -140,9 +145,13 @@ def _of_both(settings: IdeaSets, by_card: pl.DataFrame, distances: pl.DataFrame)
     """The measures that need quality and distance, both from one judge or one embedder."""
     qualities = by_card.filter(measure="quality").join(distances.select(WAY).unique(), on=WAY).sort("place")
     pairs = distances.drop_nulls("distance").group_by("card_set_id", *WAY)
-    rows = _per_set(qualities, quality=_VALUE, spoilt=pl.col("spoilt"), usable=pl.col("usable").all()).join(
-        pairs.agg("first_place", "second_place", "distance"), on=["card_set_id", *WAY], how="left"
-    )
+    rows = _per_set(
+        qualities,
+        quality=_VALUE,
+        spoilt=pl.col("spoilt"),
+        usable=pl.col("usable").all(),
+        reached=(pl.col("usable") | pl.col("spoilt")).all(),
+    ).join(pairs.agg("first_place", "second_place", "distance"), on=["card_set_id", *WAY], how="left")
 
     @lru_cache(maxsize=65_536)
     def scores(
@@ -170,12 +179,26 @@ def _of_both(settings: IdeaSets, by_card: pl.DataFrame, distances: pl.DataFrame)
 
     found = pl.DataFrame(list(each()), dict.fromkeys(_OF_BOTH, pl.Float64), orient="row")
     index = [*SET, *WAY, "has_gold", "usable"]
-    rows = rows.hstack(found)
-    # Where the judge answered nothing, the sets that needed no verdict would give the entry a mean of 0.
-    scored, needed = pl.col("utility_with_failures").is_not_null(), pl.col("has_gold") & ~pl.col("spoilt").list.all()
-    stands = ((needed & scored).any() | ~needed.any()).over("generator", "mode", *WAY)
-    rows = rows.with_columns(pl.when(stands).then("utility_with_failures"))
+    rows = _evenly_scored(rows.hstack(found))
     return rows.drop("measure").unpivot(list(_OF_BOTH), index=index, variable_name="measure")
+
+
+def _evenly_scored(sets: pl.DataFrame) -> pl.DataFrame:
+    """Leaves out the same share of an entry's sets for want of a verdict, however many of their cards are spoilt.
+
+    A spoilt card needs no verdict, so when a judge's calls fail, the sets with such cards would be overrepresented.
+    """
+    entry, lost = ("generator", "mode", *WAY), pl.col("lost")
+    scored = pl.col("utility_with_failures").is_not_null()
+    sets = sets.with_row_index().with_columns(lost=pl.col("spoilt").list.sum())
+    asked = sets.filter("has_gold", "reached").with_columns(
+        share=scored.filter(lost == lost.min()).mean().over(entry), alike=pl.len().over(*entry, lost)
+    )
+    spare = asked.filter(scored, lost > 0, pl.col("share") < 1)
+    spare = spare.with_columns(lot=pl.Series([digest(name) for name in spare["card_set_id"]], dtype=pl.String))
+    beyond = pl.col("lot").rank("ordinal").over(*entry, lost) > (pl.col("share") * pl.col("alike")).round()
+    dropped = pl.col("index").is_in(spare.filter(beyond)["index"].implode())
+    return sets.with_columns(pl.when(~dropped).then("utility_with_failures"))
 
 
 def _distinct_labels(sets: pl.DataFrame, cards: pl.DataFrame, labels: pl.DataFrame) -> pl.DataFrame:

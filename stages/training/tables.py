@@ -34,10 +34,11 @@ def curve_rows(study: Study) -> pl.DataFrame:
 
 
 def warning_rows(study: Study) -> pl.DataFrame:
-    monitor = study.training and study.training.monitor
+    assert study.training
+    monitor = study.training.monitor
     rows = [
         (name, collapse.step, collapse.measure, collapse.message)
         for name, points in _curves(study).items()
-        for collapse in collapses(points, monitor.tolerance if monitor else None)
+        for collapse in collapses(points, monitor.tolerance if monitor else None, study.training.looks)
     ]
     return pl.DataFrame(rows, TRAINING_WARNINGS.schema, orient="row")

@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 AGENT = [sys.executable, "-S", str(Path(__file__).with_name("coding_agent.py"))]
-CAUSES = ("undecided", "crashed", "timed_out", "no_verdict", "malformed")
+FAILURES = ("crashed", "no_verdict", "malformed")
+CAUSES = ("undecided", "timed_out", *FAILURES)
 
 
 def card_rows(claims, generator="openai/a", mode="set", instance="i1"):
@@ -22,7 +23,9 @@ def card_rows(claims, generator="openai/a", mode="set", instance="i1"):
 def executed(outcomes, **where):
     """One set's rows of `executions`. An outcome is a verdict, a cause, or None for an unwritten card."""
     return [
-        row | ({"verdict": "inconclusive", "cause": outcome} if outcome in CAUSES else {"verdict": outcome})
+        row
+        | {"verdict": None if outcome in FAILURES else "inconclusive" if outcome in CAUSES else outcome}
+        | {"cause": outcome if outcome in CAUSES else None}
         for row, outcome in zip(card_rows(outcomes, **where), outcomes, strict=True)
     ]
 

@@ -23,6 +23,7 @@ from ideatrace.stages import analysis
 from ideatrace.stages.idea_sets.judge_checks import check_impact
 from ideatrace.stages.idea_sets.leaderboard import compare_entries, rank_entries
 from ideatrace.stages.idea_sets.set_scores import score_sets
+from ideatrace.stages.idea_sets.taxonomy import measure_spread
 from ideatrace.stages.judging import metric_scales
 from ideatrace.stages.network import find_cocitations, measure_papers, read_graph
 from ideatrace.stages.reported_sources import compare_reports
@@ -87,6 +88,7 @@ _BUILDERS = {
     "leaderboard": lambda read, _: [rank_entries(*map(read, ("instances", "cards", "card_impact", "set_scores")))],
     "leaderboard_differences": lambda read, _: [compare_entries(read("set_scores"))],
     "impact_checks": lambda read, _: [check_impact(read("cards"), read("card_impact"))],
+    "taxonomy_spread": lambda read, _: [measure_spread(read("cards"), read("card_labels"))],
 }
 _GRAPH_BUILDERS = {"paper_centrality": measure_papers, "cocitations": lambda graph: find_cocitations(graph, [])}
 _BEFORE_SQL = ("pair_distances", "cell_distances", "idea_map")

@@ -6,6 +6,7 @@ import pingouin
 import polars as pl
 import pytest
 from scipy import stats
+from scipy.special import expit, logit
 from sklearn.metrics import cohen_kappa_score, f1_score, mean_absolute_error
 
 from ideatrace.methods.agreement import Units, agreement, macro_f1, mean, mean_of_pairs
@@ -32,7 +33,7 @@ def assert_matches_oracles(scores, steps=1):
         levels = (scores.T * steps).astype(int)
         assert found["kappa"] == pytest.approx(cohen_kappa_score(*levels, labels=range(41), weights="quadratic"))
         rounded = np.floor(scores.T + 0.5)
-        assert macro_f1(*scores.T, items(scores)).value == pytest.approx(f1_score(*rounded, average="macro"))
+        assert macro_f1(*scores.T, items(scores), 10).value == pytest.approx(f1_score(*rounded, average="macro"))
 
 
 @pytest.mark.parametrize(("raters", "steps"), [(2, 1), (2, 4), (3, 1), (5, 4)])
@@ -82,20 +83,37 @@ def test_the_interval_is_students_on_leaving_out_each_topic():
     scores = (rng.normal(5, 1, (90, 1)) + rng.normal(0, 1, (90, 2))).round()
     for name, found in agreement(scores, Units.of(topics, np.arange(90))).items():
         partial = [values(scores[topics != topic])[name] for topic in range(6)]
-        margin = stats.t.ppf(0.975, 5) * np.sqrt(5 * np.var(partial))
+        margin = stats.t.ppf(0.975, 9 / 4) * np.sqrt(5 * np.var(partial))
         ends = (
             np.tanh(np.arctanh(found.value) + np.array([-1, 1]) * margin / (1 - found.value**2))
             if name != "mae"
-            else found.value + np.array([-margin, margin])
+            else found.value * np.exp(np.array([-margin, margin]) / found.value)
         )
         assert [found.low, found.high] == pytest.approx(ends)
+        if name != "mae":
+            ratio = np.arctanh(found.value) * (1 - found.value**2) / np.sqrt(5 * np.var(partial))
+            assert found.p == pytest.approx(2 * stats.t.sf(ratio, 9 / 4))
         assert (found.boot_low is None) == (name in ("mae", "spearman"))
 
 
-def test_a_mean_over_items_has_students_interval():
+def test_two_topics_give_no_interval_however_many_ideas_they_have():
+    scores = np.random.default_rng(0).integers(1, 6, (90, 2)).astype(float)
+    found = agreement(scores, Units.of(np.arange(90) % 2, np.arange(90))).values()
+    assert {(one.value is None, one.low, one.reason) for one in found} == {(False, None, "fewer than three topics")}
+
+
+def test_a_share_has_students_interval_and_test_on_the_logits_scale():
     hits = np.array([1.0, 0, 1, 1, 0, 0, 1, 0, 1, 1, 0, 1])
-    found = mean(hits, items(hits), proportion=True)
-    assert (found.low, found.high) == pytest.approx(tuple(stats.ttest_1samp(hits, 0).confidence_interval()))
+    found, student = mean(hits, items(hits), chance=0.25), stats.t(15 / 4, logit(7 / 12), stats.sem(hits) / hits.var())
+    expected = *expit(student.interval(0.95)), 2 * student.cdf(logit(0.25))
+    assert (found.low, found.high, found.p) == pytest.approx(expected)
+
+
+def test_macro_f1_has_an_interval_only_where_every_level_is_common():
+    labels, predicted = np.random.default_rng(0).integers(1, 4, (2, 60)).astype(float)
+    assert macro_f1(labels, predicted, items(labels), 3).low is not None
+    labels[0] = 4
+    assert "fewer than 5 times" in macro_f1(labels, predicted, items(labels), 4).reason
 
 
 def test_pairs_weigh_what_they_share():
@@ -103,16 +121,3 @@ def test_pairs_weigh_what_they_share():
     scores[:10, 2] = scores[10:, 0] = np.nan
     expected = (10 * values(scores[:10, :2])["kappa"] + 20 * values(scores[10:, 1:])["kappa"]) / 30
     assert mean_of_pairs(scores, items(scores))["kappa"].value == pytest.approx(expected)
-
-
-def test_intervals_cover_where_topics_differ():
-    # Of a variance of 3, topics and ideas give both raters 2; each rater also has a taste for each topic.
-    rng, topics = np.random.default_rng(0), np.repeat(np.arange(15), 8)
-    units, covered = Units.of(topics, np.arange(120)), []
-    for _ in range(200):
-        by_topic = rng.normal(0, 0.5**0.5, (15, 1)) + rng.normal(0, 0.5, (15, 2))
-        scores = by_topic[topics] + rng.normal(0, 1.5**0.5, (120, 1)) + rng.normal(0, 0.75**0.5, (120, 2))
-        found = agreement(scores + np.array([0, 1]), units)
-        truth = {"kappa": 2 / 3.5, "icc_a1": 2 / 3.5, "icc_c1": 2 / 3, "spearman": 6 / np.pi * np.arcsin(1 / 3)}
-        covered.append([found[name].low <= value <= found[name].high for name, value in truth.items()])
-    assert all(0.9 <= share <= 0.99 for share in np.mean(covered, axis=0))

@@ -1,6 +1,7 @@
 """Intervals over instances, and the length-controlled win rate, against statsmodels and by simulation."""
 
 import numpy as np
+import polars as pl
 import pytest
 import statsmodels.api as sm
 from scipy import stats
@@ -8,7 +9,7 @@ from scipy.special import expit
 from statsmodels.stats.proportion import proportion_confint
 
 from ideatrace.methods.inference import Estimate
-from ideatrace.methods.instance_means import instance_mean
+from ideatrace.methods.instance_means import instance_mean, instance_means
 from ideatrace.methods.length_control import length_controlled_rate
 
 
@@ -16,33 +17,50 @@ def ends(estimate):
     return estimate.low, estimate.high
 
 
-def test_an_unbounded_mean_has_students_interval():
+def means(values, least, most, null=None):
+    rows = pl.DataFrame({"values": [list(map(float, values))]})
+    return instance_means(rows, pl.lit(least), pl.lit(most), pl.lit(null)).row(0, named=True)
+
+
+def test_an_unbounded_mean_has_students_interval_with_fewer_degrees_of_freedom():
     values = [3, -1, 4, 1, -5, 9]
-    assert ends(instance_mean(values)) == pytest.approx(tuple(stats.ttest_1samp(values, 0).confidence_interval()))
+    found, student = means(values, None, None, 0), stats.t(9 / 4, np.mean(values), stats.sem(values))
+    assert (found["low"], found["high"], found["p"]) == pytest.approx((*student.interval(0.95), 2 * student.cdf(0)))
+    assert means([2] * 9, None, None)["reason"] == "the same on every instance"
 
 
-@pytest.mark.parametrize("values", [[0] * 8, [3] * 8, [0, 0, 0, 0, 0, 0, 1, 3], [1.2, 2, 0.4, 3, 2, 2, 1, 0]])
-def test_a_bounded_mean_has_wilsons_interval_at_the_effective_size(values):
-    shares = np.array(values) / 3
-    p, alpha = shares.mean(), 2 * stats.norm.sf(stats.t.ppf(0.975, 7))
-    size = p * (1 - p) / stats.sem(shares) ** 2 if shares.std() else 8
-    expected = 3 * np.array(proportion_confint(p * size, size, alpha, "wilson"))
-    assert ends(instance_mean(values, top=3)) == pytest.approx(tuple(expected))
+@pytest.mark.parametrize("wins", [0, 1, 5, 8])
+def test_zeros_and_ones_have_clopper_and_pearsons_interval_and_test(wins):
+    found = means([3] * wins + [0] * (8 - wins), 0, 3, 1.5)
+    assert (found["low"] / 3, found["high"] / 3) == pytest.approx(proportion_confint(wins, 8, method="beta"))
+    assert found["p"] == pytest.approx(stats.binomtest(wins, 8).pvalue)
+
+
+@pytest.mark.parametrize("values", [[0, 0, 0, 0, 0, 0, 1, 3], [1.2, 2, 0.4, 3, 2, 2, 1, 0], [1.5] * 9])
+def test_a_bounded_mean_has_gaffkes_interval(values):
+    weights = np.random.default_rng(0).dirichlet(np.ones(len(values) + 1), 100_000)
+    expected = np.quantile(weights @ [*values, 0], 0.025), np.quantile(weights @ [*values, 3], 0.975)
+    assert ends(instance_mean(values, top=3)) == pytest.approx(expected, abs=0.02)
+
+
+def test_the_interval_covers_where_a_rare_failure_has_not_been_seen():
+    rng = np.random.default_rng(0)
+    studies = rng.normal(0.4, 0.03, (2000, 15)) * (rng.random((2000, 15)) > 0.1)
+    found = instance_means(pl.DataFrame({"values": studies.tolist()}), pl.lit(0), pl.lit(1))
+    assert ((found["low"] <= 0.36) & (found["high"] >= 0.36)).mean() > 0.95
 
 
 def test_too_few_or_too_alike_values_give_a_reason_in_place_of_an_interval():
-    assert instance_mean([]) == Estimate(None, reason="no instance has it")
+    assert instance_mean([], top=1) == Estimate(None, reason="no instance has it")
     assert instance_mean([0, 1, 1, 1], top=1) == Estimate(0.75, reason="fewer than 5 instances")
-    assert instance_mean([0.5] * 9, top=1) == Estimate(0.5, reason="the same on every instance")
-    assert instance_mean([0] * 9) == Estimate(0, reason="the same on every instance")
 
 
 @pytest.mark.parametrize("rate", [0.03, 0.2, 0.5])
 def test_the_interval_covers_a_win_rate_whose_cards_go_together(rate):
     rng = np.random.default_rng(0)
     studies = rng.binomial(3, rng.beta(rate, 1 - rate, (600, 20))) / 3
-    found = [instance_mean(study, top=1) for study in studies]
-    assert 0.93 <= np.mean([one.low <= rate <= one.high for one in found]) <= 0.995
+    found = instance_means(pl.DataFrame({"values": studies.tolist()}), pl.lit(0), pl.lit(1))
+    assert ((found["low"] <= rate) & (found["high"] >= rate)).mean() >= 0.93
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -52,9 +70,10 @@ def test_the_controlled_rate_is_statsmodels_clustered_logit_at_no_gap(seed):
     gaps = rng.integers(-15, 60, len(instances))
     wins = rng.random(len(gaps)) < expit(gaps / 20 - 1 + rng.normal(size=40)[instances])
     design = sm.add_constant(np.tanh(gaps / gaps.std(ddof=1)))
-    fit = sm.Logit(wins, design).fit(disp=0, cov_type="cluster", cov_kwds={"groups": instances}, use_t=True)
+    fit = sm.Logit(wins, design).fit(disp=0, cov_type="cluster", cov_kwds={"groups": instances})
     found = length_controlled_rate(wins, gaps, instances)
-    assert (found.value, *ends(found)) == pytest.approx(tuple(expit([fit.params[0], *fit.conf_int()[0]])), abs=1e-6)
+    expected = expit([fit.params[0], *stats.t((len(set(instances)) + 3) / 4, fit.params[0], fit.bse[0]).interval(0.95)])
+    assert (found.value, *ends(found)) == pytest.approx(tuple(expected), abs=1e-6)
     assert found.value < wins.mean()
 
 

@@ -34,20 +34,20 @@ def cosine(a, b):
 def test_quality_is_the_share_of_the_two_orders_that_the_card_wins(judge):
     tied = replace(SHORT, gap="Other gap")
     wins, loses, ties = judge.impact([(LONG, SHORT), (SHORT, LONG), (tied, SHORT)])
-    assert (wins.quality, loses.quality, ties.quality) == (1, 0, 0.5)
+    assert [(one.shown_first.value, one.shown_second.value) for one in (wins, loses, ties)] == [(1, 1), (0, 0), (1, 0)]
     assert (ties.shown_first.value, ties.shown_second.value) == (1, 0)
 
 
 def test_an_order_without_a_verdict_gives_no_quality(judge, server):
     server.script = lambda body: card_script(body) if shown_cards(prompt_of(body))[0] == LONG.parts else error(503, "")
     [impact] = judge.impact([(LONG, SHORT)])
-    assert (impact.shown_first.value, impact.shown_second.status, impact.quality) == (1, "unavailable", None)
+    assert (impact.shown_first.value, impact.shown_second.status, impact.shown_second.value) == (1, "unavailable", None)
 
 
 def test_a_winner_between_the_two_is_no_verdict(judge, server):
     server.script = lambda body: completion('{"winner": 1.5}')
     [impact] = judge.impact([(LONG, SHORT)])
-    assert (impact.shown_first.status, impact.quality) == ("malformed", None)
+    assert (impact.shown_first.status, impact.shown_first.value) == ("malformed", None)
 
 
 def test_distance_is_symmetric_and_a_duplicate_is_not_asked_about(judge, server):

@@ -1,5 +1,6 @@
 """Real SFT and GRPO steps on a tiny model, through `ideatrace train`."""
 
+import json
 import math
 import re
 import threading
@@ -11,9 +12,9 @@ import torch
 from safetensors.torch import load_file
 
 from fakes import vllm_rollouts
-from fakes.card_server import card_kind, card_script
+from fakes.card_server import card_kind, card_script, shown_cards
 from fakes.lab import Lab
-from fakes.openai_server import ScriptedServer, completion, error
+from fakes.openai_server import ScriptedServer, completion, error, prompt_of
 from fakes.training_study import grpo, instance_records, save_pupil, sft, teaching, training_study
 from ideatrace.orchestration.definitions import build_definitions
 from ideatrace.orchestration.instance import open_instance
@@ -41,7 +42,11 @@ def weights(folder):
 
 
 def judging(body):
-    return card_script(body) if card_kind(body) in ("impact", "distance", "grounding") else teaching(body)
+    """The pupil's cards are all as long as the gold card, so here the one that comes first in the alphabet wins."""
+    if card_kind(body) == "impact":
+        first, second = shown_cards(prompt_of(body))
+        return completion(json.dumps({"rationale": "By the rule.", "winner": 1 + (second < first)}))
+    return card_script(body) if card_kind(body) in ("distance", "grounding") else teaching(body)
 
 
 @pytest.fixture(scope="module")
@@ -162,12 +167,19 @@ def test_judges_are_asked_side_by_side_within_the_plan_and_an_outage_loses_nothi
     assert re.search(rf"training_set_reward +openai/judge +{len(server.requests)} ", lab.command("status").out)
 
 
-def test_a_judge_whose_every_verdict_is_unusable_stops_training(lab, server, taught):
+@pytest.mark.parametrize(
+    ("verdict", "said"),
+    [
+        ("No verdict.", "could be scored. The judge's replies were truncated, refused or"),
+        ('{"rationale": "It comes first.", "winner": 1}', "the order in which two cards are shown decides"),
+    ],
+)
+def test_a_judge_whose_every_verdict_is_unusable_stops_training(lab, server, taught, verdict, said):
     settings = {"grpo": grpo(steps=2), "rewards": {"judge": server.model("judge", most_failures=1)}, "monitor": False}
     study = training_study(lab.folder, server, taught, **settings)
-    server.script = lambda body: completion("No verdict.") if card_kind(body) == "impact" else judging(body)
+    server.script = lambda body: completion(verdict) if card_kind(body) == "impact" else judging(body)
     ended = lab.command("train", lab.write(study))
-    assert ended.code == 1 and "could be scored. The judge's replies were truncated, refused or" in ended.err
+    assert ended.code == 1 and said in ended.err
     assert not (lab.folder / "trained" / "set_reward").exists()
 
 

@@ -38,12 +38,13 @@ def test_the_finding_gives_success_at_the_largest_k_with_what_failed():
     rows = [row for number, outcomes in enumerate(sets) for row in executed(outcomes, instance=f"i{number}")]
     view = StudyView(published(rows + executed([None, None], generator="openai/b")), "study")
     assert execution_page.findings(view)[0].text.startswith(
-        "openai/a, set: success@2 is 50.0% (95% interval 9.5% to 90.5%; 2 instances, 1 left out). "
-        "openai/b, set: no instance has all its cards. "
-        "Of the runs on 5 cards, 1 crashed and 1 ran out of time; these count as no success."
+        "openai/a, set: success@2 is 0.0% (95% interval 0.0% to 94.5%; 1 instance, 2 left out). "
+        "openai/b, set: no instance has a verdict on all its cards. "
+        "Of the runs on 5 cards, 1 crashed; these have no verdict, and are left out. "
+        "1 run ran out of time, which is no success."
     )
     success, outcomes, _ = execution_page.sections(view)[0].blocks[0].grids
-    assert success.rows[1] == ["openai/a", "set", "2", "50.0%", "9.5% to 90.5%", "50.0%", "66.7%", "2", "1"]
+    assert success.rows[0] == ["openai/a", "set", "1", "50.0%", "2.7% to 97.3%", "50.0%", "50.0%", "2", "1"]
     assert outcomes.rows[0] == ["openai/a", "set", "6", "1", "2", "1", "0", "1", "1", "0", "0"]
 
 

@@ -8,6 +8,7 @@ import pytest
 from fakes.browser import chromium, visit
 from fakes.card_rows import EMBEDDER, JUDGES, SKILL, card_rows
 from fakes.study_tables import Analysed, publish
+from ideatrace.report.conclusions import conclusion
 from ideatrace.report.findings import caveats, findings
 from ideatrace.report.leaderboard_view import STAND_IN
 from ideatrace.report.methods_paragraph import methods_paragraph
@@ -82,6 +83,33 @@ def test_warnings_stand_in_the_findings_over_the_tables_and_in_every_chart():
     lost = len(StudyView(warehouse(), "study")["card_impact"].filter(judge="hf/judge", status="malformed"))
     assert any(note.startswith(f"Impact verdicts left out from hf/judge: {lost} of") for note in notes)
     assert "Grounding by attribution for openai/closed shows what the proxy hf/base depends on." in notes
+
+
+def test_a_judge_that_goes_by_the_order_gives_no_utility_and_the_report_says_why():
+    rows = card_rows(instances=5, judges=JUDGES[1:])
+    rows["card_impact"] = [row | {"status": "ok", "wins": row["shown"] == "first"} for row in rows["card_impact"]]
+    view = StudyView(connection := published(rows), "study")
+    said = [finding.text for finding in findings(connection, "study") if "openai/judge" in finding.text][1:]
+    assert said[0].startswith("Warning: The order in which two cards are shown decides the verdicts of openai/judge")
+    assert said[1].startswith("As judged by openai/judge, distance") and not any("tility" in text for text in said[1:])
+    [block] = [block for block in sections(view)[0].blocks if block.heading == "As judged by openai/judge"]
+    assert "Use another judge" in block.warning and "so we discarded them" in methods_paragraph(view)
+    assert not any("tility" in variant.title for figure in block.figures for variant in figure.variants)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "q", "answer"),
+    [
+        (0.01, 0.3, 0.04, "higher"),
+        (-0.3, -0.01, 0.04, "lower"),
+        (-0.04, 0.03, 0.7, "any difference is smaller than 0.05"),
+        (-0.04, 0.2, 0.3, "the study cannot tell whether there is any difference"),
+        (0.01, 0.3, 0.2, "the study cannot tell whether there is any difference"),
+    ],
+)
+def test_a_finding_gives_one_of_three_answers(low, high, q, answer):
+    row = {"low": low, "high": high, "q": q}
+    assert conclusion(row, (low + high) / 2, ("lower", "higher", "difference"), 0.05) == answer
 
 
 def outage():

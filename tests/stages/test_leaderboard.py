@@ -1,21 +1,23 @@
 """The statistics of idea sets, from rows worked by hand and against plain Python and SciPy."""
 
-from collections import Counter
 from functools import cache
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import polars as pl
 import pytest
 from scipy import stats
 from scipy.spatial.distance import jensenshannon
+from statsmodels.stats.multitest import multipletests
 
-from fakes.card_rows import EMBEDDER, card_rows
+from fakes.card_rows import EMBEDDER, JUDGES, card_rows
 from fakes.study_tables import CARD_TABLES, Analysed, by, frame, mean
 from ideatrace.methods.idea_sets import creative_utility
 from ideatrace.methods.length_control import length_controlled_rate
 from ideatrace.models.card_taxonomy import TAXONOMY
+from ideatrace.stages.idea_sets.impact_orders import ORDER_DECIDES
 from ideatrace.stages.idea_sets.set_scores import score_sets
+from ideatrace.stages.idea_sets.taxonomy import measure_spread
 from ideatrace.studies.idea_sets import IdeaSets
 
 WHOLE = pl.col("place").is_null()
@@ -122,6 +124,37 @@ def test_a_judge_that_answered_nothing_gives_no_utility_of_zero():
     assert (row["value"], row["instances"], row["left_out"]) == (None, 0, 2)
 
 
+def test_lost_verdicts_do_not_give_failed_sets_more_weight():
+    sound = [one_set(f"s{n}", wins=WINS if n % 2 else WINS | {1: (None, True)}) for n in range(8)]
+    rows = together(*sound, *(one_set(f"t{n}", ("malformed",) * 3) for n in range(4)))
+    [row] = Analysed(rows)["leaderboard"].filter(measure="utility_with_failures").to_dicts()
+    assert (row["value"], row["instances"]) == (pytest.approx(8 / 12 * SOUND["utility"]), 6)
+
+
+def test_what_grows_with_a_sets_size_needs_the_whole_set():
+    rows = one_set(statuses=("ok", "ok", "malformed"))
+    label = {"instance_id": "s", "judge": "j", "axis": "method", "label": "synthesis", "status": "ok"}
+    found = scored(rows | {"card_labels": [label | {"card_id": card} for card in ("s1", "s2")]})
+    assert {found[name] for name in ("yield", "set_reward", "any_win", "distinct_method")} == {"failed"}
+
+
+@pytest.mark.parametrize("place", ["first", "second"])
+def test_nothing_rests_on_verdicts_that_the_order_decides(place):
+    rows = card_rows(instances=5, failures=0.05)
+    for row in rows["card_impact"]:
+        if row["judge"] == "hf/judge" and row["status"] == "ok":
+            row["wins"] = row["shown"] == place
+    analysed = Analysed(rows)
+    for table in ("leaderboard", "leaderboard_differences"):
+        own, other = (analysed[table].filter(measured_by=judge) for judge in JUDGES)
+        kept = {"distance", "grounding", "distinct_method", "distinct_opportunity"}
+        assert set(own.drop_nulls("value")["measure"]) == kept
+        assert set(own.remove(pl.col("measure").is_in(kept))["reason"]) == {ORDER_DECIDES}
+        assert "utility" in other.drop_nulls("value")["measure"] and ORDER_DECIDES not in other["reason"]
+    checks = analysed["impact_checks"].filter(pl.col("generator").is_null(), judge="hf/judge").drop_nulls("value")
+    assert dict(checks["measure", "value"].rows()) == {"first_shown_wins": place == "first", "orders_agree": 0}
+
+
 @cache
 def study():
     return Analysed(card_rows(instances=21, failures=0.15))
@@ -184,7 +217,7 @@ def test_the_controlled_win_rate_regresses_an_entrys_strict_wins_on_its_gaps():
     assert expected.low is not None
 
 
-def test_differences_are_scipys_paired_t_on_shared_instances():
+def test_differences_are_paired_on_shared_instances_and_allow_for_an_unseen_one():
     way = {"measured_by": EMBEDDER, "measure": "distance"}
     scores = by(study()["set_scores"].filter(status="ok", **way).to_dicts(), "generator", "mode")
     rows = study()["leaderboard_differences"].filter(**way).to_dicts()
@@ -194,12 +227,19 @@ def test_differences_are_scipys_paired_t_on_shared_instances():
         one, other = ({score["instance_id"]: score["value"] for score in scores[entry]} for entry in entries)
         first, second = np.array([(one[name], other[name]) for name in one.keys() & other.keys()]).T
         expected = (first.mean(), second.mean(), (first - second).mean())
-        expected += (*stats.ttest_rel(first, second).confidence_interval(), len(first), 21 - len(first))
-        columns = ("value", "other_value", "difference", "low", "high", "instances", "left_out")
-        assert tuple(row[name] for name in columns) == pytest.approx(expected)
+        columns = ("value", "other_value", "difference", "instances", "left_out")
+        assert tuple(row[name] for name in columns) == pytest.approx((*expected, len(first), 21 - len(first)))
+        weights = np.random.default_rng(0).dirichlet(np.ones(len(first) + 1), 10_000)
+        gaps = first - second
+        least, most = min(-second.mean(), first.mean() - 1, *gaps), max(first.mean(), 1 - second.mean(), *gaps)
+        ends = np.quantile(weights @ [*gaps, least], 0.025), np.quantile(weights @ [*gaps, most], 0.975)
+        assert (row["low"], row["high"]) == pytest.approx(ends, abs=0.1 * (row["high"] - row["low"]))
+        assert (row["p"] < 0.05) == (row["low"] * row["high"] > 0)
+    tests = study()["leaderboard_differences"].drop_nulls("p")
+    assert tests["q"].to_list() == pytest.approx(multipletests(tests["p"], method="fdr_bh")[1])
 
 
-def test_the_checks_of_a_judge_find_its_planted_taste_for_the_first_card():
+def test_the_checks_of_a_judge_hold_its_planted_taste_for_the_first_card():
     written, matched = judged_cards("written"), judged_cards("matched")
 
     def over_instances(cards, value):
@@ -220,33 +260,64 @@ def test_the_checks_of_a_judge_find_its_planted_taste_for_the_first_card():
         }
     )
     first = checks.filter(measure="first_shown_wins").row(0, named=True)
-    assert 0.5 < first["low"] < 0.575 < first["high"]
+    assert first["low"] < 0.575 < first["high"] and first["value"] > 0.5
     assert (first["cards"], first["left_out"]) == (
         len(written),
         study()["card_impact"]["card_id"].n_unique() - len(written),
     )
 
 
-def test_the_taxonomy_is_scipys():
-    cards = {row["card_id"]: row for row in study().rows("cards")}
-    gold = {"generator": None, "mode": None, "card_set_id": None}
-    labels = [cards.get(row["card_id"], gold) | row for row in study().rows("card_labels")]
-    groups = by(labels, "generator", "mode", "judge", "axis")
+def spread(gold, **entries):
+    """Each entry has the labels of a set per instance, as numbers."""
+    about = {"judge": "j", "axis": "method", "status": "ok"}
+    rows = [about | {"instance_id": f"{at:03}", "label": TAXONOMY["method"][kind]} for at, kind in enumerate(gold)]
+    rows += [
+        about
+        | {"instance_id": f"{at:03}", "card_id": f"{name}/{at}/{place}", "label": TAXONOMY["method"][kind]}
+        | {"generator": name, "mode": "set"}
+        for name, sets in entries.items()
+        for at, kinds in enumerate(sets)
+        for place, kind in enumerate(kinds)
+    ]
+    found = measure_spread(frame("cards", rows[len(gold) :]), frame("card_labels", rows))
+    return {row["generator"]: row for row in found.to_dicts()}
 
-    def shares(key):
-        counts = Counter(row["label"] for row in groups[key] if row["label"])
-        return np.array([counts[label] for label in TAXONOMY[key[-1]]]) / counts.total()
 
+def test_the_taxonomy_is_the_mean_over_every_draw_of_one_card_an_instance():
+    gold, sets = [0, 0, 1, 2], [[0, 1, 2], [3, 3, 0], [1], [4, 5]]
+    found = spread(gold, whole=sets, lacking=sets[:3], broken=sets[:1])
+    draws = [
+        [np.bincount(labels, minlength=7) / 3 for labels in (cards, [gold[at] for at in chosen])]
+        for chosen in combinations(range(4), 3)
+        for cards in product(*((sets[at] * 6)[:6] for at in chosen))
+    ]
+    own, theirs = np.array(draws).swapaxes(0, 1)
     expected = {
-        key: {
-            "entropy": stats.entropy(own := shares(key), base=7),
-            "tvd": abs(own - (theirs := shares((None, None, *key[2:])))).sum() / 2,
-            "jsd": jensenshannon(own, theirs, base=2) ** 2,
-            "left_out": sum(row["label"] is None for row in rows),
-        }
-        for key, rows in groups.items()
+        "entropy": stats.entropy(own, base=7, axis=1).mean(),
+        "gold_entropy": stats.entropy(theirs, base=7, axis=1).mean(),
+        "tvd": abs(own - theirs).sum(axis=1).mean() / 2,
+        "jsd": (jensenshannon(own, theirs, base=2, axis=1) ** 2).mean(),
     }
-    study().assert_holds("taxonomy_spread", expected)
+    assert {name: found["whole"][name] for name in expected} == pytest.approx(expected, abs=0.02)
+    assert found[None]["entropy"] == pytest.approx(expected["gold_entropy"], abs=0.02)
+    assert {row["compared"] for row in found.values()} == {3} and found["broken"]["entropy"] is None
+
+
+def test_cards_like_the_gold_cards_spread_as_they_do_however_many_there_are():
+    rng = np.random.default_rng(0)
+    studies = [
+        spread(rng.integers(7, size=10), all=rng.integers(7, size=(10, 3)), half=rng.integers(7, size=(6, 3)))
+        for _ in range(40)
+    ]
+    for name, other in (("entropy", "gold_entropy"), ("tvd", "tvd_chance"), ("jsd", "jsd_chance")):
+        # All 30 cards would have 0.14 more entropy than the 10 gold cards.
+        assert mean(one["all"][name] - one["all"][other] for one in studies) == pytest.approx(0, abs=0.03)
+        assert mean(one["all"][name] - one["half"][name] for one in studies) == pytest.approx(0, abs=0.03)
+
+
+def test_distinct_labels_are_a_share_of_a_whole_set():
+    cards = {row["card_id"]: row for row in study().rows("cards")}
+    labels = [cards.get(row["card_id"], {"card_set_id": None}) | row for row in study().rows("card_labels")]
     found = study()["set_scores"].filter(measure="distinct_method", measured_by="hf/judge", status="ok")
     assert dict(found["card_set_id", "value"].rows()) == {
         name: len({row["label"] for row in rows}) / 3

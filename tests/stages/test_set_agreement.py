@@ -10,6 +10,7 @@ from fakes.card_rows import EMBEDDER, card_rows
 from fakes.rated_sets import mark_rows
 from fakes.study_tables import by, frame, mean
 from ideatrace.methods.agreement import Units, auc
+from ideatrace.stages.idea_sets.impact_orders import ORDER_DECIDES
 from ideatrace.stages.set_agreement import compare_with_people
 from ideatrace.stages.set_marks import mark_means
 
@@ -59,7 +60,7 @@ def test_agreement_and_its_interval_match_scikit_learn_and_scipy(measure, name):
 
     units = {unit for unit, *_ in scored}
     error = np.std([area(unit) for unit in units]) * np.sqrt(len(units) - 1)
-    margin = stats.t.ppf(0.975, len(units) - 1) * error / (area() * (1 - area()))
+    margin = stats.t.ppf(0.975, (len(units) + 3) / 4) * error / (area() * (1 - area()))
     expected = area(), *expit(logit(area()) + np.array([-margin, margin])), len(scored), len(marks) - len(scored)
     assert [found["auc"][key] for key in ("value", "low", "high", "compared", "left_out")] == pytest.approx(expected)
 
@@ -76,6 +77,13 @@ def test_a_rater_is_compared_with_the_others_and_never_with_themselves():
     assert row["value"] == pytest.approx(roc_auc_score(*zip(*pairs, strict=True)))
     assert (row["compared"], row["left_out"]) == (len(pairs), len(CURRENT) - len(pairs))
     assert "people" not in compared(set_marks=mark_rows(ROWS["cards"], ["ann"]))["basis"]
+
+
+def test_verdicts_that_the_order_decides_are_not_compared_with_people():
+    first = [row | {"status": "ok", "wins": row["shown"] == "first"} for row in ROWS["card_impact"]]
+    rows = compared(card_impact=first).filter(basis="judged")
+    assert set(rows.filter(measure="quality")["value", "reason"].rows()) == {(None, ORDER_DECIDES)}
+    assert not rows.filter(measure="distance")["value"].has_nulls()
 
 
 def test_what_is_undefined_has_a_reason_and_no_number():

@@ -7,7 +7,9 @@ _ESTIMATE = (
     Column("low", "DOUBLE", "The lower end of its 95% jackknife interval.", nullable=True),
     Column("high", "DOUBLE", "The upper end.", nullable=True),
     Column("reason", "VARCHAR", "Why there is no value, or no interval.", nullable=True),
-    Column("unit", "VARCHAR", "What the jackknife leaves out: `topic`, or `idea` with fewer than three topics."),
+    Column("unit", "VARCHAR", "What the jackknife leaves out: `topic`, or `idea` in a labelled file without topics."),
+    Column("p", "DOUBLE", "Of the two-sided test against chance; null for MAE and macro-F1.", nullable=True),
+    Column("q", "DOUBLE", "`p` after Benjamini-Hochberg correction over the study's rows.", nullable=True),
 )
 _FORMAT = Column("format", "VARCHAR", "`json` for written verdicts, `probabilities` for expected scores.")
 _DATASET = Column("dataset", "VARCHAR", "The labelled file's `name`, or its file name.")
@@ -38,7 +40,12 @@ _SCORES = (
     Column("other_rater", "VARCHAR", "The second; null where pooled, and for the mean rating.", nullable=True),
     Column("statistic", "VARCHAR", "`kappa` (quadratic weights), `icc_a1`, `icc_c1`, `spearman` or `mae`."),
     *_ESTIMATE,
-    Column("boot_low", "DOUBLE", "For kappa and the ICCs, the percentile bootstrap of topics.", nullable=True),
+    Column(
+        "boot_low",
+        "DOUBLE",
+        "For kappa and the ICCs, the percentile bootstrap of topics, which is too narrow on few.",
+        nullable=True,
+    ),
     Column("boot_high", "DOUBLE", "Its upper end.", nullable=True),
     Column("raters", "INTEGER", "The judges or people compared, the mean rating counting as one."),
     Column("topics", "INTEGER", "The topics of the ideas compared."),

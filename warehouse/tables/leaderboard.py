@@ -18,6 +18,12 @@ _INTERVAL = (
     Column("reason", "VARCHAR", "Why there is no value or no interval.", nullable=True),
     Column("instances", "BIGINT", "The instances behind it."),
 )
+_Q = Column("q", "DOUBLE", "`p` after Benjamini-Hochberg correction over the study's rows.", nullable=True)
+
+
+def _figure(name: str, description: str) -> Column:
+    return Column(name, "DOUBLE", description, nullable=True)
+
 
 SET_SCORES = Table(
     "set_scores",
@@ -27,7 +33,12 @@ SET_SCORES = Table(
         *_WAY,
         _PLACE,
         Column("value", "DOUBLE", "Null unless the status is `ok`.", nullable=True),
-        Column("status", "VARCHAR", "`ok`; `no_gold`; `failed` for want of a card; `unscored` for want of a verdict."),
+        Column(
+            "status",
+            "VARCHAR",
+            "`ok`; `no_gold`; `failed` for want of a card; `unscored` for want of a verdict; "
+            "`order_decides` where the judge's verdicts on impact are unusable.",
+        ),
         Column("parts_left_out", "BIGINT", "The cards or pairs that a set's mean lacks."),
     ),
     key=("card_set_id", "measured_by", "basis", "measure", "place"),
@@ -69,6 +80,8 @@ LEADERBOARD_DIFFERENCES = Table(
         Column("difference", "DOUBLE", "`value` minus `other_value`.", nullable=True),
         *_INTERVAL,
         Column("left_out", "BIGINT", "The instances where either has no value."),
+        _figure("p", "Of the two-sided test against 0 that goes with the interval."),
+        _Q,
     ),
     key=("generator", "mode", "other_generator", "other_mode", "measured_by", "basis", "measure"),
 )
@@ -90,6 +103,36 @@ IMPACT_CHECKS = Table(
         *_INTERVAL,
         Column("cards", "BIGINT", "The cards behind it."),
         Column("left_out", "BIGINT", "The cards put to the judge that lack a verdict that it needs."),
+        _figure("p", "Of the two-sided test against no bias, for the pooled `first_shown_wins` and `matched_change`."),
+        _Q,
     ),
     key=("judge", "generator", "mode", "measure"),
+)
+
+TAXONOMY_SPREAD = Table(
+    "taxonomy_spread",
+    "One row per generator and mode or the gold cards, judge and axis: how evenly the labels are spread, and how far "
+    "from the gold cards' labels, at an equal number of cards. Model-labelled.",
+    (
+        Column("generator", "VARCHAR", "The model that wrote the cards; null for the gold cards.", nullable=True),
+        Column("mode", "VARCHAR", "`set` or `sampled`; null for the gold cards.", nullable=True),
+        *known("judge"),
+        Column("axis", "VARCHAR", "`opportunity` or `method`."),
+        Column("labelled", "BIGINT", "The cards with a label."),
+        Column("left_out", "BIGINT", "The cards put to the judge that got none."),
+        _figure("entropy", "The labels' entropy over ln 7, from 0 for one label to 1 for all seven alike."),
+        _figure("tvd", "The total variation distance from the gold cards' shares, from 0 to 1."),
+        _figure("jsd", "The Jensen-Shannon divergence from them in bits, from 0 to 1."),
+        Column("instances", "BIGINT", "The instances with a labelled card and, if any has one, a labelled gold card."),
+        Column("compared", "BIGINT", "Each figure is a mean over draws of so many instances, with one card of each."),
+        _figure("gold_entropy", "The entropy of the gold cards of the same draws."),
+        _figure("tvd_chance", "`tvd` where cards and their gold cards trade places at random."),
+        _figure("jsd_chance", "`jsd` likewise."),
+        _figure("low", "The lower end of the 95% interval of `entropy` minus `gold_entropy`."),
+        _figure("high", "The upper end."),
+        Column("reason", "VARCHAR", "Why there are no figures, or there is no interval.", nullable=True),
+        _figure("p", "Of the two-sided test of that difference against 0."),
+        _figure("q", "`p` after Benjamini-Hochberg correction over the judge's rows."),
+    ),
+    key=("generator", "mode", "judge", "axis"),
 )

@@ -106,6 +106,8 @@ SET_AGREEMENT = Table(
             "`auc`, over single marks; `spearman`, against the mean of the people who rated a pair or a card.",
         ),
         *_ESTIMATE,
+        Column("p", "DOUBLE", "Of the two-sided test against chance.", nullable=True),
+        Column("q", "DOUBLE", "`p` after Benjamini-Hochberg correction over the study's rows.", nullable=True),
         Column("compared", "INTEGER", "The marks compared, for `auc`; the pairs or cards, for `spearman`."),
         Column("instances", "INTEGER", "Their instances. A rated pair that names none is an instance of its own."),
         Column("left_out", "INTEGER", "Those that people rated and that have no measurement."),

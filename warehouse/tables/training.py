@@ -20,7 +20,9 @@ TRAINING_CURVES = Table(
             "log-probability in vLLM is from the trainer's. From the monitor, on validation "
             "instances: `grounding`, `length` (words a card), `cross_prompt_diversity`, `validation_quality`, "
             "`validation_distance`, `validation_utility`, `held_out_quality`, `held_out_utility`, and the shares "
-            "`validation_malformed` and `validation_unscored` of the sets that these leave out.",
+            "`validation_malformed` and `validation_unscored` of the sets that these leave out. "
+            "`validation_order_decides` and `held_out_order_decides` stand, as 1, at the steps where the order of the "
+            "cards decided that judge's verdicts, which then give no quality or utility.",
         ),
         Column("value", "DOUBLE", "The mean. Null where every reply was malformed or unscored.", nullable=True),
     ),

@@ -54,9 +54,9 @@ def test_a_verdict_may_be_spelled_in_several_ways(read, content):
         pytest.param(GOOD + " " * MOST_BYTES, "larger than 100,000", id="large"),
     ],
 )
-def test_any_other_file_is_inconclusive_with_its_fault(read, content, fault):
+def test_any_other_file_is_no_verdict_and_names_its_fault(read, content, fault):
     found = read(content)
-    assert (found.verdict, found.cause) == ("inconclusive", "malformed") and fault in found.detail
+    assert (found.verdict, found.cause) == (None, "malformed") and fault in found.detail
 
 
 def test_a_link_is_not_followed_nor_a_pipe_waited_on(read, tmp_path):

@@ -17,11 +17,12 @@ import pytest
 from fakes.execution_rows import AGENT, card_rows
 from fakes.study_tables import frame
 from ideatrace.models.asking import PLANNED
-from ideatrace.stages.idea_sets import agent_log, agent_process
+from ideatrace.stages.idea_sets import agent_log, agent_process, execution
 from ideatrace.stages.idea_sets.execution import execute_cards, plan_execution
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.execution import Execution
 from ideatrace.studies.schema import Prompts, Study
+from ideatrace.warehouse.ledger import Account, Entry, digest
 
 
 @pytest.fixture(autouse=True)
@@ -30,8 +31,8 @@ def short_grace(monkeypatch):
 
 
 def study_with(prompt=None, **settings):
-    execution = Execution(**{"command": AGENT, "time_limit": 60} | settings)
-    return Study.model_construct(seed=0, execution=execution, prompts=Prompts(execution=prompt))
+    section = Execution(**{"command": AGENT, "time_limit": 60} | settings)
+    return Study.model_construct(seed=0, execution=section, prompts=Prompts(execution=prompt))
 
 
 def tables(cards, abstract="An abstract."):
@@ -77,13 +78,15 @@ def test_every_ending_is_a_row_with_its_cause(calls):
     assert rows["status", "verdict", "cause"].rows() == [
         ("ok", "supports", None),
         ("ok", "refutes", None),
-        *(("ok", "inconclusive", cause) for cause in ("undecided", "crashed", "malformed", "no_verdict")),
+        ("ok", "inconclusive", "undecided"),
+        *(("ok", None, cause) for cause in ("crashed", "malformed", "no_verdict")),
         ("malformed", None, None),
     ]
     assert rows["evidence"][0] == "I measured it."
     assert rows["detail"][3] == "it exited with status 1; its output ends: out of memory"
     assert rows["folder"].drop_nulls().n_unique() == runs(calls) == 6
-    assert "3 of 6" in calls.notes[0] and not calls.problems
+    assert "failed on 3 of 6 distinct cards (1 crashed, 1 no_verdict, 1 malformed)" in calls.problems[0]
+    assert [(spend.calls, spend.failed_attempts) for spend in calls.ledger.spend("trial")] == [(3, 3)]
 
 
 def test_the_agent_sees_the_card_as_text_and_neither_its_writer_nor_the_gold_card(calls):
@@ -166,10 +169,10 @@ def test_a_flood_of_output_fills_neither_memory_nor_the_disk(calls):
 
 
 def test_a_rerun_runs_only_what_is_missing_and_equal_cards_run_once(calls, tmp_path, monkeypatch):
-    first = execute(calls, "supports", "supports", "crash")
+    first = execute(calls, "supports", "supports", "inconclusive")
     assert runs(calls) == 2
     # Neither setting is in the key, and a run with nothing to do needs no variable.
-    assert execute(calls, "supports", "supports", "crash", concurrency=2, environment=["NOT_SET"]).equals(first)
+    assert execute(calls, "supports", "supports", "inconclusive", concurrency=2, environment=["NOT_SET"]).equals(first)
     execute(calls, "supports", "refutes")
     assert runs(calls) == 3
     (tmp_path / "own.j2").write_text("Test {{ card.claim }}, and write verdict.json.")
@@ -179,13 +182,26 @@ def test_a_rerun_runs_only_what_is_missing_and_equal_cards_run_once(calls, tmp_p
     assert runs(calls) == 7
 
 
-def test_more_attempts_run_only_the_failed_again(calls):
+def test_a_failure_is_not_kept_and_only_the_failed_run_again(calls):
     claims = ("flaky", "refutes", "inconclusive", "crash")
     assert execute(calls, *claims)["detail"][0] == "it was ended by signal 9"
-    assert plan_execution(study_with(attempts=2), calls, *tables(card_rows(claims))).runs == 2
-    rows = execute(calls, *claims, attempts=3)
-    assert rows["cause", "attempts"].rows() == [(None, 2), (None, 1), ("undecided", 1), ("crashed", 3)]
-    assert runs(calls) == 7
+    assert plan_execution(study_with(attempts=2), calls, *tables(card_rows(claims))).runs == 4
+    assert execute(calls, *claims)["verdict"].to_list() == ["supports", "refutes", "inconclusive", None]
+    assert runs(calls) == 6
+    assert execute(calls, *claims, attempts=2)["cause", "attempts"].row(3) == ("crashed", 2) and runs(calls) == 8
+
+
+def test_a_failure_that_an_earlier_release_kept_runs_again_and_its_later_verdict_stands(calls):
+    study, rows = study_with(), tables(card_rows(["supports", "refutes"]))
+    again, settled = execution._chosen(study, *rows)[1].values()
+    crash, verdict = {"verdict": "inconclusive", "cause": "crashed"}, {"verdict": "refutes", "cause": None}
+    kept = [(again, 1, crash), (settled, 1, crash), (settled, 2, verdict)]
+    entries = [Entry(digest("execution", t.prompt, t.card, AGENT, 60.0, n), value) for t, n, value in kept]
+    calls.ledger.put(Account("trial", "executions", "coding agent"), entries)
+    assert plan_execution(study, calls, *rows).runs == 1
+    for _ in range(2):
+        assert execute_cards(study, calls, *rows)["verdict", "attempts"].rows() == [("supports", 1), ("refutes", 2)]
+    assert runs(calls) == 1 and not calls.problems
 
 
 @pytest.mark.parametrize(
