@@ -31,6 +31,7 @@ idea_sets:
   field_tokens: 40
   cut_fields: true
   top_p: 0.9
-  # A model this small proves the plumbing and little else.
+  # A judge this small is only for trying the pipeline. If it picks a card by its place, it gives no quality or
+  # utility, and the run says so. The embedder's figures do not depend on it.
   judges: [hf/HuggingFaceTB/SmolLM2-135M-Instruct]
   measures: [impact, distance, grounding]  # also: attribution, matched_length, taxonomy

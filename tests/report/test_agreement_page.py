@@ -67,7 +67,8 @@ def said(warehouse, study):
 def test_findings_give_the_tables_numbers_with_their_warnings(warehouse):
     view, found = StudyView(warehouse, "full"), said(warehouse, "full")
     [row] = view["judge_agreement"].filter(metric="quality", pooling="all", statistic="icc_a1").to_dicts()
-    assert f"{row['value']:.2f} ({row['low']:.2f} to {row['high']:.2f}) for quality" in found["Judge against judge"]
+    told = f"{row['value']:.2f} ({row['low']:.2f} to {row['high']:.2f}) for quality (n = 40), so the study cannot tell"
+    assert told.replace("-", "−") in found["Judge against judge"]
     assert [heading for heading in found if SMALL_JUDGE in found[heading]] == [
         "Judge against judge",
         "People against judges",

@@ -14,7 +14,7 @@ from ideatrace.warehouse.tables.analysis import TABLES
 
 NAMES = [*models(), *(table.name for table in TABLES), "share_regressions", "source_agreement"]
 NAMES += ["paper_centrality", "cocitations"]
-NAMES += ["set_scores", "leaderboard", "leaderboard_differences", "impact_checks"]
+NAMES += ["set_scores", "leaderboard", "leaderboard_differences", "impact_checks", "taxonomy_spread"]
 
 
 def inputs(design):
