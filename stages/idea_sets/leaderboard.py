@@ -94,9 +94,10 @@ def compare_entries(set_scores: pl.DataFrame) -> pl.DataFrame:
 
     # A measure at a time, since its pairs grow with the square of the entries.
     pairs = pl.concat(map(paired, whole.partition_by(_MEASURE) or [whole]))
-    # The unseen instance has one entry at an end of the scale, and the other at its mean.
+    # The unseen instance has one entry at an end of the scale and the other at its mean, or the widest gap reversed.
     own, seen = pl.col("own_value"), pl.col("values").list
-    least, most = pl.min_horizontal(-other, own - top, seen.min()), pl.max_horizontal(own, top - other, seen.max())
+    widest = pl.max_horizontal(seen.max(), -seen.min())
+    least, most = -pl.max_horizontal(other, top - own, widest), pl.max_horizontal(own, top - other, widest)
     rows = _explained(instance_means(pairs, least, pl.when(top.is_not_null()).then(most), pl.lit(0))).rename(
         {"value": "difference", "own_value": "value"}
     )

@@ -104,7 +104,8 @@ def test_a_group_without_a_usable_idea_steers_nothing_and_the_plan_counts_guided
     server.script = lambda body: completion("No.") if kind_of(body) == "idea" else None
     study = study_of(server, "guided", generators=[server.model("writer", weights=f"hf/{tiny_writer}")])
     assert re.search(r"attributed_ideas +\S+ +4 ", lab.command("plan", lab.write(study)).out)
-    lab.run(study)
+    ended = lab.command("run", lab.write(study))
+    assert ended.code == 1 and "No idea is usable" in ended.err
     assert lab.rows("select distinct round, led, leaning from steered_sets order by all") == [
         (1, 0, None),
         (2, 0, None),

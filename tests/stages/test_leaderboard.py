@@ -16,6 +16,7 @@ from ideatrace.methods.idea_sets import creative_utility
 from ideatrace.methods.length_control import length_controlled_rate
 from ideatrace.models.card_taxonomy import TAXONOMY
 from ideatrace.stages.idea_sets.impact_orders import ORDER_DECIDES
+from ideatrace.stages.idea_sets.leaderboard import compare_entries
 from ideatrace.stages.idea_sets.set_scores import score_sets
 from ideatrace.stages.idea_sets.taxonomy import measure_spread
 from ideatrace.studies.idea_sets import IdeaSets
@@ -231,12 +232,26 @@ def test_differences_are_paired_on_shared_instances_and_allow_for_an_unseen_one(
         assert tuple(row[name] for name in columns) == pytest.approx((*expected, len(first), 21 - len(first)))
         weights = np.random.default_rng(0).dirichlet(np.ones(len(first) + 1), 10_000)
         gaps = first - second
-        least, most = min(-second.mean(), first.mean() - 1, *gaps), max(first.mean(), 1 - second.mean(), *gaps)
+        least, most = (
+            min(-second.mean(), first.mean() - 1, *-abs(gaps)),
+            max(first.mean(), 1 - second.mean(), *abs(gaps)),
+        )
         ends = np.quantile(weights @ [*gaps, least], 0.025), np.quantile(weights @ [*gaps, most], 0.975)
         assert (row["low"], row["high"]) == pytest.approx(ends, abs=0.1 * (row["high"] - row["low"]))
         assert (row["p"] < 0.05) == (row["low"] * row["high"] > 0)
     tests = study()["leaderboard_differences"].drop_nulls("p")
     assert tests["q"].to_list() == pytest.approx(multipletests(tests["p"], method="fdr_bh")[1])
+
+
+def test_five_wins_in_five_instances_are_no_more_than_the_sign_test_makes_of_them():
+    rows = [
+        {"generator": "g", "mode": mode, "instance_id": str(at), "measure": "any_win", "value": value, "status": "ok"}
+        for at in range(5)
+        for mode, value in (("set", 1.0), ("sampled", 0.0))
+    ]
+    assert compare_entries(frame("set_scores", rows))["p"].to_list() == pytest.approx(
+        [stats.binomtest(5, 5).pvalue] * 2
+    )
 
 
 def test_the_checks_of_a_judge_hold_its_planted_taste_for_the_first_card():
