@@ -146,10 +146,11 @@ def _checks(board: Board) -> Iterator[Finding]:
         lost = total(pooled.filter(judge=judge, measure="orders_agree"), "left_out")
         text = f"The share of verdicts in which {judge} chose the card shown first was {_estimate(first)}"
         words = "it favours the second place", "it favours the first place", "preference for a place"
-        text += f", so {conclusion(first, first['value'], words, SMALL, 0.5)}"
+        by_order = any(way.by_order for way in board.ways if way.measured_by == judge)
+        text += "" if by_order else f", so {conclusion(first, first['value'], words, SMALL, 0.5)}"
         text += (
             f". Its two orders agreed on {percent(found['orders_agree']['value'])} of "
-            f"{counted(first['cards'], 'card')}{left_out(lost)}."
+            f"{counted(first['cards'], 'card')}{left_out(lost)}{', so the order decides its verdicts' * by_order}."
         )
         if change := found.get("matched_change"):
             written, matched = (percent(found[f"{name}_win_rate"]["value"]) for name in ("written", "matched"))

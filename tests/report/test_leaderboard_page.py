@@ -92,6 +92,7 @@ def test_a_judge_that_goes_by_the_order_gives_no_utility_and_the_report_says_why
     said = [finding.text for finding in findings(connection, "study") if "openai/judge" in finding.text][1:]
     assert said[0].startswith("Warning: The order in which two cards are shown decides the verdicts of openai/judge")
     assert said[1].startswith("As judged by openai/judge, distance") and not any("tility" in text for text in said[1:])
+    assert said[-1].endswith("so the order decides its verdicts.") and "cannot tell" not in said[-1]
     [block] = [block for block in sections(view)[0].blocks if block.heading == "As judged by openai/judge"]
     assert "Use another judge" in block.warning and "so we discarded them" in methods_paragraph(view)
     assert not any("tility" in variant.title for figure in block.figures for variant in figure.variants)
