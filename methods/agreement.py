@@ -20,7 +20,7 @@ DRAWS = 2_000
 FEWEST_UNITS = 3
 FEWEST_ITEMS = 3
 # Each level weighs the same in a macro-F1, so one that is rare or unseen moves it more than a jackknife can show.
-FEWEST_AT_A_LEVEL = 5
+FEWEST_AT_A_LEVEL = 30
 # More units than this are left out in groups, which keeps the cost linear in the items.
 _MOST_GROUPS = 200
 _ROUNDING = 1e-12
@@ -138,7 +138,10 @@ def auc(labels: NDArray[np.bool_], scores: Floats, units: Units) -> Measured:
         return 2 * _centred_ranks(codes[kept])[labels[kept]].sum() / (true * false) if true and false else math.nan
 
     # Somers' D is 2 AUC - 1, and Fisher's scale for it is the logit's for the AUC.
-    found = _interval("somers_d", np.array([without(group) for group in range(-1, units.size)]), units)
+    replicates = np.array([without(group) for group in range(-1, units.size)])
+    # Where a rare label has not yet met a rare score, the jackknife sees less spread than shuffled labels would give.
+    shuffled = 2 * math.sqrt(_centred_ranks(codes).var() / (labels.sum() * (~labels).sum() * (len(labels) - 1)))
+    found = _interval("somers_d", replicates, units, least_error=shuffled)
     value, low, high = (None if d is None else (d + 1) / 2 for d in (found.value, found.low, found.high))
     return Measured(value, low, high, found.reason, p=found.p)
 
@@ -237,7 +240,9 @@ def _measured(replicates: Mapping[str, Floats], units: Units) -> dict[str, Measu
     return {name: _interval(name, values, units) for name, values in replicates.items()}
 
 
-def _interval(name: str, replicates: Floats, units: Units, chance: float | None = None) -> Measured:
+def _interval(
+    name: str, replicates: Floats, units: Units, chance: float | None = None, least_error: float = 0
+) -> Measured:
     value, partial, drawn = float(replicates[0]), replicates[1 : units.size + 1], replicates[units.size + 1 :]
     unit = "topic" if units.are_topics else "item"
     if math.isnan(value):
@@ -252,7 +257,7 @@ def _interval(name: str, replicates: Floats, units: Units, chance: float | None 
     scale = _SCALES.get(name, _FISHER)
     if not scale.least < value < scale.most:
         return Measured(value, reason="at the end of its scale")
-    error = float(partial.std()) * math.sqrt(units.size - 1) * scale.slope(value)
+    error = max(float(partial.std()) * math.sqrt(units.size - 1) * scale.slope(value), least_error)
     low, high = (float(scale.back(scale.there(value) + side * critical(units.size) * error)) for side in (-1, 1))
     chance, p = 0.0 if scale is _FISHER else chance, None
     if chance is not None:

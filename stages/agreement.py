@@ -169,6 +169,6 @@ def _summed(comparison: str, matched: pl.DataFrame, unmatched: pl.DataFrame, out
         about = {"comparison": comparison, "component": component, "unit": "topic"}
         counts = {"ideas": defined["idea_id"].n_unique(), "compared": len(defined), "left_out": len(own) - len(defined)}
         counts |= {"unmatched": len(lone), "outdated": len(old)}
-        for name, chance in (("spearman", 0.0), ("same_leader", defined["chance"].mean())):
+        for name, chance in (("spearman", 0.0), ("same_leader", defined.select(pl.mean("chance")).item())):
             measured = mean(defined[name].to_numpy(), units, chance=chance if name == "same_leader" else None)
             yield about | counts | vars(measured) | {"statistic": name, "chance": chance}

@@ -110,10 +110,10 @@ def test_a_share_has_students_interval_and_test_on_the_logits_scale():
 
 
 def test_macro_f1_has_an_interval_only_where_every_level_is_common():
-    labels, predicted = np.random.default_rng(0).integers(1, 4, (2, 60)).astype(float)
+    labels, predicted = np.random.default_rng(0).integers(1, 4, (2, 90)).astype(float)
     assert macro_f1(labels, predicted, items(labels), 3).low is not None
     labels[0] = 4
-    assert "fewer than 5 times" in macro_f1(labels, predicted, items(labels), 4).reason
+    assert "fewer than 30 times" in macro_f1(labels, predicted, items(labels), 4).reason
 
 
 def test_pairs_weigh_what_they_share():

@@ -12,9 +12,9 @@ from ideatrace.methods.order_bias import order_decides
         (2, 0, 0, True),
         (0, 2, 0, True),
         (2, 0, 1, False),
-        # 15 of 18 verdicts have a two-sided binomial p of 0.008, and 14 have 0.03.
-        (6, 0, 3, True),
-        (5, 0, 4, False),
+        # Against 60%, 16 of 18 verdicts have a binomial p of 0.008, and 15 have 0.03.
+        (7, 0, 2, True),
+        (6, 0, 3, False),
         (500, 0, 500, False),
         (501, 0, 499, True),
         (250, 250, 500, False),

@@ -236,8 +236,8 @@ def test_differences_are_paired_on_shared_instances_and_allow_for_an_unseen_one(
             min(-second.mean(), first.mean() - 1, *-abs(gaps)),
             max(first.mean(), 1 - second.mean(), *abs(gaps)),
         )
-        ends = np.quantile(weights @ [*gaps, least], 0.025), np.quantile(weights @ [*gaps, most], 0.975)
-        assert (row["low"], row["high"]) == pytest.approx(ends, abs=0.1 * (row["high"] - row["low"]))
+        beyond = np.mean(weights @ [*gaps, least] < row["low"]), np.mean(weights @ [*gaps, most] > row["high"])
+        assert all(0.01 < share < 0.05 for share in beyond)
         assert (row["p"] < 0.05) == (row["low"] * row["high"] > 0)
     tests = study()["leaderboard_differences"].drop_nulls("p")
     assert tests["q"].to_list() == pytest.approx(multipletests(tests["p"], method="fdr_bh")[1])

@@ -60,7 +60,10 @@ def test_agreement_and_its_interval_match_scikit_learn_and_scipy(measure, name):
 
     units = {unit for unit, *_ in scored}
     error = np.std([area(unit) for unit in units]) * np.sqrt(len(units) - 1)
-    margin = stats.t.ppf(0.975, (len(units) + 3) / 4) * error / (area() * (1 - area()))
+    true, false = ([score for _, mark, score in scored if mark == said] for said in (True, False))
+    test = stats.mannwhitneyu(true, false, use_continuity=False, method="asymptotic")
+    shuffled = abs(area() - 0.5) / stats.norm.isf(test.pvalue / 2)
+    margin = stats.t.ppf(0.975, (len(units) + 3) / 4) * max(error / (area() * (1 - area())), 4 * shuffled)
     expected = area(), *expit(logit(area()) + np.array([-margin, margin])), len(scored), len(marks) - len(scored)
     assert [found["auc"][key] for key in ("value", "low", "high", "compared", "left_out")] == pytest.approx(expected)
 
