@@ -9,11 +9,11 @@ from .syntax import argument, group, options
 
 MOST_EXPANDED = 20 * 10**6
 MOST_USES = 200_000
-_DEEPEST = 40
-_DEFINITION = re.compile(
-    r"\\(?P<kind>(?:re)?new(?:robust)?(?:command|cmd)|providecommand|DeclareRobustCommand"
+DEEPEST = 40
+DEFINITION = re.compile(
+    r"\\(?P<kind>(?:re)?new(?:robust)?(?:command|cmd)|providecommand|DeclareRobustCommand|DeclareSIUnit"
     r"|(?:New|Renew|Declare)DocumentCommand|[gex]?def|let)(?![A-Za-z@])\*?\s*(?:\{\s*\\(?P<braced>[A-Za-z@]+)\s*\}"
-    r"|\\(?P<bare>[A-Za-z@]+))|\\(?:re)?newenvironment\*?\s*\{[^{}]*\}"
+    r"|\\(?P<bare>[A-Za-z@]+))|\\(?:re)?newenvironment\*?\s*\{(?P<environment>[^{}]*)\}"
 )
 _USE = re.compile(r"\\([A-Za-z@]+)|\\.", re.S)
 _PARAMETERS = re.compile(r"[^{}\n]{0,80}")
@@ -21,43 +21,61 @@ _PARAMETERS = re.compile(r"[^{}\n]{0,80}")
 
 @dataclass(frozen=True)
 class Macro:
-    """With a `default` the first argument is optional. A `lenient` macro skips a star and any optional arguments."""
+    """With a `default` the first argument is optional. A `lenient` macro skips a star and any optional arguments.
+
+    For \\ifx, a macro that `is_long`, as those of \\newcommand are, differs from one that is not.
+    """
 
     body: str
     arguments: int = 0
     default: str | None = None
     lenient: bool = False
+    is_long: bool = False
 
 
 def defined(text: str, macros: dict[str, Macro]) -> str:
     """The text without its definitions, which go into `macros`."""
     kept, at = [], 0
-    while found := _DEFINITION.search(text, at):
+    while found := DEFINITION.search(text, at):
         kept.append(text[at : found.start()])
-        kind, name, at = found["kind"], found["braced"] or found["bare"], found.end()
-        if kind == "let":
-            body, at = argument(text, at + len(re.split(r"[^\s=]", text[at : at + 9])[0]))
-            # A copy keeps the meaning that the original has now.
-            macro = macros.get(body[1:], Macro(body))
-        elif kind and kind.endswith("def"):
-            parameters = written[0] if (written := _PARAMETERS.match(text, at)) else ""
-            body, at = group(text, at + len(parameters))
-            macro = Macro(body or "", parameters.count("#")) if re.fullmatch(r"\s*(?:#\d)*\s*", parameters) else None
-        elif kind and "Document" in kind:
-            signature, at = argument(text, at)
-            body, at = argument(text, at)
-            simple = re.fullmatch(r"\s*(?:(o)|O\{([^{}]*)\})?([m\s]*)", signature)
-            default = simple and ("" if simple[1] else simple[2])
-            macro = simple and Macro(body, simple[3].count("m") + (default is not None), default)
-        else:
-            given, at = options(text, at)
-            body, at = argument(text, at)
-            count = int(given[0]) if given and re.fullmatch(r"\s*[0-9]\s*", given[0]) else 0
-            macro = Macro(body, count, given[1] if len(given) > 1 else None)
-            at = at if kind else argument(text, at)[1]
-        if name and macro and not (kind == "providecommand" and name in macros):
+        name, macro, at = definition(found, macros)
+        if name and macro:
             macros[name] = macro
     return "".join([*kept, text[at:]])
+
+
+def definition(found: re.Match[str], macros: Mapping[str, Macro]) -> tuple[str | None, Macro | None, int]:
+    """The name that it defines, unless that is an environment's; its macro, if that is simple; and where it ends."""
+    text, kind, name, at = found.string, found["kind"], found["braced"] or found["bare"], found.end()
+    if kind == "let":
+        body, at = argument(text, at + len(re.split(r"[^\s=]", text[at : at + 9])[0]))
+        # A copy keeps the meaning that the original has now.
+        macro = macros.get(body[1:], Macro(body))
+    elif kind and kind.endswith("def"):
+        parameters = written[0] if (written := _PARAMETERS.match(text, at)) else ""
+        body, at = group(text, at + len(parameters))
+        is_long, is_simple = text.endswith("\\long", 0, found.start()), re.fullmatch(r"\s*(?:#\d)*\s*", parameters)
+        macro = Macro(body or "", parameters.count("#"), is_long=is_long) if is_simple else None
+    elif kind and "Document" in kind:
+        signature, at = argument(text, at)
+        body, at = argument(text, at)
+        simple = re.fullmatch(r"\s*(?:(o)|O\{([^{}]*)\})?([m\s]*)", signature.replace("+", ""))
+        default = simple and ("" if simple[1] else simple[2])
+        macro = simple and Macro(body, simple[3].count("m") + (default is not None), default)
+    else:
+        given, at = options(text, at)
+        body, at = argument(text, at)
+        count = int(given[0]) if given and re.fullmatch(r"\s*[0-9]\s*", given[0]) else 0
+        macro = Macro(body, count, given[1] if len(given) > 1 else None, is_long="*" not in found[0])
+        at = at if kind else argument(text, at)[1]
+    return name, macros[name] if kind == "providecommand" and name in macros else macro, at
+
+
+def too_many() -> IdeatraceError:
+    return IdeatraceError(
+        f"its macros pass the limit of {MOST_EXPANDED // 10**6} MB, {MOST_USES:,} uses or {DEEPEST} levels; "
+        "look for some that call each other"
+    )
 
 
 def expand(text: str, macros: Mapping[str, Macro]) -> str:
@@ -67,11 +85,8 @@ def expand(text: str, macros: Mapping[str, Macro]) -> str:
     def filled(text: str, active: frozenset[str], depth: int) -> str:
         nonlocal size, uses
         size, uses = size + len(text), uses + 1
-        if size > MOST_EXPANDED or uses > MOST_USES or depth > _DEEPEST:
-            raise IdeatraceError(
-                f"its macros pass the limit of {MOST_EXPANDED // 10**6} MB, {MOST_USES:,} uses or {_DEEPEST} levels; "
-                "look for some that call each other"
-            )
+        if size > MOST_EXPANDED or uses > MOST_USES or depth > DEEPEST:
+            raise too_many()
         kept, start, at = [], 0, 0
         while use := _USE.search(text, at):
             name, at = use[1], use.end()

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,18 +12,26 @@ from ..records import counted
 from .bibliography import INLINE, Bibliography
 from .byline import authors
 from .citing import CITE, with_citations, with_unknown_as_cite
-from .macros import Macro, defined, expand
+from .glossary import with_terms
+from .macros import Macro, expand
 from .project import Project
 from .prose import LAYOUT, line, prose, without_floats
-from .syntax import commands, decided
+from .reading import read_source
+from .syntax import commands
 
 MOST_INTRODUCTION = 200_000
 # These are read by their names, whatever look a paper gives them.
 _STRUCTURE = re.compile(
     r"section|chapter|title|author|abstract|begin|end|and|And|AND|bibitem|bibliography|appendix|emph|url|text[a-z]{2}"
-    r"|(?:[Cc]ite|[a-zA-Z]{2,5}cite)(?:al)?(?:[tpns]|author|year(?:par)?|[tp]alias|num|title|NP|A)?"
+    r"|icml(?:title|author)|(?:[Cc]ite|[a-zA-Z]{2,5}cite)(?:al)?(?:[tpns]|author|year(?:par)?|[tp]alias|num|title|NP|A)?"
 )
-_CHANGES = ("deleted", "replaced")
+# Classes' own ways to begin a section.
+_HEADINGS = {
+    **dict.fromkeys(("firstsection", "addsec", "bmsection", "Section"), Macro("\\section{#1}", 1, lenient=True)),
+    "introduction": Macro("\\section{#1}", 1, "Introduction"),
+    "conclusions": Macro("\\section{#1}", 1, "Conclusions"),
+    "IEEEraisesectionheading": Macro("#1", 1),
+}
 _STANDARD_CITE = re.compile(r"[Cc]ite.*|(?i:paren|text|auto|foot|super|smart|full|short|online|no)cites?")
 # A citation is its index between two private characters while the text around it is converted.
 _MARK = "\ue000(\\d+)\ue001"
@@ -93,30 +100,22 @@ def read_latex(files: Mapping[str, bytes | Path], main: str | None, name: str) -
 
 def _expanded(project: Project) -> tuple[str, int, dict[str, Macro]]:
     """The whole source with its macros expanded, where its document starts, and the macros."""
-    preamble, body = (re.sub("[\ue000\ue001]", "", part) for part in project.source())
-    found: dict[str, Macro] = {}
-    macros = found
-    styles = project.styles(preamble)
-    for style in styles:
-        with suppress(IdeatraceError):
-            defined(style, found)
-    # A second round reads the inputs that macros name.
-    for _ in range(2):
-        preamble, body = defined(preamble, found), defined(body, found)
-        macros = {name: LAYOUT[name] for name in _CHANGES} | _expandable(found)
-        settings = "".join([*styles, preamble, body])
-        parts = [decided(expand(_shown(part, settings), macros), dict(project.flags)) for part in (preamble, body)]
-        preamble, body = map(project.with_inputs, parts)
-        if [preamble, body] == parts:
-            break
+    source = read_source(project, _is_replaceable)
+    if source.undecided:
+        project.notes.append(
+            f"Could not decide {counted(len(source.undecided), 'condition')}: {', '.join(source.undecided[:10])}. "
+            "Every branch was read, so check that the introduction holds no hidden text."
+        )
+    macros = _HEADINGS | _expandable(source.macros)
+    parts = (re.sub("[\ue000\ue001]", "", expand(part, macros)) for part in (source.preamble, source.document))
+    preamble, body = with_terms(*parts, project.notes)
     return preamble + body, len(preamble), macros
 
 
-def _shown(text: str, settings: str) -> str:
-    """Without the environments that the packages comment and version hide."""
-    kinds = {name: found[1] for found, name, _ in commands(settings, "(?:ex|in)clude(?:comment|version)")}
-    hidden = "|".join(re.escape(name) for name, kind in kinds.items() if kind.startswith("ex"))
-    return re.sub(rf"(?s)\\begin\s*\{{({hidden})\}}.*?(?:\\end\s*\{{\1\}}|\Z)", "", text) if hidden else text
+def _is_replaceable(name: str) -> bool:
+    if _STRUCTURE.fullmatch(name) and (_STANDARD_CITE.fullmatch(name) or not re.fullmatch(CITE, name)):
+        return False
+    return name not in LAYOUT or name == "arxiv"
 
 
 def _expandable(found: Mapping[str, Macro]) -> dict[str, Macro]:
@@ -129,9 +128,7 @@ def _expandable(found: Mapping[str, Macro]) -> dict[str, Macro]:
     return {
         name: macro
         for name, macro in {**found, **citing}.items()
-        if not (_STRUCTURE.fullmatch(name) and (_STANDARD_CITE.fullmatch(name) or not re.fullmatch(CITE, name)))
-        and not (name in LAYOUT and name not in ("todo", "arxiv", *_CHANGES))
-        and not re.search(r"\\[A-Za-z]*@[A-Za-z]", macro.body)
+        if _is_replaceable(name) and not re.search(r"\\[A-Za-z]*@[A-Za-z]", macro.body)
     }
 
 

@@ -66,31 +66,5 @@ def uncommented(text: str) -> str:
     return _UNREAD.sub(kept, text)
 
 
-def decided(text: str, flags: dict[str, bool]) -> str:
-    """Without the branches that \\iffalse, \\if0 or a switch from \\newif leaves out. `flags` gains those switches."""
-    kept, start = [], 0
-    # For each open conditional, whether its present branch is taken; None where that cannot be known.
-    taken: list[bool | None] = []
-    defining = r"\\let\s*\\[A-Za-z@]+\s*=?\s*\\if[a-z]+|\{\\(?:iffalse|iftrue|fi)\}"
-    for mark in re.finditer(rf"{defining}|\\newif\s*\\if([A-Za-z@]+)|\\(if ?0|[A-Za-z@]+)|\\.", text):
-        name, live, cut = mark[2] or "", False not in taken, False
-        if mark[1]:
-            flags[mark[1]], cut = False, True
-        elif live and (switch := re.fullmatch("(.+)(true|false)", name)) and switch[1] in flags:
-            flags[switch[1]], cut = switch[2] == "true", True
-        elif name.startswith("if"):
-            value = ({"false": False, "0": False, "true": True} | flags).get(name[2:].strip())
-            # \ifthenelse and its kin take their branches in braces, and end with no \fi.
-            if (cut := value is not None) or (name != "iff" and not text.startswith("{", mark.end())):
-                taken.append(value)
-        elif taken and name in ("else", "fi"):
-            cut = (value := taken.pop()) is not None
-            taken += [None if value is None else not value] if name == "else" else []
-        if cut:
-            kept += [text[start : mark.start()]] if live else []
-            start = mark.end()
-    return "".join([*kept, text[start:] if False not in taken else ""])
-
-
 def _after_space(text: str, at: int) -> int:
     return space.end() if (space := _SPACE.match(text, at)) else at
