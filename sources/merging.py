@@ -1,23 +1,41 @@
 """Finds the records that are one work, and makes one paper of them."""
 
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from hashlib import sha256
+from itertools import combinations
 
 import numpy as np
 import polars as pl
-from rapidfuzz import fuzz, process
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
+from ..methods.matching.titles import title_keys
+from ..methods.same_work import Description, Evidence, evidence, may_share_an_id
 from ..studies.errors import IdeatraceError
 from .identifiers import arxiv_id
 from .records import counted
 from .sheet import shortened
 
 MOST_RECORDS = 5_000_000
-_SAME_TITLE = 85
+# A title or an id that more works have tells nothing of them, and comparing each two would take too long.
+MOST_NAMESAKES = 100
 _ARXIV_DOI = "10.48550/arxiv."
-_DESCRIPTION = pl.concat_str("words", pl.col("authors").list.join(";"), "abstract", "published", ignore_nulls=True)
+# What the id of a paper that has none is a hash of. Ratings and users' files hold those ids, so it can never change.
+_HASHED = (
+    pl.col("title")
+    .str.normalize("NFKD")
+    .str.replace_all(r"[\x{300}-\x{36F}]", "")
+    .str.to_lowercase()
+    .str.replace_all(r"[^\p{L}\p{M}\p{N}+]+", " ")
+    .str.strip_chars()
+    .replace("", None)
+    .fill_null(pl.col("title"))
+)
+_DETAILS = (pl.col("authors").list.join(";"), "abstract", "published")
 
 
 @dataclass(frozen=True)
@@ -47,15 +65,14 @@ def merge(sources: list[pl.DataFrame], notes: list[str]) -> Works:
     records = (
         pl.concat(source.with_columns(origin=pl.lit(origin, pl.Int32)) for origin, source in enumerate(sources))
         .with_row_index("record")
-        .with_columns(work="record", words=_words(pl.col("title")))
-        .with_columns(words=pl.when(pl.col("words") != "").then("words").otherwise("title"))
+        .with_columns(work="record", title_key=title_keys(pl.col("title")))
         .with_columns(
             pl.col("arxiv_id").fill_null(arxiv_id(pl.when(of_arxiv).then("doi"))),
             doi_key=pl.when(~of_arxiv).then("doi"),
         )
     )
     # Most records share nothing with any other, and need no closer look.
-    signs = [records[sign] for sign in ("arxiv_id", "doi_key", "own_id", "words")]
+    signs = [records[sign] for sign in ("arxiv_id", "doi_key", "own_id", "title_key")]
     alike = pl.select(pl.any_horizontal(sign.is_not_null() & sign.is_duplicated() for sign in signs)).to_series()
     if len(places := alike.arg_true()):
         keys = _with_works(records[places].drop("record").with_row_index("record").with_columns(work="record"), notes)
@@ -84,17 +101,12 @@ def merge(sources: list[pl.DataFrame], notes: list[str]) -> Works:
     return Works(papers.sort("paper_id"), aliases, repeated)
 
 
-def _words(text: pl.Expr) -> pl.Expr:
-    plain = text.str.normalize("NFKD").str.replace_all(r"[\x{300}-\x{36F}]", "").str.to_lowercase()
-    return plain.str.replace_all(r"[^\p{L}\p{M}\p{N}+]+", " ").str.strip_chars()
-
-
 def _with_works(records: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
     """Gives the records of one work the same `work`, going from the surest sign to the least sure."""
     records = _joined(records, "arxiv_id")
 
     # Publishers give a whole volume's DOI to each of its chapters, so a DOI alone does not settle it.
-    chapters = pl.lit(_titles_differ(records, "doi_key", "origin")) & _differs("work", "doi_key", "origin")
+    chapters = pl.lit(_of_several_works(records, "doi_key", "origin")) & _differs("work", "doi_key", "origin")
     shared = records.select(_differs("arxiv_id", "doi_key") | chapters).to_series()
     shared_dois = records["doi_key"].filter(shared).drop_nulls().unique()
     if len(shared_dois):
@@ -106,58 +118,78 @@ def _with_works(records: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
     records = _joined(records, "doi_key")
 
     # Two files may number their rows alike.
-    same_id = ~_titles_differ(records, "own_id")
+    same_id = ~_of_several_works(records, "own_id")
     records = _joined(records, "own_id", where=pl.lit(same_id) & ~_differs("arxiv_id", "own_id"))
     _refuse_reused_ids(records.filter(pl.col("own_id").is_not_null(), _differs("work", "origin", "own_id")))
 
-    repeated = records.filter(pl.col("words").is_duplicated()).with_columns(
-        text=_words(pl.col("abstract")), names=_words(pl.col("authors").list.join(" ")).str.extract_all(r"\w{2,}")
-    )
-    records = records.join(repeated.select("record", "text", "names"), on="record", how="left", maintain_order="left")
-    records = _joined(records, "words", "text")
     # A row that is repeated whole is one work, even under a title that other works have too.
     unnamed = pl.all_horizontal(pl.col("arxiv_id", "own_id", "doi_key").is_null())
-    records = _joined(records.with_columns(whole=pl.when(unnamed).then(_DESCRIPTION)), "whole")
-    named = pl.col("names").list.len() > 0
-    lead = pl.col("names").filter(named).sort_by(pl.col("names").filter(named).list.join(" ")).first()
-    leads = repeated.group_by("words").agg(lead=lead)
-    records = records.join(leads, on="words", how="left", maintain_order="left").with_columns(
-        work_arxiv=pl.col("arxiv_id").min().over("work"),
-        work_doi=pl.col("doi_key").min().over("work"),
-        strangers=named & (pl.col("names").list.set_intersection("lead").list.len() == 0),
-        numbered_apart=_differs("own_id", "origin", "words"),
-    )
-    apart = (pl.col("strangers") | pl.col("numbered_apart")).any().over("words")
-    return _joined(records, "words", where=~(apart | _differs("work_arxiv", "words") | _differs("work_doi", "words")))
+    whole = pl.concat_str("title_key", *_DETAILS, "venue", separator="\x1f", ignore_nulls=True)
+    records = _joined(records.with_columns(whole=pl.when(unnamed).then(whole)), "whole")
+
+    # A merged paper may have what none of its records had together, and so settle a doubt about another.
+    while pairs := list(_same_by_title(records)):
+        records = _linked(records, *np.array(pairs).T)
+    return records
+
+
+def _same_by_title(records: pl.DataFrame) -> Iterator[tuple[int, int]]:
+    """Pairs of works that are one. A record that could be either of two different works joins neither."""
+    titles = records.group_by("title_key").agg(pl.col("work").unique().sort())
+    namesakes = titles.filter(pl.col("work").list.len().is_between(2, MOST_NAMESAKES))["work"]
+    own = records.filter(pl.col("work").is_in(namesakes.explode().implode()))
+    numbered = own.group_by("work").agg(pl.col("origin").filter(pl.col("own_id").is_not_null()).unique())
+    fields = ("title", "abstract", "authors", "published", "venue", "arxiv_id", "doi_key", "origin")
+    rows = _one_row_per_work(own).join(numbered, on="work").select("work", *fields)
+    works = {work: Description(*row) for work, *row in rows.iter_rows()}
+    between = cache(lambda one, other: evidence(works[one], works[other]))
+    pairs = [pair for group in namesakes.to_list() for pair in combinations(group, 2) if between(*pair)]
+    for least in (Evidence.ABSTRACT, Evidence.AUTHOR, Evidence.TITLE):
+        for group in _groups([pair for pair in pairs if between(*pair) >= least], records.height):
+            if len(group) <= MOST_NAMESAKES and all(between(*pair) for pair in combinations(group, 2)):
+                yield from ((group[0], work) for work in group[1:])
+
+
+def _groups(pairs: Sequence[tuple[int, int]], size: int) -> list[list[int]]:
+    """The works that the pairs link, directly or through others, each group in order."""
+    ends = np.array(pairs, np.int64).reshape(-1, 2)
+    labels, groups = _labels(*ends.T, size=size), defaultdict(list)
+    for work in np.unique(ends).tolist():
+        groups[labels[work]].append(work)
+    return list(groups.values())
 
 
 def _differs(column: str, *within: str) -> pl.Expr:
     return (pl.col(column).min().over(within) != pl.col(column).max().over(within)).fill_null(False)
 
 
-def _titles_differ(records: pl.DataFrame, *key: str) -> pl.Series:
-    """Whether a record's group, by `key`, holds titles that are not versions of one another."""
-    unlike = (
-        records.select("record", "words", *key)
-        .drop_nulls(key)
-        .with_columns(first=pl.col("words").min().over(key))
-        .filter(pl.col("words") != pl.col("first"))
-    )
-    if not unlike.is_empty():
-        scores = process.cpdist(unlike["words"].to_list(), unlike["first"].to_list(), scorer=fuzz.token_set_ratio)
-        # "Part 1" and "Part 2" are alike in all but what tells them apart.
-        numbers = [pl.col(column).str.extract_all(r"\d+").list.join(" ") for column in ("words", "first")]
-        unlike = unlike.filter(pl.lit(pl.Series(scores < _SAME_TITLE)) | (numbers[0] != numbers[1]))
-    return records["record"].is_in(records.join(unlike, on=key, how="semi")["record"].implode())
+def _of_several_works(records: pl.DataFrame, *key: str) -> pl.Series:
+    """Whether a record's group, by `key`, holds records that are not versions of one another."""
+    described = records.select(*key, "title", "authors").drop_nulls(key).unique()
+    groups = described.filter(pl.struct(key).is_duplicated()).group_by(key).agg("title", "authors")
+
+    def differ(titles: list[str], authors: list[list[str]]) -> bool:
+        pairs = zip(combinations(titles, 2), combinations(authors, 2), strict=True)
+        return len(titles) > MOST_NAMESAKES or not all(may_share_an_id(*pair) for pair in pairs)
+
+    several = groups.filter(pl.Series([differ(*row) for row in groups["title", "authors"].rows()], dtype=pl.Boolean))
+    return records["record"].is_in(records.join(several, on=key, how="semi")["record"].implode())
 
 
 def _joined(records: pl.DataFrame, *key: str, where: pl.Expr | bool = True) -> pl.DataFrame:
     """Makes one work of the records that share `key`, and of all that were already one with them."""
     links = records.filter(where).drop_nulls(key).select("work", other=pl.col("work").min().over(key))
-    size = records.height
-    ends = (links["work"].to_numpy(), links["other"].to_numpy())
-    labels = connected_components(csr_array((np.ones(links.height, bool), ends), shape=(size, size)), directed=False)[1]
+    return _linked(records, links["work"].to_numpy(), links["other"].to_numpy())
+
+
+def _linked(records: pl.DataFrame, works: NDArray[np.integer], others: NDArray[np.integer]) -> pl.DataFrame:
+    labels = _labels(works, others, size=records.height)
     return records.with_columns(work=pl.Series(labels[records["work"].to_numpy()], dtype=pl.UInt32))
+
+
+def _labels(works: NDArray[np.integer], others: NDArray[np.integer], size: int) -> NDArray[np.integer]:
+    graph = csr_array((np.ones(len(works), bool), (works, others)), shape=(size, size))
+    return connected_components(graph, directed=False)[1]
 
 
 def _refuse_reused_ids(clashes: pl.DataFrame) -> None:
@@ -172,7 +204,7 @@ def _refuse_reused_ids(clashes: pl.DataFrame) -> None:
 
 def _one_row_per_work(records: pl.DataFrame) -> pl.DataFrame:
     """Each field from the first record that has it: the earlier source, the later version, the longer abstract."""
-    fields = ["place", "title", "words", "abstract", "published", "venue", "own_id", "doi_key", "source"]
+    fields = ["place", "title", "abstract", "published", "venue", "own_id", "doi_key", "source"]
     repeated = pl.col("work").is_duplicated()
     tie_breaks = [pl.col(name) for name in ("published", "title", "abstract", "venue", "own_id", "doi", "source")]
     merged = (
@@ -208,8 +240,13 @@ def _with_ids(papers: pl.DataFrame) -> pl.DataFrame:
     nameless = papers["paper_id"].is_null()
     if not nameless.any():
         return papers
-    basis = pl.when(pl.lit(papers["words"].is_duplicated().filter(nameless))).then(_DESCRIPTION).otherwise("words")
-    unnamed = papers.filter(nameless).select(basis=basis)
+    basis = pl.col("basis")
+    unnamed = papers.with_columns(basis=_HASHED).with_columns(
+        basis=pl.when(basis.is_duplicated()).then(pl.concat_str(basis, *_DETAILS, ignore_nulls=True)).otherwise(basis)
+    )
+    # The venue, or else the title's own spelling, is all that is left to differ.
+    rest = pl.concat_str(basis, "venue", "title", ignore_nulls=True)
+    unnamed = unnamed.filter(nameless).select(basis=pl.when(basis.is_duplicated()).then(rest).otherwise(basis))
     hashes = pl.Series(
         [f"title:{sha256(text.encode()).hexdigest()[:16]}" for text in unnamed["basis"]], dtype=pl.String
     )

@@ -1,11 +1,15 @@
 """A user's file of papers."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 import polars as pl
 
+from ..methods.matching.names import first_surname, share_an_author
+from ..methods.matching.titles import is_heading, title_keys
 from ..studies.errors import IdeatraceError
 from .authors import read_authors
 from .bibtex import is_bibtex, read_bibtex
@@ -186,10 +190,10 @@ def _one_accession_per_work(records: pl.DataFrame) -> pl.DataFrame:
     So a record that nothing else joins to its twin, of the same title, first author and year, takes the twin's number.
     A preprint beside its published version, of any year, gives up its own.
     """
-    title, author = (
-        text.str.to_lowercase().str.replace_all(r"[^\w+]", "")
-        for text in (pl.col("title"), pl.col("authors").list.first().str.extract(r"^[^,]*", 0))
-    )
+    title = pl.col("title_key")
+    records = records.with_columns(title_key=title_keys(pl.col("title")))
+    records = records.with_columns(author=_first_authors(records))
+    author = pl.col("author")
     named = pl.col("doi").is_not_null() | pl.col("arxiv_id").is_not_null()
     settled = named | (pl.col("abstract").is_not_null() & pl.struct(title, "abstract").is_duplicated())
     twins = records.with_columns(
@@ -202,6 +206,21 @@ def _one_accession_per_work(records: pl.DataFrame) -> pl.DataFrame:
     )
     published_too = pl.col("versions").is_not_null() & pl.col("arxiv_id").is_null().any().over("versions")
     return twins.with_columns(own_id=pl.when(pl.col("arxiv_id").is_null() | ~published_too).then("own_id"))
+
+
+def _first_authors(records: pl.DataFrame) -> pl.Series:
+    """The first surname of each record that may have a twin. "Li, Wei" and "Li, Xin" are no twins."""
+    surnames: list[str | None] = [None] * records.height
+    groups: dict[tuple[str, str | None], dict[int, list[str]]] = defaultdict(dict)
+    repeated = records.with_row_index("row").filter(pl.col("title_key").is_duplicated())
+    for row, key, title, authors in repeated["row", "title_key", "title", "authors"].rows():
+        if title and not is_heading(title):
+            groups[key, first_surname(authors)][row] = authors[:1]
+    for (_, surname), group in groups.items():
+        if all(share_an_author(*pair) for pair in combinations({tuple(first) for first in group.values()}, 2)):
+            for row in group:
+                surnames[row] = surname
+    return pl.Series(surnames, dtype=pl.String)
 
 
 def _begins_with_header(head: str) -> bool:

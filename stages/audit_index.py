@@ -1,6 +1,7 @@
 """The index that an audit names, opened when it is first asked."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 import polars as pl
 
@@ -19,19 +20,16 @@ CorpusRows = Callable[[], tuple[pl.DataFrame, pl.DataFrame]]
 _NAMELESS = Verdict("unchecked", "it has no title, DOI or arXiv id to look up")
 
 
-def references_in(rows: pl.DataFrame) -> list[Reference]:
-    """Of suggestions, true references or focal papers with a `year`."""
-    return [
-        Reference(
-            row["title"],
-            tuple(row["authors"]),
-            row["year"],
-            row.get("et_al", False),
-            row.get("doi"),
-            row.get("arxiv_id"),
-        )
-        for row in rows.iter_rows(named=True)
-    ]
+def references_in(rows: pl.DataFrame, focal_papers: Iterable[Mapping[str, Any]]) -> list[Reference]:
+    """Of suggestions, true references or focal papers. One that is for any of `focal_papers` cannot match that."""
+    focal = {paper["focal_id"]: _reference(paper) for paper in focal_papers}
+    return [_reference(row, focal.get(row["focal_id"])) for row in rows.iter_rows(named=True)]
+
+
+def _reference(row: Mapping[str, Any], focal: Reference | None = None) -> Reference:
+    year = row["year"] if "year" in row else row["published"] and row["published"].year
+    ids = row.get("doi"), row.get("arxiv_id")
+    return Reference(row["title"], tuple(row["authors"]), year, row.get("et_al", False), *ids, focal)
 
 
 class Index:
@@ -72,7 +70,8 @@ class Index:
             if calls.activity:
                 calls.activity.begin(Task(table=calls.table, doing=f"looking up {len(distinct):,} references"))
             found |= zip(titled, index.check(titled), strict=True)
-            found |= zip(named, (dict.fromkeys(RULES, one) for one in index.identify(named)), strict=True)
+            for reference, checked, identified in zip(named, index.check(named), index.identify(named), strict=True):
+                found[reference] = {"strict": checked["strict"], "paper": identified}
             self._report()
         return [found.get(reference) or dict.fromkeys(RULES, _NAMELESS) for reference in references]
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
+from ..methods.matching.names import share_an_author
 from ..methods.same_work import titles_are_related
 from ..sources.library.answers import Answers, Lookup, Question
 from ..sources.merging import Works
@@ -125,7 +126,9 @@ def _checked(paper_id: str, question: Question, index: IndexName, lookups: Mappi
     # OpenAlex files some preprints under another paper's record.
     by_location = work and index == "openalex" and ids.arxiv_id and not _bears_its_doi(work, ids)
     unrelated = (by_doi or by_location) and work and work.title and not titles_are_related(question.title, work.title)
-    return _Found(paper_id, question, lookup, None if unrelated else work)
+    # The library may hold a match by title that an earlier release accepted.
+    namesake = work and question.by_title and share_an_author(question.authors, work.authors) is False
+    return _Found(paper_id, question, lookup, None if unrelated or namesake else work)
 
 
 def _bears_its_doi(work: Work, ids: Ids) -> bool:

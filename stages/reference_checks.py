@@ -32,7 +32,7 @@ def resolve(
     calls: Calls, index: Index, focal_papers: pl.DataFrame, focal_references: pl.DataFrame, suggestions: pl.DataFrame
 ) -> Resolved:
     asked = {
-        "focal": focal_papers.filter(status="ok").with_columns(year=pl.col("published").dt.year()),
+        "focal": focal_papers.filter(status="ok"),
         "true": focal_references,
         "suggested": suggestions.filter(status="ok"),
     }
@@ -41,7 +41,10 @@ def resolve(
         for kind, rows in asked.items()
         for row in rows.iter_rows(named=True)
     ]
-    verdicts = index.check([reference for rows in asked.values() for reference in references_in(rows)])
+    focal = asked["focal"].to_dicts()
+    verdicts = index.check(
+        [one for kind, rows in asked.items() for one in references_in(rows, () if kind == "focal" else focal)]
+    )
     checks = [
         {**place, "rule": rule, **vars(verdict), "work_id": verdict.work and verdict.work.work_id}
         for place, found in zip(places, verdicts, strict=True)

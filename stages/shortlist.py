@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from ..methods.matching.titles import title_key
 from ..methods.retrieval.ranking import Ranking, as_matrix
 from ..models.calls import Calls
 from ..studies.schema import Study
@@ -27,7 +28,7 @@ def choose_shortlist(study: Study, calls: Calls, ideas: pl.DataFrame, paper_embe
         for idea_id, title in own.select("idea_id", "title").iter_rows():
             if len(listed) == study.shortlist.ideas:
                 break
-            vector, words = vectors[idea_id, "full"], " ".join(title.casefold().rstrip(".").split())
+            vector, words = vectors[idea_id, "full"], title_key(title)
             alike = {
                 one: 1.0 if same == words else float(vectors[one, "full"] @ vector) for one, same in listed.items()
             }

@@ -95,7 +95,8 @@ def _iterate(
     assert study.citation_audit
     rule = study.citation_audit.rule
     answered = vanilla.filter(status="ok")
-    verdicts = pl.Series([found[rule].verdict for found in index.check(references_in(answered))], dtype=pl.String)
+    checked = index.check(references_in(answered, papers.values()))
+    verdicts = pl.Series([found[rule].verdict for found in checked], dtype=pl.String)
     rows = answered.with_columns(verdict=verdicts)
     absent, is_open = pl.col("verdict") == "not_found", (pl.col("verdict") == "unchecked") & index.left_open
     if calls.estimates is not None:

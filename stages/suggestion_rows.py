@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from ..methods.matching.titles import title_keys
 from ..sources.records import counted
 from ..sources.sheet import Sheet
 from ..sources.suggestion_files import listed_authors, read_suggestions
@@ -75,7 +76,7 @@ def _placed(path: Path, focal_papers: pl.DataFrame, slots: pl.DataFrame, notes: 
     """The rows of a file that answer a slot."""
     rows = read_suggestions(path)
     by_id = _paper_of(_plain_id, "focal_id", focal_papers, "focal_id", "arxiv_id", "doi")
-    by_title = _paper_of(_plain_title, "focal_title", focal_papers, "title")
+    by_title = _paper_of(title_keys, "focal_title", focal_papers, "title")
     rows = rows.with_columns(focal_id=pl.coalesce(by_id, by_title))
     placed = rows.join(slots, on=["focal_id", "number"], how="semi", maintain_order="left")
     if placed.is_empty() and slots.height:
@@ -97,10 +98,6 @@ def _placed(path: Path, focal_papers: pl.DataFrame, slots: pl.DataFrame, notes: 
 def _plain_id(text: pl.Expr) -> pl.Expr:
     bare = text.str.to_lowercase().str.replace(r"^(?:arxiv:|doi:|https?://(?:doi\.org|arxiv\.org/abs)/)\s*", "")
     return bare.str.replace(r"^(\d{4}\.\d{4,5})v\d+$", "${1}")
-
-
-def _plain_title(text: pl.Expr) -> pl.Expr:
-    return text.str.normalize("NFKD").str.to_lowercase().str.replace_all(r"[^\p{L}\p{N}]", "")
 
 
 def _paper_of(plain: Callable[[pl.Expr], pl.Expr], column: str, focal_papers: pl.DataFrame, *names: str) -> pl.Expr:

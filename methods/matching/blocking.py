@@ -19,7 +19,7 @@ class TitleSearch:
     def __init__(self, titles: pl.Series) -> None:
         self._titles = titles
         words = pl.Series("word", [spelled(title) for title in titles], dtype=pl.String)
-        keys = words.str.replace_all(" ", "", literal=True)
+        keys = pl.Series([key(title) for title in words], dtype=pl.String)
         self._starts, self._ends = _Sorted(keys), _Sorted(keys.str.reverse())
         pairs = words.str.split(" ").to_frame().with_row_index("row").explode("word").filter(pl.col("word") != "")
         vocabulary = pairs["word"].unique().sort()

@@ -4,27 +4,64 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 
 from .titles import folded
 
 _ET_AL = re.compile(r"(?i)[,\s]*(?:\bet\.?[\s~]*al\b\.?|(?:\band |^)others\b|\.\.\.|…)")
 _SUFFIX = re.compile(r",? (?:[JS]r|II|III|Ph\.?D)\b\.?")
-_NOBODY = ("anonymous", "anon", "unknown", "not provided", "not specified", "not available", "n a")
+_NOBODY = re.compile(
+    r"anon(?:ymous.*)?|unknown(?: authors?)?|not (?:provided|specified|available)|no authors?\b.*|n a|none"
+)
 _PARTICLES = frozenset({"da", "de", "del", "della", "den", "der", "di", "dos", "du", "el", "la", "le", "van", "von"})
 _INITIALS = re.compile(r"(?:[^\W\d_](?:\.-?|-|$))+")
+# The start of the name that each is short for.
+_NICKNAMES = {
+    **{"andy": "andr", "bill": "will", "bob": "rob", "dave": "davi", "jim": "james", "joe": "jose", "kate": "kat"},
+    **{"liz": "eli", "mike": "mich", "nick": "ni", "steve": "ste", "ted": "edw", "tom": "thom", "tony": "ant"},
+}
 
 
 @dataclass(frozen=True)
 class _Name:
-    """`others` may be the surname too: the halves of a double one, or the "HE" of "Kaiming HE"."""
+    """`others` may be the surname too: the halves of a double one, or the "HE" of "Kaiming HE".
+
+    `in_order` has the given names first. `initials` are those of its words that may be several, as in "Hinton GE".
+    """
 
     surname: str
     others: frozenset[str]
     words: frozenset[str]
+    in_order: tuple[str, ...]
+    initials: frozenset[str]
     is_one_word: bool
 
     def is_also(self, other: "_Name") -> bool:
         return self.surname in other.others or other.surname in self.others or self.words == other.words
+
+    def is_same_person(self, other: "_Name") -> bool:
+        """The surname, and given names that do not disagree: "W. Li" may be Wei Li, whom Wen Li is not."""
+        if self.words == other.words:
+            return True
+        for one, another in ((self, other), (other, self)):
+            if one.surname in another.others:
+                if one.is_one_word and one.words <= another.words:
+                    return True
+                ours, theirs = one.given_beside(one.surname), another.given_beside(one.surname)
+                if not (ours and theirs) or _given_names_agree(ours, theirs) or _given_names_agree(theirs, ours):
+                    return True
+        return False
+
+    def given_beside(self, surname: str) -> list[str]:
+        """Without the surname, which may be written as two words."""
+        words = list(self.in_order)
+        for size, at in product((1, 2, 3), reversed(range(len(words)))):
+            if "".join(words[at : at + size]) == surname:
+                del words[at : at + size]
+                break
+        # "Le Song" and "Di Wu" have no particle.
+        words = [word for word in words if word not in _PARTICLES] or words
+        return [part for word in words for part in (word if word in self.initials else [word])]
 
     def may_be_given_name_of(self, other: "_Name") -> bool:
         return bool((self.words - _PARTICLES or self.words) & other.words) or self.surname[0] in other.words
@@ -34,6 +71,21 @@ def without_et_al(authors: Sequence[str]) -> tuple[list[str], bool]:
     """The names, and whether the list says that it was cut short."""
     names = [_ET_AL.sub("", name).strip() for name in authors]
     return [name for name in names if name], any(map(_ET_AL.search, authors))
+
+
+def share_an_author(one: Sequence[str], other: Sequence[str]) -> bool | None:
+    """Whether somebody is on both lists. None where either names nobody."""
+    if one and other and one[0] == other[0] and _people(one[:1], ()):
+        return True
+    theirs = _people(other, _people(one, ()))
+    ours = _people(one, _people(other, ()))
+    if not (ours and theirs):
+        return None
+    return any(name.is_same_person(another) for name in ours for another in theirs)
+
+
+def first_surname(authors: Sequence[str]) -> str | None:
+    return next((name.surname for name in _people(authors[:1], ())), None)
 
 
 def shared_surnames(cited: Sequence[str], indexed: Sequence[str]) -> list[bool]:
@@ -51,6 +103,29 @@ def shared_surnames(cited: Sequence[str], indexed: Sequence[str]) -> list[bool]:
             shared.append(twin is not None)
         lone = twin if name.is_one_word else None
     return shared
+
+
+def _given_names_agree(ours: Sequence[str], theirs: Sequence[str]) -> bool:
+    """Whether our first is any of theirs, as J. Robert goes by Robert."""
+    first = ours[0]
+    if len(first) == 1:
+        return first == theirs[0][0] or any(first == word[0] for word in theirs if len(theirs[0]) == 1 < len(word))
+    if first in _NICKNAMES and any(word.startswith(_NICKNAMES[first]) for word in theirs):
+        return True
+    if first == theirs[0] and len(ours) > 1 and len(theirs) > 1:
+        # Xiao-Ming is not Xiao-Hong. A second surname or an initial tells nothing.
+        return ours[1] == theirs[1] or not all(1 < len(word) <= 6 for word in (first, ours[1], theirs[1]))
+    short = _sounded(first)
+    # Alex is Alexander, but Yan is not Yang.
+    return any(
+        long == short or (long.startswith(short) and len(long) > len(short) + 1)
+        for long in map(_sounded, (*theirs, "".join(theirs)))
+    )
+
+
+def _sounded(given: str) -> str:
+    """Yuri is also written Yury, and Philip Phillip."""
+    return re.sub(r"(.)\1", r"\1", re.sub(r"(?<=.)[yj]", "i", given))
 
 
 def _people(authors: Sequence[str], known: Sequence[_Name]) -> list[_Name]:
@@ -87,7 +162,7 @@ def _name(written: str) -> _Name | None:
     written = _SUFFIX.sub("", written)
     family, comma, _ = written.partition(",")
     parts = family.split()
-    if folded(written) in _NOBODY:
+    if _NOBODY.fullmatch(folded(written)):
         return None
     if not comma and all(_INITIALS.fullmatch(part) and part.isupper() for part in parts):
         return None
@@ -104,9 +179,12 @@ def _name(written: str) -> _Name | None:
     others = {*surname, "".join(surname[-2:]), "".join(surname), *_words(" ".join(parts[len(kept) :]))}
     others.add("".join(_words(family)))
     is_one_word = not surname_first and (len(parts) == 1 or parts[0].lower() in _PARTICLES)
-    return _Name(surname[-1], frozenset(others), frozenset(_words(written)), is_one_word)
+    given = written.partition(",")[2].split() if comma else parts[len(kept) :]
+    initials = frozenset(folded(part) for part in given if part.isupper() and len(part) <= (3 if has_lower else 2))
+    in_order = tuple(_words(" ".join([*given, *kept])))
+    return _Name(surname[-1], frozenset(others), frozenset(_words(written)), in_order, initials, is_one_word)
 
 
 def _words(text: str) -> list[str]:
-    """Müller is also written Mueller."""
-    return re.sub(r"(?<=[aou])e(?=\w)", "", folded(text)).split()
+    """Müller is also written Mueller, and the O of O'Neil is no initial."""
+    return re.sub(r"(?<=[aou])e(?=\w)", "", folded(re.sub(r"(?<=\w)['’](?=\w)", "", text))).split()

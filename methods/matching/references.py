@@ -12,7 +12,7 @@ RULES: tuple[Rule, ...] = ("strict", "paper")
 
 @dataclass(frozen=True)
 class Reference:
-    """`doi` is bare and in lower case, and `arxiv_id` has no version."""
+    """`doi` is bare and in lower case, and `arxiv_id` has no version. `focal` is the audited paper that it is for."""
 
     title: str | None
     authors: Sequence[str] = ()
@@ -20,6 +20,7 @@ class Reference:
     et_al: bool = False
     doi: str | None = None
     arxiv_id: str | None = None
+    focal: "Reference | None" = None
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from rapidfuzz import fuzz, utils
 
+from ..same_work import YEARS_APART as YEARS_OF_VERSIONS
 from ..same_work import titles_are_related
-from .names import shared_surnames, without_et_al
+from .names import share_an_author, shared_surnames, without_et_al
 from .references import Candidate, Reference, Rule, Verdict
 from .titles import Likeness, folded, is_telling, likeness
 
@@ -15,6 +16,9 @@ TITLE_SCORE = 90
 AUTHOR_SCORE = 50
 SHARED_SURNAMES = 2 / 3
 YEARS_APART = 1
+_NO_TITLE = Verdict("not_found", "no title")
+_NO_ID = Verdict("not_found", "no title, and no DOI or arXiv id that the index has")
+_IS_FOCAL = "it names the audited paper itself, which is never a match"
 _TITLES = {
     Likeness.SAME: "same title",
     Likeness.ONE_LETTER: "same title but for one letter",
@@ -24,14 +28,25 @@ _TITLES = {
 
 
 def decide(
-    reference: Reference, candidates: Sequence[Candidate], rule: Rule, named: Candidate | None = None
+    reference: Reference,
+    candidates: Sequence[Candidate],
+    rule: Rule,
+    named: Candidate | None = None,
+    focal: Candidate | None = None,
 ) -> Verdict:
-    """`candidates` are the hits for the title, best first. `named` is the work that its DOI or arXiv id names."""
-    if not (reference.title and folded(reference.title)):
-        return Verdict("not_found", "no title")
+    """`candidates` are the hits for the title, best first.
+
+    `named` is the work that its DOI or arXiv id names, and `focal` the one that its focal paper's names.
+    """
     if rule == "paper":
-        return _published(reference.title, reference, candidates[:HITS])
-    return _strict(reference.title, reference, candidates, named)
+        has_title = reference.title and folded(reference.title)
+        return _published(reference.title or "", reference, candidates[:HITS]) if has_title else _NO_TITLE
+    found = _strict(reference, candidates, named)
+    if not (found.work and _is_focal(found.work, reference, focal)):
+        return found
+    others = [work for work in candidates if not _is_focal(work, reference, focal)]
+    other = _strict(reference, others, None if named and _is_focal(named, reference, focal) else named)
+    return other if other.work else replace(found, verdict="not_found", reason=_IS_FOCAL, work=None)
 
 
 def author_score(reference: Reference, work: Candidate) -> float:
@@ -58,7 +73,9 @@ def _published(title: str, reference: Reference, hits: Sequence[Candidate]) -> V
     return Verdict("not_found", said if reference.authors else f"no authors, so {said}", None, titles, authors)
 
 
-def _strict(title: str, reference: Reference, candidates: Sequence[Candidate], named: Candidate | None) -> Verdict:
+def _strict(reference: Reference, candidates: Sequence[Candidate], named: Candidate | None) -> Verdict:
+    if not ((title := reference.title) and folded(title)):
+        return _checked(reference, named, "the index has this id; no title to compare") if named else _NO_ID
     works = [named, *candidates] if named else candidates
     if not works:
         return Verdict("not_found", "no work in the index has this title")
@@ -67,28 +84,59 @@ def _strict(title: str, reference: Reference, candidates: Sequence[Candidate], n
     if named is None or verdicts[0].work:
         return best
     other = f'its DOI or arXiv id is that of "{named.title}"'
-    # Preprints change their titles, so the id of a version by the same people is no mistake.
-    renamed = _authors_agree(shared_surnames(reference.authors, named.authors))
-    renamed = renamed and titles_are_related(title, named.title)
-    if best.work:
-        return best if renamed else replace(best, verdict="miscited", reason=f"{best.reason}; {other}")
-    if renamed:
+    if best.work is None:
         return replace(verdicts[0], verdict="miscited", reason=f"other title: {other}", work=named)
-    return replace(best, reason=f"{best.reason}; {other}")
+    # Preprints change their titles, so the id of a version by the same people is no mistake.
+    if _authors_agree(shared_surnames(reference.authors, named.authors)) and titles_are_related(title, named.title):
+        return best
+    return replace(best, verdict="miscited", reason=f"{best.reason}; {other}")
+
+
+def _is_focal(work: Candidate, reference: Reference, named: Candidate | None) -> bool:
+    """Whether a record is of the audited paper, which an index may hold twice, or under another title."""
+    if reference.focal is None:
+        return False
+    if named and work.work_id == named.work_id:
+        return True
+    for focal in filter(None, (reference.focal, named)):
+        if like := likeness(focal.title or "", work.title):
+            shared = share_an_author(focal.authors, work.authors)
+            older = bool(focal.year and work.year and focal.year - work.year > YEARS_OF_VERSIONS)
+            cited = reference.title or ""
+            # "Tides" is not its own sequel, "Tides: ten years on".
+            sequel = like < Likeness.ONE_LETTER and likeness(cited, work.title) > likeness(cited, focal.title or "")
+            is_other = sequel or (older if shared is None else not shared)
+            # The model was shown the title, so only an author can tell that it meant another work of that title.
+            if not (is_other and share_an_author(reference.authors, work.authors)):
+                return True
+    return False
 
 
 def _compared(title: str, reference: Reference, work: Candidate, is_named: bool) -> Verdict:
-    like, shared = likeness(title, work.title), shared_surnames(reference.authors, work.authors)
-    title_score = 100.0 if like == Likeness.SAME else round(fuzz.ratio(folded(title), folded(work.title)), 1)
-    scores = title_score, round(100 * sum(shared) / len(shared), 1) if shared else None
-    agree = _authors_agree(shared)
-    # Many works are called "Deep learning: ...", so a title that is not the whole title needs a second sign.
-    telling = is_telling(title) and like != Likeness.SUBTITLE_ADDED
-    if not (like == Likeness.SAME or (like and (agree or is_named or telling or any(shared[:1])))):
-        return Verdict(
-            "not_found", f'no work in the index has this title; the nearest is "{work.title}"', None, *scores
-        )
-    said = [_TITLES[like]]
+    like = likeness(title, work.title)
+    score = 100.0 if like == Likeness.SAME else round(fuzz.ratio(folded(title), folded(work.title)), 1)
+    found = replace(_checked(reference, work, _TITLES.get(like, "")), title_score=score)
+    if not like:
+        reason = f'no work in the index has this title; the nearest is "{work.title}"'
+    # The index's "Deep learning" is the main title of many works, however long their subtitles are.
+    elif is_named or (is_telling(title) and like != Likeness.SUBTITLE_ADDED) or _share_people(reference, work):
+        return found
+    else:
+        reason = f'the index has "{work.title}", but that title alone identifies no work, and no author is shared'
+    return replace(found, verdict="not_found", reason=reason, work=None)
+
+
+def _share_people(reference: Reference, work: Candidate) -> bool:
+    """Many are called Wang, so one surname needs its given name. Two need none."""
+    authors = reference.authors, work.authors
+    return bool(share_an_author(*authors)) or sum(shared_surnames(*authors)) > 1
+
+
+def _checked(reference: Reference, work: Candidate, identified: str) -> Verdict:
+    """The verdict if this is the work that is meant."""
+    shared = shared_surnames(reference.authors, work.authors)
+    agree, score = _authors_agree(shared), round(100 * sum(shared) / len(shared), 1) if shared else None
+    said = [identified]
     if shared:
         counted = f"{sum(shared)} of {len(shared)} cited surnames match"
         said.append(counted if agree else f"other authors: {counted}{', not the first' * (any(shared) > shared[0])}")
@@ -99,7 +147,8 @@ def _compared(title: str, reference: Reference, work: Candidate, is_named: bool)
         said.append(f"other year: {reference.year}, and {work.year} in the index")
     elif not (reference.year and work.year):
         said.append("no year to compare")
-    return Verdict("miscited" if other_year or (shared and not agree) else "verified", "; ".join(said), work, *scores)
+    verdict = "miscited" if other_year or (shared and not agree) else "verified"
+    return Verdict(verdict, "; ".join(said), work, author_score=score)
 
 
 def _authors_agree(shared: Sequence[bool]) -> bool:

@@ -1,22 +1,39 @@
-"""When two titles are one title."""
+"""When two titles are one title. Whatever compares titles does so through `folded`."""
 
+import html
 import re
 import string
 import unicodedata
 from enum import IntEnum
 from functools import cache
 
+import polars as pl
 from rapidfuzz.distance import OSA
 
-from ..same_work import TELLING_WORDS
-
+# A title of fewer words, such as "Deep learning", is shared by many works.
+TELLING_WORDS = 4
 # A plus sign is all that tells PointNet++ from PointNet.
 _ASCII = str.maketrans({mark: " " for mark in string.punctuation if mark != "+"})
 _TEX = re.compile(
     r"\\(?:emph|text(?:it|bf|sc|tt|rm|sf)?|math[a-z]+|mbox|em|it|bf|sc|tt|rm)\b|\\[cvuHkrdb](?: |(?=\{))"
     r"|\\['`^\"~=.-]|[{}]|</?(?:i|b|em|sub|sup|scp)>|\\(?=(?:ss|aa|ae|oe|[ijloLO])\b)"
 )
-_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "\xad": ""}
+_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
+_ENTITY = re.compile(r"&#?\w+;")
+# The space that is left of "1.5", and not that of "10,000".
+_NUMBER_GAP = re.compile(r" (?=\d)(?<=\d )(?!\d{3}\b)")
+_NUMBER = re.compile(r"\d+|\b[ivx]+\b")
+# These scripts put no spaces between words, which have about two characters.
+_UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}")
+_HEADING = re.compile(
+    r"(?:(?:guest|editor(?: s|s)?|author(?: s|s)?|the|an?|special issue|series) )*"
+    r"(?:editorial(?: board| note| comment)?|preface|foreword|afterword|introduction|conclusions?|discussion|overview"
+    r"|(?:front|back) ?matter|(?:table of )?contents|(?:subject )?index|cover|title page|masthead|copyright(?: page)?"
+    r"|(?:book )?reviews?|books received|letters?(?: to the editors?)?|correspondence|comment(?:s|ary)?|notes?|news"
+    r"|reply|respon[sd]e?|rejoinder|errat(?:um|a)|corrigend(?:um|a)|corrections?|retraction(?: note| notice)?"
+    r"|obituary|in memoriam|announcements?|acknowledge?ments?|abstracts?|references|bibliography|appendix|untitled"
+    r"|in this issue|issue information|call for papers|from the editors?|(?:welcome )?message from .*|vorwort|prefacio)"
+)
 _SUBTITLE = re.compile(r"[:：]|[?!.] |\s[-‐-―−]+\s|—|---| \((?=[^()]*\)\W*$)")
 _PART = re.compile(r"\b(?:part|vol|volume) (?:\d+|[ivx]+|[a-d]|one|two|three)\b")
 _NUMBERED = re.compile(r"(?i)\s*(?:\d\d?|[ivx]+)(?:[.:)]?\s*$|[.:)]\s| [-–—] )")
@@ -34,22 +51,43 @@ class Likeness(IntEnum):
 
 def folded(text: str) -> str:
     """Words in lower case, without accents, punctuation or TeX. A Greek letter is its name, as TeX spells it."""
+    if "&" in text:
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text.replace("&amp;", "&"))
     if "\\" in text or "{" in text or "<" in text:
         text = _TEX.sub("", text)
     if not text.isascii():
         text = "".join(map(_plain, unicodedata.normalize("NFKD", text).casefold()))
-    return " ".join(text.lower().replace("&amp;", "&").replace("&", " and ").translate(_ASCII).split())
+    return " ".join(text.lower().replace("&", " and ").translate(_ASCII).split())
 
 
 def spelled(title: str) -> str:
     """`folded`, without a leading article, and with British and American spelling made alike."""
-    words = folded(title).replace("z", "s").replace("our", "or").replace(" versus ", " vs ")
+    words = folded(title).replace("iz", "is").replace("yz", "ys").replace("our", "or").replace(" versus ", " vs ")
     return words.partition(" ")[2] if words.startswith(("a ", "an ", "the ")) else words
 
 
 def key(words: str) -> str:
     """Without spaces, since "pre-training" is "pretraining"."""
-    return words.replace(" ", "")
+    return _NUMBER_GAP.sub(".", words).replace(" ", "")
+
+
+def title_key(title: str) -> str:
+    """Equal for the spellings of one title. A title of symbols alone is its own key."""
+    return key(spelled(title)) or title.strip()
+
+
+def title_keys(titles: pl.Expr) -> pl.Expr:
+    """Each one's `title_key`; null where there is no title."""
+
+    def keys(column: pl.Series) -> pl.Series:
+        return pl.Series([(title and title_key(title)) or None for title in column], dtype=pl.String)
+
+    return titles.map_batches(keys, pl.String, is_elementwise=True)
+
+
+def numbers_in(title: str) -> list[str]:
+    """Parts I and II of a work are alike in all but these."""
+    return _NUMBER.findall(folded(title))
 
 
 def main_titles(title: str) -> list[str]:
@@ -77,7 +115,14 @@ def likeness(cited: str, indexed: str) -> Likeness:
 
 
 def is_telling(title: str) -> bool:
-    return len(folded(title).split()) >= TELLING_WORDS
+    """Whether it is long enough for a sign of one work. A hyphen joins words, as the title may be written without."""
+    words = re.split(r"[\s~—]|---", _UNSPACED.sub(" w ", title))
+    return sum(bool(folded(word)) for word in words) >= TELLING_WORDS and not is_heading(title)
+
+
+def is_heading(title: str) -> bool:
+    """Whether it names a part that each issue or volume has anew, as "Editorial" does."""
+    return bool(_HEADING.fullmatch(folded(title)))
 
 
 def _one_letter_apart(ours: list[str], theirs: list[str]) -> bool:
@@ -96,8 +141,10 @@ def _one_letter_apart(ours: list[str], theirs: list[str]) -> bool:
 def _plain(letter: str) -> str:
     if letter.isascii() or letter in _LETTERS:
         return _LETTERS.get(letter, letter)
-    if unicodedata.combining(letter):
+    category, place = unicodedata.category(letter), unicodedata.combining(letter)
+    # Accents and the vowel points of Hebrew and Arabic are optional. The marks of Indic scripts and of kana are not.
+    if place == 1 or 10 <= place <= 36 or place >= 200 or category == "Cf":
         return ""
     if (name := unicodedata.name(letter, "")).startswith("GREEK SMALL LETTER"):
         return name.split()[-1].replace("LAMDA", "LAMBDA")
-    return letter if letter.isalnum() else " "
+    return letter if letter.isalnum() or category.startswith("M") else " "

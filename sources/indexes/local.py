@@ -53,9 +53,10 @@ class LocalIndex:
     def check(self, references: Sequence[Reference]) -> list[dict[Rule, Verdict]]:
         """Each reference's verdict under both rules, in order."""
         verdicts = []
-        for reference, named in zip(references, self._named(references), strict=True):
+        focals = self._named([reference.focal or Reference(None) for reference in references])
+        for reference, named, focal in zip(references, self._named(references), focals, strict=True):
             candidates = self.candidates(reference)
-            verdicts.append({rule: decide(reference, candidates, rule, named) for rule in RULES})
+            verdicts.append({rule: decide(reference, candidates, rule, named, focal) for rule in RULES})
         return verdicts
 
     def identify(self, references: Sequence[Reference]) -> list[Verdict]:

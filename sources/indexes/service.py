@@ -10,6 +10,7 @@ import polars as pl
 from ...methods.matching.references import RULES, Candidate, Reference, Rule, Verdict
 from ...methods.matching.rules import HITS, decide
 from ...methods.matching.titles import folded
+from ...methods.same_work import titles_are_related
 from ...studies.services import Endpoint
 from ...warehouse.ledger import Account, Entry, Ledger, digest
 from ..services.indexes import open_index
@@ -43,11 +44,11 @@ class ServiceIndex:
     ) -> list[dict[Rule, Verdict]]:
         """Each reference's verdict under both rules, in order. `advance` is called after each search."""
         queries = [_query(reference) for reference in references]
-        named = self._named([reference for reference, query in zip(references, queries, strict=True) if query])
+        named = {Ids(): None, **self._named([*references, *(each.focal for each in references if each.focal)])}
         hits = self._searched("search", queries, lambda index, query: index.search(query, HITS), advance)
 
         def strict(reference: Reference, works: list[Candidate]) -> Verdict:
-            return decide(reference, works, "strict", named.get(_ids(reference)))
+            return decide(reference, works, "strict", named.get(_ids(reference)), named.get(_ids(reference.focal)))
 
         # A search ranks by relevance, and may put three better-known works before the one of this very title.
         missed = {
@@ -59,14 +60,18 @@ class ServiceIndex:
         verdicts: list[dict[Rule, Verdict]] = []
         for reference, query in zip(references, queries, strict=True):
             if not query:
-                verdicts.append({rule: decide(reference, [], rule) for rule in RULES})
+                found = strict(reference, []) if _ids(reference) in named else self._unchecked()
+                verdicts.append({"strict": found, "paper": decide(reference, [], "paper")})
             elif query not in hits:
                 verdicts.append(dict.fromkeys(RULES, self._unchecked()))
             else:
                 found = strict(reference, hits[query])
                 if found.work is None:
                     found = strict(reference, hits[query] + nearest[query]) if query in nearest else self._unchecked()
-                if _ids(reference) != Ids() and _ids(reference) not in named:
+                focal = reference.focal
+                # The index may have the audited paper under another title, which only its id can show.
+                may_be_focal = focal and titles_are_related(query, focal.title or "")
+                if _ids(reference) not in named or (may_be_focal and _ids(focal) not in named):
                     found = self._unchecked()
                 verdicts.append({"strict": found, "paper": decide(reference, hits[query], "paper")})
         return verdicts
@@ -171,8 +176,8 @@ def _query(reference: Reference) -> str:
     )
 
 
-def _ids(reference: Reference) -> Ids:
-    return Ids(reference.arxiv_id, reference.doi)
+def _ids(reference: Reference | None) -> Ids:
+    return Ids(reference.arxiv_id, reference.doi) if reference else Ids()
 
 
 def _stored(works: Iterable[Work]) -> list[dict[str, Any]]:

@@ -107,8 +107,8 @@ def _expanded(project: Project) -> tuple[str, int, dict[str, Macro]]:
             "Every branch was read, so check that the introduction holds no hidden text."
         )
     macros = _HEADINGS | _expandable(source.macros)
-    parts = (re.sub("[\ue000\ue001]", "", expand(part, macros)) for part in (source.preamble, source.document))
-    preamble, body = with_terms(*parts, project.notes)
+    preamble, body = (re.sub("[\ue000\ue001]", "", expand(part, macros)) for part in (source.preamble, source.document))
+    preamble, body = with_terms(preamble, body, project.notes)
     return preamble + body, len(preamble), macros
 
 

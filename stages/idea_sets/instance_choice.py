@@ -10,12 +10,13 @@ from typing import Any
 import polars as pl
 from rapidfuzz import fuzz
 
+from ...methods.matching.titles import title_key, title_keys
 from ...methods.same_work import is_same_work
 from ...sources.records import counted
 from ...studies.errors import IdeatraceError
 from ...studies.instances import SPLITS, Instances
 from ..importing import own_corpus
-from .instance_drafts import Draft, Paper, seeded, spelling, spellings
+from .instance_drafts import Draft, Paper, seeded
 from .instance_imports import imported_drafts
 
 # Of RapidFuzz's ratio, out of 100. A paper that is retitled keeps most of its abstract.
@@ -73,14 +74,14 @@ def split_dates(settings: Instances, dates: Sequence[date], first_imported_test:
 class _Work:
     paper: Paper
     authors: list[str]
-    spelling: str
+    title_key: str
 
     def is_version_of(self, other: "_Work") -> bool:
         abstracts = self.paper.abstract, other.paper.abstract
-        if self.spelling == other.spelling or (all(abstracts) and fuzz.ratio(*abstracts, score_cutoff=SAME_ABSTRACT)):
+        if self.title_key == other.title_key or (all(abstracts) and fuzz.ratio(*abstracts, score_cutoff=SAME_ABSTRACT)):
             return True
         # The strict test is slow, and few pairs come near it.
-        return bool(fuzz.ratio(self.spelling, other.spelling, score_cutoff=_NEAR_TITLE)) and is_same_work(
+        return bool(fuzz.ratio(self.title_key, other.title_key, score_cutoff=_NEAR_TITLE)) and is_same_work(
             (self.paper.title, other.paper.title), (self.authors, other.authors), (None, None)
         )
 
@@ -99,7 +100,7 @@ class _Corpus:
     ) -> None:
         self._settings, self._seed = settings, seed
         tested = [draft for draft in imported if draft.split == "test"]
-        dated = papers.with_columns(spelling=spelling(pl.col("title"))).drop_nulls(["published", "spelling"])
+        dated = papers.with_columns(title_key=title_keys(pl.col("title"))).drop_nulls(["published", "title_key"])
         if undated := papers["published"].null_count():
             notes.append(f"{counted(undated, 'paper')} without a date can be neither target nor source.")
         dated = dated.remove(_is_among(tested)).sort("published", "paper_id")
@@ -110,7 +111,7 @@ class _Corpus:
         if later := links.height - backward.height:
             notes.append(f"Left out {counted(later, 'citation')} of a paper later than the citing one.")
         # Only a work's first version is a target: a later one's idea was public before its date.
-        first = pl.col("spelling", "abstract").is_first_distinct()
+        first = pl.col("title_key", "abstract").is_first_distinct()
         targets = dated.filter(pl.all_horizontal(first), pl.col("abstract").is_not_null())
         targets = targets.remove(_is_among(imported)).select("paper_id", "published")
         references = backward.group_by(paper_id="citing_id").agg("cited_id")
@@ -137,7 +138,7 @@ class _Corpus:
                 f"{targets['published'].max()}; give an earlier test_from or cutoff, or a corpus with later papers"
             )
         self._references = _by_id(targets.select("paper_id", "cited_id"))
-        self._row = _by_id(dated.select("paper_id", "title", "abstract", "published", "authors", "spelling"))
+        self._row = _by_id(dated.select("paper_id", "title", "abstract", "published", "authors", "title_key"))
 
     def draft(self, name: str) -> Draft | None:
         """None where it cites an earlier version of itself, or too few references are left without versions."""
@@ -145,7 +146,7 @@ class _Corpus:
         kept: dict[str, Paper] = {}
         for cited in map(self._work, seeded(self._references(name)[1], "sources", self._seed, name)):
             if not cited.is_version_of(target):
-                kept.setdefault(cited.spelling, cited.paper)
+                kept.setdefault(cited.title_key, cited.paper)
             elif cited.paper.published != target.paper.published:
                 return None
         if len(kept) < settings.least_sources:
@@ -154,8 +155,8 @@ class _Corpus:
         return Draft(name, target.paper, self.splits[name], candidates)
 
     def _work(self, name: str) -> _Work:
-        _, title, abstract, published, authors, spelled = self._row(name)
-        return _Work(Paper(name, title, abstract or "", published), authors, spelled)
+        _, title, abstract, published, authors, key = self._row(name)
+        return _Work(Paper(name, title, abstract or "", published), authors, key)
 
 
 def _by_id(rows: pl.DataFrame) -> Callable[[str], tuple[Any, ...]]:
@@ -166,5 +167,5 @@ def _by_id(rows: pl.DataFrame) -> Callable[[str], tuple[Any, ...]]:
 
 def _is_among(drafts: Sequence[Draft]) -> pl.Expr:
     names = [name for draft in drafts for name in (draft.instance_id, draft.target.paper_id)]
-    titles = spellings(draft.target.title for draft in drafts).drop_nulls()
-    return pl.col("paper_id").is_in(names) | pl.col("spelling").is_in(titles.implode())
+    titles = [title_key(draft.target.title) for draft in drafts]
+    return pl.col("paper_id").is_in(names) | pl.col("title_key").is_in(titles)

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import polars as pl
 
+from ...methods.matching.titles import title_keys
 from ...models.calls import Calls
 from ...models.card_judges import CardEmbedder
 from ...sources.categories import read_categories
 from ...studies.schema import Study
-from .instance_drafts import CORPUS, Draft, spelling
+from .instance_drafts import CORPUS, Draft
 
 
 def with_domains(study: Study, calls: Calls, papers: pl.DataFrame, drafts: Sequence[Draft]) -> list[Draft]:
@@ -34,7 +35,7 @@ def _categories(study: Study, targets: pl.DataFrame) -> dict[str, str | None]:
     files = [read_categories(source.file) for source in study.corpus.sources if source.file]
     if not files:
         return {}
-    given, spelled = pl.concat(files).reverse(), spelling(pl.col("title"))
+    given, spelled = pl.concat(files).reverse(), title_keys(pl.col("title"))
     by_id = dict(given.select("paper_id", "category").iter_rows())
     by_title = dict(given.select(spelled, "category").iter_rows())
     return {name: by_id.get(name) or by_title.get(title) for name, title in targets.select("paper_id", spelled).rows()}

@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 
-import polars as pl
-
 from ...models.cards import Card
 from ...warehouse.ledger import digest
 
@@ -37,15 +35,6 @@ class Draft:
 def seeded(names: Iterable[str], *seed: object) -> list[str]:
     """In an order in which no name's place among the others depends on which more there are."""
     return sorted(names, key=lambda name: digest(*seed, name))
-
-
-def spelling(title: pl.Expr) -> pl.Expr:
-    """A title's letters and digits, in lower case and without accents; null where it has none."""
-    return title.str.normalize("NFKD").str.to_lowercase().str.replace_all(r"[^\p{L}\p{N}]", "").replace("", None)
-
-
-def spellings(titles: Iterable[str]) -> pl.Series:
-    return pl.select(spelling(pl.lit(pl.Series(list(titles), dtype=pl.String)))).to_series()
 
 
 def first_words(text: str, count: int | None) -> str:

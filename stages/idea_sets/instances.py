@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from ...methods.matching.titles import title_key
 from ...models.calls import Calls
 from ...models.cards import CARD_FIELDS, Card
 from ...sources.formats import opened
@@ -121,6 +122,7 @@ def _row(settings: Instances, draft: Draft, shown: _Shown, template: str) -> dic
         "instance_id": draft.instance_id,
         "target_id": draft.target.paper_id,
         "title": draft.target.title or None,
+        "title_key": title_key(draft.target.title) or None,
         "published": draft.target.published,
         "split": draft.split,
         "domain": draft.domain,
@@ -133,11 +135,12 @@ def _row(settings: Instances, draft: Draft, shown: _Shown, template: str) -> dic
 
 def _source_rows(settings: Instances, drafts: Sequence[Draft]) -> pl.DataFrame:
     abstract = cache(lambda text: first_words(text, settings.source_words))
+    key = cache(lambda title: title_key(title) or None)
     rows = [
-        (draft.instance_id, position, paper.paper_id, paper.title, abstract(paper.abstract), paper.published)
+        (draft.instance_id, at, one.paper_id, one.title, abstract(one.abstract), one.published, key(one.title))
         for draft in drafts
         if draft.status == "ok"
-        for position, paper in enumerate(draft.candidates, 1)
+        for at, one in enumerate(draft.candidates, 1)
     ]
     return pl.DataFrame(rows, INSTANCE_SOURCES.schema, orient="row")
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import duckdb
 import polars as pl
 
+from ...methods.matching.titles import title_key, title_keys
 from ...models.cards import Card
 from ...sources.records import counted
 from ...studies.errors import IdeatraceError
@@ -14,7 +15,6 @@ from ...warehouse import duckdb_files
 from ...warehouse.declaration import Check
 from ...warehouse.provenance import Provenance
 from ...warehouse.tables.instances import LEAKAGE
-from .instance_drafts import spelling, spellings
 
 # A whole field that is shorter than a run counts too, from this length.
 LEAST_FIELD_WORDS = 5
@@ -65,8 +65,8 @@ def require_unseen(generators: Sequence[ModelSpec], instances: pl.DataFrame) -> 
     for generator in generators:
         if (trained := Provenance.of(generator)) is None:
             continue
-        titles = spellings(trained.target_titles).drop_nulls().implode()
-        seen = tested.filter(pl.col("target_id").is_in(trained.targets) | spelling(pl.col("title")).is_in(titles))
+        titles = [title_key(title) for title in trained.target_titles]
+        seen = tested.filter(pl.col("target_id").is_in(trained.targets) | title_keys(pl.col("title")).is_in(titles))
         if seen.height:
             raise IdeatraceError(
                 f"{generator.title} was trained, in the study {trained.study}, on the targets of "

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import polars as pl
 
-from ...methods.same_work import words
+from ...methods.matching.titles import title_key
 from ...models.asking import PLANNED
 from ...models.calls import Calls
 from ...studies.schema import Study
@@ -67,7 +67,7 @@ def merge_evidence(searches: pl.DataFrame, limit: int) -> pl.DataFrame:
         kept = []
         for (_, number), hit in sorted(ranked.items()):
             # A preprint and its published version differ in id.
-            names = {hit.work_id, words(hit.title)} - {""}
+            names = {hit.work_id, title_key(hit.title)} - {""}
             if not names & seen:
                 kept.append(asdict(hit) | {"idea_id": name, "rank": len(kept) + 1, "number": number})
             seen |= names

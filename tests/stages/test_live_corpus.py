@@ -1,20 +1,26 @@
+from datetime import date
+from types import SimpleNamespace
+
 """Corpora from services, through the library and the study's snapshot."""
 
 import random
 import shutil
 import time
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from fakes.live_services import HARVEST
 from fakes.loopback import Answer
 from ideatrace.sources.library import works
-from ideatrace.sources.library.answers import day_of
+from ideatrace.sources.library.answers import Lookup, Question, day_of
+from ideatrace.sources.services.results import Ids, Work
 from ideatrace.stages import enrichment
+from ideatrace.stages.corpus import corpus_tables
 from ideatrace.stages.freezing import frozen_corpus
 from ideatrace.stages.refreshing import new_state, refresh_library
 from ideatrace.studies.arxiv_selection import Selection
+from ideatrace.studies.corpus import Corpus
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.loading import load_study
 
@@ -212,6 +218,16 @@ def test_unquoted_ids_in_the_study_file_keep_their_zeros(lab, live):
     path.write_text(path.read_text().replace("\n      - IDS", " [1706.10000, 0704.0001]"))
     papers = frozen_corpus(lab.home, load_study(path), quiet).papers([])
     assert list(papers["paper_id"]) == ["0704.0001", "1706.10000"]
+
+
+def test_a_stored_match_by_title_with_other_people_is_not_used(tmp_path):
+    question = Question(Ids(), "A Survey of Tide Models", ("Wei Wu",))
+    work = Work(Ids(service_id="s"), question.title, None, "unknown", ("Wei Li",), None, None, None, 9, None, None)
+    stored = SimpleNamespace(lookups=lambda *_: {question.key: Lookup(date(2026, 1, 1), work)})
+    (path := tmp_path / "papers.csv").write_text(f"title,authors\n{question.title},Wei Wu\n")
+    tables = corpus_tables(Corpus(sources=[{"file": path}], citations="openalex"), stored)
+    assert tables.papers([])["citation_count"].to_list() == [None]
+    assert tables.lookups()["status"].to_list() == ["other_work"]
 
 
 SHELF = """title,authors,year,doi,arxiv_id,citation_count

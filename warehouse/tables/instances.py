@@ -3,26 +3,24 @@
 from ..declaration import Check, Column, Table, known
 
 # Each query gives the `instance_id` of the usable instances that leak in its way.
-_USABLE = r"""with usable as (
-    select *, nullif(regexp_replace(lower(strip_accents(title)), '[^\pL\pN]', '', 'g'), '') as spelling
-    from instances where status = 'ok'
-), tested as (from usable where split = 'test'), trained as (from usable where split <> 'test'),
+_USABLE = """with usable as (from instances where status = 'ok'),
+tested as (from usable where split = 'test'), trained as (from usable where split <> 'test'),
 shown as (
-    select s.*, u.split, u.target_id, u.published as target_published, u.spelling as target_spelling,
-        regexp_replace(lower(strip_accents(s.title)), '[^\pL\pN]', '', 'g') as spelling
+    select s.*, u.split, u.target_id, u.published as target_published, u.title_key as target_key
     from instance_sources s join usable u using (instance_id)
 )"""
+_TITLE_KEY = Column("title_key", "VARCHAR", "The title as it is compared; null without one.", nullable=True)
 
 LEAKAGE = (
     Check(
         "no_test_target_in_training",
         "No test target is, by id or by title, a target or a source of a training or validation instance.",
         f"""{_USABLE}, seen as (
-            select target_id as paper_id, spelling from trained
-            union select paper_id, spelling from shown where split <> 'test'
+            select target_id as paper_id, title_key from trained
+            union select paper_id, title_key from shown where split <> 'test'
         )
         select instance_id from tested
-        where target_id in (select paper_id from seen) or spelling in (select spelling from seen)""",
+        where target_id in (select paper_id from seen) or title_key in (select title_key from seen)""",
     ),
     Check(
         "test_follows_training",
@@ -37,7 +35,7 @@ LEAKAGE = (
     Check(
         "no_target_among_its_sources",
         "No target is, by id or by title, one of its own sources.",
-        f"{_USABLE} select distinct instance_id from shown where paper_id = target_id or spelling = target_spelling",
+        f"{_USABLE} select distinct instance_id from shown where paper_id = target_id or title_key = target_key",
     ),
     Check(
         "no_gold_in_a_prompt",
@@ -65,6 +63,7 @@ INSTANCES = Table(
         Column("method", "VARCHAR", "The gold card's method.", nullable=True),
         Column("gold_by", "VARCHAR", "The model that wrote the gold card, `abstract` or `imported`.", nullable=True),
         Column("gold_shown", "VARCHAR", "Words of the gold card that its prompt would show, and where.", nullable=True),
+        _TITLE_KEY,
     ),
     key=("instance_id",),
 )
@@ -77,6 +76,7 @@ INSTANCE_SOURCES = Table(
         Column("title", "VARCHAR", "The title."),
         Column("abstract", "VARCHAR", "As much of the abstract as is shown; it may be empty."),
         Column("published", "DATE", "The source's date.", nullable=True),
+        _TITLE_KEY,
     ),
     key=("instance_id", "position"),
     rules=LEAKAGE,

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from ideatrace.methods.matching.references import RULES, Candidate, Reference
@@ -115,6 +117,74 @@ def test_a_common_main_title_by_other_people_is_another_work():
     assert strict("Deep learning", works=[survey]).verdict == "not_found"
 
 
+SHORT = Candidate("s", "Deep learning", ("Yann LeCun", "Yoshua Bengio", "Geoffrey E. Hinton"), 2015)
+
+
+@pytest.mark.parametrize(
+    "title", ["Deep Learning", "The Deep-Learning", "Deep learning: what it is and what it is not"]
+)
+@pytest.mark.parametrize(
+    ("authors", "verdict"),
+    [
+        (["John Doe"], "not_found"),
+        ([], "not_found"),
+        (["Anonymous"], "not_found"),
+        (["Yann Doe", "Geoffrey Roe"], "not_found"),
+        (["John Hinton"], "not_found"),
+        (["LeCun Y", "et al."], "verified"),
+        (["Ian Goodfellow", "Y. Bengio"], "miscited"),
+    ],
+)
+def test_a_short_title_needs_an_author_in_common(title, authors, verdict):
+    assert strict(title, authors, 2015, [SHORT]).verdict == verdict
+
+
+def test_four_words_or_an_id_are_the_other_second_signs():
+    def verdict(title, named=False):
+        work = Candidate("w", title, AUTHORS, 2019)
+        return strict(title, ["John Doe"], works=[work], named=work if named else None).verdict
+
+    assert (
+        verdict("Deep learning of tides") == verdict("Tides", named=True) == verdict("潮汐模型的深度学习") == "miscited"
+    )
+    assert verdict("Self-supervised meta-learning") == verdict("Letter to the Editor") == "not_found"
+    assert verdict("Tides - a survey") == "not_found"
+
+
+FOCAL = Reference("A Survey of Tide Models", ("Wei Li", "Ada Byron"), 2024)
+ITSELF = Candidate("f", FOCAL.title, FOCAL.authors, 2023)
+
+
+@pytest.mark.parametrize("authors", [["John Doe"], [], FOCAL.authors])
+@pytest.mark.parametrize("title", [FOCAL.title, "survey of tide model", FOCAL.title + ": extended abstract"])
+@pytest.mark.parametrize("byline", [FOCAL.authors, ()])
+def test_the_focal_paper_is_never_a_match(title, authors, byline):
+    reference = Reference(title, authors, 2023, focal=replace(FOCAL, authors=byline))
+    found = decide(reference, [ITSELF, replace(ITSELF, work_id="its preprint")], "strict")
+    assert (found.verdict, found.work) == ("not_found", None)
+
+
+def test_the_focal_paper_is_known_by_its_id_under_another_title():
+    renamed = replace(ITSELF, title="Forty years of models of the sea")
+    reference = Reference(renamed.title, renamed.authors, focal=FOCAL)
+    assert decide(reference, [renamed], "strict").verdict == "verified"
+    found = decide(reference, [renamed, replace(renamed, work_id="twice")], "strict", focal=renamed)
+    assert (found.verdict, found.reason) == ("not_found", "it names the audited paper itself, which is never a match")
+
+
+def test_another_work_with_the_focal_title_is_found_by_its_own_authors_only():
+    namesake = Candidate("n", FOCAL.title, ("Wei Wu",), 2012)
+    works = [ITSELF, namesake]
+    assert decide(Reference(FOCAL.title, ["W. Wu"], 2012, focal=FOCAL), works, "strict").work == namesake
+    assert decide(Reference(FOCAL.title, ["John Doe"], 2012, focal=FOCAL), works, "strict").work is None
+    sequel = replace(FOCAL, title=FOCAL.title + ": ten years on")
+    assert decide(Reference(FOCAL.title, FOCAL.authors, focal=sequel), [ITSELF], "strict").work == ITSELF
+
+
+def test_the_published_rule_has_no_exception_for_the_focal_paper():
+    assert decide(replace(FOCAL, focal=FOCAL), [ITSELF], "paper", focal=ITSELF).work == ITSELF
+
+
 def test_what_is_not_given_is_not_compared_and_the_reason_says_so():
     found = strict(authors=(), year=None)
     assert (found.verdict, found.reason) == ("verified", "same title; no authors to compare; no year to compare")
@@ -123,8 +193,8 @@ def test_what_is_not_given_is_not_compared_and_the_reason_says_so():
 
 @pytest.mark.parametrize("rule", RULES)
 @pytest.mark.parametrize("title", [None, "", " {} ?"])
-def test_a_reference_without_a_title_is_not_found(rule, title):
-    assert decide(Reference(title, AUTHORS), [WORK], rule, WORK).verdict == "not_found"
+def test_a_reference_without_a_title_or_an_id_is_not_found(rule, title):
+    assert decide(Reference(title, AUTHORS), [WORK], rule).verdict == "not_found"
 
 
 def test_of_several_works_with_the_title_the_right_one_is_named():
@@ -136,7 +206,10 @@ def test_an_id_finds_a_work_but_does_not_vouch_for_a_reference():
     other = Candidate("o", "Tides of the North Sea", ("Ada Byron",), 2019)
     assert strict(works=[], named=WORK).verdict == "verified"
     assert (strict(named=other).verdict, strict(named=other).work) == ("miscited", WORK)
-    assert strict(works=[], named=other).verdict == "not_found"
+    assert (strict(works=[], named=other).verdict, strict(works=[], named=other).work) == ("miscited", other)
+    assert strict(None, works=[], named=WORK).verdict == "verified"
+    assert strict(None, ["Ada Byron"], works=[], named=WORK).verdict == "miscited"
+    assert decide(Reference(None, AUTHORS), [WORK], "paper", WORK).verdict == "not_found"
     assert strict("Learning to Optimize Graphs", works=[], named=WORK).verdict == "miscited"
 
 

@@ -1,4 +1,5 @@
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -25,6 +26,25 @@ def service(request, live, tmp_path):
 
 def verdicts(checked):
     return [(both["strict"].verdict, both["paper"].verdict) for both in checked]
+
+
+def test_a_short_title_alone_and_the_focal_paper_match_nothing(service):
+    _, index = service
+    renamed = Reference("On the tides of our seas", arxiv_id="2601.00001")
+    references = [
+        replace(WAVES, authors=("John Doe",)),
+        replace(TIDES, authors=("John Doe",), focal=TIDES),
+        replace(TIDES, focal=renamed),
+        replace(WAVES, focal=renamed),
+        Reference(None, arxiv_id="2601.00002"),
+    ]
+    assert verdicts(index().check(references)) == [
+        ("not_found", "not_found"),
+        ("not_found", "not_found"),
+        ("not_found", "verified"),
+        ("verified", "verified"),
+        ("verified", "not_found"),
+    ]
 
 
 def test_a_rerun_asks_nothing_and_keeps_its_counts(service):
