@@ -160,7 +160,10 @@ class _Reader:
             return ""
         if (macro := settings.macros.get(name)) and name not in TESTS and self._is_replaceable(name):
             with_at = re.findall(r"\\([A-Za-z]*@[A-Za-z@]*)", macro.body)
-            if not (self.acts(name) and all(map(_OURS_WITH_AT.fullmatch, with_at))):
+            if not all(map(_OURS_WITH_AT.fullmatch, with_at)):
+                # A paper may come with its own copy of the package that defines \newtoggle.
+                return "" if (_NEW.fullmatch(name) or _SET.fullmatch(name)) and self._set(name, stream) else None
+            if not self.acts(name):
                 return None
             self._doubt(settings.doubts.get(name))
             stream.call(name, macro)
@@ -375,13 +378,16 @@ class _Reader:
                 with suppress(IdeatraceError):
                     self.file(file)
                     self._read(self._chosen(package))
-                self._declared, self._in_document, self._ended, self.settings.in_maths = outer, False, False, False
+                self._declared, self.settings.in_maths = outer, False
+
+    def _in_package(self) -> bool:
+        return any(file.lower().endswith(".sty") for file in self._files)
 
     def _environment(self, mark: re.Match[str], stream: Stream) -> str | None:
         begins = mark[1] == "begin"
         if stream.sees(_FORMULA):
             self.settings.in_maths = begins
-        elif self._is_aside:
+        elif self._is_aside or self._in_package():
             return None
         elif found := stream.take(r"\s*\{document\}"):
             if not begins and any(self._open):
@@ -414,7 +420,7 @@ class _Reader:
         found = project.find(written, ".tex", self._files[-1])
         if found and found not in self._files:
             return self.file(found)
-        if not any(file.endswith(".sty") for file in self._files):
+        if not self._in_package():
             cause = "includes itself" if found else "is no LaTeX file in the paper's folder"
             project.notes.append(f'Left out the input "{written[:100]}", which {cause}.')
         return ""

@@ -1,12 +1,10 @@
-from datetime import date
-from types import SimpleNamespace
-
 """Corpora from services, through the library and the study's snapshot."""
 
 import random
 import shutil
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 

@@ -90,6 +90,12 @@ def test_inputs_and_packages_are_read_in_order_and_only_where_they_are_reached()
     assert (paper.introduction, paper.detail) == ("a b c", None)
 
 
+def test_a_copy_of_etoolbox_in_the_folder_changes_nothing():
+    style = r"\newrobustcmd*{\newtoggle}[1]{\cslet{etb@tgl@#1}\@secondoftwo}\newcommand*{\iftoggle}[1]{\etb@if{#1}}"
+    paper = read(r"\iftoggle{t}{NO}{yes}", r"\usepackage{etoolbox}\newtoggle{t}", etoolbox_sty=style)
+    assert (paper.introduction, paper.detail) == ("yes", None)
+
+
 def test_a_macro_means_what_it_meant_where_it_was_used():
     macros = r"\newcommand{\old}[1]{}\newcommand{\new}[1]{#1}"
     later = r"\renewcommand{\old}[1]{#1}\renewcommand{\new}[1]{}"
