@@ -17,7 +17,7 @@ from .identity import without_unset
 from .interface import NOT_SENT, Failure, Reply, Request, Sampling
 from .json_schema import json_schema
 from .parsing import LONGEST_REPLY, Answer, MalformedError, parse
-from .reasoning import cut_while_thinking, reasoning_notes, thinking_limit
+from .reasoning import cut_while_thinking, reasoning_notes, thinking_limit, with_answer
 from .reference_form import REFERENCES_FORM, listed_references
 from .tokens import TEMPLATE_TOKENS, estimated_tokens, planned_bytes
 
@@ -35,7 +35,7 @@ _SHOWN_CHARACTERS = 2000
 
 @dataclass(frozen=True)
 class Outcome:
-    """How a request ended. `attempts` counts the replies; `key` and `reply` are the last one's."""
+    """How a request ended. `attempts` counts the replies; `key` and `reply` are the last usable or else last one's."""
 
     status: str
     attempts: int = 0
@@ -50,12 +50,14 @@ def sampling_for(spec: ModelSpec, defaults: Sampling) -> Sampling:
     chosen = asdict(defaults) | without_unset(spec.model_dump(include={"temperature", "top_p", "max_tokens"}))
     unread = dict.fromkeys(() if spec.provider == "hf" else ("sentences", "field_tokens", "cut_fields"))
     narrowed = spec.is_served and spec.server.narrows and not spec.server_sampling and chosen["temperature"]
+    if spec.temperature is not None or "temperature" in (spec.extra_body or ()):
+        chosen["retry_temperature"] = None
     return Sampling(**chosen | unread | {"unnarrowed": True if narrowed else None})
 
 
 def stored_reply(entry: Entry) -> Reply:
     ids = {name: tuple(entry.value[name]) for name in ("token_ids", "reasoning_ids", "not_set") if name in entry.value}
-    return Reply(**entry.value | ids)
+    return with_answer(Reply(**entry.value | ids))
 
 
 def reply_tokens(request: Request) -> int:
@@ -88,7 +90,7 @@ def ask(calls: Calls, spec: ModelSpec, requests: Sequence[Request], attempts: in
             unanswered = dict.fromkeys(pending, Failure("unavailable", str(error)))
             break
         keys = {index: _key(identity, requests[index], calls.seed, attempt) for index in pending}
-        keyed = {key: requests[index] for index, key in keys.items()}
+        keyed = {key: _as_sent(requests[index], attempt) for index, key in keys.items()}
         read: dict[str, Outcome] = {}
         failures = _fill(calls, spec, identity, keyed, watch, None if attempt else read, attempts - attempt - 1)
         entries = calls.ledger.get(keys.values())
@@ -97,13 +99,16 @@ def ask(calls: Calls, spec: ModelSpec, requests: Sequence[Request], attempts: in
                 reply, outcome = stored_reply(entries[key]), read.get(key)
                 if outcome is None or outcome.reply != reply:
                     outcome = _read(spec, key, reply, requests[index], attempt + 1)
-                outcomes[index] = outcome
+                stays = outcomes[index].status == "ok" != outcome.status
+                outcomes[index] = replace(outcomes[index], attempts=attempt + 1) if stays else outcome
                 replies.append(reply)
             elif key in failures:
                 unanswered[index] = failures[key]
             else:
                 outcomes[index] = Outcome(PLANNED, attempt)
-        pending = [i for i in pending if i not in unanswered and outcomes[i].status in FINAL_FAILURES]
+        usable = {i: requests[i] for i in pending if outcomes[i].status == "ok" and attempt + 1 < attempts}
+        again = _asked_again(calls, identity, usable, attempt + 1)
+        pending = [i for i in pending if i in again or (i not in unanswered and outcomes[i].status in FINAL_FAILURES)]
     for index, failure in unanswered.items():
         outcomes[index] = Outcome(failure.status, outcomes[index].attempts, failure.detail)
     calls.report(spec, unanswered.values(), len(requests))
@@ -113,10 +118,30 @@ def ask(calls: Calls, spec: ModelSpec, requests: Sequence[Request], attempts: in
     return outcomes
 
 
+def _as_sent(request: Request, attempt: int) -> Request:
+    warmer = request.sampling.retry_temperature
+    return replace(request, sampling=replace(request.sampling, temperature=warmer)) if attempt and warmer else request
+
+
+def _asked_again(calls: Calls, identity: object, usable: Mapping[int, Request], attempt: int) -> set[int]:
+    """Those with a later attempt in the ledger, from a release that could not read this one.
+
+    The later reply is the one that was embedded, judged and rated, so it stays the result.
+    """
+    keys = {index: _key(identity, request, calls.seed, attempt) for index, request in usable.items()}
+    # A key that is noted and absent would count as a call that the run left outstanding.
+    with calls.ledger.noting(set()):
+        absent = set(calls.ledger.missing(keys.values()))
+    return {index for index, key in keys.items() if key not in absent}
+
+
 def _doubts(spec: ModelSpec, answered: Sequence[tuple[Request, Reply]]) -> Iterator[str]:
     """What a server did that may change the meaning of its replies."""
     counts = {
         "were written without a JSON schema, which the server refused": (r.schema_refused for _, r in answered),
+        "were written at the server's own temperature, as it refused ours": (
+            "temperature" in (reply.not_set or ()) for _, reply in answered
+        ),
         "came without token counts, so their spend is estimated": (not r.input_tokens for _, r in answered),
         "count far fewer tokens than their prompts have, so their spend may be too low": (
             0 < reply.input_tokens < LEAST_CUT and estimated_tokens(request.prompt) > _SHORT_PROMPT
@@ -174,7 +199,7 @@ def _fill(
         elif spec.is_served:
             outcome = Outcome("ok")
             if read is not None:
-                outcome = read[key] = _read(spec, key, result, requests[key], 1)
+                outcome = read[key] = _read(spec, key, with_answer(result), requests[key], 1)
             watch.see(requests[key].prompt, outcome.status, outcome.detail)
 
     def keep(key: str, result: Reply | Failure) -> None:

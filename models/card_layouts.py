@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from .drafts import announcements, is_broken_template, is_template, parts_of, taken_back
 from .interface import Span
-from .json_members import Values, members_at, past_gap, string_spans
+from .json_members import OPENING, Broken, Members, Values, Whole, string_spans
 
 _NAME = (
     r"(?:(?:idea|card)[ _]?(?P<idea>\d{1,2})(?:[ _]|[:,] | [-–—] ))?(?:(?:problem|research|core|proposed)[ _])?"
@@ -38,7 +39,8 @@ _THOUGHT = re.compile(
 )
 _CITED = re.compile(r"\[(\d+(?:[,; ]+\d+)*)\]|\b(?:paper|source)s? (\d+(?:(?:,? and |, ?)\d+)*)\b", re.IGNORECASE)
 _PROSE = re.compile(r"\b(?!(?:papers?|sources?|and|p)\b)[^\W\d]+\b", re.IGNORECASE)
-_OBJECT = re.compile(r'(?:\[\s*)?\{(?=\s*")')
+_OBJECT = re.compile(rf"(?:\[\s*+)?{OPENING}")
+_TEXTS = ("gap", "claim", "method")
 
 
 @dataclass(frozen=True)
@@ -55,15 +57,15 @@ FoundCard = dict[str, Found]
 
 
 def found_cards(text: str, count: int) -> list[FoundCard]:
-    """The cards after any reasoning, in order; there may be more or fewer than the `count` that was asked for."""
+    """The cards after any reasoning, template or draft, in order; there may be more or fewer than `count`."""
     thought = None if _ANSWERING.match(text) else _THOUGHT.match(text)
     start = thought.end() if thought else 0
-    values = [cards for cards in _json_values(text, start) if cards]
-    if whole := [cards for cards in values if _whole(cards, count)]:
-        return whole[-1]
+    values, start = _json_values(text, start, count)
+    if values and _whole(values[-1], count):
+        return values[-1]
     if len(values) == count and all(len(cards) == 1 for cards in values):
         return [cards[0] for cards in values]
-    return _grouped(list(_labelled(text, start))) or max(values, key=len, default=[])
+    return _grouped(_last_try(text, list(_labelled(text, start)))) or max(values, key=len, default=[])
 
 
 def source_numbers(value: Any) -> Any:
@@ -83,7 +85,7 @@ def _spelled_out(ends: re.Match[str]) -> str:
 
 
 def _whole(cards: Sequence[FoundCard], count: int) -> bool:
-    return len(cards) >= count and all({"gap", "claim", "method"} <= card.keys() for card in cards[:count])
+    return len(cards) >= count and all({*_TEXTS} <= card.keys() for card in cards[:count])
 
 
 def _name(label: re.Match[str]) -> str:
@@ -127,35 +129,67 @@ def _labelled(text: str, start: int) -> Iterator[Found]:
         yield _found(label, _EMPHASIS.sub(r"\2", value).replace("\r\n", "\n") or None, [span])
 
 
-def _json_values(text: str, at: int) -> Iterator[list[FoundCard]]:
-    """The cards of each outermost JSON value that is valid."""
-    values = Values(text)
+def _is_template(card: FoundCard) -> bool:
+    return is_template([card[name].value for name in _TEXTS if name in card])
+
+
+def _last_try(text: str, fields: list[Found]) -> list[Found]:
+    """The labelled fields from where the reply last begins its cards anew, without those of a template."""
+    runs: list[list[Found]] = []
+    for field in fields:
+        if field.name == fields[0].name:
+            runs.append([])
+        runs[-1].append(field)
+    kept: list[Found] = []
+    for run in runs:
+        if len(run) > 1 and _is_template({field.name: field for field in run}):
+            continue
+        counts_anew = run[0].number == 1 and bool(kept) and (kept[-1].number or 0) > 1
+        if counts_anew or (kept and _announced(text, kept[-1], run[0])):
+            kept = []
+        kept += run
+    return [] if kept and _announced(text, kept[-1], None) else kept
+
+
+def _announced(text: str, last: Found, following: Found | None) -> bool:
+    """On a line after the one that a field begins on, as the field itself may speak of a final answer."""
+    start, end = last.spans[0][0], following.spans[0][0] if following else len(text)
+    below = text.find("\n", start, end)
+    return below >= 0 and any(
+        at > last.spans[0][1] or not text[at : min(at + 8, last.spans[0][1])].strip("*_ \r\n")
+        for at in announcements(text, below, end)
+    )
+
+
+def _json_values(text: str, at: int, count: int) -> tuple[list[list[FoundCard]], int]:
+    """The cards of each JSON value in the last try at an answer, and where the text after any draft begins."""
+    values, found, start = Values(text), list[list[FoundCard]](), at
+    last: Whole | None = None
     while opening := _OBJECT.search(text, at):
-        try:
-            _, end = values.at(opening.start())
-            yield list(_within(text, opening.start(), values))
-            at = end
-        except (ValueError, RecursionError):
-            at = opening.start() + 1
+        value, at = values.at(opening.start()), opening.start() + 1
+        if isinstance(value, Broken):
+            tried = any(_KEY.fullmatch(key or "") for key in value.keys) or value.cut
+            if tried and not is_broken_template(text, value):
+                found, start, last = [], opening.start() if found else start, None
+            continue
+        at = value.end
+        if cards := [card for card in _within(value.value) if not _is_template(card)]:
+            if last and (_whole(found[-1], count) or any(announcements(text, last.end - 1, value.start))):
+                found, start = [], value.start
+            found.append(cards)
+            last = value
+    if last and (taken_back(text, last.start, last.end) or any(announcements(text, last.end - 1))):
+        return [], last.end
+    return found, start
 
 
-def _within(text: str, start: int, values: Values) -> Iterator[FoundCard]:
-    if text[start] == "[":
-        at = past_gap(text, start + 1)
-        while text[at] != "]":
-            yield from _within(text, at, values)
-            at = past_gap(text, values.at(at)[1])
-    elif text[start] == "{":
-        values.at(start)
-        members = list(members_at(text, start))
-        own = [
-            _found(key, value, string_spans(text, span))
-            for name, (value, span) in members
-            if (key := _KEY.fullmatch(name or ""))
-        ]
-        if any(field.name == "claim" for field in own):
-            # An object for each card may keep the numbers of the flat form in its keys.
-            yield from [{f.name: f for f in own}] if len({f.name for f in own}) == len(own) else _grouped(own)
-        else:
-            for _, (_, (inner, _)) in members:
-                yield from _within(text, inner, values)
+def _within(value: Any) -> Iterator[FoundCard]:
+    pairs = value.pairs if isinstance(value, Members) else ()
+    own = [_found(key, inner, string_spans(inner)) for name, inner in pairs if (key := _KEY.fullmatch(name or ""))]
+    if any(field.name == "claim" for field in own):
+        # An object for each card may keep the numbers of the flat form in its keys.
+        yield from [{f.name: f for f in own}] if len({f.name for f in own}) == len(own) else _grouped(own)
+    elif inner := [card for part in parts_of(value) for card in _within(part)]:
+        yield from inner
+    elif any(field.name == "gap" for field in own):
+        yield {field.name: field for field in own}

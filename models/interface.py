@@ -36,6 +36,8 @@ class Sampling:
 
     With `cut_fields`, prose that has no whole sentence by then ends after its last content word, instead of failing.
     With `unnarrowed`, a server is told not to apply a top_k, a min_p or the like of its own.
+    With `retry_temperature`, `temperature` is ours and not the user's: a server may refuse it, and this takes its
+    place after an unusable reply, which temperature 0 would only give again.
     """
 
     temperature: float | None = None
@@ -45,6 +47,7 @@ class Sampling:
     field_tokens: int | None = None
     cut_fields: bool | None = None
     unnarrowed: bool | None = None
+    retry_temperature: float | None = None
 
 
 @dataclass(frozen=True)

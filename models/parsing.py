@@ -2,25 +2,25 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from .card_layouts import found_cards, source_numbers
+from .drafts import announcements, is_broken_template, is_template, is_unfilled, parts_of, taken_back
 from .interface import Field, Span
-from .json_members import TangledError, Values, member_name, members_at, string_spans
+from .json_members import OPENING, Broken, Members, TangledError, Values, Whole, member_name, string_spans
 
 # In characters. No embedder takes much more than the longest field.
 LONGEST_REPLY, LONGEST_FIELD = 500_000, 20_000
-_LANDMARK = re.compile(r'\{(?=\s*")|</?(?:think|thinking|reasoning)>|\[/?think\]', re.IGNORECASE)
-# JSON reads the start of an unescaped \beta, \frac, \theta, \rho or \nabla as a control character.
-_TEX = re.compile(r"\x08(?=[a-z])|\f(?=[a-z])|\t(?=heta|au\b|imes\b|ext\w*\{|ilde)|\r(?=ho\b|ight)|\n(?=abla|eq\b)")
-_TEX_STARTS = {"\b": r"\b", "\f": r"\f", "\t": r"\t", "\r": r"\r", "\n": r"\n"}
+_LANDMARK = re.compile(rf"{OPENING}|</?(?:think|thinking|reasoning)>|\[/?think\]", re.IGNORECASE)
 _NUMBERS = re.compile(r"(?:\d|papers?|sources?|none|and|p|[\s,;.'\"\[\]])*", re.IGNORECASE)
 # Wherever a key is given a number, be the JSON around it whole or not. The key of a quotation in a string ends in \".
 _SCORED = re.compile(
     r'(?=("(?:[^"\\]|\\u[0-9a-fA-F]{4}){1,400}")\s*:\s*"?(-?\d+(?:\.\d+)?|NaN|-?Infinity|null)"?\s*(?:[,}/]|\Z))'
 )
+_RESTATED = re.compile(r"[^\d\n{]{0,40}\s*(\d{1,3}(?:\.\d{1,9})?)")
+_TEMPLATE = "it only repeats the format, with placeholders for an answer"
 
 
 class MalformedError(ValueError):
@@ -29,10 +29,14 @@ class MalformedError(ValueError):
 
 @dataclass(frozen=True)
 class Answer:
-    """Each field's value by name. `spans` locate text values in the reply, without labels or JSON syntax."""
+    """Each field's value by name. `spans` locate text values in the reply, without labels or JSON syntax.
+
+    It is `mended` where a plain JSON reader would refuse the object, or give other text.
+    """
 
     values: dict[str, Any]
     spans: dict[str, list[Span]] = field(default_factory=dict)
+    mended: bool = False
 
 
 def parse(text: str, format: str, fields: Sequence[Field]) -> Answer:
@@ -45,9 +49,9 @@ def parse(text: str, format: str, fields: Sequence[Field]) -> Answer:
         raise MalformedError(str(error)) from None
 
 
-def as_meant(text: str) -> str:
-    """A JSON string with its TeX commands restored, and with nothing that a table cannot hold."""
-    return _TEX.sub(lambda found: _TEX_STARTS[found[0]], text).strip().encode(errors="replace").decode()
+def storable(text: str) -> str:
+    """Without what a table cannot hold, such as half of a surrogate pair."""
+    return text.strip().encode(errors="replace").decode()
 
 
 def _from_lines(text: str, fields: Sequence[Field]) -> Answer:
@@ -95,60 +99,112 @@ def _from_probabilities(text: str, fields: Sequence[Field]) -> Answer:
 
 
 def _from_json(text: str, fields: Sequence[Field]) -> Answer:
-    """The last whole object outside any think block, wherever in prose or code fences it stands."""
-    answers: list[Answer] = []
-    said, said_from, values = "", 0, Values(text)
-    complaint, broken, thinking, at, quoted_until = "", "", False, 0, 0
+    """The last try at an answer outside any think block, wherever in prose or code fences it stands.
+
+    Where that is not usable, an earlier one was a draft and does not take its place.
+    """
+    found, said = _outside_thinking(text)
+    names, scores = {wanted.name for wanted in fields}, [wanted.name for wanted in fields if wanted.kind == "score"]
+    last: tuple[Whole, Members] | None = None
+    complaint, verdicts, broken_until = "no JSON object", list[Members](), 0
+    for value in found:
+        if isinstance(value, Broken):
+            if is_broken_template(text, value):
+                said = _without(said, value)
+            elif names.intersection(value.keys) or value.cut:
+                cause = "breaks off" if value.cut else "is not valid, and cannot be mended"
+                last, complaint, broken_until = None, f"no JSON object is its answer: the last {cause}", value.end
+            continue
+        for members in _tries(value.value, names, set(scores)):
+            given = dict(members.pairs)
+            if is_template([given[f.name] for f in fields if f.name in given and f.kind not in ("score", "numbers")]):
+                said, complaint = _without(said, value), _TEMPLATE
+                continue
+            verdicts.append(members)
+            # Inside an answer that is broken, a part of the form may be a quotation.
+            if value.start >= broken_until or names <= given.keys() or not scores:
+                last = value, members
+    if last is None:
+        raise MalformedError(complaint)
+    value, members = last
+    answer = _object(members, fields, value.mended)
+    given = [pair for members in verdicts for pair in members.pairs if pair[0] in scores]
+    # A key given twice, or a quotation beside a verdict that is off the scale or not valid JSON.
+    given += [(member_name(key), n) for span in said if scores for key, n in _SCORED.findall(text, *span)]
+    if any(name in scores and _number(score) != answer.values[name] for name, score in given):
+        raise MalformedError("two different verdicts")
+    if _is_draft(text[: said[-1][1]], value, [answer.values[name] for name in scores]):
+        raise MalformedError("its JSON object is a draft, and no final one follows")
+    return answer
+
+
+def _is_draft(text: str, value: Whole, scores: Sequence[float]) -> bool:
+    """A judge may well sum up after its verdict, so there it takes another score to replace one."""
+
+    def replaces(at: int) -> bool:
+        restated = _RESTATED.match(text, at)
+        return not scores or bool(restated and not min(scores) <= float(restated[1]) <= max(scores))
+
+    return taken_back(text, value.start, value.end) or any(map(replaces, announcements(text, value.end - 1)))
+
+
+def _outside_thinking(text: str) -> tuple[list[Whole | Broken], list[Span]]:
+    """The JSON objects after the last think block, with those inside a broken one, and where that text stands."""
+    found: list[Whole | Broken] = []
+    values, thinking, start, end, at = Values(text), False, 0, len(text), 0
     while landmark := _LANDMARK.search(text, at):
         at = landmark.end()
-        if landmark[0] != "{":
-            if at <= quoted_until:
-                continue
+        if landmark[0] == "{":
             if not thinking:
-                said += text[said_from : landmark.start()]
+                found.append(value := values.at(landmark.start()))
+                at = value.end if isinstance(value, Whole) else at
+        elif landmark[0][1] == "/":
             # Some chat templates open the block in the prompt, so the reply only closes it.
-            thinking = landmark[0][1] != "/"
-            if not thinking:
-                answers, complaint, broken, said, said_from = [], "", "", "", at
+            found, thinking, start, end = [], False, at, len(text)
         elif not thinking:
-            try:
-                _, end = values.at(landmark.start())
-                quoted_until = max(quoted_until, end)
-                answers.append(_object(text, landmark.start(), fields))
-                at = end
-            except MalformedError as error:
-                complaint = complaint or str(error)
-            except json.JSONDecodeError as error:
-                broken = broken or f"its JSON is not valid: {error.msg}"
-            except (ValueError, RecursionError):
-                continue
-    if not answers:
-        raise MalformedError(complaint or broken or "no JSON object")
-    scores = [wanted.name for wanted in fields if wanted.kind == "score"]
-    if any(answer.values[name] != answers[-1].values[name] for answer in answers for name in scores):
-        raise MalformedError("two different verdicts")
-    # A key given twice, or a quotation beside a verdict that is off the scale or not valid JSON.
-    for key, number in _SCORED.findall(said if thinking else said + text[said_from:]) if scores else ():
-        if (name := member_name(key)) in scores and (number == "null" or float(number) != answers[-1].values[name]):
-            raise MalformedError("two different verdicts")
-    return answers[-1]
+            thinking, end = True, landmark.start()
+    return found, [(start, end)]
 
 
-def _object(text: str, start: int, fields: Sequence[Field]) -> Answer:
-    members = dict(members_at(text, start))
-    kinds = {wanted.kind for wanted in fields}
+def _without(spans: list[Span], value: Whole | Broken) -> list[Span]:
+    """Values come in order, so one lies in the last span, unless it was taken out with another."""
+    start, end = spans.pop()
+    spans += [(start, value.start), (min(value.end, end), end)] if value.start >= start else [(start, end)]
+    return spans
+
+
+def _tries(value: Any, names: set[str], scores: set[str]) -> Iterator[Members]:
+    """The objects that are meant as an answer. One that shares a single key, such as a cited work's title, is not."""
+    pairs = value.pairs if isinstance(value, Members) else ()
+    keys, own = {name for name, _ in pairs}, {name for name, inner in pairs if not isinstance(inner, Members)} & names
+    if len(own) >= min(2, len(names)) or own & scores:
+        yield value
+    elif inner := [members for part in parts_of(value) for members in _tries(part, names, scores)]:
+        yield from inner
+    elif len(keys & names) > 1 or keys & scores or (keys and keys <= names):
+        yield value
+
+
+def _number(value: Any) -> float | None:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        return None
+
+
+def _object(members: Members, fields: Sequence[Field], mended: bool) -> Answer:
+    given, kinds = dict(members.pairs), {wanted.kind for wanted in fields}
     # A verdict stands without its rationale, and an idea without its sources.
     optional = kinds - {"score"} if "score" in kinds else {"numbers"} if len(kinds) > 1 else set()
-    answer = Answer({})
+    answer = Answer({}, mended=mended)
     for wanted in fields:
-        value, span = members.get(wanted.name, (None, (0, 0)))
         try:
-            answer.values[wanted.name] = _value(wanted, value)
+            answer.values[wanted.name] = _value(wanted, given.get(wanted.name))
         except MalformedError:
             if wanted.kind not in optional:
                 raise
             answer.values[wanted.name] = None
-        answer.spans[wanted.name] = string_spans(text, span)
+        answer.spans[wanted.name] = string_spans(given.get(wanted.name))
     return answer
 
 
@@ -173,9 +229,11 @@ def _value(wanted: Field, value: Any) -> Any:
         raise MalformedError(f"{wanted.name} has {length:,} characters, and the limit is {LONGEST_FIELD:,}")
     if wanted.kind == "list" and isinstance(value, str):
         parts = value.split(",")
-    parts = list(filter(None, map(as_meant, parts)))
+    parts = list(filter(None, map(storable, parts)))
     if wanted.kind == "list":
         return parts
     if not any(character.isalnum() for part in parts for character in part):
         raise MalformedError(f"{wanted.name} is empty")
+    if all(map(is_unfilled, parts)):
+        raise MalformedError(f"{wanted.name} is a placeholder")
     return "\n".join(parts)

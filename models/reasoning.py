@@ -2,11 +2,45 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ..studies.model_spec import ModelSpec
+from .drafts import called_draft
 from .interface import Reply, Request
+from .json_members import OPENING, TangledError, Values, Whole
+from .parsing import LONGEST_REPLY
 
 REASONING_MARKUP = re.compile(r"(</?think>|<\|channel\|>\w+<\|message\|>|<\|end\|>|<\|start\|>assistant)")
+_JSON = re.compile(rf"(?:\[\s*+)?{OPENING}")
+_FENCE = re.compile(r"[\s,]*+(?:```\w{0,8}+\s*+){0,2}")
+
+
+def with_answer(reply: Reply) -> Reply:
+    """A server that waits in vain for the thinking to end files the whole reply as reasoning.
+
+    The JSON that such a reply ends with is its answer. Any that more thinking follows is a draft.
+    """
+    thought = reply.reasoning
+    if not thought or reply.text.strip() or reply.finish != "stop" or reply.reasoning_ids is not None:
+        return reply
+    # With its own tag, the block is the model's doing and no server's.
+    if len(thought) > LONGEST_REPLY or (thought.lstrip().startswith("<think>") and "</think>" not in thought):
+        return reply
+    values, start, end, at = Values(thought), None, 0, 0
+    try:
+        while opening := _JSON.search(thought, at):
+            at = opening.start() + 1
+            if isinstance(value := values.at(opening.start()), Whole):
+                start = start if start is not None and _FENCE.fullmatch(thought, end, value.start) else value.start
+                end = at = value.end
+            elif value.cut and value.keys:
+                return reply
+    except TangledError:
+        return reply
+    if start is None or not _FENCE.fullmatch(thought, end) or called_draft(thought, start):
+        return reply
+    before = re.sub(r"```\w{0,8}\Z", "", thought[:start].rstrip()).rstrip()
+    return replace(reply, text=thought[start:end], reasoning=before or None)
 
 
 def reasoned(reply: Reply) -> bool:

@@ -1,7 +1,5 @@
 """An idea's text in runs, each marked with the paper that its tokens lean on most, and how hard."""
 
-import json
-import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
@@ -10,11 +8,11 @@ import numpy as np
 
 from ..models.idea_form import component_spans
 from ..models.interface import Span
+from ..models.json_strings import pieces
 from .study_view import StudyView
 
 # The least divergence, in nats, of each shade. The scale is fixed, so that a weak idea looks weak.
 SHADES = (0.002, 0.01, 0.05, 0.2)
-_JSON_CHARACTER = re.compile(r"\\ud[89ab]..\\ud[c-f]..|\\u....|\\.|.", re.DOTALL | re.IGNORECASE)
 
 # The text, the paper's position and the shade, from 1; or the text alone, where no paper reaches the first shade.
 Run = tuple[str, int, int] | tuple[str]
@@ -62,5 +60,6 @@ def _characters(reply: str, format: str, spans: Sequence[Span]) -> Iterator[tupl
         if format != "json" or "\\" not in reply[start:end]:
             yield from enumerate(reply[start:end], start)
             continue
-        for found in _JSON_CHARACTER.finditer(reply, start, end):
-            yield found.start(), json.loads(f'"{found[0]}"', strict=False).encode(errors="replace").decode()
+        for at, text in pieces(reply[start:end]):
+            # An escape is no shorter than what it stands for.
+            yield from enumerate(text.encode(errors="replace").decode(), start + at)

@@ -1,12 +1,13 @@
 # How each kind of call is sampled where the study file does not say, by provider. A study pins this file.
 # A `_per_item` number is added to its cap for each item that the reply is to hold.
 # The large caps leave a reasoning model room to think first. An `hf` judge writes nothing, so it takes no setting.
+# A judge's unusable reply is asked for again at `retry_temperature`.
 judge:
-  openai: {}
-  vllm: {}
+  openai: {temperature: 0, retry_temperature: 0.7}
+  vllm: {temperature: 0, retry_temperature: 0.7}
 card_judge:
-  openai: {max_tokens: 3600}
-  vllm: {max_tokens: 3600}
+  openai: {temperature: 0, retry_temperature: 0.7, max_tokens: 3600}
+  vllm: {temperature: 0, retry_temperature: 0.7, max_tokens: 3600}
 entities:
   openai: {max_tokens: 2000}
   vllm: {max_tokens: 2000}

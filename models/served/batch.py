@@ -16,7 +16,7 @@ from ...warehouse.ledger import Account
 from ..calls import Calls, reply_entry
 from ..interface import Failure, Reply, Request
 from ..tokens import estimated_tokens
-from .chat import limit_of, without
+from .chat import EMPTY_REPLIES, SCHEMA, limit_of, without
 from .faults import CallError, refusal
 from .meter import Limit
 from .usage import charge_for, named
@@ -41,6 +41,7 @@ class BatchQueue:
         self._meter = self._server.meter
         self._size, self._one_at_a_time = min(spec.batch_size or MOST_REQUESTS, MOST_REQUESTS), False
         self._left_out: frozenset[str] = frozenset()
+        self._empty_replies = 0
         self._changed: Failure | None = None
         self.results: dict[str, Reply | Failure] = {}
 
@@ -58,6 +59,7 @@ class BatchQueue:
         self.results = {key: result for key, result in self.results.items() if isinstance(result, Reply)}
 
     def answer(self, requests: Mapping[str, Request]) -> None:
+        self._chat.expect(requests.values())
         self.results |= {key: failure for key, one in requests.items() if (failure := self._chat.too_long(one))}
         while waiting := {key: request for key, request in requests.items() if key not in self.results}:
             if self._changed:
@@ -190,6 +192,8 @@ class BatchQueue:
         own = [line for line in lines if line.get("custom_id") in batch.prompt_tokens]
         results = {line["custom_id"]: self._read(batch, line) for line in own}
         replies = {key: result for key, result in results.items() if isinstance(result, Reply)}
+        empty = self._empty_under_schema(batch, replies)
+        replies = {key: reply for key, reply in replies.items() if key not in empty}
         entries = [reply_entry(key, reply, lambda key=key: batch.prompt_tokens[key]) for key, reply in replies.items()]
         self._calls.ledger.put(self._payer(batch), entries)
         self._records.close(batch)
@@ -205,8 +209,19 @@ class BatchQueue:
             # A line that was refused for a parameter that it can do without goes into another batch.
             if isinstance(result, Failure) and (blamed := self._chat.blamed(result) - batch.left_out):
                 self._left_out |= blamed
-            else:
+            elif key not in empty:
                 self.results[key] = result
+
+    def _empty_under_schema(self, batch: Batch, replies: Mapping[str, Reply]) -> set[str]:
+        """The calls to make again, and soon without the schema, because nothing was answered under it."""
+        empty = {key for key, reply in replies.items() if self._chat.answered_nothing(reply, batch.left_out)}
+        if SCHEMA not in batch.left_out and any(replies[key].finish == "stop" for key in replies.keys() - empty):
+            self._chat.keep_schema()
+            return set()
+        self._empty_replies += len(empty)
+        if empty and self._empty_replies >= EMPTY_REPLIES:
+            self._left_out |= {SCHEMA}
+        return empty
 
     def _payer(self, batch: Batch) -> Account:
         """At the price of the day that it was submitted, if it had one then."""

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from hashlib import sha256
 from itertools import combinations
@@ -15,6 +15,7 @@ from ..context import cut_prompt, sizes, too_long
 from ..identity import without_unset
 from ..interface import Failure, Reply, Request
 from ..json_schema import json_schema
+from ..reasoning import with_answer
 from .completions import read_reply
 from .faults import NAMES_SCHEMA, CallError
 from .meter import Limit, Meter
@@ -22,9 +23,12 @@ from .server import Server
 
 MOST_BYTES = 16_000_000
 _PATH = "/chat/completions"
-_SCHEMA = "response_format"
+SCHEMA, _TEMPERATURE = "response_format", "temperature"
+# One empty reply may be chance. So many show whether the schema is the cause.
+EMPTY_REPLIES = 2
 # Parameters that a call can do without, and how a server's complaint names each.
-_OPTIONAL = {name: re.compile(rf"\b{name}\b") for name in (*NARROWING, "seed")} | {_SCHEMA: NAMES_SCHEMA}
+_OPTIONAL = {name: re.compile(rf"\b{name}\b") for name in (*NARROWING, "seed", _TEMPERATURE)}
+_OPTIONAL |= {SCHEMA: NAMES_SCHEMA}
 _NAMES_REASONING = re.compile(r"reasoning|thinking|chat_template_kwargs", re.IGNORECASE)
 # A complaint that quotes the request names every parameter, and so blames none.
 _QUOTES_REQUEST = re.compile(r"""["']messages\\?["']: ?\[""")
@@ -35,9 +39,26 @@ class ServedModel:
         self._spec = spec
         self.server = Server(spec, meter)
         self._left_out: frozenset[str] = frozenset()
-        self._kept = frozenset({*(spec.extra_body or ()), *([_SCHEMA] if spec.json_schema else ())})
+        self._kept = frozenset({_TEMPERATURE, *(spec.extra_body or ()), *([SCHEMA] if spec.json_schema else ())})
+        # Of the calls that gave nothing under the schema, those that answered without it less those that did not.
+        self._against_schema = 0
+
+    def expect(self, requests: Iterable[Request]) -> None:
+        """A temperature may be left out only where no user and no experiment depends on it."""
+        if all(request.sampling.retry_temperature for request in requests):
+            self._kept -= {_TEMPERATURE}
+
+    def answered_nothing(self, reply: Reply, left_out: frozenset[str]) -> bool:
+        """Whether the reply is empty under a schema that is not yet known to work."""
+        if self._spec.json_schema is False or SCHEMA in left_out | self._kept:
+            return False
+        return _is_empty(reply)
+
+    def keep_schema(self) -> None:
+        self._kept |= {SCHEMA}
 
     def answer(self, requests: Mapping[str, Request], keep: Callable[[str, Reply | Failure], None]) -> None:
+        self.expect(requests.values())
         # Equal prompts stay together, for the server's cache. Otherwise the order is mixed,
         # or one topic that always fails would end every run before the topics after it.
         keys = sorted(requests, key=lambda key: sha256(requests[key].prompt.encode(errors="replace")).digest())
@@ -59,7 +80,7 @@ class ServedModel:
             "top_p": sampling.top_p,
             spec.token_limit_field or spec.server.token_limit: sampling.max_tokens,
             "seed": int(key[:8], 16) % 2**31,
-            _SCHEMA: None if spec.json_schema is False else {"type": "json_schema", "json_schema": schema},
+            SCHEMA: None if spec.json_schema is False else {"type": "json_schema", "json_schema": schema},
         }
         if sampling.unnarrowed:
             # Every such server reads -1 as no limit, and llama.cpp documents 0.
@@ -91,8 +112,8 @@ class ServedModel:
         not_set = {*(reply.not_set or ()), *self._spec.server.ignores, *left_out}
         return replace(
             reply,
-            schema_refused=_SCHEMA in left_out or None,
-            not_set=tuple(name for name in NARROWING if name in not_set) or None,
+            schema_refused=SCHEMA in left_out or None,
+            not_set=tuple(name for name in (*NARROWING, _TEMPERATURE) if name in not_set) or None,
         )
 
     def blamed(self, refusal: Failure) -> frozenset[str]:
@@ -125,9 +146,31 @@ class ServedModel:
                 result, left_out = _by_trial(send, left_out, suspects, result)
                 break
             left_out |= named
-        self._kept |= _OPTIONAL.keys() & body.keys() - left_out
-        self._left_out = (self._left_out | left_out) - self._kept
+        worked = _OPTIONAL.keys() & body.keys() - left_out
+        if self.answered_nothing(result, left_out):
+            worked -= {SCHEMA}
+            plain = send(left_out | {SCHEMA})
+            if isinstance(plain, Reply) and not _is_empty(plain):
+                self._against_schema += 1
+                lasting = left_out | {SCHEMA} if self._against_schema >= EMPTY_REPLIES else left_out
+                self._learn(worked, lasting)
+                return plain, left_out | {SCHEMA}
+            self._against_schema -= 1
+            if self._against_schema <= -EMPTY_REPLIES:
+                self.keep_schema()
+        self._learn(worked, left_out)
         return result, left_out
+
+    def _learn(self, worked: set[str], left_out: frozenset[str]) -> None:
+        self._kept |= worked
+        self._left_out = (self._left_out | left_out) - self._kept
+
+
+def _is_empty(reply: Reply) -> bool:
+    """A grammar may also keep a model writing white space up to its cap. No text at the cap is all thinking."""
+    if reply.finish == "stop":
+        return "".join(with_answer(reply).text.split()) in ("", "{}", "null")
+    return reply.finish == "length" and not reply.reasoning and reply.text.replace("{", " ", 1).isspace()
 
 
 def without(body: Mapping[str, Any], names: frozenset[str]) -> dict[str, Any]:
@@ -160,8 +203,10 @@ def _by_trial(
 def _fewest_first(suspects: list[str]) -> Iterator[frozenset[str]]:
     """First none, in case the fault has passed, and the schema last."""
     sampling = frozenset(suspects) & frozenset(NARROWING)
-    lesser = [group for group in (sampling, frozenset(suspects) & {"seed"}) if group]
-    choices = [frozenset[str]().union(*groups) for size in range(3) for groups in combinations(lesser, size)]
+    lesser = [
+        group for group in (sampling, *(frozenset(suspects) & {name} for name in ("seed", _TEMPERATURE))) if group
+    ]
+    choices = [frozenset[str]().union(*groups) for size in range(4) for groups in combinations(lesser, size)]
     yield from choices
-    if _SCHEMA in suspects:
-        yield from (choice | {_SCHEMA} for choice in choices)
+    if SCHEMA in suspects:
+        yield from (choice | {SCHEMA} for choice in choices)

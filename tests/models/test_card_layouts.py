@@ -28,6 +28,7 @@ def laid_out(line, heading="", between="\n"):
 
 PLAIN = laid_out("{label} {n}: {value}")
 DRAFT = PLAIN.replace("Parsers", "Drafts")
+TEMPLATE = json.dumps({key: [1] if "sources" in key else f"<{key}>" for key in FLAT})
 LAYOUTS = {
     "as asked": PLAIN,
     "crlf": PLAIN.replace("\n", "\r\n"),
@@ -50,6 +51,16 @@ LAYOUTS = {
     "json lines": "\n".join(map(json.dumps, OBJECTS)),
     "trailing comma": json.dumps({"ideas": OBJECTS})[:-2] + ",]}",
     "json after a draft": json.dumps(FLAT | {"gap_1": "Draft."}) + " Better: " + json.dumps(FLAT),
+    "flat json with a trailing comma": json.dumps(FLAT)[:-1] + ",}",
+    "python": repr({"ideas": OBJECTS}),
+    "json after a template": f"Format: {TEMPLATE}\n{json.dumps(FLAT)}",
+    "json before a template": f"{json.dumps(FLAT)}\nThis follows {TEMPLATE}",
+    "json lines after a draft": json.dumps(OBJECTS[::-1]) + "\nFinal:\n" + "\n".join(map(json.dumps, OBJECTS)),
+    "lines after a template": "Gap 1: <gap>\nClaim 1: <claim>\nMethod 1: <method>\nSources 1: 1\n\n" + PLAIN,
+    "lines after a draft": f"{DRAFT}\n\n{PLAIN}",
+    "lines after a draft in json": json.dumps(OBJECTS[::-1]) + f"\nFinal answer:\n{PLAIN}",
+    "unnumbered lines after a draft": "Gap: A.\nClaim: B.\nMethod: C.\n\n**Final ideas:**\n"
+    + laid_out("{label}: {value}"),
 }
 
 
@@ -106,6 +117,13 @@ def test_sources_are_read_without_the_numbers_in_their_titles(written, positions
         (PLAIN.rpartition("\n")[0], "no sources_2"),
         (f"<think>\n{PLAIN}", "no gap_1"),
         (f"<think>{json.dumps(FLAT)}</think> I give up.", "no gap_1"),
+        (f"Format: {TEMPLATE}", "no gap_1"),
+        (f"{json.dumps(FLAT)} or {json.dumps(FLAT)[:60]}", "no gap_1"),
+        (f"{json.dumps(FLAT)} or {json.dumps(OBJECTS[:1])}", "no gap_2"),
+        (f"{json.dumps(OBJECTS)} or {json.dumps(OBJECTS)[:-30]}", "no gap_1"),
+        (f"{json.dumps(FLAT)}\nFinal answer: none of these.", "no gap_1"),
+        (f"{DRAFT}\n\nGap 1: Parsers fail on", "no claim_1"),
+        (f"{DRAFT}\n\nFinal answer:", "no gap_1"),
         pytest.param('{"a":' * 2000, "too much broken or nested JSON", id="deep"),
         pytest.param(" " * 400_000, "no gap_1", id="blank"),
     ],
@@ -113,6 +131,16 @@ def test_sources_are_read_without_the_numbers_in_their_titles(written, positions
 def test_a_set_that_lacks_a_part_is_malformed(text, cause):
     with pytest.raises(MalformedError, match=cause):
         parse(text, "fields", card_form(2, 3))
+
+
+def test_a_card_may_speak_of_a_final_answer_and_keeps_its_tex():
+    method = "Steps:\n- Sample.\n- Final answer: take the vote."
+    text = f"Gap: A.\nClaim: B.\nMethod: {method}"
+    assert [card.method for card in cards_of(parse(f"{text}\n{text}", "json", card_form(2, 3)))] == [method] * 2
+    [card] = cards_of(
+        parse(r'{"gap": "$\nu$ is fixed.", "claim": "$\alpha$ helps.", "method": "C."}', "json", card_form(1, 3))
+    )
+    assert card.parts == (r"$\nu$ is fixed.", r"$\alpha$ helps.", "C.")
 
 
 def test_other_forms_are_read_no_more_leniently():

@@ -8,6 +8,10 @@ from ideatrace.models.interface import Field, Reply
 from ideatrace.models.local.numbers import begins_whole
 from ideatrace.models.reference_form import listed_references
 
+TEMPLATE = '{"references": [{"number": 1, "title": "<title>"}]}'
+DRAFT = '{"references": [{"number": 1, "title": "Early"}, {"number": 2, "title": "Guess"}]}'
+FINAL = '{"references": [{"number": 1, "title": "Real"}]}'
+
 
 def titles(text):
     found = listed_references(Reply(text, "json", "stop", 1, 1))
@@ -28,7 +32,20 @@ def test_a_cut_reply_keeps_exactly_its_whole_entries(tails, cut):
         ('Sure:\n```json\n[{"Number": "[2]", "Title": "\\beta-VAE"}]\n```', [(2, "\\beta-VAE")]),
         ('<think>{"number": 1, "title": "Draft"}</think>{"number": 1, "title": "Final"}', [(1, "Final")]),
         ('<think>{"number": 1, "title": "Draft"}', None),
-        ('[{"number": 1, "title": "A "b" c"}, {"number": 2, "title": "N/A"}]', [(2, None)]),
+        ('[{"number": 1, "title": "A "b" c"}, {"number": 2, "title": "N/A"}]', [(1, 'A "b" c'), (2, None)]),
+        ('[{"number": 1, "title": oh dear}, {"number": 2, "title": "B"}]', [(2, "B")]),
+        ('{"references": [{"number": 1, "title": "The $\\alpha$ net",},],}', [(1, "The $\\alpha$ net")]),
+        (f"Format: {TEMPLATE}", None),
+        (f"Format: {TEMPLATE}\n{FINAL}", [(1, "Real")]),
+        (f"{FINAL} as in {TEMPLATE}", [(1, "Real")]),
+        (f"{DRAFT}\nOr rather {FINAL}", [(1, "Real")]),
+        (f"{DRAFT}\nOr rather {FINAL[:-2]}, {{", [(1, "Real")]),
+        (f"{DRAFT}\nOr rather {FINAL[:30]}", None),
+        (f"{DRAFT}\nOr rather {FINAL[:6]}", None),
+        (f"{DRAFT}\nFinal answer: I do not know.", None),
+        (f'{DRAFT}\nFinal answer: {{"references": []}}', []),
+        (f"{FINAL}\n{FINAL.replace('1', '2')}", [(1, "Real"), (2, "Real")]),
+        ('{"number": 1, "title": "B"}\n{"number": 2, "title": "C"}\n{"num', [(1, "B"), (2, "C")]),
         ('{"references": []}', []),
     ],
 )
