@@ -4,6 +4,7 @@ import polars as pl
 
 from ..models.calls import Calls
 from ..stages import comparing, distances
+from ..stages.shown_papers import shown_papers
 from ..stages.topic_means import families
 from ..studies.schema import Study
 from ..warehouse.rows import Rows
@@ -82,6 +83,8 @@ def set_directions(study: Study, ideas: pl.DataFrame, idea_embeddings: Rows) -> 
 def comparison_changes(
     study: Study,
     notes: list[str],
+    papers: pl.DataFrame,
+    literature_sets: pl.DataFrame,
     ideas: pl.DataFrame,
     diversity: pl.DataFrame,
     diversity_contrasts: pl.DataFrame,
@@ -91,7 +94,7 @@ def comparison_changes(
     group_reuse: pl.DataFrame,
 ) -> pl.DataFrame:
     comparing.check_comparisons(study)
-    notes += comparing.confounds(study, ideas, idea_leaders)
+    notes += comparing.confounds(study, ideas, idea_leaders, shown_papers(papers, literature_sets))
     cells = comparing.cell_values(
         diversity, diversity_contrasts, cell_scores, score_contrasts, idea_leaders, group_reuse
     )

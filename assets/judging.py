@@ -23,15 +23,20 @@ def _searches(study: Study) -> bool:
 @table_asset(METRIC_SCALES, "judging", ("judging",), _judges)
 def metrics(study: Study) -> pl.DataFrame:
     assert study.judging
-    return metric_scales(study.judging.rubrics)
+    return metric_scales(study.judging.rubrics, study.judging.search.place)
 
 
 @table_asset(NOVELTY_SEARCHES, "judging", ("seed", "judging", "prompts", "embedder", "services"), _searches)
 def novelty_searches(
-    study: Study, calls: Calls, papers: pl.DataFrame, ideas: pl.DataFrame, idea_embeddings: Rows
+    study: Study,
+    calls: Calls,
+    papers: pl.DataFrame,
+    literature_sets: pl.DataFrame,
+    ideas: pl.DataFrame,
+    idea_embeddings: Rows,
 ) -> pl.DataFrame:
     """Waits for `idea_embeddings`, which pays for the texts that a local search asks with."""
-    return search_prior_work(study, calls, papers, ideas)
+    return search_prior_work(study, calls, papers, ideas, literature_sets)
 
 
 @table_asset(NOVELTY_EVIDENCE, "judging", ("judging",))

@@ -14,6 +14,7 @@ _FORM_WORDS = frozenset(
     description fill in goes here your short brief concise one sentence sentences""".split()  # noqa: SIM905
 )
 _SMALL_WORDS = frozenset(("a", "an", "the", "of", "and", "for", "its"))
+_MOST_WORDS = 7
 _BRACKETED = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\{+[^{}]*\}+")
 _UNQUOTED_BLANK = re.compile(r"(?:[<…]|\.\.\.)|(?<=\bstr)|(?<=\bstring)|(?<=\bint)|(?<=\binteger)|(?<=\bnumber)")
 _ANSWER = r"(?:answer|idea|ideas|version|verdict|json|response|output|list|cards|references|score|rating|one)"
@@ -56,12 +57,9 @@ def is_placeholder(value: Any) -> bool:
         return "type" in dict(value.pairs)
     if not isinstance(value, str) or len(value) > 200:
         return False
-    words = set(re.findall(r"[^\W_]+", value.lower()))
-    return bool(words - _SMALL_WORDS) and words <= _FORM_WORDS | _SMALL_WORDS if words else _is_ellipsis(value)
-
-
-def _is_ellipsis(text: str) -> bool:
-    return ".." in text or "…" in text or "__" in text
+    if not (words := re.findall(r"[^\W_]+", value.lower())):
+        return any(dots in value for dots in ("..", "…", "__"))
+    return len(words) <= _MOST_WORDS and bool(telling := set(words) - _SMALL_WORDS) and telling <= _FORM_WORDS
 
 
 def is_unfilled(text: str) -> bool:

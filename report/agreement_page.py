@@ -106,17 +106,18 @@ def estimate_chart(series: Iterable[str]) -> charts.Spec:
     }
 
 
-def _labels(view: StudyView) -> dict[str, str]:
+def _labels(view: StudyView, searched: bool) -> dict[str, str]:
     """Metrics in the report's order, each before its parts."""
     return {
-        name: scale.label if name == scale.name else spaced(name)
+        name: (scale.label if searched else scale.title) if name == scale.name else spaced(name)
         for scale in view.scales
         for name in (scale.name, *scale.parts)
     }
 
 
 def _by_metric(view: StudyView, rows: pl.DataFrame) -> pl.DataFrame:
-    labels = _labels(view)
+    # A labelled file brings its own prior work.
+    labels = _labels(view, searched="dataset" not in rows.columns)
     labels |= {name: spaced(name) for name in sorted(set(rows["metric"]) - set(labels))}
     rows = rows.sort(pl.col("metric").cast(pl.Enum(list(labels))), maintain_order=True)
     return rows.with_columns(row=pl.col("metric").replace(labels))

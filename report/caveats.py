@@ -7,6 +7,7 @@ import polars as pl
 
 from ..warehouse.recipe import ANALYSIS
 from . import leaderboard_findings
+from .prompts_used import unlike_conditions
 from .study_view import StudyView, distinct, total
 from .wording import SMALL_JUDGE, STARTER, counted, listed, percent
 
@@ -16,10 +17,12 @@ def caveats(connection: duckdb.DuckDBPyConnection, study: str) -> list[str]:
     sentences = [
         *([STARTER] if view.uses_starter else []),
         *_unfinished_tables(view),
+        *unlike_conditions(view),
         *_mixed_formats(view),
         *_held_reasoning(view),
         *_single_sets(view),
         *_left_out(view),
+        *_set_aside_ratings(view),
         *_stand_ins(view),
         *leaderboard_findings.caveats(view),
         *view["notes"]["note"],
@@ -109,6 +112,15 @@ def _left_out(view: StudyView) -> Iterator[str]:
     for (judge, metric), rows in verdicts.group_by("judge", "metric", maintain_order=True):
         if failures := _failures(rows, "judged idea"):
             yield f"Left out of {metric}, as unscored by {judge}: {failures}."
+
+
+def _set_aside_ratings(view: StudyView) -> Iterator[str]:
+    for table, verb in (("human_ratings", "rated"), ("human_rankings", "ranked the papers of")):
+        if view.has(table) and len(rows := view[table].remove("is_current")):
+            yield (
+                f"People {verb} {counted(rows['idea_id'].n_unique(), 'idea')} whose text, papers or scale the study no "
+                f"longer has. Those answers stay in {table} with the text that was shown, and count in no figure."
+            )
 
 
 def _failures(statuses: pl.DataFrame, noun: str) -> str | None:

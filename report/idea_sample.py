@@ -143,6 +143,7 @@ def _shares(view: StudyView, ids: list[str]) -> dict[str, list[dict[str, Any]]]:
 def _scores(view: StudyView, ids: list[str]) -> dict[str, list[dict[str, Any]]]:
     rows = view.query(
         """select idea_id, judge, metric, score, $tops[list_position($metrics, metric)] as top, status,
+                  $labels[list_position($metrics, metric)] as label,
                   format = 'probabilities' as small,
                   if(small, null, left(rationale, 600) || if(length(rationale) > 600, '…', '')) as rationale
            from judge_scores
@@ -150,6 +151,7 @@ def _scores(view: StudyView, ids: list[str]) -> dict[str, list[dict[str, Any]]]:
              and idea_id in (select unnest($ids::varchar[]))
            order by idea_id, judge, list_position($metrics, metric)""",
         metrics=[scale.name for scale in view.scales],
+        labels=[scale.label for scale in view.scales],
         tops=[scale.high for scale in view.scales],
         ids=ids,
     )

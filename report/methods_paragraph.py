@@ -9,6 +9,7 @@ from ..studies.schema import STRATEGIES
 from .audit_findings import methods_sentences
 from .leaderboard_methods import card_writing, set_measures
 from .methods_wording import Settings, as_sampled, described, embedder_settings, lost, titled
+from .prompts_used import unlike_conditions, whose_prompts
 from .published import PAPER
 from .study_view import StudyView, distinct, total
 from .wording import counted, counted_range, listed
@@ -24,8 +25,8 @@ _OUR_STRATEGIES = {
 
 
 def methods_paragraph(view: StudyView) -> str:
-    parts = (_corpus, _sets, _ideas, _diversity, _attribution, _judging, _people, _calibration, _statistics)
-    parts += (card_writing, set_measures, methods_sentences, _audited_models, _popularity, _software)
+    parts = (_corpus, _sets, _ideas, unlike_conditions, _diversity, _attribution, _judging, _people, _calibration)
+    parts += (_statistics, card_writing, set_measures, methods_sentences, _audited_models, _popularity, _software)
     return " ".join(sentence for part in parts for sentence in part(view))
 
 
@@ -180,10 +181,14 @@ def _judging(view: StudyView) -> Iterator[str]:
             sample = _sample(view, scale.name)
             parts = f", the mean of {listed(scale.parts)}" if scale.parts else ""
             yield (
-                f"{scale.label} ({scale.low} to {scale.high}{parts}{against[scale.against]}) was judged by "
+                f"{scale.title} ({scale.low} to {scale.high}{parts}{against[scale.against]}) was judged by "
                 f"{titled(view, judges, *_judges(view))} on {counted(total(own.filter(judge=judges[0]), 'n'), 'idea')}"
                 f"{' each' * (len(judges) > 1)}{sample} (verdicts: {lost(own)})."
             )
+    if (search := view.prior_search).get("searched") is not None:
+        yield f"The search for prior work covered {counted(search['searched'], 'paper')} and no others."
+    if search.get("own_sources") is not None:
+        yield "The papers that an idea was written from did not count as its prior work."
     if len(rows):
         yield "Judges were told neither the generator nor the strategy."
     if small := distinct(rows.filter(format="probabilities"), "judge"):
@@ -263,8 +268,7 @@ def _popularity(view: StudyView) -> Iterator[str]:
 
 
 def _software(view: StudyView) -> Iterator[str]:
-    if replaced := [name.replace("_", " ") for name, file in view.settings.get("prompts", {}).items() if file]:
-        yield f"We used prompts of our own for: {listed(replaced)}."
+    yield from whose_prompts(view)
     seed = view.settings.get("seed")
     yield f"The study ran in ideatrace {view['studies']['version'][0]}{'' if seed is None else f' with seed {seed}'}."
     if len(view["stages"].filter(~pl.col("complete"))):

@@ -22,11 +22,20 @@ def described(view: StudyView, spec: Settings, more: Iterable[str] = ()) -> str:
         spec.get("dtype"),
         spec.get("released") and f"released by {spec['released']}",
         spec.get("reasoning") and f"reasoning {spec['reasoning']}",
-        *(f"{key.replace('_', '-')} {spec[key]:g}" for key in ("temperature", "top_p") if spec.get(key) is not None),
+        _temperature(spec),
+        spec.get("top_p") and f"top-p {spec['top_p']:g}",
         spec.get("max_tokens") and f"at most {spec['max_tokens']:,} tokens",
         *more,
     ]
     return f"{name} ({told})" if (told := ", ".join(filter(None, facts))) else name
+
+
+def _temperature(spec: Settings) -> str | None:
+    if spec.get("temperature") is None:
+        return None
+    retry = spec.get("retry_temperature")
+    ours = f" where the model allowed it, and {retry:g} after an unusable reply" if retry else ""
+    return f"temperature {spec['temperature']:g}{ours}"
 
 
 def titled(view: StudyView, titles: Iterable[str], *role: Any) -> str:
@@ -40,9 +49,14 @@ def as_sampled(view: StudyView, kind: str, *role: Any) -> list[Settings]:
     usual = view.settings.get("sampling", {}).get(kind, {})
     specs = []
     for spec in _specs(list(role)):
-        # A server may take neither while its model reasons.
-        pinned = usual.get(spec["model"].partition("/")[0], {}) if spec.get("reasoning") in (None, "off") else {}
-        specs.append({**spec} | {key: pinned.get(key) for key in ("temperature", "top_p") if spec.get(key) is None})
+        pinned = dict(usual.get(spec["model"].partition("/")[0], {}))
+        if spec.get("temperature") is not None or "temperature" in (spec.get("extra_body") or ()):
+            pinned |= {"temperature": None, "retry_temperature": None}
+        # A server may take neither while its model reasons, which the wording of our own temperature allows for.
+        if spec.get("reasoning") not in (None, "off") and not pinned.get("retry_temperature"):
+            pinned = {}
+        names = "temperature", "retry_temperature", "top_p"
+        specs.append({**spec} | {key: pinned.get(key) for key in names if spec.get(key) is None})
     return specs
 
 

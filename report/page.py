@@ -17,6 +17,7 @@ from ..studies.errors import IdeatraceError
 from .findings import caveats, findings
 from .idea_sample import sample_ideas
 from .methods_paragraph import methods_paragraph
+from .prompts_used import used_prompts
 from .published import AUDIT_PAPER, PAPER, SETS_PAPER
 from .script_data import script_json
 from .sections import sections
@@ -75,6 +76,7 @@ def render_report(connection: duckdb.DuckDBPyConnection, study: str) -> str:
         sections=body,
         sample=sample,
         methods=methods_paragraph(view),
+        prompts=used_prompts(view),
         paper=PAPER,
         audit_paper=AUDIT_PAPER,
         sets_paper=SETS_PAPER,

@@ -22,7 +22,7 @@ _KINDS["direction"] = "excess of similarity for the same set"
 def findings(view: StudyView) -> Iterator[Finding]:
     if not view.has("robustness"):
         return
-    rows = view["robustness"]
+    rows = _scoped(view, "robustness")
     checked = rows.filter(~pl.col("verdict").is_in(["unchecked", "untested"]))
     sentences = [f"{counted(len(checked), 'finding')} could be tested under each embedder or judge."]
     for verdict, words in _VERDICTS.items():
@@ -43,6 +43,17 @@ def findings(view: StudyView) -> Iterator[Finding]:
     yield Finding("Robustness", " ".join(sentences))
 
 
+def _scoped(view: StudyView, table: str) -> pl.DataFrame:
+    """With the collection and the sample in each finding on a score against prior work."""
+    finding = pl.col("finding")
+    for scale in (scale for scale in view.scales if scale.scope):
+        change = f"Change in {scale.name.replace('_', ' ')} "
+        finding = finding.replace(scale.title, scale.label).str.replace(
+            f"{change}in “", f"{change}{scale.scope}, in “", literal=True
+        )
+    return view[table].with_columns(finding)
+
+
 def _named(rows: pl.DataFrame) -> Iterator[str]:
     for (finding, direction), own in rows.group_by("finding", "direction", maintain_order=True):
         strategies = f" for {listed(own['strategy'])}" if own["strategy"].count() else ""
@@ -57,7 +68,9 @@ def _small_judges(view: StudyView) -> set[str]:
 def blocks(view: StudyView) -> Iterator[Block]:
     if not view.has("robustness"):
         return
-    checks = view["finding_checks"].filter(pl.col("instruments") > 1).sort("kind", "finding", maintain_order=True)
+    checks = (
+        _scoped(view, "finding_checks").filter(pl.col("instruments") > 1).sort("kind", "finding", maintain_order=True)
+    )
     small = _small_judges(view)
     shown = checks.with_columns(
         pl.col("strategy").fill_null("all"),
@@ -88,7 +101,7 @@ def blocks(view: StudyView) -> Iterator[Block]:
         )
         if rows["effect"].count()
     ]
-    verdicts = view["robustness"].filter(pl.col("verdict") != "unchecked").sort("finding", maintain_order=True)
+    verdicts = _scoped(view, "robustness").filter(pl.col("verdict") != "unchecked").sort("finding", maintain_order=True)
     rows = [
         [
             row["finding"],

@@ -12,17 +12,25 @@ from ..sql.catalogue import FOLDER
 from ..studies.judging import BUILT_IN
 from ..studies.schema import ALL_STRATEGIES
 from ..warehouse.declaration import identifier
+from .prior_work_scope import scope
 from .wording import METRICS, scale_top
 
 
 @dataclass(frozen=True)
 class Scale:
+    """`label` is the `title`, with the collection and the sample of a score against prior work."""
+
     name: str
-    label: str
+    title: str
     low: int
     high: int
     against: str
     parts: tuple[str, ...] = ()
+    scope: str = ""
+
+    @property
+    def label(self) -> str:
+        return f"{self.title} {self.scope}".strip()
 
 
 _SCALE = ("metric", "label", "low", "high", "against")
@@ -81,10 +89,29 @@ class StudyView:
             return _FIRST_SCALES
         rows = self["metrics"]
         found = [
-            Scale(name, label, low, high, against, tuple(rows.filter(part_of=name)["metric"]))
+            Scale(
+                name, label, low, high, against, tuple(rows.filter(part_of=name)["metric"]), self._scope(name, against)
+            )
             for name, label, low, high, against in rows.filter(pl.col("part_of").is_null()).select(_SCALE).rows()
         ]
         return sorted(found, key=lambda scale: (*BUILT_IN, scale.name).index(scale.name))
+
+    @cached_property
+    def prior_search(self) -> dict[str, Any]:
+        """A row of `novelty_searches`, for what they have in common; empty if there is none."""
+        if not self.has("novelty_searches"):
+            return {}
+        return self.row("from novelty_searches where study = $study order by hits is null limit 1")
+
+    def _scope(self, metric: str, against: str) -> str:
+        if against != "prior_work" or not self.prior_search:
+            return ""
+        counts = self.query(
+            """select (select count(distinct idea_id) from judge_scores where study = $study and metric = $metric),
+                      (select count(*) from ideas where study = $study and status = 'ok' and not top_up) as ideas""",
+            metric=metric,
+        )
+        return scope(self.prior_search, *counts.row(0))
 
     def pooled(self, table: str, **equal: object) -> pl.DataFrame:
         """The rows that pool all generators."""

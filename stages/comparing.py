@@ -1,13 +1,15 @@
 """Matched comparisons: how each level and each effect changes from one list of generators to another."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
 from ..sources.idea_files import read_ideas
 from ..studies.errors import IdeatraceError
 from ..studies.schema import Study
+from ..warehouse.ledger import digest
 from ..warehouse.tables.inference import COMPARISON_CHANGES
+from .shown_papers import ShownPaper
 from .topic_means import and_pooled, families, family_of, paired_means, with_q
 
 _MEASURES = ("within_set", "between_set", "overall", "nearest_neighbour", "vendi")
@@ -87,8 +89,17 @@ def _matched(cells: pl.DataFrame, before: str, after: str) -> pl.DataFrame:
     return joined.with_columns(before_generator=pl.lit(before), after_generator=pl.lit(after))
 
 
-def confounds(study: Study, ideas: pl.DataFrame, idea_leaders: pl.DataFrame) -> Iterator[str]:
-    """What else differs within a pair, or fails to."""
+def confounds(
+    study: Study,
+    ideas: pl.DataFrame,
+    idea_leaders: pl.DataFrame,
+    shown: Mapping[str, Sequence[ShownPaper]] | None = None,
+) -> Iterator[str]:
+    """What else differs within a pair, or fails to. `shown` holds each set's papers."""
+    # An imported set has an id of its own, and so may its papers, so sets are compared by their text.
+    texts = {
+        name: digest(sorted((one.title or "", one.abstract) for one in own)) for name, own in (shown or {}).items()
+    }
     usable = ideas.filter(status="ok", top_up=False)
     proxied = set(idea_leaders.filter("proxy")["generator"])
     for comparison in study.comparisons:
@@ -108,8 +119,11 @@ def confounds(study: Study, ideas: pl.DataFrame, idea_leaders: pl.DataFrame) -> 
                 yield f"{about} differ in leaders and reuse only as far as a proxy can tell: it scored {names}."
             if set(before["call_key"]) == set(after["call_key"]) != {None}:
                 yield f"{about} made the same calls, so their ideas are the same and cannot differ."
-            shown = [ideas.filter(pl.col("strategy") != "none", generator=name) for name in pair]
-            sets = [side.group_by("topic", "strategy").agg(pl.col("set_id").unique().sort()) for side in shown]
+            sides = [
+                ideas.filter(pl.col("strategy") != "none", generator=name).with_columns(pl.col("set_id").replace(texts))
+                for name in pair
+            ]
+            sets = [side.group_by("topic", "strategy").agg(pl.col("set_id").unique().sort()) for side in sides]
             cells = sets[0].join(sets[1], on=["topic", "strategy"])
             if unlike := len(cells.filter(pl.col("set_id") != pl.col("set_id_right"))):
                 yield (

@@ -10,7 +10,7 @@ from ..models.asking import Outcome, ask, sampling_for
 from ..models.calls import Calls, Estimate
 from ..models.idea_form import IDEA_FORM, TEXT, citing_form
 from ..models.interface import Field, Request, Sampling
-from ..models.prompts import Prompt
+from ..models.prompts import Prompt, pinned_text, singles_out_literature
 from ..studies.errors import IdeatraceError
 from ..studies.model_spec import ModelSpec
 from ..studies.schema import IDEA_FIELDS, STEERED, Study
@@ -24,19 +24,24 @@ _WAITING = Outcome("unavailable", detail="its set waits for a call of an earlier
 
 
 class IdeaPrompt:
+    """The same for every strategy, but for the papers."""
+
     def __init__(self, study: Study, generator: ModelSpec) -> None:
-        self._cites = "during" in generator.reports_sources
+        self._study, self._cites = study, "during" in generator.reports_sources
+        self._none_cites = self._cites and not singles_out_literature(pinned_text("idea", study.prompts))
         self._plain = Prompt("idea", study.prompts, generator, IDEA_FORM)
         self._citing = Prompt("idea", study.prompts, generator, citing_form(1)) if self._cites else self._plain
         self.format = self._plain.format
 
     def form(self, papers: Sequence[ShownPaper]) -> tuple[Field, ...]:
-        return citing_form(len(papers)) if self._cites and papers else IDEA_FORM
+        cites = self._cites if papers else self._none_cites
+        return citing_form(len(papers) or self._study.retrieval.papers) if cites else IDEA_FORM
 
     def showing(self, topic: str, papers: Sequence[ShownPaper], literature: bool = True) -> str:
         """Taking a paper out changes nothing else, even if it is the last: the others keep their labels."""
-        prompt = self._citing if literature else self._plain
-        return prompt.render(topic=topic, literature=literature, papers=papers, cites=self._cites and literature)
+        cites = self._cites if literature else self._none_cites
+        prompt = self._citing if cites else self._plain
+        return prompt.render(topic=topic, literature=literature, papers=papers, cites=cites)
 
 
 @dataclass(frozen=True)

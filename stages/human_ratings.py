@@ -133,12 +133,17 @@ def ranking_rows(answers: Sequence[Answer], now: Mapping[str, Material]) -> pl.D
 
 
 def _standing(page: Page, now: Mapping[str, Material]) -> str:
-    if page.idea_id not in now:
+    # An imported idea's id is that of its response, which may come to be read as other text.
+    if page.idea_id not in now or _text(now[page.idea_id].fields) != _text(page.fields):
         return "idea_absent"
     papers = now[page.idea_id].papers[page.task.against]
     if page.shown_with(papers) == page.shown:
         return "current"
     return "other_papers" if papers else "papers_absent"
+
+
+def _text(fields: Iterable[tuple[str, str]]) -> str:
+    return "\n\n".join(text for _, text in fields)
 
 
 def _circumstances(answer: Answer, standing: str) -> dict[str, object]:
@@ -149,5 +154,5 @@ def _circumstances(answer: Answer, standing: str) -> dict[str, object]:
         "is_current": standing == "current",
         "standing": standing,
         "shown": answer.page.shown,
-        "idea_text": "\n\n".join(text for _, text in answer.page.fields),
+        "idea_text": _text(answer.page.fields),
     }

@@ -69,7 +69,9 @@ def load_imports(imports: Sequence[Import], papers: pl.DataFrame) -> Imported:
         generator = record.generator or file.stem
         samples[generator, set_id] += 1
         sample = samples[generator, set_id]
-        idea_id = digest(generator, set_id, sample, written["reply"])[:20]
+        # Ratings go by the id, so text that took mending, and that another release may read otherwise, is part of it.
+        mended = [written[field.name] for field in IDEA_FORM] if written.pop("mended", False) else []
+        idea_id = digest(generator, set_id, sample, written["reply"], *mended)[:20]
         draw = {"generator": generator, "topic": topic, "strategy": strategy, "set_id": set_id, "sample": sample}
         ideas.append({"idea_id": idea_id, "top_up": False, "attempts": 0, **draw, **written})
         origins.append((idea_id, entry, file.name, line, record.id, prompt))
@@ -88,7 +90,8 @@ def _written(record: IdeaRecord) -> dict[str, Any]:
     """A response that holds the five fields in JSON is an idea; any other is one text."""
     reply = json.dumps(record.idea.model_dump(), ensure_ascii=False) if record.idea else record.response or ""
     try:
-        return {"status": "ok", "format": "json", "reply": reply, **parse(reply, "json", IDEA_FORM).values}
+        answer = parse(reply, "json", IDEA_FORM)
+        return {"status": "ok", "format": "json", "reply": reply, "mended": answer.mended, **answer.values}
     except MalformedError as error:
         if record.idea:
             return {"status": "malformed", "format": "json", "reply": reply, "detail": str(error)}

@@ -36,10 +36,11 @@ def form_of(rubric: Rubric) -> tuple[Field, ...]:
 FORMS = {name: form_of(rubric) for name, rubric in BUILT_IN.items()}
 
 
-def metric_scales(rubrics: Sequence[Rubric]) -> pl.DataFrame:
+def metric_scales(rubrics: Sequence[Rubric], place: str | None = None) -> pl.DataFrame:
     rows = []
     for rubric in rubrics:
-        scale = (rubric.low, rubric.high, rubric.against, rubric.baseline_strategy)
+        searched_in = place if rubric.against == "prior_work" else None
+        scale = (rubric.low, rubric.high, rubric.against, rubric.baseline_strategy, rubric.per_cell, searched_in)
         rows.append((rubric.name, None, rubric.label, *scale))
         rows += [(part, rubric.name, part.capitalize(), *scale) for part in rubric.parts]
     return pl.DataFrame(rows, METRIC_SCALES.schema, orient="row")

@@ -149,7 +149,7 @@ def _run_dry(study: Study, calls: Calls, corpus: CorpusTables | None) -> tuple[l
         describe_papers(replace(calls, table="set_papers"), study.embedder, papers, sets)
         _attribution(study, calls, chosen_groups(study, calls, papers, sets, ideas, imported.origins))
     if study.judging:
-        searches = search_prior_work(study, replace(calls, table="novelty_searches"), papers, ideas)
+        searches = search_prior_work(study, replace(calls, table="novelty_searches"), papers, ideas, sets)
         evidence = merge_evidence(searches, study.judging.search.hits)
         judge_ideas(study, replace(calls, table="judge_scores"), papers, sets, ideas, searches, evidence)
     plan_calibration(study, calls)

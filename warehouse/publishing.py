@@ -160,8 +160,15 @@ def _settings(home: Home, study: Study) -> str:
         return section | {"dtype": section["dtype"] or dtypes.get(section["model"])} if is_model else section
 
     settings = json.loads(study.model_dump_json(), object_hook=with_dtype)
-    pinned = pins.model_dump() | {"dtypes": dtypes}
+    pinned = pins.model_dump() | {"dtypes": dtypes, "own_templates": _own_templates(study)}
     return json.dumps(settings | pinned, ensure_ascii=False, separators=(",", ":"))
+
+
+def _own_templates(study: Study) -> dict[str, str]:
+    """The text of each of the user's templates, by its path."""
+    rubrics = study.judging.rubrics if study.judging else ()
+    files = [*(file for _, file in study.prompts), *(rubric.template for rubric in rubrics)]
+    return {str(file): file.read_text("utf-8-sig", "replace") for file in files if file and file.is_file()}
 
 
 def _describe(

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from jinja2 import StrictUndefined, Template, TemplateError
+from jinja2 import StrictUndefined, Template, TemplateError, meta
 from jinja2.sandbox import SandboxedEnvironment
 
 from ...studies.defaults import completed_defaults
@@ -47,14 +47,20 @@ def usual_sampling(kind: str, prompts: Prompts, spec: ModelSpec, items: int = 0)
     return Sampling(**settings)
 
 
-def _text(name: str, prompts: Prompts) -> str:
+def pinned_text(name: str, prompts: Prompts) -> str:
     return prompts.pins.templates.get(name) or _packaged(FOLDER).templates[name]
 
 
 @lru_cache(128)
-def _compiled(text: str) -> Template:
+def compiled(text: str) -> Template:
     """Compiling a template takes a hundred times as long as filling it."""
     return _ENVIRONMENT.from_string(text)
+
+
+@lru_cache(8)
+def singles_out_literature(idea_template: str) -> bool:
+    """Whether a study pinned a packaged `idea` that words `none` otherwise. Its `none` is not asked for sources."""
+    return "literature" in meta.find_undeclared_variables(_ENVIRONMENT.parse(idea_template))
 
 
 def reply_format(spec: ModelSpec, fields: Sequence[Field]) -> str:
@@ -75,10 +81,10 @@ class Prompt:
         file = file or getattr(replaced, name, None)
         self._file = file or f"the study's pinned template {name}.j2"
         self.format = reply_format(spec, fields)
-        instruction = _compiled(_text("answer_format", replaced))
+        instruction = compiled(pinned_text("answer_format", replaced))
         self._answer_format = instruction.render(format=self.format, fields=fields).strip() if fields else ""
         try:
-            self._template = _compiled(file.read_text(encoding="utf-8-sig") if file else _text(name, replaced))
+            self._template = compiled(file.read_text(encoding="utf-8-sig") if file else pinned_text(name, replaced))
         except UnicodeDecodeError:
             raise IdeatraceError(f"{self._file}: not UTF-8 text; save it as UTF-8") from None
         except TemplateError as error:

@@ -80,9 +80,9 @@ function paperTable(idea, attribution) {
   return element("table", "", element("caption", "", caption), head, element("tbody", "", ...rows), doubted);
 }
 
-function verdict({ judge, metric, score, top, status, rationale }) {
+function verdict({ judge, label, score, top, status, rationale }) {
   const value = score === null ? `unscored (${status})` : `${score.toFixed(2)} of ${top}`;
-  return [element("h4", "", `${spaced(metric)}: ${value}`), element("p", "small", `Judged by ${judge}. `, rationale)];
+  return [element("h4", "", `${label}: ${value}`), element("p", "small", `Judged by ${judge}. `, rationale)];
 }
 
 function show(idea, button) {

@@ -43,7 +43,7 @@ async function mount(element, figure) {
     const rows = variant.rows.map((row) => Object.fromEntries(figure.columns.map((name, index) => [name, row[index]])));
     const spec = {
       ...figure.spec,
-      title: { text: variant.title, subtitle: [...variant.subtitle, ...chartWarnings] },
+      title: { text: variant.title.match(/\S.{0,69}(?=\s|$)|\S+/gs), subtitle: [...variant.subtitle, ...chartWarnings] },
       datasets: { ...figure.spec.datasets, rows },
     };
     // `ast` interprets Vega's expressions; compiling them needs eval, which the page's policy forbids.

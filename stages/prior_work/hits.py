@@ -24,7 +24,7 @@ HITS = TypeAdapter(tuple[Hit, ...])
 
 @dataclass(frozen=True)
 class Found:
-    """One query's end. `failure` is a status, which a plan gives as `planned`."""
+    """One query's end. `failure` is a status, which a plan gives as `planned`. `searched` counts local papers."""
 
     query: str | None
     hits: tuple[Hit, ...] = ()
@@ -32,6 +32,8 @@ class Found:
     unreadable: int = 0
     failure: str | None = None
     detail: str | None = None
+    searched: int | None = None
+    own_sources: int = 0
 
 
 def best_hits(query: str | None, ranked: Iterable[tuple[Hit, bool]], limit: int) -> Found:

@@ -74,7 +74,7 @@ def search_shelf(
     early = (shelf.filter(_latest_day() < search.before) if search.before else shelf).sort("work_id")
     left_out = shelf.height - early.height
     if early.is_empty():
-        return {query: Found(query, left_out=left_out) for query in queries}
+        return {query: Found(query, left_out=left_out, searched=0) for query in queries}
     try:
         keys = fill_embeddings(calls, embedder, [*queries, *early["text"]])
     except Exception as error:
@@ -90,7 +90,7 @@ def search_shelf(
             Hit(**works.row(row, named=True), similarity=round(float(cosine), 6))
             for row, cosine in zip(rows, cosines, strict=True)
         )
-        found[query] = Found(query, tuple(hits), left_out)
+        found[query] = Found(query, tuple(hits), left_out, searched=early.height)
     return found
 
 

@@ -2,6 +2,7 @@
 
 import re
 from calendar import monthrange
+from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
@@ -26,7 +27,10 @@ _ARXIV = re.compile(
 )
 
 
-def search_web(judging: Judging, prompts: Prompts, calls: Calls, ideas: pl.DataFrame) -> dict[str, list[Found]]:
+def search_web(
+    judging: Judging, prompts: Prompts, calls: Calls, ideas: pl.DataFrame, spare: Mapping[str, int]
+) -> dict[str, list[Found]]:
+    """`spare` is how many hits to keep for an idea beyond the limit, since some may yet be dropped."""
     search, model = judging.search, judging.search.model
     assert model
     prompt = Prompt("web_search", prompts, model, (), prompts.queries)
@@ -59,7 +63,8 @@ def search_web(judging: Judging, prompts: Prompts, calls: Calls, ideas: pl.DataF
     entries, found = calls.ledger.get(keys), {}
     for name, key in zip(ideas["idea_id"], keys, strict=True):
         if key in entries:
-            found[name] = [_found(searched(entries[key].value), search)]
+            result = searched(entries[key].value)
+            found[name] = [_found(result, search, search.hits + spare.get(name, 0))]
         elif key in failures:
             found[name] = [Found(None, failure=failures[key].status, detail=failures[key].detail)]
         else:
@@ -67,7 +72,7 @@ def search_web(judging: Judging, prompts: Prompts, calls: Calls, ideas: pl.DataF
     return found
 
 
-def _found(result: Searched, search: PriorSearch) -> Found:
+def _found(result: Searched, search: PriorSearch, limit: int) -> Found:
     if result.cut_short:
         return Found(None, failure="truncated", detail="the model reached its limit while searching; raise max_tokens")
     if result.failed_calls:
@@ -81,7 +86,7 @@ def _found(result: Searched, search: PriorSearch) -> Found:
         hit, latest = _dated(page)
         if hit.work_id not in ranked or not ranked[hit.work_id][0].title:
             ranked[hit.work_id] = hit, search.before is None or latest < search.before
-    return best_hits("\n".join(result.queries) or None, ranked.values(), search.hits)
+    return best_hits("\n".join(result.queries) or None, ranked.values(), limit)
 
 
 def _dated(page: Page) -> tuple[Hit, date]:

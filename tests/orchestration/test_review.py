@@ -29,7 +29,8 @@ def test_findings_are_checked_under_every_instrument_and_the_methods_give_the_st
     )
     planned = lab.command("plan", lab.write(study)).out
     assert "rates its own ideas, as old" in planned and "old was released by 2018-01-01" in planned
-    assert "rates its own ideas, as new" in lab.run(study).out and not lab.unbuilt()
+    ended = lab.run(study)
+    assert "rates its own ideas, as new" in ended.out and not lab.unbuilt()
     assert "0 calls to come" in lab.command("plan", "trial").out
 
     instruments = dict(lab.rows("select finding, instruments from robustness"))
@@ -49,9 +50,20 @@ def test_findings_are_checked_under_every_instrument_and_the_methods_give_the_st
         "reasoning low",
         "Of 48 ideas, 48 were usable (none left out)",
         "on 24 ideas each, up to 2 for each generator",
-        "a search of the corpus) was judged by critic (through an OpenAI-compatible API) on 12 ideas",
+        "a search of the corpus) was judged by critic (through an OpenAI-compatible API, temperature 0 where",
+        "0.7 after an unusable reply) on 12 ideas",
+        "covered 136 papers and no others. The papers that an idea was written from did not count",
+        "The prompts are ideatrace's own",
+        "Draw on prior work, including any that is listed below",
         "we compared new with old",
         "with seed 7",
     ):
         assert fact in methods
+    assert "differ by an instruction" not in page
+    scope = "Global novelty within the corpus's 136 papers, on 12 of 48 ideas"
+    for shown in (html.unescape(page.partition('id="methods"')[0]), " ".join(ended.out.split())):
+        assert shown.lower().count("global novelty") == shown.lower().count("global novelty within") > 0
+        assert scope in shown
+    sources = "novelty_evidence join ideas using (idea_id) join literature_sets using (set_id)"
+    assert lab.rows(f"select count(*) > 0, count(*) filter (work_id = paper_id) from {sources}") == [(True, 0)]
     assert server.url not in methods and str(lab.folder) not in methods

@@ -12,8 +12,10 @@ from fakes.inference_rows import compared, comparing_study
 from fakes.lab import served_study
 from fakes.study_tables import ROUGH, Analysed, analysed, by, frame, idea, mean
 from ideatrace.stages.comparing import check_comparisons, confounds
+from ideatrace.stages.importing import load_imports
+from ideatrace.stages.shown_papers import shown_papers
 from ideatrace.studies.errors import IdeatraceError
-from ideatrace.studies.schema import Study
+from ideatrace.studies.schema import Import, Study
 from ideatrace.warehouse.tables.inference import COMPARISON_CHANGES
 
 PAIRS = [("hf/small", "hf/large"), ("hf/small", "openai/closed"), ("hf/large", "openai/down")]
@@ -103,6 +105,25 @@ def test_what_else_differs_in_a_pair_is_noted():
     for other, words in (({"call_key": "k"}, "same calls"), ({"set_id": "t/semantic/2"}, "different literature")):
         ideas = frame("ideas", [idea("1", generator="a", call_key="k"), idea("2", generator="b", **other)])
         assert [words in note for note in confounds(study, ideas, nobody)] == [True]
+
+
+@pytest.mark.parametrize(
+    ("other", "warned"),
+    [
+        ({"prompt": "Read {sources} and answer."}, False),
+        ({"set": "theirs"}, False),
+        ({"sources": [{"id": "x", "text": "Two."}, {"id": "y", "text": "One."}]}, False),
+        ({"sources": ["One.", "Three."]}, True),
+    ],
+)
+def test_imported_ideas_had_different_literature_only_if_their_papers_differ(tmp_path, other, warned):
+    record = {"topic": "T", "sources": ["One.", "Two."], "response": "An answer."}
+    file = tmp_path / "ideas.jsonl"
+    file.write_text(f"{json.dumps(record | {'generator': 'a'})}\n{json.dumps(record | other | {'generator': 'b'})}")
+    made = load_imports([Import(file=file)], frame("papers", []))
+    shown = shown_papers(made.papers, made.sets)
+    notes = confounds(comparing_study("ab", "a", "b"), made.ideas, frame("idea_leaders", []), shown)
+    assert ["different literature sets" in note for note in notes] == [True] * warned
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,13 @@ from collections import Counter
 
 import pytest
 
+from ideatrace.models.idea_form import IDEA_FORM
 from ideatrace.stages.attribution import components_of
 from ideatrace.stages.generation import IdeaPrompt, attributed_topics, draws, scorer_of
 from ideatrace.stages.shown_papers import ShownPaper
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.schema import Study
+from ideatrace.warehouse.records import format_1_pins
 
 PAPERS = [ShownPaper(1, "First", "One {{ 7 * 7 }}."), ShownPaper(2, "Second", "Two."), ShownPaper(3, "Third", "Three.")]
 
@@ -27,8 +29,22 @@ def test_an_ablation_removes_one_paper_and_changes_nothing_else():
     assert prompt().showing("T", PAPERS[::2]) == whole.replace("\n[2] Second\nTwo.\n", "") != whole
 
 
-def test_without_literature_the_prompt_speaks_of_no_papers():
-    assert "papers" in prompt().showing("T", PAPERS) and "paper" not in prompt().showing("T", [], literature=False)
+@pytest.mark.parametrize("model", ["hf/a/b", "openai/c"])
+@pytest.mark.parametrize("reports", [[], ["during"]])
+def test_the_prompt_without_literature_is_the_same_prompt_less_the_papers(model, reports):
+    made = prompt(generators=[{"model": model, "reports_sources": reports}], retrieval={"papers": 3})
+    blocks = "".join(f"\n[{paper.position}] {paper.title}\n{paper.abstract}\n" for paper in PAPERS)
+    whole = made.showing("T", PAPERS)
+    assert made.showing("T", [], literature=False) == whole.replace(blocks, "") != whole
+    assert made.form([]) == made.form(PAPERS) and ("numbers of the listed papers" in whole) == bool(reports)
+
+
+def test_a_study_that_pinned_the_first_prompt_asks_as_it_did():
+    settings = study(generators=[{"model": "openai/c", "reports_sources": "during"}]).model_dump(exclude_unset=True)
+    old = Study.model_validate(settings | {"prompts": {}}, context={"pins": format_1_pins()})
+    made = IdeaPrompt(old, old.generators[0])
+    assert "Draw on these papers, and go beyond them." in made.showing("T", PAPERS)
+    assert "paper" not in made.showing("T", [], literature=False) and made.form([]) == IDEA_FORM
 
 
 def test_a_users_template_replaces_ours_and_still_asks_for_the_format(tmp_path):

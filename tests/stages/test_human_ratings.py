@@ -1,10 +1,13 @@
 import sqlite3
 from contextlib import closing
 
+import duckdb
 import pytest
 
 from fakes.rated_study import TABLES, publish_rows, study_rows
 from ideatrace.assets.ratings import RECIPES
+from ideatrace.report.caveats import _set_aside_ratings
+from ideatrace.report.study_view import StudyView
 from ideatrace.stages.rating_pages import assign
 from ideatrace.stages.republishing import republish_ratings
 from ideatrace.warehouse.ratings import Answer, Ratings
@@ -43,6 +46,21 @@ def test_the_latest_answer_stands_and_quality_is_the_mean_of_all_four(lab, ratin
     expected = {("Ann", *given) for given in DIMENSIONS.items()} | {("Ann", "quality", 4.75)}
     assert set(rows) == expected | {("Bob", "feasibility", 3), ("Bob", "significance", 5), ("Bob", "clarity", 9)}
     assert len(ratings.history()) == 10
+
+
+@pytest.mark.parametrize("keeps_its_id", [False, True])
+def test_a_rating_stays_with_the_text_that_was_rated(lab, ratings, keeps_its_id):
+    page = pages_by_task(lab, publish_rows(lab, study_rows(text="Let $\nu$")))["local_novelty"]
+    ratings.save([Answer("Ann", page, "local_novelty", 4)])
+    rows = study_rows(text="Let $\nu$")
+    for idea in rows["ideas"]:
+        idea |= {"core_idea": r"Let $\nu$", "idea_id": idea["idea_id"] + "'" * (not keeps_its_id)}
+    query = "select score, standing, idea_text from human_ratings"
+    [(score, standing, text)] = published(lab, publish_rows(lab, rows), query)
+    assert (score, standing) == (4, "idea_absent") and "\\" not in text
+    with duckdb.connect(lab.home.warehouse, read_only=True) as warehouse:
+        [caveat] = _set_aside_ratings(StudyView(warehouse, "trial"))
+    assert caveat.startswith("People rated 1 idea whose text")
 
 
 def test_ratings_follow_an_idea_whose_generator_got_a_label(lab, ratings):

@@ -69,6 +69,35 @@ def test_a_local_search_gives_the_nearest_papers_that_are_certainly_earlier(serv
     assert sum(len(body["input"]) for body in server.received("embedding")) == 15 + 2
 
 
+def written_from(*papers):
+    """Idea `a` has these sources, and `b` none."""
+    ideas = IDEAS.with_columns(set_id="idea_id")
+    rows = [{"set_id": "a", "position": at, "paper_id": name} for at, name in enumerate(papers, 1)]
+    return ideas, frame("literature_sets", rows)
+
+
+def test_an_ideas_own_papers_are_not_its_prior_work_and_others_take_their_places(server, calls):
+    titles = ["Sparse routing", "SPARSE ROUTING!", "Sparse routing gates", "Sparse graph", "Protein folding"]
+    rows = [{"paper_id": f"p{n}", "title": t, "abstract": t, "source": "file"} for n, t in enumerate(titles)]
+    study = searching(server, queries=1, hits=2)
+    searches = search_prior_work(study, calls, frame("papers", rows), *written_from("p0", "p4"))
+    evidence = merge_evidence(searches, 2)
+    assert evidence.filter(idea_id="a")["work_id"].to_list() == ["p2", "p3"]
+    assert evidence.filter(idea_id="b")["work_id"][0] == "p4"
+    assert searches.select("hits", "own_sources", "searched").rows() == [(2, 2, 5), (2, 0, 5)]
+
+
+def test_a_service_is_asked_for_more_only_where_it_gave_an_ideas_own_paper(server, calls, live):
+    for number, title in enumerate(["Sparse routing", "Sparse routing gates", "Protein folding"], 1):
+        live.scholar.add(f"2401.0000{number}", title=title)
+    study = searching(server, live.settings, **{"in": "semantic_scholar"}, hits=1)
+    first = merge_evidence(search_prior_work(study, calls, NO_PAPERS, IDEAS), 1)["work_id"].to_list()
+    papers, stored = frame("papers", [{"paper_id": first[0], "title": "Another title"}]), calls.ledger.spend("trial")
+    evidence = merge_evidence(search_prior_work(study, calls, papers, *written_from(first[0])), 1)
+    assert evidence["work_id"].to_list() == [({"2401.00001", "2401.00002"} - {first[0]}).pop(), "2401.00003"]
+    assert calls.ledger.spend("trial")[0].calls == stored[0].calls + 1
+
+
 def test_a_library_that_grows_neither_changes_a_search_nor_costs_anything(server, calls, live):
     study, other = searching(server, **{"in": "library"}), Study.model_validate(live.study(name="other"))
     assert statuses(judged(study, calls)[2]) == dict.fromkeys(TEXTS, "search_failed") and calls.problems

@@ -13,6 +13,8 @@ METRIC_SCALES = Table(
         Column("high", "INTEGER", "The highest score."),
         Column("against", "VARCHAR", "What a judge sees beside the idea: `nothing`, its `papers` or `prior_work`."),
         Column("baseline_strategy", "VARCHAR", "What effects are measured from: `none`, or `semantic` for `papers`."),
+        Column("per_cell", "INTEGER", "The most ideas judged in a cell; null if all are.", nullable=True),
+        Column("searched_in", "VARCHAR", "The only collection that a `prior_work` score speaks for.", nullable=True),
     ),
     key=("metric",),
 )
@@ -35,6 +37,8 @@ NOVELTY_SEARCHES = Table(
             nullable=True,
         ),
         Column("unreadable", "INTEGER", "Hits dropped for want of a title; null if it failed.", nullable=True),
+        Column("own_sources", "INTEGER", "Hits dropped as the idea's own papers; null if it failed.", nullable=True),
+        Column("searched", "INTEGER", "The papers in a local search, own ones included; else null.", nullable=True),
         Column("found", "VARCHAR", "The hits kept, best first, as a JSON array."),
         Column("detail", "VARCHAR", "What went wrong, where it failed.", nullable=True),
     ),

@@ -1,0 +1,117 @@
+"""The prompts behind a study's calls, whose they are, and whether its conditions were asked alike."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from jinja2 import TemplateError
+
+from ..models.prompts import compiled, singles_out_literature
+from ..studies.judging import BUILT_IN
+from ..warehouse.records import format_1_pins
+from .study_view import StudyView
+from .wording import listed
+
+_PAPER = "\ue000"
+_CARD_MEASURES = {"impact": "impact", "matched_length": "impact"} | {
+    m: m for m in ("distance", "grounding", "taxonomy")
+}
+
+
+@dataclass(frozen=True)
+class UsedPrompt:
+    """`text` is None for a file of the user's that an earlier release did not store."""
+
+    name: str
+    text: str | None
+    is_own: bool
+
+
+def used_prompts(view: StudyView) -> list[UsedPrompt]:
+    settings, pinned = view.settings, _pinned(view)
+    entries = (settings.get("judging") or {}).get("metrics", ())
+    rubrics = {entry["name"]: entry.get("rubric") for entry in entries if isinstance(entry, dict)}
+    files = settings.get("prompts", {}) | {name: file for name, file in rubrics.items() if file}
+    files["web_search"] = files.get("queries")
+    own = settings.get("own_templates", {})
+    names = list(dict.fromkeys(_names(view)))
+    return [
+        UsedPrompt(name, own.get(file), True) if (file := files.get(name)) else UsedPrompt(name, pinned[name], False)
+        for name in (*names, *["answer_format"] * bool(names))
+        if files.get(name) or name in pinned
+    ]
+
+
+def _pinned(view: StudyView) -> dict[str, str]:
+    return view.settings.get("templates") or format_1_pins().templates
+
+
+def _names(view: StudyView) -> Iterator[str]:
+    settings = view.settings
+    judging, generators = settings.get("judging") or {}, settings.get("generators") or ()
+    if generators:
+        yield "idea"
+    if (retrieval := settings.get("retrieval") or {}).get("entities") and "entity_cocitation" in retrieval[
+        "strategies"
+    ]:
+        yield "entities"
+    if any("after" in spec.get("reports_sources", ()) for spec in generators):
+        yield "sources"
+    if judging:
+        yield from (scale.name for scale in view.scales)
+    if (search := judging.get("search") or {}).get("model"):
+        yield "web_search" if search["in"] == "web" else "queries"
+    if view.has("calibration_verdicts"):
+        wholes = {part: name for name, rubric in BUILT_IN.items() for part in rubric.parts}
+        yield from sorted({wholes.get(name, name) for name in view["calibration_verdicts"]["metric"]})
+    if (audit := settings.get("citation_audit") or {}).get("models"):
+        yield from ("suggestions", *["suggestions_again"] * bool(audit.get("iterative")))
+    if (settings.get("instances") or {}).get("labeller"):
+        yield from (*["roles"] * view.has("source_roles"), "gold")
+    if sets := settings.get("idea_sets"):
+        yield "cards"
+        yield from (_CARD_MEASURES[name] for name in sets["measures"] if sets["judges"] and name in _CARD_MEASURES)
+    if settings.get("execution"):
+        yield "execution"
+
+
+def whose_prompts(view: StudyView) -> Iterator[str]:
+    """For the methods paragraph, whose "we" are the study's authors."""
+    prompts = used_prompts(view)
+    own = [prompt.name.replace("_", " ") for prompt in prompts if prompt.is_own]
+    if own:
+        yield f"We used prompts of our own for: {listed(own)}."
+    if prompts:
+        which = "The other prompts" if own else "The prompts"
+        yield f"{which} are ideatrace's own, not those of the papers that it follows. All are given below."
+
+
+def unlike_conditions(view: StudyView) -> Iterator[str]:
+    """What sets the ideas with literature apart from those without, beside the papers."""
+    strategies = (view.settings.get("retrieval") or {}).get("strategies", ())
+    prompt = next((prompt for prompt in used_prompts(view) if prompt.name == "idea"), None)
+    if not (prompt and prompt.text and "none" in strategies and len(strategies) > 1):
+        return
+    cites = any("during" in spec.get("reports_sources", ()) for spec in view.settings["generators"])
+    only_some_cite = cites and singles_out_literature(_pinned(view)["idea"])
+    try:
+        given, without = _lines(prompt.text, True, cites), _lines(prompt.text, False, cites and not only_some_cite)
+    except (TemplateError, TypeError, ValueError, ArithmeticError):
+        # A template that fails here has failed its table too, which is reported.
+        return
+    told = [
+        f"only those {which} literature were told “{' '.join(lines)}”"
+        for which, own, other in (("with", given, without), ("without", without, given))
+        if (lines := [line for line in own if line not in other])
+    ]
+    if told := told + ["only those with literature were asked for their sources"] * only_some_cite:
+        yield (
+            f"The conditions differ by an instruction as well as by the papers: {'; '.join(told)}. "
+            "So an effect against no literature is that of both together."
+        )
+
+
+def _lines(template: str, literature: bool, cites: bool) -> list[str]:
+    """Those that show no paper."""
+    papers = [{"position": 1, "title": _PAPER, "abstract": _PAPER, "paper_id": _PAPER}] * literature
+    text = compiled(template).render(topic="…", literature=literature, cites=cites, papers=papers, answer_format="")
+    return [line.strip() for line in text.splitlines() if line.strip() and _PAPER not in line]
