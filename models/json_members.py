@@ -161,6 +161,8 @@ def _scalar(token: re.Match[str]) -> tuple[bool, Any, bool] | None:
 
 
 def _is_plain(written: str, text: str) -> bool:
+    if "\\" not in written:
+        return '"' not in written
     try:
         return json.loads(f'"{written}"', strict=False) == text
     except ValueError:

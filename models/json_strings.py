@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 _ESCAPE = re.compile(r"\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|.)", re.DOTALL)
 _LETTERS = {"\b": "b", "\f": "f", "\n": "n", "\r": "r", "\t": "t"}
@@ -46,12 +47,17 @@ def pieces(written: str) -> Iterator[tuple[int, str]]:
 def _meant(escape: re.Match[str], formula: re.Match[str] | None) -> str:
     if escape[0] == "\\'":
         return escape[0] if escape.string.startswith(tuple("{aeiou"), escape.end()) else "'"
-    try:
-        character = json.loads(f'"{escape[0]}"')
-    except ValueError:
-        return escape[0]
+    character = _character(escape[0])
     letter = _LETTERS.get(character)
     return f"\\{letter}" if letter and _begins_command(letter, escape, formula) else character
+
+
+@lru_cache(1024)
+def _character(escape: str) -> str:
+    try:
+        return json.loads(f'"{escape}"')
+    except ValueError:
+        return escape
 
 
 def _begins_command(letter: str, escape: re.Match[str], formula: re.Match[str] | None) -> bool:

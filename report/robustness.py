@@ -47,10 +47,9 @@ def _scoped(view: StudyView, table: str) -> pl.DataFrame:
     """With the collection and the sample in each finding on a score against prior work."""
     finding = pl.col("finding")
     for scale in (scale for scale in view.scales if scale.scope):
-        change = f"Change in {scale.name.replace('_', ' ')} "
-        finding = finding.replace(scale.title, scale.label).str.replace(
-            f"{change}in “", f"{change}{scale.scope}, in “", literal=True
-        )
+        named = f" {scale.name.replace('_', ' ')} "
+        finding = finding.replace(scale.title, scale.label)
+        finding = finding.str.replace(f"{named}in “", f"{named}{scale.scope}, in “", literal=True)
     return view[table].with_columns(finding)
 
 
