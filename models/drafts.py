@@ -6,14 +6,15 @@ from typing import Any
 
 from .json_members import Broken, Members
 
-# The words of the fields' names, of the prompts' glosses on them, and of what stands in for a value.
-_FORM_WORDS = frozenset(
-    """title motivation core idea approach validation plan gap claim method rationale reason reasoning explanation
-    justification entity query author name venue research paper work problem why it matters central contribution how
-    to carry out evaluate open what would show string str text value placeholder todo tbd insert write describe
-    description fill in goes here your short brief concise one sentence sentences""".split()  # noqa: SIM905
+_NAMES = {"title", "motivation", "core idea", "approach", "validation", "gap", "claim", "method", "rationale"}
+_NAMES |= {"entity", "query", "the problem and why it matters", "the central contribution", "the open problem"}
+_NAMES |= {"how to carry it out", "how to evaluate it", "what it would show"}
+# Words that ask for a value, and the others that may stand beside them.
+_CUES = re.compile(r"string|str|placeholder|todo|tbd|insert|write|fill|describe|description|here|your|sentences?")
+_FORM_WORDS = re.compile(
+    rf"{_CUES.pattern}|{'|'.join(' '.join(sorted(_NAMES)).split())}|an?|of|for|its|in|goes|short|brief|concise|one"
+    r"|text|value|plan|reason|reasoning|explanation|justification|research|paper|work|name"
 )
-_SMALL_WORDS = frozenset(("a", "an", "the", "of", "and", "for", "its"))
 _MOST_WORDS = 7
 _BRACKETED = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\{+[^{}]*\}+")
 _UNQUOTED_BLANK = re.compile(r"(?:[<…]|\.\.\.)|(?<=\bstr)|(?<=\bstring)|(?<=\bint)|(?<=\binteger)|(?<=\bnumber)")
@@ -59,7 +60,10 @@ def is_placeholder(value: Any) -> bool:
         return False
     if not (words := re.findall(r"[^\W_]+", value.lower())):
         return any(dots in value for dots in ("..", "…", "__"))
-    return len(words) <= _MOST_WORDS and bool(telling := set(words) - _SMALL_WORDS) and telling <= _FORM_WORDS
+    if len(words) > _MOST_WORDS or not all(map(_FORM_WORDS.fullmatch, words)):
+        return False
+    is_name = value.strip().lower().replace("_", " ") in _NAMES
+    return is_name or bool(_BRACKETED.fullmatch(value)) or any(map(_CUES.fullmatch, words))
 
 
 def is_unfilled(text: str) -> bool:

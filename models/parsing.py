@@ -117,7 +117,9 @@ def _from_json(text: str, fields: Sequence[Field]) -> Answer:
             continue
         for members in _tries(value.value, names, set(scores)):
             given = dict(members.pairs)
-            if is_template([given[f.name] for f in fields if f.name in given and f.kind not in ("score", "numbers")]):
+            texts = [given[f.name] for f in fields if f.name in given and f.kind not in ("score", "numbers")]
+            # A verdict that is all of the reply has a score, however little its rationale says.
+            if is_template(texts) and not (scores and len(found) == 1 and _is_alone(text, said[0][0], value)):
                 said, complaint = _without(said, value), _TEMPLATE
                 continue
             verdicts.append(members)
@@ -136,6 +138,10 @@ def _from_json(text: str, fields: Sequence[Field]) -> Answer:
     if _is_draft(text[: said[-1][1]], value, [answer.values[name] for name in scores]):
         raise MalformedError("its JSON object is a draft, and no final one follows")
     return answer
+
+
+def _is_alone(text: str, start: int, value: Whole) -> bool:
+    return not (text[start : value.start] + text[value.end :]).replace("```json", "").strip("` \t\r\n")
 
 
 def _is_draft(text: str, value: Whole, scores: Sequence[float]) -> bool:

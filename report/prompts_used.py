@@ -62,7 +62,7 @@ def _names(view: StudyView) -> Iterator[str]:
         yield "web_search" if search["in"] == "web" else "queries"
     if view.has("calibration_verdicts"):
         wholes = {part: name for name, rubric in BUILT_IN.items() for part in rubric.parts}
-        yield from sorted({wholes.get(name, name) for name in view["calibration_verdicts"]["metric"]})
+        yield from sorted(set(view["calibration_verdicts"]["metric"].replace(wholes)))
     if (audit := settings.get("citation_audit") or {}).get("models"):
         yield from ("suggestions", *["suggestions_again"] * bool(audit.get("iterative")))
     if (settings.get("instances") or {}).get("labeller"):

@@ -8,7 +8,7 @@ from ideatrace.warehouse.ledger import digest
 
 def test_a_response_that_is_read_as_other_text_than_plain_json_gives_has_another_id(tmp_path):
     plain = json.dumps(dict.fromkeys(IDEA_FIELDS, "Let it be."))
-    responses = [plain, plain.replace("it", r"$\nu$"), plain[:-1] + ",}"]
+    responses = [plain, plain.replace(" it ", r" $\nu$ "), plain[:-1] + ",}"]
     file = tmp_path / "ideas.jsonl"
     file.write_text("\n".join(json.dumps({"sources": [], "response": one}) for one in responses))
     ideas = load_imports([Import(file=file)], frame("papers", [])).ideas
