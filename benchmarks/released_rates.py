@@ -17,6 +17,7 @@ from ideatrace.sources.indexes.bibliographies import read_works
 from ideatrace.sources.indexes.local import LocalIndex
 from ideatrace.sources.sheet import Sheet
 from ideatrace.sql.catalogue import FOLDER
+from ideatrace.stages.title_matches import match_titles
 from ideatrace.warehouse.tables import audit
 
 DECLARED = (audit.FOCAL_PAPERS, audit.FOCAL_REFERENCES, audit.SUGGESTIONS, audit.REFERENCE_CHECKS, audit.AUDIT_WORKS)
@@ -79,6 +80,9 @@ def through_sql(tables: dict[str, pl.DataFrame]) -> duckdb.DuckDBPyConnection:
         rows = pl.concat([table.schema.to_frame(), tables.get(table.name, pl.DataFrame())], how="diagonal_relaxed")
         rows = rows.select(table.schema.names()).cast(table.schema).with_columns(study=pl.lit("released"))
         connection.from_arrow(rows).create(table.name)
+    read = ("suggestions", "focal_references", "reference_checks", "audit_works")
+    matches = match_titles(*(connection.table(name).pl().drop("study") for name in read))
+    connection.from_arrow(matches.with_columns(study=pl.lit("released"))).create("title_matches")
     for name in ("audit_slots", "run_overlap", "audit_rates"):
         connection.execute(f"create table {name} as {(FOLDER / 'bias' / f'{name}.sql').read_text(encoding='utf-8')}")
     return connection

@@ -17,7 +17,7 @@ from ideatrace.sql.catalogue import FOLDER
 from ideatrace.stages import audit_graphs
 from ideatrace.stages.audit_bias import estimate_gaps
 from ideatrace.warehouse.tables import audit
-from ideatrace.warehouse.tables.bias import GAP_INTERVALS
+from ideatrace.warehouse.tables.bias import GAP_INTERVALS, TITLE_MATCHES
 
 from .scoring import Result, score
 
@@ -172,7 +172,9 @@ def _labelled(rows: pl.DataFrame, statistic: pl.Expr, row: pl.Expr, value: str, 
 def rates_and_gaps(tables: Tables) -> pl.DataFrame:
     """The rows that the report prints: runs pooled, under the one rule that was looked up."""
     connection = duckdb.connect(config={"threads": 1})
-    for name, rows in tables.items():
+    # Every true reference that is suggested here is in the index, so no match is by title alone.
+    unmatched = TITLE_MATCHES.schema.to_frame().with_columns(study=pl.lit(""))
+    for name, rows in (tables | {TITLE_MATCHES.name: unmatched}).items():
         connection.from_arrow(rows).create(name)
     for name in (*_MODELS, "citation_gaps"):
         query = (FOLDER / "bias" / f"{name}.sql").read_text(encoding="utf-8").strip().removesuffix("order by all")

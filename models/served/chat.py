@@ -28,7 +28,8 @@ SCHEMA, _TEMPERATURE = "response_format", "temperature"
 EMPTY_REPLIES = 2
 # Parameters that a call can do without, and how a server's complaint names each.
 _OPTIONAL = {name: re.compile(rf"\b{name}\b") for name in (*NARROWING, "seed", _TEMPERATURE)}
-_OPTIONAL |= {SCHEMA: NAMES_SCHEMA}
+_PENALTY, _LLAMA_PENALTY = "repetition_penalty", "repeat_penalty"
+_OPTIONAL |= {SCHEMA: NAMES_SCHEMA, _PENALTY: re.compile(rf"\b(?:{_PENALTY}|{_LLAMA_PENALTY})\b")}
 _NAMES_REASONING = re.compile(r"reasoning|thinking|chat_template_kwargs", re.IGNORECASE)
 # A complaint that quotes the request names every parameter, and so blames none.
 _QUOTES_REQUEST = re.compile(r"""["']messages\\?["']: ?\[""")
@@ -84,9 +85,12 @@ class ServedModel:
         }
         if sampling.unnarrowed:
             # Every such server reads -1 as no limit, and llama.cpp documents 0.
-            neutral = {"top_k": 0 if spec.server.name == "llama.cpp" else -1, "min_p": 0.0, "repetition_penalty": 1.0}
+            neutral = {"top_k": 0 if spec.server.name == "llama.cpp" else -1, "min_p": 0.0, _PENALTY: 1.0}
             body |= {name: value for name, value in neutral.items() if name not in spec.server.ignores}
             body["top_p"] = sampling.top_p or 1.0
+            # llama.cpp knows it by another name, and is not known by its address.
+            if _PENALTY in body:
+                body[_LLAMA_PENALTY] = 1.0
         if spec.fixed_sampling:
             del body["temperature"], body["top_p"]
         # OpenRouter otherwise chooses providers that drop what they lack.
@@ -174,6 +178,7 @@ def _is_empty(reply: Reply) -> bool:
 
 
 def without(body: Mapping[str, Any], names: frozenset[str]) -> dict[str, Any]:
+    names |= {_LLAMA_PENALTY} if _PENALTY in names else set()
     return {name: value for name, value in body.items() if name not in names}
 
 

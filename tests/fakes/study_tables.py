@@ -31,6 +31,7 @@ from ideatrace.stages.reported_sources import compare_reports
 from ideatrace.stages.robustness import check_findings
 from ideatrace.stages.share_regression import regress_shares
 from ideatrace.stages.subsampling import subsample_cells
+from ideatrace.stages.title_matches import match_titles
 from ideatrace.studies.idea_sets import IdeaSets
 from ideatrace.studies.judging import BUILT_IN
 from ideatrace.studies.schema import COMPONENTS, IDEA_FIELDS, STRATEGIES, Study
@@ -84,6 +85,9 @@ _BUILDERS = {
             read("separation_correlations"),
             read("set_directions"),
         )
+    ],
+    "title_matches": lambda read, _: [
+        match_titles(*map(read, ("suggestions", "focal_references", "reference_checks", "audit_works")))
     ],
     "share_regressions": lambda read, _: [regress_shares(read("prompt_shares"))],
     "source_agreement": lambda read, _: [

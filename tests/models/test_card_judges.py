@@ -94,5 +94,5 @@ def test_an_embedder_that_changed_behind_its_name_is_an_error(calls, server):
     embedder = CardEmbedder(calls, ModelSpec(**server.model("embedder")))
     embedder.vectors(["one"])
     server.script = lambda body: replace(completion(""), body={"data": [{"index": 0, "embedding": [1, 0]}]})
-    with pytest.raises(IdeatraceError, match="different lengths"):
+    with pytest.raises(IdeatraceError, match="model behind openai/embedder changed"):
         embedder.similarities([("one", "other")])

@@ -31,6 +31,7 @@ def finished(tmp_path_factory):
     lab = Lab(tmp_path_factory.mktemp("finished"))
     lab.environment["OPENAI_API_KEY"] = SECRET
     with ScriptedServer() as server:
+        lab.environment["OPENAI_BASE_URL"] = server.url
         study = served_study(
             server,
             generators=[server.model("writer", price={"input": 1000, "output": 5000})],

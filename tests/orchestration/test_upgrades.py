@@ -19,7 +19,8 @@ from ideatrace.orchestration.running import settle_upgrade
 from ideatrace.orchestration.study_files import open_study, open_to_run, starter_file
 from ideatrace.stages import judging, upgrades
 from ideatrace.studies.errors import IdeatraceError
-from ideatrace.warehouse.ledger import Account, Entry
+from ideatrace.studies.model_spec import Usage
+from ideatrace.warehouse.ledger import Account, Charge, Entry
 from ideatrace.warehouse.records import Records, format_1_pins
 
 
@@ -86,7 +87,7 @@ def test_a_finished_study_keeps_its_prompts_and_defaults_and_a_new_one_takes_the
     assert used("new") == (0.7, 0.8, True, True)
     assert [(b["temperature"], b.get("top_p"), prompt_of(b).count(NEW_WORDS)) for b in server.requests] == [
         *[(0.7, 0.8, 2)] * 2,
-        *[(0.125, None, 2)] * 2,
+        *[(0.125, 1, 2)] * 2,
     ]
 
 
@@ -200,6 +201,7 @@ def test_a_name_changes_freely_while_only_local_models_have_run(lab, calls):
     named("two")
     named("one")
     named("two")
-    calls.ledger.put(Account("two", "ideas", "mine", served="openai/writer"), [Entry("3", None)])
+    calls.ledger.charge(Account("two", "ideas", "mine", served="openai/writer"), Charge(Usage(1, 1)))
+    calls.ledger.flush()
     with pytest.raises(IdeatraceError, match='was the study "two"'):
         named("one")

@@ -331,6 +331,7 @@ def test_a_true_reference_that_the_index_lacks_is_known_by_its_title_and_an_auth
     cases = [
         ({"title": "Über {BERT}: a study", "authors": ["K. He"]}, "Uber BERT – A Study.", "He, Kaiming", "title"),
         ({"title": "Deep learning", "authors": ["Y. LeCun"]}, "Deep Learning", "Y. Goodfellow", None),
+        ({"title": "Sparse parsing at scale", "authors": ["Wei Li"]}, "Sparse parsing at scale", "Wei Wu", None),
         ({"title": "Deep InfoMax and more", "authors": []}, "Deep InfoMax", "D. Hjelm", None),
         ({"title": "深度学习", "authors": []}, "机器学习", "Li", None),
         ({"title": "?", "authors": []}, "!", "Li", None),

@@ -165,5 +165,5 @@ def test_a_base_that_thinks_needs_a_teacher_that_shows_its_thinking(tmp_path):
     assert load(tmp_path, text + "    teacher: {model: hf/a/c, reasoning: on}").training.sft.teacher.thinks
     with pytest.raises(IdeatraceError, match="give the teacher `reasoning`"):
         load(tmp_path, text + "    teacher: hf/a/c")
-    with pytest.raises(IdeatraceError, match="OpenAI's API hides its models' thinking"):
+    with pytest.raises(IdeatraceError, match="the teacher's API hides its models' thinking"):
         load(tmp_path, text + "    teacher: {model: openai/c, reasoning: on}")

@@ -2,6 +2,17 @@
 
 from ..declaration import Column, Table, known
 
+TITLE_MATCHES = Table(
+    "title_matches",
+    "One row per suggestion and true reference that rule `strict` takes for one work by their title.",
+    (
+        *known("focal_id", "model", "variant", "run", "number"),
+        Column("true_number", "INTEGER", "The true reference's number."),
+        Column("matched_by", "VARCHAR", "`title` or `entry`, as in `audit_slots`."),
+    ),
+    key=("focal_id", "model", "variant", "run", "number", "true_number"),
+)
+
 GAP_INTERVALS = Table(
     "gap_intervals",
     "One row per row of `citation_gaps`: its 95% intervals over focal papers, and the test of an overall gap.",

@@ -222,7 +222,8 @@ def test_a_served_models_template_follows_off(calls, server, thinker):
     )
     study = study_of(server.model("writer", weights=f"hf/{thinker}", reasoning=False, reasoning_api="ollama"))
     groups = chosen_groups(study, calls, PAPERS, SETS, generate_ideas(study, calls, PAPERS, SETS), NO_IMPORTS)
-    assert attribute_ideas(calls, groups).select("status", "proxy").rows() == [("ok", False)] * 2 and not calls.notes
+    assert attribute_ideas(calls, groups).select("status", "proxy").rows() == [("ok", False)] * 2
+    assert [note for note in calls.notes if "the server's own top_k" not in note] == []
 
 
 def test_another_tokenizers_thought_is_read_from_its_text():

@@ -11,8 +11,8 @@ from fakes.asking import PROMPT, ask_ideas, statuses
 from fakes.openai_server import Http, answer_to, completion, error, usual_reply
 from ideatrace.models.tokens import estimated_tokens
 
-SAMPLING = ("temperature", "top_p", "top_k", "min_p", "repetition_penalty")
-NEUTRAL = {"temperature": 1, "top_p": 1, "top_k": -1, "min_p": 0, "repetition_penalty": 1}
+SAMPLING = ("temperature", "top_p", "top_k", "min_p", "repetition_penalty", "repeat_penalty")
+NEUTRAL = {"temperature": 1, "top_p": 1, "top_k": -1, "min_p": 0, "repetition_penalty": 1, "repeat_penalty": 1}
 
 
 def sampling_sent(server):
@@ -39,7 +39,7 @@ def test_sampling_is_sent_in_full_and_what_could_not_be_set_is_told(calls, serve
 
 @pytest.mark.parametrize("complaint", ["Unexpected fields: top_k, min_p, repetition_penalty", "Bad request"])
 def test_a_server_that_refuses_the_extra_sampling_keeps_its_schema_and_is_recorded(calls, server, complaint):
-    server.script = lambda body: error(422, complaint) if "top_k" in body else None
+    server.script = lambda body: error(422, complaint) if {"top_k", "repeat_penalty"} & body.keys() else None
     for _ in range(2):
         calls.notes.clear()
         assert statuses(ask_ideas(calls, server.model("writer"), 3)) == ["ok"] * 3
