@@ -195,9 +195,10 @@ def _leaders(attributed: Attributed) -> str | None:
     if not (ideas := total(attributed.leaders, "ideas")):
         return None
     one, two, *_ = attributed.leaders.sort("leaders").to_dicts()
+    few = {"share": one["share"] + two["share"], "low": two.get("at_most_low"), "high": two.get("at_most_high")}
     text = (
-        f"At most two papers led the four components in {percent(one['share'] + two['share'])} of ideas: one paper in "
-        f"{with_span(one, 'share', percent)} and two in {with_span(two, 'share', percent)} "
+        f"At most two papers led the four components in {with_span(few, 'share', percent)} of ideas, "
+        f"and one paper led all four in {with_span(one, 'share', percent)} "
         f"(n = {counted(ideas, 'idea')}{left_out(attributed.chosen - ideas)}; "
         f"sets of {counted_range(attributed.set_sizes, 'paper')})."
     )
@@ -206,7 +207,7 @@ def _leaders(attributed: Attributed) -> str | None:
     # Small sets force few leaders, which would otherwise pass for agreement with the published sets of eight.
     papers = attributed.usual_size
     by_one, by_two = papers / papers**4, comb(papers, 2) * (2**4 - 2) / papers**4
-    return f"{text} Leaders drawn at random would give one in {percent(by_one)} and two in {percent(by_two)}."
+    return f"{text} Leaders drawn at random would give {percent(by_one + by_two)} and {percent(by_one)}."
 
 
 def _reuse(attributed: Attributed) -> str | None:

@@ -47,13 +47,11 @@ create or replace temp macro wilson(p, pull, reason) as
     around((p + pull / 2) / (1 + pull), sqrt(pull * p * (1 - p) + pull * pull / 4) / (1 + pull), 0, 1, reason);
 
 -- Of the share of hits: Wilson's, at the number of independent trials that the spread between units implies.
--- At a share of 0 or 1 the spread says nothing, and each unit counts as one trial.
 create or replace temp macro share_interval(hits, n) as wilson(
     ratio(hits, n),
-    pow(critical(units_of(n)), 2) / if(
-        sum(hits) in (0, sum(n)),
-        nullif(units_of(n), 0),
-        least(sum(n), ratio(hits, n) * (1 - ratio(hits, n)) / nullif(ratio_variance(hits, n), 0))
+    pow(critical(units_of(n)), 2) / least(
+        nullif(sum(n), 0),
+        nullif(ratio(hits, n) * (1 - ratio(hits, n)), 0) / nullif(ratio_variance(hits, n), 0)
     ),
     too_few(n)
 );

@@ -126,6 +126,10 @@ def simulate(studies: int, seed: int, sizes: tuple[int, ...] = SIZES) -> Iterato
         world, truths = "a real effect" if real else "no effect", large[real]
         for name, (value, *on) in _LEVELS.items() if real else ():
             yield score(name, "skew and losses", topics, against(found[name], truths[name], value, *on))
+        if real:
+            few = against(found["leader_counts"].filter(leaders=2), truths["leader_counts"], "at_most", "leaders")
+            few = few.with_columns(low="at_most_low", high="at_most_high")
+            yield score("leader_counts, at most two", "skew and losses", topics, few)
         for name, way in (("variation_correlations", "centred"), ("separation_correlations", "adjusted")):
             rows = against(found[name], truths[name], "r", way).with_columns(pl.col("truth") * real)
             yield score(name, world, topics, rows.filter(~pl.col(way)))

@@ -62,7 +62,7 @@ def share_interval(by_topic):
     if not (found := _ratio(by_topic)):
         return {"low": None, "high": None}
     share, error, topics, trials = found
-    size = topics if share in (0, 1) else min(trials, share * (1 - share) / max(error**2, 1e-30))
+    size = trials if share in (0, 1) else min(trials, share * (1 - share) / max(error**2, 1e-30))
 
     def excess(p):
         return abs(share - p) - quantile(topics) * np.sqrt(p * (1 - p) / size)

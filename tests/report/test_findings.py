@@ -80,9 +80,10 @@ def test_attribution_figures_follow_from_the_shares_with_proxies_apart(found, pr
 
     chosen = study["idea_leaders"].filter(proxy=proxy)["leaders"]
     counts = chosen.drop_nulls()
-    shares = read("in # of ideas: one paper in # (95% interval # to #)", leaders)
-    bounds = study["leader_counts"].filter(proxy=proxy, leaders=1)["low", "high"].row(0)
-    assert shares == rounded([100 * share for share in ((counts <= 2).mean(), (counts == 1).mean(), *bounds)], 1)
+    shares = read("in # (95% interval # to #) of ideas, and one paper led all four in # (95% interval # to", leaders)
+    one, two, *_ = study["leader_counts"].filter(proxy=proxy).to_dicts()
+    expected = (counts <= 2).mean(), two["at_most_low"], two["at_most_high"], (counts == 1).mean(), one["low"]
+    assert shares == rounded([100 * share for share in expected], 1)
     assert read("n = # ideas, # left out; sets of #", leaders) == [len(counts), chosen.null_count(), 4]
 
     rows = study["reuse"].filter(POOLED, proxy=proxy)
@@ -105,8 +106,8 @@ def test_attribution_figures_follow_from_the_shares_with_proxies_apart(found, pr
 
 def test_the_chance_of_few_leaders_is_that_of_all_draws_enumerated(found):
     draws = Counter(len(set(draw)) for draw in product(range(4), repeat=4))
-    expected = [100 * draws[1] / 256, 100 * draws[2] / 256]
-    assert read("at random would give one in # and two in #", text_of(found, "Leading papers")) == rounded(expected, 1)
+    expected = [100 * (draws[1] + draws[2]) / 256, 100 * draws[1] / 256]
+    assert read("at random would give # and #", text_of(found, "Leading papers")) == rounded(expected, 1)
 
 
 def test_only_the_local_judge_carries_its_warning(found):

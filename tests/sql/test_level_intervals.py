@@ -55,6 +55,10 @@ def test_leader_counts():
     ideas = [row for row in study.rows("idea_leaders") if row["leaders"]]
     hits = [row | {"leaders": k, "hit": row["leaders"] == k} for row in ideas for k in range(1, 5)]
     assert_intervals(study, "leader_counts", hits, "hit", share_interval)
+    topics = by([row for row in ideas if not row["proxy"]], "topic").values()
+    expected = share_interval([[row["leaders"] <= 2 for row in topic] for topic in topics]).values()
+    found = study["leader_counts"].filter(proxy=False, leaders=2)["at_most_low", "at_most_high"].row(0)
+    assert found == pytest.approx(tuple(expected), abs=1e-5)
 
 
 def test_reuse(study):
