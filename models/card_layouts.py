@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .drafts import announcements, is_broken_template, is_template, parts_of, taken_back
+from .drafts import THOUGHT, announcements, is_broken_template, is_template, parts_of, taken_back
 from .interface import Span
 from .json_members import OPENING, Broken, Members, Values, Whole, string_spans
 
@@ -31,12 +31,6 @@ _NEXT_PARAGRAPH = re.compile(r"\n[ \t\r]*\n(?![ \t\r\n]|[-*+•] |\d{1,2}[.)] )"
 _NEXT_BUT_A_LIST = re.compile(r"\n(?![ \t]*[-*+•] )")
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3})(?=[^\s*])([^*\n]+)(?<=\S)\1(?![\w*])")
 _ANSWERING = re.compile(r"\s*+(?:\[?\s*\{|```|Gap 1:)")
-# A chat template may have opened the block in the prompt, so that the reply only closes it.
-_THOUGHT = re.compile(
-    r"\s*[<\[](?:think|thinking|reasoning)[>\]].*?(?:[<\[]/(?:think|thinking|reasoning)[>\]]|\Z)"
-    r"|(?:(?!<think>).)*?</think>",
-    re.IGNORECASE | re.DOTALL,
-)
 _CITED = re.compile(r"\[(\d+(?:[,; ]+\d+)*)\]|\b(?:paper|source)s? (\d+(?:(?:,? and |, ?)\d+)*)\b", re.IGNORECASE)
 _PROSE = re.compile(r"\b(?!(?:papers?|sources?|and|p)\b)[^\W\d]+\b", re.IGNORECASE)
 _OBJECT = re.compile(rf"(?:\[\s*+)?{OPENING}")
@@ -58,7 +52,7 @@ FoundCard = dict[str, Found]
 
 def found_cards(text: str, count: int) -> list[FoundCard]:
     """The cards after any reasoning, template or draft, in order; there may be more or fewer than `count`."""
-    thought = None if _ANSWERING.match(text) else _THOUGHT.match(text)
+    thought = None if _ANSWERING.match(text) else THOUGHT.match(text)
     start = thought.end() if thought else 0
     values, start = _json_values(text, start, count)
     if values and _whole(values[-1], count):

@@ -1,4 +1,4 @@
-"""What a model writes beside its answer: an echoed template, or a draft that it then takes back."""
+"""What a model writes beside its answer: its thinking, an echoed template, or a draft that it then takes back."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,6 +6,14 @@ from typing import Any
 
 from .json_members import Broken, Members
 
+_TAG = r"(?:(?:seed:)?think|thinking|thoughts?|reasoning|scratchpad)"
+THOUGHT_OPENS = rf"(?:<{_TAG}>|\[think\]|◁think▷|<\|channel\|>analysis<\|message\|>)"
+THOUGHT_CLOSES = rf"(?:</{_TAG}>|\[/{_TAG}\]|◁/think▷|<\|channel\|>final<\|message\|>)"
+# A chat template may have opened the block in the prompt, so that the reply only closes it.
+THOUGHT = re.compile(
+    rf"\s*{THOUGHT_OPENS}.*?(?:{THOUGHT_CLOSES}|\Z)|\s*\[{_TAG}\].*?{THOUGHT_CLOSES}|(?:(?!<think>).)*?</think>",
+    re.IGNORECASE | re.DOTALL,
+)
 _NAMES = {"title", "motivation", "core idea", "approach", "validation", "gap", "claim", "method", "rationale"}
 _NAMES |= {"entity", "query", "the problem and why it matters", "the central contribution", "the open problem"}
 _NAMES |= {"how to carry it out", "how to evaluate it", "what it would show"}
@@ -22,13 +30,14 @@ _ANSWER = r"(?:answer|idea|ideas|version|verdict|json|response|output|list|cards
 _LATER = r"(?:final|revised|corrected|improved|better)"
 _ANNOUNCED = re.compile(
     rf"(?:\b{_LATER}(?: {_ANSWER}){{1,2}}(?: is)?|(?:^|[.!?}}] )[#*_ ]{{0,8}}{_LATER})[*_]{{0,3}}:"
-    rf"|^[#* ]{{1,8}}{_LATER}(?: {_ANSWER}){{0,2}}[* \r]{{0,8}}$",
+    rf"|^[#* ]{{1,8}}{_LATER}(?: {_ANSWER}){{0,2}}[* \r]{{0,8}}$|^{_LATER} {_ANSWER}\r?$",
     re.IGNORECASE | re.MULTILINE,
 )
 _TAKEN_BACK = re.compile(
     r"\bon (?:reflection|second thought)|\bscratch that|\bI (?:withdraw|retract)\b"
     r"|\b(?:no|wait|actually|hmm),? (?:that|this)(?:'s| is| was) (?:wrong|not|too)\b"
     r"|\b(?:let me|let's|I will|I'll|I should|I need to) (?:revise|redo|rethink|reconsider|start over|try again)"
+    r"|\b(?:let me|let's|now I will|now I'll) (?:refine|improve|think of (?:something|another|a (?:different|better)))"
     r"|\b(?:ignore|disregard|discard) (?:that|the above|the draft)[.,;:]",
     re.IGNORECASE,
 )

@@ -11,12 +11,11 @@ _WORD = re.compile(r"[a-zA-Z]{0,30}")
 # Commands whose rest, after a line break or a tab, would be no word.
 _SURELY_TEX = re.compile(
     r"n(?:abla|eq|atural|e?arrow|ewline|ewcommand|exists|[lg]eq|less|gtr|mid|oindent|olimits|onumber|otin|parallel"
-    r"|(?:left|right|Left|Right)arrow|su[bp]seteq)"
+    r"|(?:left|right|Left|Right)arrow|su[bp]seteq|[vV][dD]ash|otag|obreak|prec|succ)"
     r"|t(?:au|anh|frac|heta|herefore|hicksim|ilde|imes|riangle\w*|ext(?:bf|it|rm|sc|sf|tt|style|color|width)|woheadrightarrow)"
-    r"|r(?:ho|ight\w*|angle|brace|brack|ceil|floor|[vV]ert|times)"
 )
 # Commands that may as well be a line that begins with "u", "e.g." or "i)", or a tab before "an" or "ext".
-_MAYBE_TEX = re.compile(r"n(?:u|e|i|eg|ot|orm|sim|cong)|t(?:o|op|an|r|t|ag|ext|iny)|r(?:m|ef|ank)")
+_MAYBE_TEX = re.compile(r"n(?:u|e|i|eg|ot|orm|sim|cong)|t(?:o|op|an|r|t|ag|ext|iny)")
 # No closing dollar comes before a digit, as that of a second price does.
 _MATH = re.compile(
     r"(?P<display>\$\$[^$]{1,1000}+\$\$|\\\[(?:(?!\\[\[\]]).){1,1000}+\\\])"
@@ -65,16 +64,18 @@ def _begins_command(letter: str, escape: re.Match[str], formula: re.Match[str] |
     rest = _WORD.match(written, escape.end())
     assert rest
     command, after = letter + rest[0], written[rest.end() : rest.end() + 2]
-    if letter in "bf":
-        # Nobody means a backspace or a form feed.
-        return rest[0][:1].islower()
+    if letter in "bfr":
+        # Nobody means a backspace, a form feed, or a carriage return without a line feed.
+        return rest[0][:1].islower() or command == "rVert"
     if _SURELY_TEX.fullmatch(command) or (command.startswith("text") and after[:1] == "{"):
+        return True
+    if formula and letter == "t" and rest[0][:1].islower() and not written.endswith((r"\n", r"\t"), 0, start):
         return True
     if not _MAYBE_TEX.fullmatch(command) or re.match(r"\.[a-z]|'", after):
         return False
     if formula:
         return not (formula["display"] and letter == "n" and _breaks_display(formula, start))
-    if after[:1] == "{" and len(command) > 2:
+    if (after[:1] == "{" and len(command) > 2) or (command == "nu" and not start):
         return True
     return command in ("nu", "to", "top") and bool(_WITHIN_A_LINE.search(written, max(start - 2, 0), start))
 

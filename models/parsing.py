@@ -7,19 +7,29 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .card_layouts import found_cards, source_numbers
-from .drafts import announcements, is_broken_template, is_template, is_unfilled, parts_of, taken_back
+from .drafts import (
+    THOUGHT_CLOSES,
+    THOUGHT_OPENS,
+    announcements,
+    is_broken_template,
+    is_template,
+    is_unfilled,
+    parts_of,
+    taken_back,
+)
 from .interface import Field, Span
 from .json_members import OPENING, Broken, Members, TangledError, Values, Whole, member_name, string_spans
 
 # In characters. No embedder takes much more than the longest field.
 LONGEST_REPLY, LONGEST_FIELD = 500_000, 20_000
-_LANDMARK = re.compile(rf"{OPENING}|</?(?:think|thinking|reasoning)>|\[/?think\]", re.IGNORECASE)
+_LANDMARK = re.compile(rf"{OPENING}|{THOUGHT_OPENS}|(?P<closes>{THOUGHT_CLOSES})", re.IGNORECASE)
 _NUMBERS = re.compile(r"(?:\d|papers?|sources?|none|and|p|[\s,;.'\"\[\]])*", re.IGNORECASE)
 # Wherever a key is given a number, be the JSON around it whole or not. The key of a quotation in a string ends in \".
 _SCORED = re.compile(
     r'(?=("(?:[^"\\]|\\u[0-9a-fA-F]{4}){1,400}")\s*:\s*"?(-?\d+(?:\.\d+)?|NaN|-?Infinity|null)"?\s*(?:[,}/]|\Z))'
 )
 _RESTATED = re.compile(r"[^\d\n{]{0,40}\s*(\d{1,3}(?:\.\d{1,9})?)")
+_NOTHING = re.compile(r"(?:n/?a|none|null|unknown|not (?:applicable|available)|text|x+)\.?", re.IGNORECASE)
 _TEMPLATE = "it only repeats the format, with placeholders for an answer"
 
 
@@ -164,7 +174,7 @@ def _outside_thinking(text: str) -> tuple[list[Whole | Broken], list[Span]]:
             if not thinking:
                 found.append(value := values.at(landmark.start()))
                 at = value.end if isinstance(value, Whole) else at
-        elif landmark[0][1] == "/":
+        elif landmark["closes"]:
             # Some chat templates open the block in the prompt, so the reply only closes it.
             found, thinking, start, end = [], False, at, len(text)
         elif not thinking:
@@ -211,6 +221,9 @@ def _object(members: Members, fields: Sequence[Field], mended: bool) -> Answer:
                 raise
             answer.values[wanted.name] = None
         answer.spans[wanted.name] = string_spans(given.get(wanted.name))
+    texts = [value for value in answer.values.values() if isinstance(value, str)]
+    if len(texts) > 2 and all(map(_NOTHING.fullmatch, texts)):
+        raise MalformedError("no field says anything")
     return answer
 
 

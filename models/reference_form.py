@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from .drafts import announcements, is_broken_template, is_placeholder, parts_of, taken_back
-from .idea_form import answer_start
+from .drafts import THOUGHT, announcements, is_broken_template, is_placeholder, parts_of, taken_back
 from .interface import Field, Reply
 from .json_members import OPENING, Broken, Members, TangledError, Values, Whole
 from .parsing import LONGEST_FIELD, Answer, storable
@@ -43,11 +42,9 @@ def listed_references(reply: Reply) -> list[Written] | None:
     """Every whole entry, be the JSON around it whole or not. None where the reply holds no answer at all."""
     text = reply.text
     # An answer may itself quote a think block's closing tag.
-    at = 0 if text.lstrip().startswith(("{", "[", "```")) else answer_start(text)
-    if not at and text.lstrip().startswith("<think>"):
-        return None
+    thought = None if re.match(r"\s*+(?:\{|```|\[(?![a-zA-Z]))", text) else THOUGHT.match(text)
     try:
-        return _last_list(text, at)
+        return _last_list(text, thought.end() if thought else 0)
     except TangledError:
         return None
 

@@ -7,9 +7,10 @@ import pytest
 
 from ideatrace.models.cards import card_form
 from ideatrace.models.idea_form import IDEA_FORM
-from ideatrace.models.interface import Field
+from ideatrace.models.interface import Field, Reply
 from ideatrace.models.json_strings import decoded
 from ideatrace.models.parsing import LONGEST_REPLY, MalformedError, parse
+from ideatrace.models.reference_form import listed_references
 from ideatrace.report.token_shades import _characters
 from ideatrace.stages.judging import FORMS
 
@@ -75,6 +76,8 @@ def test_no_part_of_a_reply_is_an_answer_or_gives_way_to_the_draft_before_it(kin
         (r"$a \ne b$, $\neg p$, $x^\top$, $\tanh \tau_i$, $\rho \times \frac{1}{2}$, ${\rm tr} \ni x$", None),
         (r"\(\nu\) and \[\tan x \to y\] and $$\nu_t$$ and $ \nu $", None),
         (r"Let \nu \to 0, with \textbf{bold}, \nabla f and \rightarrow, see \ref{a}.", None),
+        (r"$\tbinom{a}{b} \thinspace \relu(x) \nvdash y \notag$, a \nu-SVM and \rule{1pt}{1pt}", None),
+        (r"\nu-SVM", None),
         (r"$\\alpha + \nu$", r"$\alpha + \nu$"),
         (r"$\\nu \\to 0$", r"$\nu \to 0$"),
         (r"Two steps.\nuse both.\n\tthen stop.\r\nnot more", "Two steps.\nuse both.\n\tthen stop.\r\nnot more"),
@@ -119,6 +122,10 @@ def test_an_echoed_template_is_never_the_answer(template):
         f"{DRAFT}\n\n## Final idea\nTitle: Tide parsing",
         f"{DRAFT}\nOn reflection, it is known.",
         f"**Draft:**\n```json\n{DRAFT}\n```\nI cannot finish it.",
+        DRAFT + json.dumps(dict.fromkeys(IDEA, "N/A")),
+        f"{DRAFT}\nFinal answer\n",
+        f"Here is a first draft:\n{DRAFT}\nNow I will refine it.",
+        f"{DRAFT}\nThat exists. Let me think of something else.",
     ],
 )
 def test_a_draft_does_not_stand_in_for_a_final_answer_that_is_unusable(text):
@@ -139,6 +146,29 @@ def test_a_draft_does_not_stand_in_for_a_final_answer_that_is_unusable(text):
 )
 def test_what_only_accompanies_the_answer_does_not_spoil_it(text):
     assert parse(text, "json", IDEA_FORM).values == IDEA
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [
+        ("<thought>", "</thought>"),
+        ("<scratchpad>", "</scratchpad>"),
+        ("<seed:think>", "</seed:think>"),
+        ("◁think▷", "◁/think▷"),
+        ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
+    ],
+)
+def test_what_is_thought_in_any_markup_is_no_answer(opening, closing):
+    card = json.dumps({"gap": "Few labels.", "claim": "Sharing helps.", "method": "Train pairs.", "inspiration": [1]})
+    cited = json.dumps([{"number": 1, "title": "Tides", "authors": ["Al Bo"], "year": 2020}])
+    assert core_idea(f"{opening}{DRAFT}{closing}{WRITTEN}") == IDEA["core_idea"]
+    assert parse(f"{opening}So.{closing}{card}", "json", card_form(1, 3)).values["gap_1"] == "Few labels."
+    assert len(listed_references(Reply(f"{opening}So.{closing}{cited}", "json", "stop", 1, 1))) == 1
+    for rest in ("", f"{closing}I cannot."):
+        assert listed_references(Reply(opening + cited + rest, "json", "stop", 1, 1)) is None
+        for draft, form in ((DRAFT, IDEA_FORM), (card, card_form(1, 3))):
+            with pytest.raises(MalformedError):
+                parse(opening + draft + rest, "json", form)
 
 
 VERDICT = '{"rationale": "Known parts.", "novelty": 3}'
