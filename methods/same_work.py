@@ -20,11 +20,14 @@ YEARS_APART, MOST_YEARS_APART = 2, 5
 # Of RapidFuzz's ratio, out of 100.
 _LIKE_ABSTRACT = 75
 _PLACEHOLDER_WORDS = 40
+# In characters. A shorter text that two records share is a database's stock phrase, such as "Peer reviewed".
+_SHORTEST_ABSTRACT = 30
 _PLACEHOLDER = re.compile(
     r"\b(?:no|not|without|\w*available|missing|lieu|kein\w*|sans|pas|sin|sem)\b(?: \w+){0,4} (?:abstract|summary|resum)"
     r"|\b(?:abstract|summary|description|resum\w*)(?: \w+){0,2} (?:not|unavailable|missing|none|n a|n?on?|nicht)\b"
     r"|^(?:abstract|n a|na|none|null|nan|tb[ad]|(?:not |un)(?:available|applicable|provided))$"
-    r"|\b(?:been|was) (?:withdrawn|retracted)\b|\b(?:see|view|read|click|download)(?: \w+){0,3} (?:full text|pdf)\b"
+    r"|\b(?:been|was) (?:withdrawn|retracted)\b|\b(?:see|view|read|click|download)(?: \w+){0,3} (?:full ?text|pdf)\b"
+    r"|^(?:copyright |c )?\d{4}(?: \w+){0,8} all rights reserved$"
 )
 
 
@@ -92,7 +95,8 @@ def evidence(one: Description, other: Description) -> Evidence:
     years = abs(one.published.year - other.published.year) if one.published and other.published else 0
     two_dois = bool(one.doi and other.doi)
     two_ids = two_dois or bool(one.arxiv_id and other.arxiv_id) or not {*one.numbered_in}.isdisjoint(other.numbered_in)
-    texts = one.text, other.text
+    is_stock = one.text == other.text and len(one.text) < _SHORTEST_ABSTRACT
+    texts = ("", "") if is_stock else (one.text, other.text)
     same_text = all(texts) and one.text == other.text
     unlike = all(texts) and not same_text and not fuzz.ratio(*texts, score_cutoff=_LIKE_ABSTRACT)
     if is_heading(one.title) or is_heading(other.title):
@@ -105,7 +109,7 @@ def evidence(one: Description, other: Description) -> Evidence:
             is_one = telling and not two_ids and years <= YEARS_APART
         elif two_dois:
             # A publisher repeats its notices word for word, each time under a new DOI.
-            is_one = years <= MOST_YEARS_APART and (shared or _registrant(one) != _registrant(other))
+            is_one = years <= MOST_YEARS_APART and (shared or (telling and _registrant(one) != _registrant(other)))
         else:
             is_one = shared or years <= MOST_YEARS_APART
         return Evidence.ABSTRACT if is_one else Evidence.CONFLICT

@@ -33,6 +33,7 @@ _HEADING = re.compile(
     r"|reply|respon[sd]e?|rejoinder|errat(?:um|a)|corrigend(?:um|a)|corrections?|retraction(?: note| notice)?"
     r"|obituary|in memoriam|announcements?|acknowledge?ments?|abstracts?|references|bibliography|appendix|untitled"
     r"|in this issue|issue information|call for papers|from the editors?|(?:welcome )?message from .*|vorwort|prefacio)"
+    r"(?: (?:to|for|of) (?:the|this) (?:special (?:issue|section)|\w+ edition|issue|volume|proceedings))?"
 )
 _SUBTITLE = re.compile(r"[:：]|[?!.] |\s[-‐-―−]+\s|—|---| \((?=[^()]*\)\W*$)")
 _PART = re.compile(r"\b(?:part|vol|volume) (?:\d+|[ivx]+|[a-d]|one|two|three)\b")

@@ -70,6 +70,18 @@ NOTICE = "Presents the welcome of the chairs and thanks all who made the confere
         f"Welcome from the two chairs,Al Bo,2019,10.5555/2,{NOTICE}",
         f"Sea Studies publication details,,2019,10.5555/1,{NOTICE}\n"
         f"Sea Studies publication details,,2019,10.5555/2,{NOTICE}",
+        *(
+            f"{SURVEY},Wei Li,2012,,{stock}\n{SURVEY},Wei Wu,2012,,{stock}"
+            for stock in ("International audience", "暂无摘要", "© 2012 Sea Studies Press. All rights reserved.")
+        ),
+        *(
+            f"{title},,2019,10.5555/1,{stock}\n{title},,2019,10.1101/2,{stock}"
+            for title, stock in (
+                ("Preface to the second edition", NOTICE),
+                ("Program Committee", NOTICE),
+                (SURVEY, "[Figure not available: see fulltext.]"),
+            )
+        ),
         f"{SURVEY},Wei Li,2012,,\n{SURVEY},Xin Li,2012,,",
         f"{SURVEY},Jan van der Berg et al.,2012,,\n{SURVEY},Piet van der Meer et al.,2012,,",
         f"{SURVEY},Wei Li,2012,,Harmonic methods are reviewed.\n{SURVEY},W. Li,2023,,Ten harbours are compared.",
