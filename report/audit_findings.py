@@ -108,7 +108,8 @@ def methods_sentences(view: StudyView) -> list[str]:
     days = distinct(view["audit_works"], "counted_on")
     when = f" on {days[0]}" if len(days) == 1 else f" from {days[0]} to {days[-1]}" if days else ""
     how = {
-        "strict": "if its whole title matched after folding, whether or not its authors and year were right",
+        "strict": "if an id named it, or if its whole title matched after folding and either had four words or more or "
+        "came with an author of the work; the audited paper itself never counted",
         "paper": "at a partial title score of at least 90 and an author score of at least 50, as in Algaba et al.",
     }[headline_rule(view)]
     said.append(

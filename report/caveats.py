@@ -33,6 +33,11 @@ def caveats(connection: duckdb.DuckDBPyConnection, study: str) -> list[str]:
 
 def _unfinished_tables(view: StudyView) -> Iterator[str]:
     stages = view["stages"]
+    if view.is_outdated:
+        yield (
+            "An earlier release made these tables, so their intervals are withheld, and other figures may change: "
+            "run the study again, which rebuilds them from the stored replies."
+        )
     for table, reason in stages.filter(state="failed").select("table_name", "reason").rows():
         yield f"The table {table} failed and is published empty: {reason.rstrip('.')}."
     if len(stale := stages.filter(state="stale")):

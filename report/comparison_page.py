@@ -45,6 +45,8 @@ def comparison_findings(view: StudyView) -> Iterator[Finding]:
             change, ends = number(row["change"], 3, signed=True), interval(row["low"], row["high"], 3)
             text += f" {row['quantity']}: {change} (95% interval {ends})."
         text += " The report's table has the rest." * (len(changed) > _MOST_NAMED)
+        if len(tested) > len(changed):
+            text += f" The study cannot tell whether {'any other' if len(changed) else 'any'} changed."
         yield Finding(f"Comparison: {name}", text + f" {SMALL_JUDGE}" * ("probabilities" in shown["format"]))
 
 

@@ -33,6 +33,9 @@ from .wording import (
 )
 
 __all__ = ["Finding", "caveats", "findings"]
+# The share of the baseline's diversity, or of a judge's scale, below which an effect is called small.
+_SMALL = 0.05
+_SMALL_DIVERSITY = _SMALL * pl.col("baseline"), f"{_SMALL:.0%} of the baseline"
 
 
 def findings(connection: duckdb.DuckDBPyConnection, study: str) -> list[Finding]:
@@ -101,7 +104,7 @@ def _diversity(view: StudyView) -> Iterator[Finding]:
             effects = view.pooled("diversity_effects", **where)
             means = view.pooled("strategy_diversity", **where)
             if effects["effect"].count():
-                text = f"{subject} differed from no literature by {_effects(effects, _relative, 3)}"
+                text = f"{subject} differed from no literature by {_effects(effects, _relative, 3, *_SMALL_DIVERSITY)}"
             elif means["value"].count():
                 text = f"{subject} was a mean cosine distance of {_means(means, 'value', 'ideas', 3)}"
             else:
@@ -118,7 +121,9 @@ def _scores(view: StudyView) -> Iterator[Finding]:
             subject = f"{heading} ({scale.low} to {scale.high}, judged by {judge})"
             if effects["effect"].count():
                 against = baseline_name(effects["baseline_strategy"][0])
-                text = f"{subject} differed from {against} by {_effects(effects, _points, 2)}"
+                small = _SMALL * (scale.high - scale.low)
+                told = _effects(effects, _points, 2, pl.lit(small), f"{small:g} points")
+                text = f"{subject} differed from {against} by {told}"
             elif means["score"].count():
                 text = f"{subject} averaged {_means(means, 'score', 'scored', 2)}"
             elif len(means):
@@ -139,7 +144,10 @@ def _points(effect: dict[str, Any]) -> str:
     return number(effect["effect"], 2, signed=True)
 
 
-def _effects(effects: pl.DataFrame, size: Callable[[dict[str, Any]], str], digits: int) -> str:
+def _effects(
+    effects: pl.DataFrame, size: Callable[[dict[str, Any]], str], digits: int, small: pl.Expr, bound: str
+) -> str:
+    """`bound` is `small` in words."""
     measured = effects.drop_nulls("effect")
     sizes = listed(f"{size(row)} for {row['strategy']}" for row in measured.iter_rows(named=True))
     n = (
@@ -161,15 +169,18 @@ def _effects(effects: pl.DataFrame, size: Callable[[dict[str, Any]], str], digit
     ]
     if clauses:
         sentences.append(f"The 95% interval {'; it '.join(clauses)}.")
-    if len(open_ := measured.filter(pl.col("low") <= 0, pl.col("high") >= 0)):
-        ranges = listed(
-            interval(row["low"], row["high"], digits) + f" for {row['strategy']}" * (len(open_) > 1)
-            for row in open_.to_dicts()
-        )
-        sentences.append(
-            f"The data cannot tell whether there is an effect for {which(open_)}: "
-            f"the 95% interval of the difference is {ranges}."
-        )
+    open_ = measured.filter(pl.col("low") <= 0, pl.col("high") >= 0)
+    is_small = pl.max_horizontal(-pl.col("low"), "high") < small
+    for rows, answer in (
+        (open_.filter(is_small), f"Any effect for {{}} is smaller than {bound}"),
+        (open_.remove(is_small), "The data cannot tell whether there is an effect for {}"),
+    ):
+        if len(rows):
+            ranges = listed(
+                interval(row["low"], row["high"], digits) + f" for {row['strategy']}" * (len(rows) > 1)
+                for row in rows.to_dicts()
+            )
+            sentences.append(f"{answer.format(which(rows))}: the 95% interval of the difference is {ranges}.")
     if len(tested := measured.drop_nulls("q")):
         passed = tested.filter(pl.col("q") < 0.05)
         whom = "all of these" if len(passed) == len(measured) > 1 else listed(passed["strategy"]) if len(passed) else ""

@@ -240,7 +240,7 @@ def _statistics(view: StudyView) -> Iterator[str]:
                 "We give 95% paired t intervals over the n topics, with (n + 3)/4 degrees of freedom (1 at n = 3) to "
                 f"allow for skew{', and Benjamini-Hochberg q values' * bool(effects['q'].count())}."
             )
-        else:
+        elif not view.is_outdated:
             yield "The topics were too few, or too alike, for intervals."
     if view.has("comparison_changes"):
         made = view["comparison_changes"].filter(pl.col("cells") > 0).drop_nulls("before_generator")

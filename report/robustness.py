@@ -20,7 +20,7 @@ _KINDS["direction"] = "excess of similarity for the same set"
 
 
 def findings(view: StudyView) -> Iterator[Finding]:
-    if not view.has("robustness"):
+    if not view.has("robustness") or view.is_outdated:
         return
     rows = _scoped(view, "robustness")
     checked = rows.filter(~pl.col("verdict").is_in(["unchecked", "untested"]))
@@ -65,7 +65,7 @@ def _small_judges(view: StudyView) -> set[str]:
 
 
 def blocks(view: StudyView) -> Iterator[Block]:
-    if not view.has("robustness"):
+    if not view.has("robustness") or view.is_outdated:
         return
     checks = (
         _scoped(view, "finding_checks").filter(pl.col("instruments") > 1).sort("kind", "finding", maintain_order=True)

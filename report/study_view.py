@@ -7,6 +7,7 @@ from typing import Any
 
 import duckdb
 import polars as pl
+import polars.selectors as cs
 
 from ..sql.catalogue import FOLDER
 from ..sql.macros import define_macros
@@ -42,9 +43,12 @@ _FIRST_SCALES = [
 ]
 _TEST = {"p": pl.Float64, "q": pl.Float64}
 _INTERVAL = {"low": pl.Float64, "high": pl.Float64, "reason": pl.String}
-_LATER = dict.fromkeys(("diversity_effects", "score_effects"), _TEST) | dict.fromkeys(
-    ("strategy_diversity", "strategy_scores", "leader_counts", "reuse", "share_curves"), _INTERVAL
-)
+_LEVELS = ("strategy_diversity", "strategy_scores", "leader_counts", "reuse", "share_curves")
+_LATER = {"diversity_effects": _TEST, "score_effects": _TEST, **dict.fromkeys(_LEVELS, _INTERVAL)}
+# A table that every study with the first has had since its intervals hold their coverage.
+_SINCE_WIDER = {"diversity": "subsampled_diversity", "audit_rates": "title_matches"}
+_INFERRED = cs.matches(r"^(?:(?:paired_|second_)?(?:low|high)|p|q)$") & cs.float()
+_RUN_AGAIN = "an earlier release made these tables; run the study again"
 
 
 class StudyView:
@@ -66,8 +70,19 @@ class StudyView:
             rows = self.query(f"select * exclude (study) from {identifier(table)} where study = $study order by all")
             later = _LATER.get(table, {}).items()
             rows = rows.with_columns(pl.lit(None, kind).alias(name) for name, kind in later if name not in rows)
+            if (inferred := rows.select(_INFERRED).columns) and self.is_outdated:
+                rows = rows.with_columns(pl.lit(None, pl.Float64).alias(name) for name in inferred)
+                rows = rows.with_columns(
+                    reason=pl.coalesce(cs.by_name("reason", require_all=False), pl.lit(_RUN_AGAIN))
+                )
             self._tables[table] = in_protocol_order(rows) if "strategy" in rows.columns else rows
         return self._tables[table]
+
+    @cached_property
+    def is_outdated(self) -> bool:
+        """Whether an earlier release published it, whose intervals and tests were too sure and are withheld."""
+        listed = self["stages"]["table_name"]
+        return any(table in listed and later not in listed for table, later in _SINCE_WIDER.items())
 
     def has(self, table: str) -> bool:
         """Whether the study has rows in a table that a warehouse of an earlier version may lack."""

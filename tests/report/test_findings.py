@@ -9,6 +9,7 @@ import pytest
 
 from fakes.study_tables import Analysed, Design, analysed, mean, publish, synthesize
 from ideatrace.report.findings import findings
+from ideatrace.report.page import render_report
 from ideatrace.report.wording import SMALL_JUDGE
 
 POOLED = pl.col("generator").is_null()
@@ -165,3 +166,25 @@ def test_without_a_baseline_the_findings_give_means_and_claim_no_effect():
     expected = [mean(study["judge_scores"].filter(metric="quality")["score"]), 6]
     assert read("averaged # for chain (n = 1 topic, # ideas)", quality) == rounded(expected, 2)
     assert all("no comparison with a baseline" in finding.text for finding in found[1:])
+
+
+def test_an_interval_close_around_zero_bounds_the_effect():
+    cells = [
+        {"generator": "g", "topic": str(topic), "strategy": strategy, "embedder": "e", "view": "full", "ideas": 6}
+        | {"left_out": 0, "groups": 2, "groups_left_out": 0, "overall": 0.5 + change}
+        for strategy, changes in {"none": [0] * 3, "semantic": [-0.001, 0, 0.001], "chain": [-0.01, 0, 0.01]}.items()
+        for topic, change in enumerate(changes)
+    ]
+    text = text_of(findings(publish(Analysed({"diversity": cells})), "study"), "Overall diversity")
+    assert "Any effect for semantic is smaller than 5% of the baseline: the 95% interval of" in text
+    assert "cannot tell whether there is an effect for chain: " in text
+
+
+def test_intervals_that_the_first_release_made_are_not_printed():
+    warehouse = publish(analysed("rough"))
+    assert "95% interval" in text_of(findings(warehouse, "study"), "Overall diversity")
+    warehouse.execute("delete from stages where table_name = 'subsampled_diversity'")
+    page = render_report(warehouse, "study")
+    said = " ".join(finding.text for finding in findings(warehouse, "study"))
+    assert not re.search(r"95% interval|(above|below) zero|q is below", said) and "run the study again" in said
+    assert "(n + 3)/4" not in page and "too few, or too alike" not in page

@@ -55,6 +55,7 @@ def test_the_charts_and_findings_hold_the_tables_numbers_and_draw_in_a_browser(s
         in found["Distance to the literature"]
     )
     assert "n = 3 topics" in found[f"Comparison: {MARKUP}"] and SMALL_JUDGE in found[f"Comparison: {MARKUP}"]
+    assert "The study cannot tell whether any" in found[f"Comparison: {MARKUP}"]
 
     write_report(warehouse, "study", tmp_path / "study.html")
     with chromium() as browser:
