@@ -38,6 +38,8 @@ _TAKEN_BACK = re.compile(
     r"|\b(?:no|wait|actually|hmm),? (?:that|this)(?:'s| is| was) (?:wrong|not|too)\b"
     r"|\b(?:let me|let's|I will|I'll|I should|I need to) (?:revise|redo|rethink|reconsider|start over|try again)"
     r"|\b(?:let me|let's|now I will|now I'll) (?:refine|improve|think of (?:something|another|a (?:different|better)))"
+    r"|\bI(?: cannot| can't| won't|(?: am|'m) unable to) (?:help|assist|comply|propose|provide an? (?:idea|answer))"
+    r'|\{\s{0,8}"(?:error|refusal|(?:final_?)?(?:answer|idea))"\s{0,8}:'
     r"|\b(?:ignore|disregard|discard) (?:that|the above|the draft)[.,;:]",
     re.IGNORECASE,
 )

@@ -124,6 +124,8 @@ def test_an_echoed_template_is_never_the_answer(template):
         f"**Draft:**\n```json\n{DRAFT}\n```\nI cannot finish it.",
         DRAFT + json.dumps(dict.fromkeys(IDEA, "N/A")),
         f"{DRAFT}\nFinal answer\n",
+        f"For example: {DRAFT}\nHowever, I cannot help with this request.",
+        DRAFT + json.dumps({"answer": "Tide parsing, which shares one encoder."}),
         f"Here is a first draft:\n{DRAFT}\nNow I will refine it.",
         f"{DRAFT}\nThat exists. Let me think of something else.",
     ],
