@@ -81,7 +81,7 @@ class StudyView:
     @cached_property
     def is_outdated(self) -> bool:
         """Whether an earlier release published it, whose intervals and tests were too sure and are withheld."""
-        listed = self["stages"]["table_name"]
+        listed = self["stages"]["table_name"] if self.has("stages") else ()
         return any(table in listed and later not in listed for table, later in _SINCE_WIDER.items())
 
     def has(self, table: str) -> bool:

@@ -12,6 +12,14 @@ from ideatrace.orchestration.hangups import handling, interrupt
 from ideatrace.warehouse import duckdb_files
 
 
+@pytest.fixture(autouse=True)
+def hangups_arrive():
+    """Under nohup they would be ignored, here and in every command that a test starts."""
+    before = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    yield
+    signal.signal(signal.SIGHUP, before)
+
+
 def test_a_run_that_nobody_reads_publishes_what_it_finished_at_a_hangup_whatever_its_home_is_called(tmp_path, server):
     (folder := tmp_path / "why? #1 %41 'a' \"b\" [c]*").mkdir()
     lab, (reached, release) = Lab(folder), hold(server, "idea", after=2)

@@ -152,7 +152,8 @@ def test_the_page_draws_at_a_phones_width_and_models_text_stays_text(tmp_path):
 
 
 def test_an_axis_of_equal_values_gives_that_value(tmp_path):
-    rows = card_rows(failures=0, judges=JUDGES[:1])
+    # Too few for intervals, which would widen the axis.
+    rows = card_rows(instances=4, failures=0, judges=JUDGES[:1])
     rows["card_similarity"] = [row | {"similarity": 0.625} for row in rows["card_similarity"]]
     write_report(published(rows), "study", tmp_path / "study.html")
     with chromium() as browser:

@@ -14,6 +14,7 @@ from fakes.study_tables import frame, models
 from ideatrace.report import audit_charts, audit_graph_charts, audit_graph_page, audit_page
 from ideatrace.report.study_view import StudyView
 from ideatrace.stages.audit_bias import estimate_gaps
+from ideatrace.stages.title_matches import match_titles
 
 NOT_FOUND, UNCHECKED = ({"verdict": verdict, "work_id": None} for verdict in ("not_found", "unchecked"))
 # The table that each changes, the rows, and how.
@@ -74,7 +75,9 @@ def warehouse():
     for seed in CASES:
         rows, rule = odd_audit(seed)
         settings = pl.DataFrame({"settings": [json.dumps({"citation_audit": {"rule": rule}})]})
-        for name, table in (graph_tables(rows, rule) | {"studies": settings}).items():
+        tables = graph_tables(rows, rule) | {"studies": settings}
+        read = ("suggestions", "focal_references", "reference_checks", "audit_works")
+        for name, table in (tables | {"title_matches": match_titles(*map(tables.get, read))}).items():
             parts.setdefault(name, []).append(table.with_columns(study=pl.lit(str(seed))))
     for name, tables in parts.items():
         connection.from_arrow(pl.concat(tables)).create(name)

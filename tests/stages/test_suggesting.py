@@ -107,7 +107,8 @@ def test_a_list_that_is_cut_short_is_no_count_of_authors(tmp_path, calls, server
 def test_a_call_with_no_answer_is_made_once_and_is_a_row_for_every_slot(tmp_path, calls, server, reply, status):
     server.script = lambda body: reply
     rows = suggested(loaded(tmp_path, models=[server.model("m", retries=0)], iterative=True), calls)
-    assert (rows["status"].to_list(), len(server.requests)) == ([status] * 6, 1)
+    # An empty reply may be the schema's doing, so it is tried once without.
+    assert (rows["status"].to_list(), len(server.requests)) == ([status] * 6, 1 + (reply.body == completion("").body))
     assert bool(calls.problems) == (status == "unavailable")
     slots = Analysed({"suggestions": rows})["audit_slots"]
     assert set(slots["outcome"]) == {"failed" if status == "unavailable" else "unanswered"}
