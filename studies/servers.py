@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cache
 from urllib.parse import urlsplit
 
 OPENAI_URL = "https://api.openai.com/v1"
@@ -45,11 +46,13 @@ KINDS = {
 }
 
 
+@cache
 def kind_at(url: str) -> ServerKind:
     known = (kind for kind in KINDS.values() if any(_within(url, host) for host in kind.hosts))
     return next(known, KINDS["ollama" if urlsplit(url).netloc.endswith(f":{_OLLAMA_PORT}") else "vllm"])
 
 
+@cache
 def is_hosted(url: str) -> bool:
     """Whether it is a provider's that we know, which keeps to a reply's cap and has no small context to fill."""
     return bool(kind_at(url).hosts)
