@@ -47,7 +47,7 @@ _LEVELS = ("strategy_diversity", "strategy_scores", "leader_counts", "reuse", "s
 _LATER = {"diversity_effects": _TEST, "score_effects": _TEST, **dict.fromkeys(_LEVELS, _INTERVAL)}
 # A table that every study with the first has had since its intervals hold their coverage.
 _SINCE_WIDER = {"diversity": "subsampled_diversity", "audit_rates": "title_matches"}
-_INFERRED = cs.matches(r"^(?:(?:paired_|second_)?(?:low|high)|p|q)$") & cs.float()
+_INFERRED = cs.matches(r"^(?:(?:paired_|second_|at_most_)?(?:low|high)|p|q)$") & cs.float()
 _RUN_AGAIN = "an earlier release made these tables; run the study again"
 
 

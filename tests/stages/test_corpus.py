@@ -80,7 +80,8 @@ def test_a_repeated_row_is_one_work_even_where_another_work_has_its_title(corpus
 
 
 def test_the_same_title_and_abstract_are_one_work_whatever_the_ids(corpus):
-    papers = load_papers(corpus("id,title,abstract\n1706.10001,Cats,On cats.\n1706.10000,CATS,on cats\n"), [])
+    text = "We follow forty cats for a year and find that each of them sleeps in the warmest place that it can reach"
+    papers = load_papers(corpus(f"id,title,abstract\n1706.10001,Cats,{text}.\n1706.10000,CATS,{text.lower()}\n"), [])
     assert papers["paper_id"].to_list() == ["1706.10000"]
 
 
