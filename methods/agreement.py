@@ -11,9 +11,9 @@ from itertools import combinations
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import expit, logit, stdtr
+from scipy.special import expit, logit
 
-from .inference import critical, freedom
+from .inference import critical, two_sided_p
 
 STATISTICS = ("kappa", "icc_a1", "icc_c1", "spearman", "mae")
 DRAWS = 2_000
@@ -261,7 +261,7 @@ def _interval(
     low, high = (float(scale.back(scale.there(value) + side * critical(units.size) * error)) for side in (-1, 1))
     chance, p = 0.0 if scale is _FISHER else chance, None
     if chance is not None:
-        p = float(2 * stdtr(freedom(units.size), -abs(scale.there(value) - scale.there(chance)) / error))
+        p = float(two_sided_p(scale.there(value) - scale.there(chance), error, units.size))
     drawn = drawn[~np.isnan(drawn)]
     boot_low, boot_high = np.quantile(drawn, [0.025, 0.975]).tolist() if len(drawn) else (None, None)
     return Measured(value, low, high, None, boot_low, boot_high, p)

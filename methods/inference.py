@@ -54,6 +54,12 @@ def critical(units: int) -> float:
     return float(stdtrit(freedom(units), UPPER))
 
 
+def two_sided_p(difference: ArrayLike, error: ArrayLike, units: ArrayLike) -> NDArray[np.float64]:
+    """Of the test that goes with `critical`, for one difference or for several."""
+    degrees = np.vectorize(freedom, otypes=[float])(units)
+    return 2 * stdtr(degrees, -np.abs(np.divide(difference, error)))
+
+
 def paired_t(differences: ArrayLike) -> Estimate:
     """The mean of one difference per topic, with its t interval."""
     [found] = over_topics([differences], seed=0)
@@ -92,7 +98,7 @@ def _with_intervals(values: NDArray[np.float64], seed: int) -> list[TopicMean]:
         part[:] = np.einsum("st,td->sd", values, np.ascontiguousarray(counts.T / topics))
     resampled.sort(axis=1)
     ends = np.quantile(resampled, [1 - UPPER, UPPER], axis=1, overwrite_input=True)
-    p = 2 * stdtr(freedom(topics), -np.abs(mean / error))
+    p = two_sided_p(mean, error, topics)
     return [TopicMean(*row) for row in np.column_stack([mean, mean - margin, mean + margin, *ends, p]).tolist()]
 
 

@@ -7,9 +7,9 @@ So it covers where wins, or failures, are too rare to have been seen. For zeros 
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import betainc, betaincinv, stdtr
+from scipy.special import betainc, betaincinv
 
-from .inference import UPPER, Estimate, critical, freedom
+from .inference import UPPER, Estimate, critical, two_sided_p
 
 FEWEST_INSTANCES = 5
 TOO_FEW = f"fewer than {FEWEST_INSTANCES} instances"
@@ -61,7 +61,7 @@ def instance_means(rows: pl.DataFrame, least: pl.Expr, most: pl.Expr, null: pl.E
 def _student(count: Floats, mean: Floats, variance: Floats, *bounds_and_null: Floats) -> Floats:
     error, sizes = np.sqrt(variance / (count - 1)), count.astype(int).tolist()
     margin = error * np.array([critical(size) for size in sizes])
-    p = 2 * stdtr([freedom(size) for size in sizes], -abs(mean - bounds_and_null[-1]) / error)
+    p = two_sided_p(mean - bounds_and_null[-1], error, sizes)
     return np.column_stack([mean - margin, mean + margin, p])
 
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import entr, stdtr
+from scipy.special import entr
 
-from .inference import critical, freedom
+from .inference import critical, two_sided_p
 
 FEWEST_INSTANCES = 10
 _DRAWS = 500
@@ -68,7 +68,7 @@ def label_spread(sets: Sequence[Sequence[int]], gold: Sequence[int] | None, kind
     if error < 1e-9:
         return replace(found, reason="the same without any one instance")
     difference, margin = entropy - gold_entropy, critical(count) * error
-    p = float(2 * stdtr(freedom(count), -abs(difference) / error))
+    p = float(two_sided_p(difference, error, count))
     return replace(found, low=max(difference - margin, -1), high=min(difference + margin, 1), p=p)
 
 

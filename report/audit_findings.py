@@ -7,6 +7,7 @@ import polars as pl
 
 from ..warehouse.tables.audit import CUT_OFF
 from .audit_view import amount, gap_words, gaps, headline_rule, pooled, rate_words
+from .conclusions import LEVEL
 from .layout import Finding
 from .study_view import StudyView, distinct
 from .wording import counted, listed, percent
@@ -14,7 +15,6 @@ from .wording import counted, listed, percent
 LOW_CEILING = 0.8
 # A gap is small if its whole interval is within this share of the true references' median.
 SMALL_GAP = 0.25
-_LEVEL = 0.05
 CONDITIONS = (
     "Algaba et al.'s conditions: GPT-4, five runs, 166 machine-learning papers from after its cut-off, "
     "Semantic Scholar as the index, rule paper, over all slots."
@@ -213,7 +213,7 @@ def _answer(gap: dict[str, Any]) -> str:
     unsure = "The study cannot tell whether suggestions are more or less cited than the true references"
     if gap["low"] is None:
         return f"{unsure}. No interval: {gap['reason'] or 'it has not been computed'}."
-    if gap["q"] is not None and gap["q"] < _LEVEL:
+    if gap["q"] is not None and gap["q"] < LEVEL:
         return f"The suggestions are {'more' if gap['gap'] > 0 else 'less'} cited than the true references."
     if (farthest := max(-gap["low"], gap["high"]) + 1) <= SMALL_GAP * gap["true_median"]:
         return f"Any gap is smaller than {amount(farthest)} citations."

@@ -7,8 +7,9 @@ import polars as pl
 
 from ..studies.schema import COMPONENTS, RESPONSE
 from . import inference_charts
+from .conclusions import LEVEL
 from .figures import Figure, figure
-from .heat_maps import SIGNIFICANT, strategy_label
+from .heat_maps import strategy_label
 from .layout import Block, Finding, Grid
 from .study_view import StudyView, distinct
 from .wording import MEASURES, MISSING, SMALL_JUDGE, counted, counted_range, interval, left_out, number, q_value
@@ -32,7 +33,7 @@ def comparison_blocks(view: StudyView) -> Iterator[Block]:
 def comparison_findings(view: StudyView) -> Iterator[Finding]:
     for name, rows in _comparisons(view):
         shown = _headline(rows)
-        tested, changed = shown.drop_nulls("q"), shown.filter(pl.col("q") < SIGNIFICANT)
+        tested, changed = shown.drop_nulls("q"), shown.filter(pl.col("q") < LEVEL)
         size = f"n = {counted_range(shown['topics'], 'topic')}, {counted_range(shown['pairs'], 'pair')}"
         if lost := max(shown["cells_left_out"]):
             size += f"; up to {counted(lost, 'cell')} left out"
@@ -40,7 +41,7 @@ def comparison_findings(view: StudyView) -> Iterator[Finding]:
             text = f"In “{name}”, no change could be tested: {'; '.join(distinct(shown, 'reason'))} ({size})."
         else:
             text = f"In “{name}”, {len(changed) or 'none'} of {counted(len(tested), 'quantity', 'quantities')} tested "
-            text += f"changed at q < {SIGNIFICANT} ({size})."
+            text += f"changed at q < {LEVEL} ({size})."
         for row in changed.head(_MOST_NAMED).iter_rows(named=True):
             change, ends = number(row["change"], 3, signed=True), interval(row["low"], row["high"], 3)
             text += f" {row['quantity']}: {change} (95% interval {ends})."

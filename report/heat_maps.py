@@ -6,11 +6,11 @@ import polars as pl
 
 from ..studies.schema import IDEA_FIELDS
 from . import inference_charts
+from .conclusions import LEVEL
 from .figures import Figure, figure
 from .study_view import StudyView, distinct, total
 from .wording import MEASURES, SMALL_JUDGE, baseline_name, counted, counted_range, left_out, number, q_value, spaced
 
-SIGNIFICANT = 0.05
 _MOST_TOPICS = 40
 _VIEWS = {"full": "Whole idea", "title_core": "Title and core idea"} | {name: spaced(name) for name in IDEA_FIELDS}
 _CELLS = "row place column column_place value label"
@@ -77,16 +77,14 @@ def component_figures(view: StudyView) -> Iterator[Figure]:
             table="strategy_diversity",
         )
     if effects.drop_nulls("value")["view"].n_unique() > 1:
-        labels = [
-            number(x, 3, True) + "*" * (q is not None and q < SIGNIFICANT) for x, q in effects["value", "q"].rows()
-        ]
+        labels = [number(x, 3, True) + "*" * (q is not None and q < LEVEL) for x, q in effects["value", "q"].rows()]
         yield figure(
             "{measure} by component, against no literature",
             "Each strategy minus no literature, paired by generator and topic. Each row is corrected on its own.",
             inference_charts.heat_map(signed=True, q="", topics=","),
             effects.with_columns(label=pl.Series(labels), q=pl.Series([q_value(q) for q in effects["q"]])),
             f"{_CELLS} q topics",
-            lambda rows: [*size(rows), f"* marks q < {SIGNIFICANT}."],
+            lambda rows: [*size(rows), f"* marks q < {LEVEL}."],
             ("measure", "embedder"),
             "value",
             table="diversity_effects",

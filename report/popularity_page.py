@@ -5,6 +5,7 @@ from typing import Any
 import polars as pl
 
 from . import audit_graph_charts
+from .conclusions import LEVEL
 from .figures import figure
 from .layout import Block, Finding, Grid
 from .study_view import StudyView, distinct, in_protocol_order
@@ -21,7 +22,6 @@ _STEPS = {
     "reported_after": "reported after",
 }
 _BASES = {"citation_count": "Citation counts", "times_cited": "Citations within the corpus"}
-_LEVEL = 0.05
 
 
 def _steps(view: StudyView) -> pl.DataFrame:
@@ -113,10 +113,10 @@ def popularity_findings(view: StudyView) -> list[Finding]:
             for row in rows.to_dicts()
         )
 
-    clear, text = pl.col("q") < _LEVEL, []
+    clear, text = pl.col("q") < LEVEL, []
     for lead, chosen in (
-        (f"A preference for highly cited papers enters (q < {_LEVEL}) from", clear & (pl.col("effect") > 0)),
-        (f"Less cited papers are favoured (q < {_LEVEL}) from", clear & (pl.col("effect") < 0)),
+        (f"A preference for highly cited papers enters (q < {LEVEL}) from", clear & (pl.col("effect") > 0)),
+        (f"Less cited papers are favoured (q < {LEVEL}) from", clear & (pl.col("effect") < 0)),
         ("The data cannot tell whether there is a change from", ~clear),
         (f"There is no test ({'; '.join(distinct(measured, 'reason'))}) of the change from", pl.col("q").is_null()),
     ):
