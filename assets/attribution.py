@@ -13,7 +13,7 @@ from ..stages.reported_sources import report_sources
 from ..stages.share_regression import describe_papers
 from ..stages.shuffling import score_shuffled, write_shuffled
 from ..studies.schema import Study
-from ..warehouse.tables import trust
+from ..warehouse.tables.trust import SHUFFLED_IDEAS, REPORTED_SOURCES, SHUFFLED_ATTRIBUTIONS, DECOY_ATTRIBUTIONS, FLOAT32_ATTRIBUTIONS, SET_PAPERS
 from ..warehouse.tables.ideas import ATTRIBUTED_IDEAS, TOKEN_ATTRIBUTIONS
 from .table_asset import table_asset
 
@@ -50,7 +50,7 @@ def token_attributions(calls: Calls, ideas: pl.DataFrame, attributed_ideas: pl.D
 
 
 # This table and the next call the generator, so they belong to the stage that needs its server.
-@table_asset(trust.SHUFFLED_IDEAS, "ideas", _SETTINGS, _sets("shuffled_ideas"))
+@table_asset(SHUFFLED_IDEAS, "ideas", _SETTINGS, _sets("shuffled_ideas"))
 def shuffled_ideas(
     study: Study,
     calls: Calls,
@@ -62,7 +62,7 @@ def shuffled_ideas(
     return write_shuffled(study, calls, chosen_groups(study, calls, papers, literature_sets, ideas, imported_ideas))
 
 
-@table_asset(trust.REPORTED_SOURCES, "ideas", _SETTINGS, _asks_for_sources)
+@table_asset(REPORTED_SOURCES, "ideas", _SETTINGS, _asks_for_sources)
 def reported_sources(
     study: Study,
     calls: Calls,
@@ -74,7 +74,7 @@ def reported_sources(
     return report_sources(study, calls, chosen_groups(study, calls, papers, literature_sets, ideas, imported_ideas))
 
 
-@table_asset(trust.SHUFFLED_ATTRIBUTIONS, "attribution", _SETTINGS, _sets("shuffles"))
+@table_asset(SHUFFLED_ATTRIBUTIONS, "attribution", _SETTINGS, _sets("shuffles"))
 def shuffled_attributions(
     study: Study,
     calls: Calls,
@@ -89,7 +89,7 @@ def shuffled_attributions(
     return score_shuffled(study, calls, scored_groups(groups, attributed_ideas), shuffled_ideas)
 
 
-@table_asset(trust.DECOY_ATTRIBUTIONS, "attribution", _SETTINGS, _sets("decoy"))
+@table_asset(DECOY_ATTRIBUTIONS, "attribution", _SETTINGS, _sets("decoy"))
 def decoy_attributions(
     study: Study,
     calls: Calls,
@@ -104,7 +104,7 @@ def decoy_attributions(
     return score_decoys(calls, scored_groups(groups, attributed_ideas), study.attribution.decoy)
 
 
-@table_asset(trust.FLOAT32_ATTRIBUTIONS, "attribution", _SETTINGS, _sets("rescore"))
+@table_asset(FLOAT32_ATTRIBUTIONS, "attribution", _SETTINGS, _sets("rescore"))
 def float32_attributions(
     study: Study,
     calls: Calls,
@@ -118,7 +118,7 @@ def float32_attributions(
     return rescore_sample(study, calls, scored_groups(groups, attributed_ideas), attributed_ideas)
 
 
-@table_asset(trust.SET_PAPERS, "ideas", ("embedder",), _attributes)
+@table_asset(SET_PAPERS, "ideas", ("embedder",), _attributes)
 def set_papers(study: Study, calls: Calls, papers: pl.DataFrame, literature_sets: pl.DataFrame) -> pl.DataFrame:
     return describe_papers(calls, study.embedder, papers, literature_sets)
 

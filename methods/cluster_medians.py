@@ -11,7 +11,7 @@ from scipy.special import stdtr, stdtrit
 from .inference import UPPER, critical
 
 # Even the whole range of four values misses their median one time in eight.
-FEWEST_CLUSTERS = 5
+FEWEST_FOR_MEDIAN = 5
 _FARTHEST_T, _HALVINGS = 1_000.0, 20
 _ANGLES = np.linspace(0, 2 * math.pi, 96, endpoint=False)
 
@@ -28,7 +28,7 @@ class Median:
         sizes = np.array([len(cluster) for cluster in clusters])
         values, owners = np.fromiter(chain.from_iterable(clusters), np.int64), np.arange(len(sizes)).repeat(sizes)
         self.clusters, self._sorted, n = int(np.count_nonzero(sizes)), np.sort(values), len(values)
-        if self.clusters < FEWEST_CLUSTERS:
+        if self.clusters < FEWEST_FOR_MEDIAN:
             return
         median = float(self._sorted[(n - 1) // 2] + self._sorted[n // 2]) / 2
         # Values that tie with the median lie on one side for one end of the interval, and on the other for the other.
@@ -40,7 +40,7 @@ class Median:
         self._error = math.sqrt(max(variance, 0.25 / sum(len(set(cluster)) for cluster in clusters)))
 
     def interval(self) -> tuple[float, float] | None:
-        if self.clusters < FEWEST_CLUSTERS:
+        if self.clusters < FEWEST_FOR_MEDIAN:
             return None
         t = critical(self.clusters)
         return float(self.below(-t)), float(self.above(t))
@@ -66,7 +66,7 @@ class MedianGap:
     def __init__(self, first: Clusters, second: Clusters) -> None:
         self._first, self._second = Median(first), Median(second)
         self.clusters = min(self._first.clusters, self._second.clusters)
-        if self.clusters >= FEWEST_CLUSTERS:
+        if self.clusters >= FEWEST_FOR_MEDIAN:
             one, other = self._first.influences, self._second.influences
             correlation = float(one @ other) / (math.sqrt((one @ one) * (other @ other)) or 1)
             # A few clusters can line up by chance, which would cancel the two errors.
@@ -76,11 +76,11 @@ class MedianGap:
             self._t = float(stdtrit(self.clusters - 1, UPPER))
 
     def interval(self) -> tuple[float, float] | None:
-        return self._ends(self._t) if self.clusters >= FEWEST_CLUSTERS else None
+        return self._ends(self._t) if self.clusters >= FEWEST_FOR_MEDIAN else None
 
     def p(self) -> float | None:
         """The level at which the interval reaches 0."""
-        if self.clusters < FEWEST_CLUSTERS:
+        if self.clusters < FEWEST_FOR_MEDIAN:
             return None
         inside, outside, t = 0.0, _FARTHEST_T, self._t
         for _ in range(_HALVINGS):

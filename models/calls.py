@@ -23,7 +23,6 @@ from .providers import Providers
 from .served.faults import CallError
 from .served.meter import Meter
 from .tokens import billed_tokens
-from .tokens import estimated_tokens as estimated_tokens
 
 if TYPE_CHECKING:
     from .cluster.remote_model import RemoteModel

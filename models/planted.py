@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from .interface import Field
-from .parsing import member_name
+from .json_members import member_name
 
 REMOVED = "[a score was removed here]"
 _HEADING = re.compile(r"^(?=[^\w\n]*the (?:idea|papers|prior work):[^\w\n]*$)", re.IGNORECASE | re.MULTILINE)

@@ -14,7 +14,8 @@ import jinja2
 import vl_convert
 
 from ..studies.errors import IdeatraceError
-from .findings import caveats, findings
+from .caveats import caveats
+from .findings import findings
 from .idea_sample import sample_ideas
 from .methods_paragraph import methods_paragraph
 from .prompts_used import used_prompts

@@ -101,7 +101,7 @@ def estimate_effects(
 def correlate_variation(source_variation: pl.DataFrame) -> pl.DataFrame:
     """Source variation against diversity, for each generator and pooled, as it is and within cells."""
     own = source_variation.sort("generator", "set_id", "scorer").with_columns(
-        cell=pl.struct(*_CELL, "scorer").rank("dense")
+        cell=pl.struct("generator", "topic", "strategy", "scorer").rank("dense")
     )
     pooled = own.with_columns(generator=pl.lit(None, pl.String), scorer=pl.lit(None, pl.String))
     rows = []

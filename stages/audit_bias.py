@@ -5,7 +5,7 @@ from datetime import date
 
 import polars as pl
 
-from ..methods.cluster_medians import FEWEST_CLUSTERS, Median, MedianGap
+from ..methods.cluster_medians import FEWEST_FOR_MEDIAN, Median, MedianGap
 from ..warehouse.tables.bias import AUDIT_CUTOFFS, GAP_INTERVALS
 from .topic_means import with_q
 
@@ -18,7 +18,7 @@ def estimate_gaps(gap_samples: pl.DataFrame) -> pl.DataFrame:
         compared = MedianGap(suggested, true)
         gap, paired = compared.interval(), Median(differences).interval()
         lacking = "a pair" if gap else "a count on each side"
-        reason = None if gap and paired else f"fewer than {FEWEST_CLUSTERS} focal papers with {lacking}"
+        reason = None if gap and paired else f"fewer than {FEWEST_FOR_MEDIAN} focal papers with {lacking}"
         p = compared.p() if at[key.index("stratified_by")] == "all" else None
         rows.append((*at, *(gap or (None, None)), *(paired or (None, None)), reason, p, None))
     return with_q(pl.DataFrame(rows, GAP_INTERVALS.schema, orient="row"), "run", "rule", "measure")

@@ -47,9 +47,8 @@ from .idea_sets.leakage import require_unseen
 from .importing import load_imports, own_corpus
 from .judging import judge_ideas
 from .literature import Shelves, admitted, draw_sets, paper_texts, require_servable, set_id, topic_pools
-from .outlays import Outlay as Outlay
+from .outlays import Outlay
 from .outlays import add_up, room_for_batches
-from .outlays import cost_of as cost_of
 from .precision import rescore_sample
 from .prior_work.tables import merge_evidence, search_prior_work
 from .rated_pairs import plan_rated_pairs

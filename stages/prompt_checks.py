@@ -9,7 +9,8 @@ from ..models.prompts import Prompt
 from ..studies.errors import IdeatraceError
 from ..studies.judging import BUILT_IN, Rubric
 from ..studies.model_spec import ModelSpec
-from ..studies.schema import IDEA_FIELDS, METRICS, Study
+from ..studies.schema import IDEA_FIELDS, Study
+from ..studies.judging import METRICS
 from .generation import IdeaPrompt
 from .idea_sets.card_prompt_checks import check_card_prompts
 from .idea_sets.instance_prompts import check_instance_prompts

@@ -19,7 +19,7 @@ def subsample_cells(
     ideas: pl.DataFrame, cells: pl.DataFrame, embeddings: Rows, pairs: Sequence[tuple[str, str]], seed: int
 ) -> pl.DataFrame:
     """`cells` is `cell_distances`, and `pairs` are the generators that a comparison matches."""
-    wanted = _sizes(cells, pairs).filter(pl.col("size") >= 2).join(cells, on=_CELL)
+    wanted = compared_sizes(cells, pairs).filter(pl.col("size") >= 2).join(cells, on=_CELL)
     whole, smaller = wanted.filter(size=pl.col("ideas")), wanted.filter(pl.col("size") < pl.col("ideas"))
     sizes = {row[:-1]: row[-1] for row in smaller.group_by(_CELL).agg("size").rows()}
 
@@ -64,7 +64,7 @@ def _fewest(cells: pl.DataFrame, within: Sequence[str], with_baseline: bool) -> 
     return both.select(*within, "strategy", size=pl.min_horizontal("size", "baseline"))
 
 
-def _sizes(cells: pl.DataFrame, pairs: Sequence[tuple[str, str]]) -> pl.DataFrame:
+def compared_sizes(cells: pl.DataFrame, pairs: Sequence[tuple[str, str]]) -> pl.DataFrame:
     contrasts = _fewest(cells, ("generator", *_SHARED), with_baseline=True)
     levels, effects = [], [contrasts]
     for pair in pairs:

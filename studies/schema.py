@@ -14,20 +14,17 @@ from pydantic import (
     model_validator,
 )
 
-from . import decoy
+from .decoy import ABSTRACT, TITLE
 from .calibration import Calibration
 from .citation_audit import CitationAudit
 from .comparisons import Comparison
 from .compute import Compute
 from .corpus import Corpus
-from .corpus import Source as Source
 from .errors import unknown
 from .execution import Execution
 from .idea_sets import IdeaSets
 from .instances import Instances
-from .judging import METRICS as METRICS
 from .judging import Judging
-from .judging import Metric as Metric
 from .model_spec import Model, Models, ModelSpec, OpenModel, distinct_models
 from .pins import Pins
 from .rating import Rating
@@ -50,7 +47,6 @@ COMPONENTS = ("motivation", "core_idea", "approach", "validation")
 # The only component of an imported text.
 RESPONSE = "response"
 IDEA_FIELDS = ("title", *COMPONENTS)
-KnownMetric = Annotated[Metric, one_of(*get_args(Metric))]
 MOST_IDEAS = 2_000_000
 NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]*$"
 
@@ -124,8 +120,8 @@ class Import(Section):
 
 
 class Decoy(Section):
-    title: Text = decoy.TITLE
-    abstract: Text = decoy.ABSTRACT
+    title: Text = TITLE
+    abstract: Text = ABSTRACT
 
     @model_validator(mode="after")
     def _whole(self) -> Self:

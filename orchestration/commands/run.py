@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import dagster as dg
 import duckdb
 
-from ...report.findings import caveats, findings
+from ...report.caveats import caveats
+from ...report.findings import findings
 from ...report.unusable import nothing_usable
 from ...stages.refreshing import follows, take_new_state
 from ...stages.study_run import StudyRun

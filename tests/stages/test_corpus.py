@@ -11,7 +11,7 @@ from polars.testing import assert_frame_equal
 
 from ideatrace.stages.corpus import load_citations, load_papers
 from ideatrace.studies.errors import IdeatraceError
-from ideatrace.studies.schema import Corpus, Source
+from ideatrace.studies.corpus import Corpus, Source
 from ideatrace.warehouse.tables.corpus import CITATIONS, PAPERS
 
 HEADER = "id,doi,title,abstract,authors,published,citation_count\n"

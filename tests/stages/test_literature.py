@@ -15,7 +15,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from ideatrace.stages import literature
 from ideatrace.stages.corpus import load_citations, load_papers
 from ideatrace.studies.errors import IdeatraceError
-from ideatrace.studies.schema import Corpus, Retrieval, Source
+from ideatrace.studies.corpus import Corpus, Source
+from ideatrace.studies.schema import Retrieval
 from ideatrace.warehouse.tables.literature import ENTITIES, LITERATURE_SETS, TOPIC_POOLS
 
 TOPICS = ["Machine translation", "Image generation", "Language models"]

@@ -2,7 +2,7 @@
 
 from ..declaration import Check, Column, Table, known
 
-_ESTIMATE = (
+JACKKNIFED = (
     Column("value", "DOUBLE", "The statistic; null where it is undefined.", nullable=True),
     Column("low", "DOUBLE", "The lower end of its 95% jackknife interval.", nullable=True),
     Column("high", "DOUBLE", "The upper end.", nullable=True),
@@ -11,14 +11,14 @@ _ESTIMATE = (
     Column("p", "DOUBLE", "Of the two-sided test against chance; null for MAE and macro-F1.", nullable=True),
     Column("q", "DOUBLE", "`p` after Benjamini-Hochberg correction over the study's rows.", nullable=True),
 )
-_FORMAT = Column("format", "VARCHAR", "`json` for written verdicts, `probabilities` for expected scores.")
+FORMAT = Column("format", "VARCHAR", "`json` for written verdicts, `probabilities` for expected scores.")
 _DATASET = Column("dataset", "VARCHAR", "The labelled file's `name`, or its file name.")
 _CALIBRATED = Column(
     "metric", "VARCHAR", "The metric that is labelled; `unaided_novelty` for novelty that comes without papers."
 )
 
 
-def _explained(table: str) -> tuple[Check, ...]:
+def gaps_have_reasons(table: str) -> tuple[Check, ...]:
     offenders = f"from {table} where not coalesce(isfinite(value) and value between low and high, reason is not null)"
     return (Check("gaps_have_reasons", "A row has a value inside its interval, or a reason.", offenders),)
 
@@ -39,7 +39,7 @@ _SCORES = (
     Column("rater", "VARCHAR", "A judge or a person; null where raters are pooled.", nullable=True),
     Column("other_rater", "VARCHAR", "The second; null where pooled, and for the mean rating.", nullable=True),
     Column("statistic", "VARCHAR", "`kappa` (quadratic weights), `icc_a1`, `icc_c1`, `spearman` or `mae`."),
-    *_ESTIMATE,
+    *JACKKNIFED,
     Column(
         "boot_low",
         "DOUBLE",
@@ -61,7 +61,7 @@ JUDGE_AGREEMENT = Table(
     "One row per metric, judges compared and statistic: how far judges agree on the scores of ideas.",
     _SCORES,
     key=_SCORES_KEY,
-    rules=_explained("judge_agreement"),
+    rules=gaps_have_reasons("judge_agreement"),
 )
 
 HUMAN_AGREEMENT = Table(
@@ -69,7 +69,7 @@ HUMAN_AGREEMENT = Table(
     "One row per metric, raters compared and statistic: how far people agree with each judge and with each other.",
     (*_SCORES, Column("outdated", "INTEGER", "These people's ratings of what the study no longer shows; left out.")),
     key=_SCORES_KEY,
-    rules=_explained("human_agreement"),
+    rules=gaps_have_reasons("human_agreement"),
 )
 
 RANKING_AGREEMENT = Table(
@@ -86,7 +86,7 @@ RANKING_AGREEMENT = Table(
             "VARCHAR",
             "`spearman`, the mean correlation over a component's papers, or `same_leader`, how often the first agree.",
         ),
-        *_ESTIMATE,
+        *JACKKNIFED,
         Column("chance", "DOUBLE", "What a random order of the papers would give.", nullable=True),
         Column("ideas", "INTEGER", "The ideas compared."),
         Column("compared", "INTEGER", "The rankings compared, or in `human_human` the pairs of rankings."),
@@ -95,7 +95,7 @@ RANKING_AGREEMENT = Table(
         Column("outdated", "INTEGER", "Rankings of what the study no longer shows, also left out."),
     ),
     key=("scorer", "proxy", "comparison", "component", "statistic"),
-    rules=_explained("ranking_agreement"),
+    rules=gaps_have_reasons("ranking_agreement"),
 )
 
 CALIBRATION_VERDICTS = Table(
@@ -108,7 +108,7 @@ CALIBRATION_VERDICTS = Table(
         Column("topic", "VARCHAR", "Its `topic`, if it has one.", nullable=True),
         _CALIBRATED,
         *known("judge"),
-        _FORMAT,
+        FORMAT,
         Column("label", "DOUBLE", "The file's label; 1 for `novel` and 0 for `not novel`.", nullable=True),
         Column("second_label", "DOUBLE", "A second rater's, where there is one.", nullable=True),
         Column("label_low", "INTEGER", "The lowest label on the file's scale."),
@@ -139,9 +139,9 @@ CALIBRATION_RESULTS = Table(
         _DATASET,
         _CALIBRATED,
         *known("judge"),
-        _FORMAT,
+        FORMAT,
         Column("statistic", "VARCHAR", "`mae`, on the file's scale, `macro_f1` or `spearman`."),
-        *_ESTIMATE,
+        *JACKKNIFED,
         Column("constant", "DOUBLE", "The best that one label, given to all the same items, can do.", nullable=True),
         Column("second_rater", "DOUBLE", "The second rater's, on those of the items that have one.", nullable=True),
         Column("second_low", "DOUBLE", "The lower end of its interval.", nullable=True),
@@ -155,5 +155,5 @@ CALIBRATION_RESULTS = Table(
         Column("label_high", "INTEGER", "The highest."),
     ),
     key=("dataset", "metric", "judge", "statistic"),
-    rules=_explained("calibration_results"),
+    rules=gaps_have_reasons("calibration_results"),
 )

@@ -16,7 +16,7 @@ def count(name: str, description: str) -> Column:
 GENERATOR_OR_ALL = Column(
     "generator", "VARCHAR", "The model that wrote the ideas; null for all of them pooled.", nullable=True
 )
-_EMBEDDER_IF_ANY = replace(
+EMBEDDER_IF_ANY = replace(
     GLOSSARY["embedder"], description="The model that made the embeddings; null if there are none.", nullable=True
 )
 REASON = Column("reason", "VARCHAR", "Why there is no interval; null where there is one.", nullable=True)
@@ -98,7 +98,7 @@ TEST = (
     figure("q", "`p` after Benjamini-Hochberg correction within the row's family of tests; null likewise."),
 )
 
-_EFFECT = (
+EFFECT = (
     count("topics", "The topics in which both conditions were measured: the n of the interval."),
     count("generators", "The generators for which they were."),
     count("cells", "The strategy's cells that were paired with their baseline."),
@@ -124,10 +124,10 @@ DIVERSITY_EFFECTS = Table(
     (
         GENERATOR_OR_ALL,
         *known("strategy"),
-        _EMBEDDER_IF_ANY,
+        EMBEDDER_IF_ANY,
         *known("view"),
         Column("measure", "VARCHAR", "`within_set`, `between_set`, `overall`, `nearest_neighbour` or `vendi`."),
-        *_EFFECT,
+        *EFFECT,
     ),
     key=("generator", "strategy", "embedder", "view", "measure"),
 )
@@ -142,7 +142,7 @@ SCORE_EFFECTS = Table(
         *known("strategy", "judge", "metric"),
         Column("format", "VARCHAR", "The judge's `format` in `judge_scores`."),
         Column("baseline_strategy", "VARCHAR", "`none`; or `semantic` for a metric judged against the papers."),
-        *_EFFECT,
+        *EFFECT,
     ),
     key=("generator", "strategy", "judge", "metric"),
 )
@@ -155,7 +155,7 @@ VARIATION_CORRELATIONS = Table(
         GENERATOR_OR_ALL,
         Column("scorer", "VARCHAR", "The model that scored; null if pooled, or if there is none.", nullable=True),
         *known("proxy"),
-        _EMBEDDER_IF_ANY,
+        EMBEDDER_IF_ANY,
         Column("centred", "BOOLEAN", "True where each cell's mean was first taken from both quantities."),
         count("groups", "The groups correlated."),
         count("left_out", "The attributed groups with fewer than two scored and embedded ideas."),
@@ -167,14 +167,4 @@ VARIATION_CORRELATIONS = Table(
         REASON,
     ),
     key=("generator", "scorer", "proxy", "embedder", "centred"),
-)
-
-TABLES = (
-    PAIR_DISTANCES,
-    CELL_DISTANCES,
-    SUBSAMPLED_DIVERSITY,
-    IDEA_MAP,
-    DIVERSITY_EFFECTS,
-    SCORE_EFFECTS,
-    VARIATION_CORRELATIONS,
 )

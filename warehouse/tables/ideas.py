@@ -2,7 +2,7 @@
 
 from ..declaration import Check, Column, Table, known
 
-_DETAIL = Column("detail", "VARCHAR", "What went wrong, where the status is not `ok`.", nullable=True)
+DETAIL = Column("detail", "VARCHAR", "What went wrong, where the status is not `ok`.", nullable=True)
 
 IDEAS = Table(
     "ideas",
@@ -28,7 +28,7 @@ IDEAS = Table(
             "format", "VARCHAR", "How the generator writes: `json`, `fields` for field by field, or an imported `text`."
         ),
         Column("attempts", "INTEGER", "The replies that it took."),
-        _DETAIL,
+        DETAIL,
         Column("reply", "VARCHAR", "The last reply, unparsed.", nullable=True),
         Column("call_key", "VARCHAR", "That reply's key in the ledger.", nullable=True),
     ),
@@ -77,7 +77,7 @@ ATTRIBUTED_IDEAS = Table(
             "`ok`; `closed_weights` for a generator with neither `weights` nor a proxy; "
             "`prompt_mismatch` where its server read another prompt than the scorer; or why the scorer failed.",
         ),
-        _DETAIL,
+        DETAIL,
         Column("slowed", "VARCHAR", "Why it took the slower exact path, if it did.", nullable=True),
         Column("call_key", "VARCHAR", "The key of its scores in the ledger.", nullable=True),
     ),
@@ -125,7 +125,7 @@ JUDGE_SCORES = Table(
         ),
         Column("rationale", "VARCHAR", "The judge's reason, or an `hf` judge's probabilities.", nullable=True),
         Column("format", "VARCHAR", "`json` for a written verdict, `probabilities` for an expected score."),
-        _DETAIL,
+        DETAIL,
     ),
     key=("idea_id", "judge", "metric"),
     rules=(

@@ -4,11 +4,11 @@ from ..declaration import Check, Column, Table, known
 from .analysis import BOOTSTRAP, GENERATOR_OR_ALL, REASON, TEST, count, figure
 
 
-def _label(name: str, description: str) -> Column:
+def label(name: str, description: str) -> Column:
     return Column(name, "VARCHAR", description, nullable=True)
 
 
-def _intervals(of: str) -> tuple[Column, ...]:
+def interval_of(of: str) -> tuple[Column, ...]:
     return (
         figure("low", f"The lower end of the 95% interval of `{of}` over topics; null for the `reason` given."),
         figure("high", "Its upper end; null likewise."),
@@ -50,7 +50,7 @@ STRATEGY_DISTANCES = Table(
         count("ideas", "The ideas measured."),
         count("left_out", "The ideas asked for that have no distance."),
         figure("value", "The mean; null without ideas."),
-        *_intervals("value"),
+        *interval_of("value"),
     ),
     key=("generator", "strategy", "embedder", "measure"),
 )
@@ -101,9 +101,9 @@ SET_DIRECTIONS = Table(
     "generators' ideas the same way from their `none` means. "
     "A family of tests is one embedder, each way of pooling apart.",
     (
-        _label("generator", "The first of the two by name; null for all pairs pooled."),
-        _label("other_generator", "The second; null likewise."),
-        _label("strategy", "The retrieval strategy; null for the mean over strategies."),
+        label("generator", "The first of the two by name; null for all pairs pooled."),
+        label("other_generator", "The second; null likewise."),
+        label("strategy", "The retrieval strategy; null for the mean over strategies."),
         *known("embedder"),
         count("topics", "The topics compared: the n of the intervals."),
         count("cells", "The combinations of pair, topic and strategy compared."),
@@ -111,7 +111,7 @@ SET_DIRECTIONS = Table(
         figure("same_set", "The mean cosine similarity of their directions for one set; null without cells."),
         figure("different_sets", "That for two sets of one topic and strategy; null likewise."),
         figure("difference", "`same_set` minus `different_sets`: the part that is the set's own; null likewise."),
-        *_intervals("difference"),
+        *interval_of("difference"),
         *TEST,
     ),
     key=("generator", "other_generator", "strategy", "embedder"),
@@ -124,17 +124,17 @@ COMPARISON_CHANGES = Table(
     "A family of tests is one comparison and one embedder and view, judge or `proxy`, each way of pooling apart.",
     (
         Column("comparison", "VARCHAR", "Its `name` in the study file."),
-        _label("before_generator", "The pair's generator under `before`; null for all pairs pooled."),
-        _label("after_generator", "Its generator under `after`; null likewise."),
-        _label("strategy", "The retrieval strategy; null for the mean over all but `none`."),
+        label("before_generator", "The pair's generator under `before`; null for all pairs pooled."),
+        label("after_generator", "Its generator under `after`; null likewise."),
+        label("strategy", "The retrieval strategy; null for the mean over all but `none`."),
         Column("kind", "VARCHAR", "`level` for the quantity itself; `effect` for the strategy minus its baseline."),
         Column("measure", "VARCHAR", "A measure of `diversity_effects`, or `score`, `leaders` or `reuse`."),
-        _label("embedder", "The model that made the embeddings; null unless diversity was measured."),
-        _label("view", "The text that was embedded; null except for diversity."),
-        _label("judge", "The model that judged; null except for a score."),
-        _label("metric", "What it judged; null likewise."),
-        _label("format", "The judge's `format` in `judge_scores`; null likewise."),
-        _label("component", "The component whose leading paper is reused; null except for `reuse`."),
+        label("embedder", "The model that made the embeddings; null unless diversity was measured."),
+        label("view", "The text that was embedded; null except for diversity."),
+        label("judge", "The model that judged; null except for a score."),
+        label("metric", "What it judged; null likewise."),
+        label("format", "The judge's `format` in `judge_scores`; null likewise."),
+        label("component", "The component whose leading paper is reused; null except for `reuse`."),
         Column("proxy", "BOOLEAN", "Whether a proxy scored either side; null except for attribution.", nullable=True),
         count("topics", "The topics with a matched cell: the n of the intervals."),
         count("pairs", "The pairs with one."),
@@ -143,7 +143,7 @@ COMPARISON_CHANGES = Table(
         figure("before", "The mean under `before`, over the matched cells; null without any."),
         figure("after", "The mean under `after`; null likewise."),
         figure("change", "`after` minus `before`; null likewise."),
-        *_intervals("change"),
+        *interval_of("change"),
         *TEST,
     ),
     key=(

@@ -1,19 +1,15 @@
 """What people said of idea sets, and how far judges and embedders agree with them."""
 
 from ..declaration import Check, Column, Table, known
+from .agreement import gaps_have_reasons
 from .cards import PLACE
 
-_ESTIMATE = (
+_OVER_INSTANCES = (
     Column("value", "DOUBLE", "The statistic; null where it is undefined.", nullable=True),
     Column("low", "DOUBLE", "The lower end of its 95% interval over instances.", nullable=True),
     Column("high", "DOUBLE", "The upper end.", nullable=True),
     Column("reason", "VARCHAR", "Why there is no value, or no interval.", nullable=True),
 )
-
-
-def _explained(table: str) -> tuple[Check, ...]:
-    offenders = f"from {table} where not coalesce(isfinite(value) and value between low and high, reason is not null)"
-    return (Check("gaps_have_reasons", "A row has a value inside its interval, or a reason.", offenders),)
 
 
 SET_MARKS = Table(
@@ -63,7 +59,7 @@ SET_MARK_MEANS = Table(
             "`promising`, the share of promising cards; `distinct`, a set's number of different ideas; or "
             "`distinct_promising`, of those with a promising card.",
         ),
-        *_ESTIMATE,
+        *_OVER_INSTANCES,
         Column("cards", "INTEGER", "The cards in a set."),
         Column("sets", "INTEGER", "The sets with current marks, one for each instance."),
         Column("raters", "INTEGER", "The people who marked any of them."),
@@ -71,7 +67,7 @@ SET_MARK_MEANS = Table(
         Column("incomplete", "INTEGER", "The generator's sets in this mode that lack a card, and so are never shown."),
     ),
     key=("generator", "mode", "statistic"),
-    rules=_explained("set_mark_means"),
+    rules=gaps_have_reasons("set_mark_means"),
 )
 
 RATED_PAIR_DISTANCES = Table(
@@ -105,7 +101,7 @@ SET_AGREEMENT = Table(
             "VARCHAR",
             "`auc`, over single marks; `spearman`, against the mean of the people who rated a pair or a card.",
         ),
-        *_ESTIMATE,
+        *_OVER_INSTANCES,
         Column("p", "DOUBLE", "Of the two-sided test against chance.", nullable=True),
         Column("q", "DOUBLE", "`p` after Benjamini-Hochberg correction over the study's rows.", nullable=True),
         Column("compared", "INTEGER", "The marks compared, for `auc`; the pairs or cards, for `spearman`."),
@@ -113,5 +109,5 @@ SET_AGREEMENT = Table(
         Column("left_out", "INTEGER", "Those that people rated and that have no measurement."),
     ),
     key=("against", "measure", "measured_by", "basis", "statistic"),
-    rules=_explained("set_agreement"),
+    rules=gaps_have_reasons("set_agreement"),
 )
