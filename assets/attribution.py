@@ -1,38 +1,41 @@
-"""The attribution stage."""
+"""The assets of the subject `attribution`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import polars as pl
 
+from ..methods.statistics.topic_means import families
 from ..models.calls import Calls
-from ..stages.attribution import attribute_ideas, token_rows
-from ..stages.decoys import score_decoys
-from ..stages.idea_groups import chosen_groups, scored_groups
-from ..stages.precision import rescore_sample
-from ..stages.reported_sources import report_sources
-from ..stages.share_regression import describe_papers
-from ..stages.shuffling import score_shuffled, write_shuffled
+from ..stages.attribution.controls import rescore_sample, score_decoys, with_expected_dtypes
+from ..stages.attribution.groups import chosen_groups, scored_groups
+from ..stages.attribution.popularity import follow_popularity
+from ..stages.attribution.reported_sources import compare_reports, report_sources
+from ..stages.attribution.scoring import attribute_ideas, token_rows
+from ..stages.attribution.share_regression import describe_papers, regress_shares
+from ..stages.attribution.shortlist import papers_behind
+from ..stages.attribution.shuffling import score_shuffled, write_shuffled
+from ..stages.attribution.variation import correlate_variation
+from ..stages.ideas import with_stand_ins
 from ..studies.schema import Study
-from ..warehouse.tables.trust import SHUFFLED_IDEAS, REPORTED_SOURCES, SHUFFLED_ATTRIBUTIONS, DECOY_ATTRIBUTIONS, FLOAT32_ATTRIBUTIONS, SET_PAPERS
-from ..warehouse.tables.ideas import ATTRIBUTED_IDEAS, TOKEN_ATTRIBUTIONS
+from ..warehouse.tables.attribution import (
+    ATTRIBUTED_IDEAS,
+    DECOY_ATTRIBUTIONS,
+    FLOAT32_ATTRIBUTIONS,
+    POPULARITY_STEPS,
+    REPORTED_SOURCES,
+    SET_PAPERS,
+    SHARE_REGRESSIONS,
+    SHORTLIST_PAPERS,
+    SHUFFLED_ATTRIBUTIONS,
+    SHUFFLED_IDEAS,
+    SOURCE_AGREEMENT,
+    TOKEN_ATTRIBUTIONS,
+    VARIATION_CORRELATIONS,
+)
 from .table_asset import table_asset
 
-_SETTINGS = ("seed", "topics", "generators", "imports", "retrieval", "ideas", "attribution", "prompts")
 
-
-def _attributes(study: Study) -> bool:
-    return study.attribution is not None
-
-
-def _sets(setting: str) -> Callable[[Study], bool]:
-    return lambda study: bool(study.attribution and getattr(study.attribution, setting))
-
-
-def _asks_for_sources(study: Study) -> bool:
-    return _attributes(study) and any(generator.reports_sources for generator in study.generators)
-
-
-@table_asset(ATTRIBUTED_IDEAS, "attribution", _SETTINGS, _attributes)
+@table_asset(ATTRIBUTED_IDEAS)
 def attributed_ideas(
     study: Study,
     calls: Calls,
@@ -44,13 +47,24 @@ def attributed_ideas(
     return attribute_ideas(calls, chosen_groups(study, calls, papers, literature_sets, ideas, imported_ideas))
 
 
-@table_asset(TOKEN_ATTRIBUTIONS, "attribution")
+@table_asset(TOKEN_ATTRIBUTIONS)
 def token_attributions(calls: Calls, ideas: pl.DataFrame, attributed_ideas: pl.DataFrame) -> Iterator[pl.DataFrame]:
     return token_rows(calls, ideas, attributed_ideas)
 
 
-# This table and the next call the generator, so they belong to the stage that needs its server.
-@table_asset(SHUFFLED_IDEAS, "ideas", _SETTINGS, _sets("shuffled_ideas"))
+def _plan_shuffled_ideas(
+    study: Study,
+    calls: Calls,
+    papers: pl.DataFrame,
+    literature_sets: pl.DataFrame,
+    ideas: pl.DataFrame,
+    imported_ideas: pl.DataFrame,
+) -> pl.DataFrame:
+    groups = chosen_groups(study, calls, papers, literature_sets, ideas, imported_ideas)
+    return with_stand_ins(study, calls, write_shuffled(study, calls, groups))
+
+
+@table_asset(SHUFFLED_IDEAS, plan=_plan_shuffled_ideas)
 def shuffled_ideas(
     study: Study,
     calls: Calls,
@@ -62,7 +76,7 @@ def shuffled_ideas(
     return write_shuffled(study, calls, chosen_groups(study, calls, papers, literature_sets, ideas, imported_ideas))
 
 
-@table_asset(REPORTED_SOURCES, "ideas", _SETTINGS, _asks_for_sources)
+@table_asset(REPORTED_SOURCES)
 def reported_sources(
     study: Study,
     calls: Calls,
@@ -74,7 +88,7 @@ def reported_sources(
     return report_sources(study, calls, chosen_groups(study, calls, papers, literature_sets, ideas, imported_ideas))
 
 
-@table_asset(SHUFFLED_ATTRIBUTIONS, "attribution", _SETTINGS, _sets("shuffles"))
+@table_asset(SHUFFLED_ATTRIBUTIONS)
 def shuffled_attributions(
     study: Study,
     calls: Calls,
@@ -89,7 +103,7 @@ def shuffled_attributions(
     return score_shuffled(study, calls, scored_groups(groups, attributed_ideas), shuffled_ideas)
 
 
-@table_asset(DECOY_ATTRIBUTIONS, "attribution", _SETTINGS, _sets("decoy"))
+@table_asset(DECOY_ATTRIBUTIONS)
 def decoy_attributions(
     study: Study,
     calls: Calls,
@@ -104,7 +118,22 @@ def decoy_attributions(
     return score_decoys(calls, scored_groups(groups, attributed_ideas), study.attribution.decoy)
 
 
-@table_asset(FLOAT32_ATTRIBUTIONS, "attribution", _SETTINGS, _sets("rescore"))
+def _plan_float32_attributions(
+    study: Study,
+    calls: Calls,
+    papers: pl.DataFrame,
+    literature_sets: pl.DataFrame,
+    ideas: pl.DataFrame,
+    imported_ideas: pl.DataFrame,
+    attributed_ideas: pl.DataFrame,
+) -> Iterator[pl.DataFrame]:
+    groups = scored_groups(
+        chosen_groups(study, calls, papers, literature_sets, ideas, imported_ideas), attributed_ideas
+    )
+    return rescore_sample(study, calls, groups, with_expected_dtypes(calls, groups, attributed_ideas))
+
+
+@table_asset(FLOAT32_ATTRIBUTIONS, plan=_plan_float32_attributions)
 def float32_attributions(
     study: Study,
     calls: Calls,
@@ -118,18 +147,44 @@ def float32_attributions(
     return rescore_sample(study, calls, scored_groups(groups, attributed_ideas), attributed_ideas)
 
 
-@table_asset(SET_PAPERS, "ideas", ("embedder",), _attributes)
+@table_asset(SET_PAPERS)
 def set_papers(study: Study, calls: Calls, papers: pl.DataFrame, literature_sets: pl.DataFrame) -> pl.DataFrame:
     return describe_papers(calls, study.embedder, papers, literature_sets)
 
 
-RECIPES = (
-    attributed_ideas,
-    token_attributions,
-    shuffled_ideas,
-    reported_sources,
-    shuffled_attributions,
-    decoy_attributions,
-    float32_attributions,
-    set_papers,
-)
+@table_asset(SHORTLIST_PAPERS)
+def shortlist_papers(
+    study: Study,
+    calls: Calls,
+    shortlist: pl.DataFrame,
+    papers: pl.DataFrame,
+    paper_embeddings: pl.DataFrame,
+    literature_sets: pl.DataFrame,
+    ideas: pl.DataFrame,
+    imported_ideas: pl.DataFrame,
+    attributed_ideas: pl.DataFrame,
+) -> pl.DataFrame:
+    groups = chosen_groups(study, calls, papers, literature_sets, ideas, imported_ideas)
+    return papers_behind(study, calls, shortlist, ideas, literature_sets, paper_embeddings, groups, attributed_ideas)
+
+
+@table_asset(VARIATION_CORRELATIONS)
+def variation_correlations(source_variation: pl.DataFrame) -> pl.DataFrame:
+    return correlate_variation(source_variation)
+
+
+@table_asset(SHARE_REGRESSIONS)
+def share_regressions(prompt_shares: pl.DataFrame) -> pl.DataFrame:
+    return regress_shares(prompt_shares)
+
+
+@table_asset(SOURCE_AGREEMENT)
+def source_agreement(
+    study: Study, idea_leaders: pl.DataFrame, leading_papers: pl.DataFrame, reported_sources: pl.DataFrame
+) -> pl.DataFrame:
+    return compare_reports(study.seed, idea_leaders, leading_papers, reported_sources)
+
+
+@table_asset(POPULARITY_STEPS)
+def popularity_steps(study: Study, idea_popularity: pl.DataFrame) -> pl.DataFrame:
+    return follow_popularity(idea_popularity, study.seed, families(study))

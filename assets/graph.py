@@ -1,56 +1,22 @@
-"""The whole graph: the Python assets, and one asset per SQL model."""
+"""The whole graph: every recipe in a module of this package, and one for each SQL model."""
 
 from functools import cache
 from graphlib import TopologicalSorter
+from importlib import import_module
+from pkgutil import iter_modules
 
-from ..sql.catalogue import load_models
 from ..warehouse.recipe import Recipe
-from . import (
-    agreement,
-    analysis,
-    attribution,
-    audit_graphs,
-    bias,
-    cards,
-    corpus,
-    execution,
-    focal,
-    ideas,
-    inference,
-    instances,
-    judging,
-    leaderboard,
-    literature,
-    network,
-    ratings,
-    robustness,
-    set_ratings,
-    shortlist,
-    suggestions,
-    training,
-)
+from ..warehouse.sql_models import load_models
 
 
 @cache
 def recipes() -> tuple[Recipe, ...]:
     """Every table's recipe, after those of its inputs."""
-    modules = (
-        corpus,
-        literature,
-        ideas,
-        attribution,
-        judging,
-        ratings,
-        analysis,
-        network,
-        inference,
-        agreement,
-        robustness,
-    )
-    modules += (shortlist, focal, suggestions, bias, audit_graphs)
-    modules += (instances, cards, leaderboard, set_ratings, execution, training)
-    found = [recipe for module in modules for recipe in module.RECIPES]
-    found += [Recipe(m.table, m.query, m.inputs, optional=m.optional) for m in load_models(r.table for r in found)]
-    by_name = {recipe.name: recipe for recipe in found}
-    order = TopologicalSorter({recipe.name: recipe.inputs for recipe in found}).static_order()
-    return tuple(by_name[name] for name in order)
+    package = import_module(__name__.rpartition(".")[0])
+    # Dagster takes seconds to import, and a plan does not need it.
+    names = [module.name for module in iter_modules(package.__path__) if module.name != "dagster_assets"]
+    modules = (import_module(f"{package.__name__}.{name}") for name in names)
+    found = {one.name: one for module in modules for one in vars(module).values() if isinstance(one, Recipe)}
+    found |= {recipe.name: recipe for recipe in load_models(recipe.table for recipe in found.values())}
+    order = TopologicalSorter({name: recipe.inputs for name, recipe in found.items()}).static_order()
+    return tuple(found[name] for name in order)

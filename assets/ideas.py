@@ -1,55 +1,125 @@
-"""The ideas stage."""
+"""The assets of the subject `ideas`."""
 
 from collections.abc import Iterator
 
 import polars as pl
 
+from ..methods.statistics.topic_means import families
 from ..models.calls import Calls
-from ..models.embedding import embed
-from ..stages.generation import generate_ideas, idea_views
-from ..stages.generator_checks import check_generators
-from ..stages.importing import load_imports, own_corpus
+from ..models.embedding import embed, planned_embeddings
+from ..stages.attribution import plan_steering
+from ..stages.corpus import own_corpus
+from ..stages.ideas.comparisons import cell_values, check_comparisons, compare, confounds
+from ..stages.ideas.generation import generate_ideas, idea_views
+from ..stages.ideas.generator_checks import check_generators
+from ..stages.ideas.importing import load_imports
+from ..stages.ideas.planning import with_stand_ins
+from ..stages.ideas.robustness import check_findings
+from ..stages.ideas.shortlist import choose_shortlist
+from ..stages.literature import shown_papers
 from ..studies.schema import Study
 from ..warehouse.rows import Rows
-from ..warehouse.tables.embeddings import IDEA_EMBEDDINGS
-from ..warehouse.tables.generators import GENERATOR_CHECKS
-from ..warehouse.tables.ideas import IDEAS, IMPORTED_IDEAS
+from ..warehouse.tables.ideas import (
+    COMPARISON_CHANGES,
+    FINDING_CHECKS,
+    GENERATOR_CHECKS,
+    GENERATOR_FAMILIES,
+    IDEA_EMBEDDINGS,
+    IDEAS,
+    IMPORTED_IDEAS,
+    SHORTLIST,
+)
 from .table_asset import table_asset
 
-_SETTINGS = ("seed", "topics", "generators", "imports", "retrieval", "ideas", "attribution", "prompts")
+
+def _plan_ideas(study: Study, calls: Calls, papers: pl.DataFrame, literature_sets: pl.DataFrame) -> pl.DataFrame:
+    written = with_stand_ins(study, calls, generate_ideas(study, calls, papers, literature_sets))
+    plan_steering(study, calls, papers, literature_sets, written)
+    return pl.concat([written, load_imports(study.imports, papers).ideas])
 
 
-@table_asset(IDEAS, "ideas", _SETTINGS, lambda study: study.has_ideas)
+@table_asset(IDEAS, plan=_plan_ideas)
 def ideas(study: Study, calls: Calls, papers: pl.DataFrame, literature_sets: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([generate_ideas(study, calls, papers, literature_sets), load_imports(study.imports, papers).ideas])
 
 
-@table_asset(IMPORTED_IDEAS, "ideas", ("imports",), lambda study: bool(study.imports))
+@table_asset(IMPORTED_IDEAS)
 def imported_ideas(study: Study, papers: pl.DataFrame) -> pl.DataFrame:
     return load_imports(study.imports, papers).origins
 
 
-@table_asset(
-    IDEA_EMBEDDINGS,
-    "ideas",
-    ("embedder", "other_embedders"),
-    lambda study: study.has_ideas and study.embedder is not None,
-)
+def _plan_idea_embeddings(study: Study, calls: Calls, ideas: pl.DataFrame) -> pl.DataFrame:
+    views = idea_views(ideas)
+    return pl.concat(planned_embeddings(calls, embedder, views, read=False) for embedder in study.embedders)
+
+
+@table_asset(IDEA_EMBEDDINGS, plan=_plan_idea_embeddings)
 def idea_embeddings(study: Study, calls: Calls, ideas: pl.DataFrame) -> Iterator[pl.DataFrame]:
     views = idea_views(ideas)
     for embedder in study.embedders:
         yield from embed(calls, embedder, views)
 
 
-@table_asset(
-    GENERATOR_CHECKS,
-    "corpus",
-    ("generators", "imports", "judging", "topics", "retrieval"),
-    lambda study: study.has_ideas,
-)
+def _plan_generator_checks(study: Study, warnings: list[str], papers: pl.DataFrame) -> pl.DataFrame:
+    return check_generators(study, own_corpus(papers)["published"], warnings)
+
+
+@table_asset(GENERATOR_CHECKS, plan=_plan_generator_checks)
 def generator_checks(study: Study, notes: list[str], papers: Rows) -> pl.DataFrame:
     """In the first stage, so that `--until corpus` gives its warnings before anything is paid for."""
     return check_generators(study, own_corpus(papers.select(["published", "source"]))["published"], notes)
 
 
-RECIPES = (ideas, imported_ideas, idea_embeddings, generator_checks)
+@table_asset(FINDING_CHECKS)
+def finding_checks(
+    study: Study,
+    diversity_effects: pl.DataFrame,
+    score_effects: pl.DataFrame,
+    variation_correlations: pl.DataFrame,
+    comparison_changes: pl.DataFrame,
+    separation_correlations: pl.DataFrame,
+    set_directions: pl.DataFrame,
+) -> pl.DataFrame:
+    labels = {rubric.name: rubric.label for rubric in study.judging.rubrics} if study.judging else {}
+    return check_findings(
+        labels,
+        diversity_effects,
+        score_effects,
+        variation_correlations,
+        comparison_changes,
+        separation_correlations,
+        set_directions,
+    )
+
+
+@table_asset(SHORTLIST)
+def shortlist(
+    study: Study, calls: Calls, ideas: pl.DataFrame, idea_embeddings: Rows, paper_embeddings: pl.DataFrame
+) -> pl.DataFrame:
+    return choose_shortlist(study, calls, ideas, paper_embeddings)
+
+
+@table_asset(GENERATOR_FAMILIES)
+def generator_families(study: Study) -> pl.DataFrame:
+    return pl.DataFrame(list(families(study).items()), GENERATOR_FAMILIES.schema, orient="row")
+
+
+@table_asset(COMPARISON_CHANGES)
+def comparison_changes(
+    study: Study,
+    notes: list[str],
+    papers: pl.DataFrame,
+    literature_sets: pl.DataFrame,
+    ideas: pl.DataFrame,
+    diversity: pl.DataFrame,
+    subsampled_diversity: pl.DataFrame,
+    diversity_contrasts: pl.DataFrame,
+    cell_scores: pl.DataFrame,
+    score_contrasts: pl.DataFrame,
+    idea_leaders: pl.DataFrame,
+    group_reuse: pl.DataFrame,
+) -> pl.DataFrame:
+    check_comparisons(study)
+    notes += confounds(study, ideas, idea_leaders, shown_papers(papers, literature_sets))
+    cells = cell_values(diversity, diversity_contrasts, cell_scores, score_contrasts, idea_leaders, group_reuse)
+    return compare(study, cells, diversity, subsampled_diversity)

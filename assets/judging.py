@@ -1,32 +1,33 @@
-"""The judging stage."""
+"""The assets of the subject `judging`."""
 
 import polars as pl
 
+from ..methods.statistics.topic_means import estimate_effects, families
 from ..models.calls import Calls
-from ..stages.judging import judge_ideas, metric_scales
-from ..stages.prior_work.tables import merge_evidence, search_prior_work
+from ..stages.judging.calibration import calibrate, measure_calibration
+from ..stages.judging.prior_work.tables import merge_evidence, search_prior_work
+from ..stages.judging.scores import judge_ideas, metric_scales
 from ..studies.schema import Study
 from ..warehouse.rows import Rows
-from ..warehouse.tables.ideas import JUDGE_SCORES
-from ..warehouse.tables.judging import METRIC_SCALES, NOVELTY_EVIDENCE, NOVELTY_SEARCHES
+from ..warehouse.tables.judging import (
+    CALIBRATION_RESULTS,
+    CALIBRATION_VERDICTS,
+    JUDGE_SCORES,
+    METRIC_SCALES,
+    NOVELTY_EVIDENCE,
+    NOVELTY_SEARCHES,
+    SCORE_EFFECTS,
+)
 from .table_asset import table_asset
 
 
-def _judges(study: Study) -> bool:
-    return study.judging is not None
-
-
-def _searches(study: Study) -> bool:
-    return study.judging is not None and study.judging.searches
-
-
-@table_asset(METRIC_SCALES, "judging", ("judging",), _judges)
+@table_asset(METRIC_SCALES)
 def metrics(study: Study) -> pl.DataFrame:
     assert study.judging
     return metric_scales(study.judging.rubrics, study.judging.search.place)
 
 
-@table_asset(NOVELTY_SEARCHES, "judging", ("seed", "judging", "prompts", "embedder", "services"), _searches)
+@table_asset(NOVELTY_SEARCHES)
 def novelty_searches(
     study: Study,
     calls: Calls,
@@ -39,13 +40,13 @@ def novelty_searches(
     return search_prior_work(study, calls, papers, ideas, literature_sets)
 
 
-@table_asset(NOVELTY_EVIDENCE, "judging", ("judging",))
+@table_asset(NOVELTY_EVIDENCE)
 def novelty_evidence(study: Study, novelty_searches: pl.DataFrame) -> pl.DataFrame:
     assert study.judging
     return merge_evidence(novelty_searches, study.judging.search.hits)
 
 
-@table_asset(JUDGE_SCORES, "judging", ("seed", "judging", "prompts"), _judges)
+@table_asset(JUDGE_SCORES)
 def judge_scores(
     study: Study,
     calls: Calls,
@@ -60,4 +61,16 @@ def judge_scores(
     return judge_ideas(study, calls, papers, literature_sets, ideas, novelty_searches, novelty_evidence)
 
 
-RECIPES = (metrics, novelty_searches, novelty_evidence, judge_scores)
+@table_asset(SCORE_EFFECTS)
+def score_effects(study: Study, score_contrasts: pl.DataFrame) -> pl.DataFrame:
+    return estimate_effects(score_contrasts, SCORE_EFFECTS.schema, study.seed, families(study))
+
+
+@table_asset(CALIBRATION_VERDICTS)
+def calibration_verdicts(study: Study, calls: Calls) -> pl.DataFrame:
+    return calibrate(study, calls)
+
+
+@table_asset(CALIBRATION_RESULTS)
+def calibration_results(calibration_verdicts: pl.DataFrame) -> pl.DataFrame:
+    return measure_calibration(calibration_verdicts)

@@ -1,12 +1,31 @@
-"""People's ratings. A study asks for these tables once it has an answer."""
+"""The assets of the subject `ratings`."""
 
 import polars as pl
 
-from ..stages.human_ratings import materials, ranking_rows, rating_rows, standing_answers, successors
-from ..warehouse.ratings import Answer
+from ..models.calls import Calls
+from ..stages.ratings.agreement import compare_judges, compare_people, compare_rankings
+from ..stages.ratings.answers import materials, ranking_rows, rating_rows, standing_answers, successors
+from ..stages.ratings.rated_pairs import measure_rated_pairs
+from ..stages.ratings.set_agreement import compare_with_people
+from ..stages.ratings.set_marks import mark_means, mark_rows
+from ..studies.schema import Study
+from ..warehouse.records.ratings import Answer
 from ..warehouse.rows import Rows
-from ..warehouse.tables.ratings import HUMAN_RANKINGS, HUMAN_RATINGS
+from ..warehouse.tables.ratings import (
+    HUMAN_AGREEMENT,
+    HUMAN_RANKINGS,
+    HUMAN_RATINGS,
+    JUDGE_AGREEMENT,
+    RANKING_AGREEMENT,
+    RATED_PAIR_DISTANCES,
+    SET_AGREEMENT,
+    SET_MARK_MEANS,
+    SET_MARKS,
+)
 from .table_asset import table_asset
+
+_TOPICS = ("idea_id", "topic")
+_SCORES = ("idea_id", "judge", "metric", "score", "format")
 
 
 def _standing(history: list[Answer], ideas: Rows) -> list[Answer]:
@@ -33,4 +52,44 @@ def human_rankings(answers: list[Answer], ideas: Rows, literature_sets: Rows, pa
     return ranking_rows(answers, materials({answer.page.idea_id for answer in answers}, ideas, literature_sets, papers))
 
 
-RECIPES = (human_ratings, human_rankings)
+@table_asset(JUDGE_AGREEMENT)
+def judge_agreement(study: Study, ideas: Rows, judge_scores: Rows) -> pl.DataFrame:
+    return compare_judges(study.seed, ideas.select(_TOPICS), judge_scores.select(_SCORES))
+
+
+@table_asset(HUMAN_AGREEMENT)
+def human_agreement(study: Study, ideas: Rows, judge_scores: Rows, human_ratings: pl.DataFrame) -> pl.DataFrame:
+    return compare_people(study.seed, ideas.select(_TOPICS), judge_scores.select(_SCORES), human_ratings)
+
+
+@table_asset(RANKING_AGREEMENT)
+def ranking_agreement(ideas: Rows, attributions: Rows, human_rankings: pl.DataFrame) -> pl.DataFrame:
+    ranked = human_rankings["idea_id"].unique().to_list()
+    shares = attributions.where("idea_id in (select unnest(?::varchar[]))", ranked)
+    return compare_rankings(ideas.select(_TOPICS), shares, human_rankings)
+
+
+@table_asset(SET_MARKS)
+def set_marks(answers: list[Answer], cards: Rows, instance_sources: Rows) -> pl.DataFrame:
+    return mark_rows(answers, cards, instance_sources)
+
+
+@table_asset(SET_MARK_MEANS)
+def set_mark_means(cards: Rows, set_marks: pl.DataFrame) -> pl.DataFrame:
+    return mark_means(cards.select(("generator", "mode", "card_set_id", "status")), set_marks)
+
+
+@table_asset(RATED_PAIR_DISTANCES)
+def rated_pair_distances(study: Study, calls: Calls) -> pl.DataFrame:
+    return measure_rated_pairs(study, calls)
+
+
+@table_asset(SET_AGREEMENT)
+def set_agreement(
+    set_marks: pl.DataFrame,
+    card_distances: pl.DataFrame,
+    card_impact: pl.DataFrame,
+    card_similarity: pl.DataFrame,
+    rated_pair_distances: pl.DataFrame,
+) -> pl.DataFrame:
+    return compare_with_people(set_marks, card_distances, card_impact, card_similarity, rated_pair_distances)

@@ -1,7 +1,7 @@
 """The table reference in the docs, written from the declarations."""
 
 from ..warehouse.declaration import Table
-from ..warehouse.recipe import ANALYSIS, STAGES
+from ..warehouse.subjects import ANALYSIS, STAGES
 from ..warehouse.tables.runs import RUN_TABLES
 from .graph import recipes
 
@@ -14,7 +14,7 @@ which is part of its key. A type marked `?` may be null. `make docs` writes this
 def table_reference() -> str:
     parts = [_INTRODUCTION]
     for stage in (*STAGES, ANALYSIS):
-        parts += [f"## {stage.capitalize()}", *(_entry(r.table) for r in recipes() if r.stage == stage)]
+        parts += [f"## {stage.capitalize()}", *(_entry(r.table) for r in recipes() if r.table.stage == stage)]
     return "\n\n".join([*parts, "## Runs", *map(_entry, RUN_TABLES)])
 
 

@@ -15,11 +15,11 @@ import polars as pl
 
 from ideatrace.models.calls import Calls
 from ideatrace.models.identity import Identities
-from ideatrace.stages.calibration import calibrate, measure_calibration
+from ideatrace.stages.judging.calibration import calibrate, measure_calibration
 from ideatrace.studies.schema import Study
 from ideatrace.warehouse.home import Home
 from ideatrace.warehouse.ledger import Ledger
-from ideatrace.warehouse.records import Records
+from ideatrace.warehouse.records.studies import Records
 
 
 def main() -> None:

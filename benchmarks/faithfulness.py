@@ -12,14 +12,14 @@ import torch
 from numpy.typing import NDArray
 from workload import SET_SIZE, Workload, load, options
 
-from ideatrace.methods.orders import balanced_orders
+from ideatrace.methods.attribution import balanced_orders
 from ideatrace.models.attribution import leave_one_out_on
 from ideatrace.models.interface import Field, Request, Sampling
 from ideatrace.models.local.embedder import LocalEmbedder
 from ideatrace.models.local.engine.choice import Engines
 from ideatrace.models.local.engine.protocol import Reading
 from ideatrace.models.local.provider import LocalModel
-from ideatrace.models.parsing import parse
+from ideatrace.models.replies.parsing import parse
 from ideatrace.studies.model_spec import ModelSpec
 
 POOL = 200

@@ -8,13 +8,13 @@ from statistics import fmean
 import torch
 from workload import TOPIC, Workload, load, options
 
-from ideatrace.models.idea_form import IDEA_FORM
 from ideatrace.models.interface import Reply, Request, Sampling
 from ideatrace.models.local.provider import LocalModel
 from ideatrace.models.prompts import Prompt
-from ideatrace.stages.generation import IdeaPrompt
-from ideatrace.stages.judging import FORMS
-from ideatrace.stages.shown_papers import ShownPaper
+from ideatrace.models.replies.idea_form import IDEA_FORM
+from ideatrace.stages.ideas.generation import IdeaPrompt
+from ideatrace.stages.judging.scores import FORMS
+from ideatrace.stages.literature.shown_sets import ShownPaper
 from ideatrace.studies.schema import Prompts, Study
 
 SAMPLES, PROMPT_TOKENS, LEAST_SPEED_UP = 12, 700, 3.0

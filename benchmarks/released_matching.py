@@ -13,10 +13,10 @@ from pathlib import Path
 import polars as pl
 
 from ideatrace.methods.matching.references import RULES, Reference
-from ideatrace.sources.authors import read_authors
+from ideatrace.sources.fields.authors import read_authors
+from ideatrace.sources.files.sheet import Sheet
 from ideatrace.sources.indexes.bibliographies import read_works
 from ideatrace.sources.indexes.local import LocalIndex
-from ideatrace.sources.sheet import Sheet
 
 SAMPLE = 60
 LABELS = Path(__file__).with_name("rule_disagreements.csv")

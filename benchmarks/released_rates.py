@@ -12,12 +12,12 @@ import duckdb
 import polars as pl
 
 from ideatrace.methods.matching.references import RULES, Reference
-from ideatrace.sources.authors import read_authors
+from ideatrace.sources.fields.authors import read_authors
+from ideatrace.sources.files.sheet import Sheet
 from ideatrace.sources.indexes.bibliographies import read_works
 from ideatrace.sources.indexes.local import LocalIndex
-from ideatrace.sources.sheet import Sheet
-from ideatrace.sql.catalogue import FOLDER
-from ideatrace.stages.title_matches import match_titles
+from ideatrace.sql import FOLDER
+from ideatrace.stages.audit.title_matches import match_titles
 from ideatrace.warehouse.tables import audit
 
 DECLARED = (audit.FOCAL_PAPERS, audit.FOCAL_REFERENCES, audit.SUGGESTIONS, audit.REFERENCE_CHECKS, audit.AUDIT_WORKS)

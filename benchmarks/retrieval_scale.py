@@ -14,8 +14,8 @@ import numpy as np
 import polars as pl
 from generated_papers import FIELDS, Language, arxiv_ids, citations
 
-from ideatrace.stages import literature
-from ideatrace.studies.schema import Retrieval
+from ideatrace.stages.literature import sets as literature
+from ideatrace.studies.sections.literature import Retrieval
 
 MOST_SECONDS, MOST_GROWTH = 60, 12
 TOPICS, WIDTH, BATCH = 15, 384, 10_000
@@ -55,7 +55,7 @@ def measure(folder: Path) -> float:
     papers, links, vectors, topics = (pl.read_parquet(folder / f"{name}.parquet") for name in TABLES)
     retrieval = Retrieval()
     processor, start = time.process_time(), time.perf_counter()
-    pools = literature.topic_pools(retrieval, vectors, topics)
+    pools = literature.pool_topics(retrieval, vectors, topics)
     pooled = time.perf_counter()
     corpus = literature.retrieval_corpus(retrieval, papers, pools)
     entities = literature.keyphrase_entities(retrieval, topics["topic"].to_list(), corpus)

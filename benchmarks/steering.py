@@ -23,19 +23,18 @@ import polars as pl
 import yaml
 
 from ideatrace.methods.diversity import spread
-from ideatrace.methods.inference import paired_t
+from ideatrace.methods.statistics.inference import paired_t
 from ideatrace.models.calls import Calls
 from ideatrace.models.embedding import embed
 from ideatrace.models.identity import Identities
-from ideatrace.stages.corpus import corpus_tables
-from ideatrace.stages.generation import generate_ideas
-from ideatrace.stages.leaning import idea_vectors
-from ideatrace.stages.literature import paper_texts
-from ideatrace.stages.steering import all_sets
+from ideatrace.stages.attribution.steering import all_sets
+from ideatrace.stages.corpus.assembly import corpus_tables
+from ideatrace.stages.ideas.generation import generate_ideas, idea_vectors
+from ideatrace.stages.literature.sets import paper_texts
 from ideatrace.studies.schema import Study
 from ideatrace.warehouse.home import Home
 from ideatrace.warehouse.ledger import Ledger, digest
-from ideatrace.warehouse.records import Records
+from ideatrace.warehouse.records.studies import Records
 
 TUNING_TOPICS = ("Question answering", "Text generation")
 TOPICS = (

@@ -17,10 +17,10 @@ import instant_server
 import openai
 
 from ideatrace.models.asking import ask
-from ideatrace.models.idea_form import IDEA_FORM
 from ideatrace.models.interface import Request, Sampling
+from ideatrace.models.replies.idea_form import IDEA_FORM
 from ideatrace.models.served.chat import ServedModel
-from ideatrace.stages.spending import study_calls
+from ideatrace.models.study_calls import study_calls
 from ideatrace.studies.schema import Study
 from ideatrace.warehouse.home import Home
 from ideatrace.warehouse.ledger import Ledger, digest

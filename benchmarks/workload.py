@@ -9,8 +9,8 @@ import polars as pl
 
 from ideatrace.models.local.chat_tokens import ChatTokens
 from ideatrace.models.local.loading import load_causal_model
-from ideatrace.stages.generation import IdeaPrompt
-from ideatrace.stages.shown_papers import ShownPaper
+from ideatrace.stages.ideas.generation import IdeaPrompt
+from ideatrace.stages.literature.shown_sets import ShownPaper
 from ideatrace.studies.model_spec import ModelSpec
 from ideatrace.studies.schema import Study
 

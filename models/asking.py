@@ -8,17 +8,17 @@ from dataclasses import asdict, dataclass, replace
 from ..studies.errors import IdeatraceError
 from ..studies.model_spec import ModelSpec, able_to_judge
 from ..studies.servers import NARROWING
-from ..warehouse.batches import Batches
 from ..warehouse.ledger import Entry, digest
+from ..warehouse.records.batches import Batches
 from .calls import Calls, outage, reply_entry
 from .context import LEAST_CUT, cut_prompt, local_context, surely_too_long, too_long
 from .failing import FailureWatch, MostlyFailingError
 from .identity import without_unset
 from .interface import NOT_SENT, Failure, Reply, Request, Sampling
-from .json_schema import json_schema
-from .parsing import LONGEST_REPLY, Answer, MalformedError, parse
-from .reasoning import cut_while_thinking, reasoning_notes, thinking_limit, with_answer
-from .reference_form import REFERENCES_FORM, listed_references
+from .replies.json_schema import json_schema
+from .replies.parsing import LONGEST_REPLY, Answer, MalformedError, parse
+from .replies.reasoning import cut_while_thinking, reasoning_notes, thinking_limit, with_answer
+from .replies.reference_form import REFERENCES_FORM, listed_references
 from .tokens import TEMPLATE_TOKENS, estimated_tokens, planned_bytes
 
 # Statuses that another run will not change. Any other but `ok` is tried again.

@@ -65,3 +65,14 @@ def embed(calls: Calls, spec: ModelSpec, rows: pl.DataFrame) -> Iterator[pl.Data
             .drop("text")
             .with_columns(embedder=pl.lit(spec.title), embedding=pl.Series(vectors).arr.to_list())
         )
+
+
+def planned_embeddings(calls: Calls, spec: ModelSpec, rows: pl.DataFrame, read: bool = True) -> pl.DataFrame:
+    """As `embed`, in a dry run. `embedding` is null where it is still to come, and throughout unless `read`."""
+    keys = fill_embeddings(calls, spec, rows["text"].to_list())
+    lacking = set(calls.ledger.missing(keys) if read else keys)
+    to_come = pl.Series([key in lacking for key in keys], dtype=pl.Boolean)
+    empty = {"embedder": pl.lit(spec.title), "embedding": pl.lit(None, pl.List(pl.Float32))}
+    return pl.concat(
+        [*embed(calls, spec, rows.filter(~to_come)), rows.filter(to_come).drop("text").with_columns(**empty)]
+    )

@@ -9,7 +9,7 @@ from ..studies.errors import IdeatraceError
 from ..studies.model_spec import ModelSpec
 from ..warehouse.fingerprints import file_hash, folder_files
 from ..warehouse.ledger import digest
-from ..warehouse.records import Records
+from ..warehouse.records.studies import Records
 from .precision import accelerated, usual_dtype
 
 # vLLM's arguments for how and where it runs, which one changes to make a model fit.

@@ -11,7 +11,7 @@ from .precision import accelerated
 
 if TYPE_CHECKING:
     from .local.provider import LocalModel
-    from .vllm_model import VllmModel
+    from .vllm import VllmModel
 
 
 class Providers:
@@ -55,7 +55,7 @@ class Providers:
         return self._embedders[key]
 
     def vllm(self, spec: ModelSpec, commit: str | None) -> Writer:
-        from .vllm_model import VllmModel
+        from .vllm import VllmModel
 
         key = loaded_as(spec, commit)
         if key not in self._engines:

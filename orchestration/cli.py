@@ -15,6 +15,7 @@ import typer
 
 from ..studies.errors import describe
 from ..warehouse.home import Home
+from ..warehouse.subjects import Stage
 from .hangups import handling, interrupt, outlive_readers
 
 app = typer.Typer(
@@ -24,19 +25,6 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-
-
-class Stage(StrEnum):
-    corpus = "corpus"
-    literature = "literature"
-    ideas = "ideas"
-    attribution = "attribution"
-    judging = "judging"
-    audit = "audit"
-    instances = "instances"
-    cards = "cards"
-    evaluation = "evaluation"
-    execution = "execution"
 
 
 class Format(StrEnum):
@@ -59,7 +47,7 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 
 def _home() -> Home:
     """For a command that needs more than the warehouse."""
-    from ..warehouse.lost_stores import require_stores
+    from ..warehouse.storage.lost_stores import require_stores
 
     require_stores(home := Home.from_environment())
     return home
@@ -131,10 +119,10 @@ def ideate(
     ] = None,
 ) -> None:
     """Write distinct research ideas from your own papers, each with what it leaned on. Needs no study."""
-    from ..studies.ideation import Wish
+    from ..studies.ideation import IdeationRequest
     from .commands.ideate import ideate as write_ideas
 
-    wish = Wish(
+    request = IdeationRequest(
         topic=" ".join((topic or "").split()) or None,
         library=library and library.expanduser().resolve(),
         arxiv=tuple(sorted(set(arxiv))) if arxiv else None,
@@ -147,7 +135,7 @@ def ideate(
         least_similarity=least_similarity,
         fetch_abstracts=fetch_abstracts or None,
     )
-    write_ideas(_home(), wish, count, more)
+    write_ideas(_home(), request, count, more)
 
 
 @app.command()

@@ -4,9 +4,8 @@ import sys
 from pathlib import Path
 from typing import Literal
 
-from ..sources.records import counted
-from ..stages.upgrades import AddedCalls
-from ..studies.errors import IdeatraceError
+from ..stages.running.upgrades import AddedCalls
+from ..studies.errors import IdeatraceError, counted
 from .terminal import tell
 
 Consent = Literal["given", "ask", "none"]
@@ -14,7 +13,7 @@ Consent = Literal["given", "ask", "none"]
 
 def require_consent(name: str, path: Path, added: AddedCalls, consent: Consent) -> None:
     """Only a person at a terminal is asked."""
-    if not (added.outlays or added.unknown or added.agent_runs):
+    if not (added.costs or added.unknown or added.agent_runs):
         return
     notice = f"ideatrace has changed since {name} last ran, and {_explained(added)}"
     if consent == "given":
@@ -36,7 +35,7 @@ def _explained(added: AddedCalls) -> str:
     if added.unknown:
         return f"it cannot tell whether that adds paid calls: {added.unknown}"
     lines = ["its results now need calls that it has not made before. CHANGELOG.md says what was corrected."]
-    for one in added.outlays:
+    for one in added.costs:
         cost = "which has no `price`" if one.cost is None else f"for about {one.cost:,.4f}"
         lines.append(f"  {one.table}: {counted(one.calls, 'call')} to {one.model}, {cost}")
     if added.agent_runs:

@@ -4,13 +4,12 @@ from pathlib import Path
 
 import dagster as dg
 
+from ..assets.dagster_assets import dagster_asset
 from ..assets.graph import recipes
-from ..assets.table_asset import dagster_asset
-from ..stages.study_run import StudyRun
+from ..stages.running.study_run import StudyRun
 from ..warehouse.home import Home
+from .automation import follow_sensor, refresh_job, refresh_schedule, study_sensor
 from .io_manager import TableIOManager, io_manager_for
-from .schedules import follow_sensor, refresh_job, refresh_schedule
-from .sensors import study_sensor
 from .terminal import tell
 from .training_job import training_job
 

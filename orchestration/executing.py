@@ -7,7 +7,7 @@ from typing import Any
 
 import dagster as dg
 
-from ..stages.study_run import StudyRun
+from ..stages.running.study_run import StudyRun
 from ..studies.errors import IdeatraceError
 from .definitions import build_definitions
 from .hangups import handling

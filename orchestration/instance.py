@@ -9,9 +9,9 @@ from pathlib import Path
 import dagster as dg
 from filelock import FileLock
 
-from ..assets.table_asset import STUDIES
+from ..assets.dagster_assets import STUDIES
 from ..warehouse.home import Home
-from ..warehouse.records import Records
+from ..warehouse.records.studies import Records
 from .event_log import EventLog
 
 SETTINGS = Path(__file__).with_name("dagster.yaml")

@@ -5,11 +5,11 @@ from typing import Any, cast
 
 import dagster as dg
 
-from ..stages.refreshing import follows, take_new_state
-from ..stages.study_run import Made, StudyRun
+from ..stages.running.refreshing import follows, take_new_state
+from ..stages.running.study_run import StudyRun, TableOutput
 from ..warehouse.declaration import Table, identifier
 from ..warehouse.home import Home
-from ..warehouse.records import Records
+from ..warehouse.records.studies import Records
 from ..warehouse.rows import Rows
 from .running import running
 from .study_files import runnable_study
@@ -27,7 +27,7 @@ class TableIOManager(dg.IOManager):
     def load_input(self, context: dg.InputContext) -> Rows:
         return self.run.input(context.asset_key.path[-1], reader=context.op_def.name)
 
-    def handle_output(self, context: dg.OutputContext, obj: Made) -> None:
+    def handle_output(self, context: dg.OutputContext, obj: TableOutput) -> None:
         build = self.run.store(obj)
         standing = self.run.standings()[obj.recipe.name]
         context.add_output_metadata(

@@ -4,13 +4,12 @@ import time
 from collections.abc import Callable, Iterator
 
 from ..sources.library.answers import Progress
-from ..sources.records import counted
-from ..stages.corpus import may_be_live
-from ..stages.refreshing import refresh_library
-from ..studies.errors import IdeatraceError
+from ..stages.corpus.assembly import may_be_live
+from ..stages.running.refreshing import refresh_library
+from ..studies.errors import IdeatraceError, counted
 from ..studies.schema import Study
 from ..warehouse.home import Home
-from ..warehouse.records import Records
+from ..warehouse.records.studies import Records
 
 
 def live_studies(home: Home, say: Callable[[str], None] = lambda text: None) -> Iterator[Study]:

@@ -2,10 +2,10 @@
 
 from ..assets.graph import recipes
 from ..report.page import write_report
-from ..stages.republishing import republish_ratings
+from ..stages.running.republishing import republish_ratings
 from ..studies.schema import Study
-from ..warehouse import duckdb_files
 from ..warehouse.home import Home
+from ..warehouse.storage import duckdb_files
 
 
 def publish_ratings(home: Home, study: Study) -> bool:

@@ -12,16 +12,15 @@ from filelock import FileLock, Timeout
 
 from ..assets.graph import recipes
 from ..report.page import write_report
-from ..stages.spending import spend_rows
-from ..stages.study_run import StudyRun
-from ..stages.upgrades import added_calls
+from ..stages.running.study_run import StudyRun, spend_rows
+from ..stages.running.upgrades import added_calls, may_cost_more, note_run
 from ..studies.schema import Study
-from ..warehouse import duckdb_files, publishing
 from ..warehouse.activity import Task
 from ..warehouse.home import Home
-from ..warehouse.last_runs import may_cost_more, note_run
 from ..warehouse.ledger import Ledger
-from ..warehouse.records import Records
+from ..warehouse.publishing import warehouse as publishing
+from ..warehouse.records.studies import Records
+from ..warehouse.storage import duckdb_files
 from ..warehouse.working_file import WorkingFile, ensure_exists
 from .consent import Consent, require_consent
 from .new_ratings import publish_ratings
@@ -70,7 +69,7 @@ def running(
 
 def settle_upgrade(home: Home, study: Study, path: Path, yes: bool = False) -> None:
     """Asks for the calls that an upgrade has added, which `running` would refuse."""
-    if may_cost_more(home, study):
+    if may_cost_more(home, study, recipes()):
         with _opened(home, study, path.resolve(), tell, "given" if yes else "ask"):
             pass
 
@@ -93,7 +92,7 @@ def _opened(
         with database.get_connection() as connection, closing(connection), closing(Ledger(home.ledger)) as ledger:
             connection.execute("set enable_progress_bar = false")
             working = WorkingFile(connection, file, study.name)
-            if may_cost_more(home, study):
+            if may_cost_more(home, study, recipes()):
                 require_consent(study.name, path, added_calls(home, study, path, recipes(), working, ledger), consent)
             note_run(home, study)
             yield working, ledger

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from ..stages.study_names import require_not_imported, require_own_name
+from ..stages.running.study_names import require_not_imported, require_own_name
 from ..studies.errors import IdeatraceError, unknown
 from ..studies.loading import declared_name
 from ..studies.schema import Study
 from ..studies.templates import template_text
 from ..warehouse.home import Home
-from ..warehouse.records import Records
+from ..warehouse.records.studies import Records
 
 
 def starter_file(home: Home) -> Path:
@@ -53,10 +53,13 @@ def runnable_study(home: Home, path: Path) -> Study:
     study = Records(home.records).read(path)
     require_own_name(home, study, path)
     # These take a second to import, for which a mistaken file need not wait.
-    from ..stages.comparing import check_comparisons
-    from ..stages.prompt_checks import check_prompts
-    from ..warehouse.publishing import require_publishable
+    from ..assets.graph import recipes
+    from ..stages.ideas.comparisons import check_comparisons
+    from ..stages.running.cost_estimates import require_prices
+    from ..stages.running.prompt_checks import check_prompts
+    from ..warehouse.publishing.warehouse import require_publishable
 
+    require_prices(recipes(), study, path)
     check_prompts(study)
     check_comparisons(study)
     require_publishable(home)

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import dagster as dg
 
-from ..assets.table_asset import STUDIES
-from ..stages.training.study_training import train_study
+from ..assets.dagster_assets import STUDIES
+from ..stages.running.training import train_study
 
 TRAIN = "train"
 

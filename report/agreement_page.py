@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from ..studies.judging import BUILT_IN
-from ..studies.schema import COMPONENTS, RESPONSE
+from ..studies.sections.ideas import COMPONENTS, RESPONSE
+from ..studies.sections.judging import BUILT_IN
 from . import charts
 from .conclusions import conclusion
 from .figures import figure

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from ..warehouse.tables.audit_graphs import CLASSES, MEASURES
+from ..warehouse.tables.audit import CLASSES, MEASURES
 from . import audit_graph_charts
 from .audit_view import headline_rule, rate_words
 from .figures import Figure, figure

@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from ..warehouse.tables.bias import GAP_INTERVALS
+from ..warehouse.tables.audit import GAP_INTERVALS
 from .study_view import StudyView
 from .wording import MISSING, number, percent
 

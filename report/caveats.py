@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import duckdb
 import polars as pl
 
-from ..warehouse.recipe import ANALYSIS
+from ..warehouse.subjects import ANALYSIS
 from . import leaderboard_findings
 from .prompts_used import unlike_conditions
 from .study_view import StudyView, distinct, total

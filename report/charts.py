@@ -5,7 +5,8 @@ from typing import Any
 
 import altair as alt
 
-from ..studies.schema import ALL_STRATEGIES, COMPONENTS
+from ..studies.sections.ideas import COMPONENTS
+from ..studies.sections.literature import ALL_STRATEGIES
 from .wording import spaced
 
 Spec = dict[str, Any]

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from ..studies.schema import COMPONENTS, RESPONSE
+from ..studies.sections.ideas import COMPONENTS, RESPONSE
 from . import inference_charts
 from .conclusions import LEVEL
 from .figures import Figure, figure

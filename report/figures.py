@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from ..studies.schema import IDEA_FIELDS, RESPONSE
+from ..studies.sections.ideas import IDEA_FIELDS, RESPONSE
 from . import charts
 from .attribution_summary import Attributed
 from .study_view import StudyView, distinct, total

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from ..studies.schema import IDEA_FIELDS
+from ..studies.sections.ideas import IDEA_FIELDS
 from . import inference_charts
 from .conclusions import LEVEL
 from .figures import Figure, figure

@@ -5,7 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from ..studies.schema import ALL_STRATEGIES, COMPONENTS, IDEA_FIELDS, RESPONSE
+from ..studies.sections.ideas import COMPONENTS, IDEA_FIELDS, RESPONSE
+from ..studies.sections.literature import ALL_STRATEGIES
 from .script_data import script_json
 from .study_view import StudyView
 from .token_shades import shaded_texts

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..models.cards import CARD_FIELDS
+from ..models.idea_sets.cards import CARD_FIELDS
 from .layout import Block, Grid
 from .leaderboard_view import ENTRY, Board
 from .wording import MISSING, counted, spaced

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from ..models.card_taxonomy import TAXONOMY
+from ..models.idea_sets.judges import TAXONOMY
 from . import leaderboard_charts
 from .figures import figure
 from .layout import Block, Grid

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from ..stages.idea_sets.impact_orders import ORDER_DECIDES
+from ..stages.idea_sets import ORDER_DECIDES
 from .study_view import StudyView, distinct
 from .wording import MISSING, SMALL_JUDGE, listed, number, percent
 

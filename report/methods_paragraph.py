@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from ..studies.schema import STRATEGIES
+from ..studies.sections.literature import STRATEGIES
 from .audit_findings import methods_sentences
 from .leaderboard_methods import card_writing, set_measures
 from .methods_wording import Settings, as_sampled, described, embedder_settings, lost, titled

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from jinja2 import TemplateError
 
 from ..models.prompts import compiled, singles_out_literature
-from ..studies.judging import BUILT_IN
-from ..warehouse.records import format_1_pins
+from ..studies.sections.judging import BUILT_IN
+from ..warehouse.records.studies import format_1_pins
 from .study_view import StudyView
 from .wording import listed
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from ..studies.schema import COMPONENTS, RESPONSE
+from ..studies.sections.ideas import COMPONENTS, RESPONSE
 from . import (
     agreement_page,
     audit_graph_page,

@@ -8,8 +8,8 @@ from urllib.parse import quote, urlencode
 
 import polars as pl
 
-from ..sources.identifiers import arxiv_id
-from ..studies.schema import COMPONENTS
+from ..sources.fields.identifiers import arxiv_id
+from ..studies.sections.ideas import COMPONENTS
 from .study_view import StudyView
 from .wording import number, spaced
 

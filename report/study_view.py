@@ -9,10 +9,9 @@ import duckdb
 import polars as pl
 import polars.selectors as cs
 
-from ..sql.catalogue import FOLDER
-from ..sql.macros import define_macros
-from ..studies.judging import BUILT_IN
-from ..studies.schema import ALL_STRATEGIES
+from ..sql import FOLDER, define_macros
+from ..studies.sections.judging import BUILT_IN
+from ..studies.sections.literature import ALL_STRATEGIES
 from ..warehouse.declaration import identifier
 from .prior_work_scope import scope
 from .wording import METRICS, scale_top

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..models.idea_form import component_spans
 from ..models.interface import Span
-from ..models.json_strings import pieces
+from ..models.replies.idea_form import component_spans
+from ..models.replies.json_strings import pieces
 from .study_view import StudyView
 
 # The least divergence, in nats, of each shade. The scale is fixed, so that a weak idea looks weak.

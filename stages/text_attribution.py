@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..models.idea_form import answer_start
 from ..models.interface import Failure, Response, Span
 from ..models.local.provider import LocalModel
-from ..sources.idea_files import PLACEHOLDER
+from ..models.replies.idea_form import answer_start
+from ..sources.datasets.ideas import PLACEHOLDER
 from ..studies.errors import IdeatraceError
 from ..studies.model_spec import ModelSpec, named_weights
-from .importing import default_prompt, with_sources
-from .shown_papers import ShownPaper
+from .ideas import default_prompt, with_sources
+from .literature import ShownPaper
 
 
 @dataclass(frozen=True)

@@ -25,3 +25,7 @@ def unknown(word: str, valid: Iterable[str]) -> str:
 def describe(error: BaseException) -> str:
     """Any exception as a message. An unexpected one keeps its type, which is often half of its meaning."""
     return str(error) if isinstance(error, IdeatraceError) else f"{type(error).__name__}: {error}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

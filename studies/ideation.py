@@ -13,7 +13,8 @@ from pydantic import BaseModel, ValidationError
 from .errors import IdeatraceError
 from .loading import explain
 from .model_spec import named_weights
-from .schema import GUIDED, Study
+from .schema import Study
+from .sections.literature import GUIDED
 
 SMALL_MODEL = "hf/HuggingFaceTB/SmolLM2-360M-Instruct"
 LEAST_SIMILARITY = 0.35
@@ -35,7 +36,7 @@ _FLAGS = {
 }
 
 
-class Wish(BaseModel, frozen=True):
+class IdeationRequest(BaseModel, frozen=True):
     """The options that decide the study. None is an option that was not given."""
 
     topic: str | None = None
@@ -57,7 +58,7 @@ class Wish(BaseModel, frozen=True):
         mark = sha256(self.model_dump_json(exclude_none=True).encode()).hexdigest()[:6]
         return f"{'-'.join(words)[:40].rstrip('-') or 'ideas'}-{mark}"
 
-    def fits(self, earlier: "Wish") -> bool:
+    def fits(self, earlier: "IdeationRequest") -> bool:
         return all(value is None or value == getattr(earlier, name) for name, value in self)
 
 
@@ -66,41 +67,41 @@ def named_model(name: str) -> str:
     return name if name.startswith(("openai/", "vllm/")) else named_weights(name)
 
 
-def study_settings(wish: Wish, first_day: date, papers: int | None = None) -> dict[str, Any]:
-    """A harvest begins on `first_day`, unless the wish names another."""
-    model = named_model(wish.model or SMALL_MODEL)
+def study_settings(request: IdeationRequest, first_day: date, papers: int | None = None) -> dict[str, Any]:
+    """A harvest begins on `first_day`, unless the request names another."""
+    model = named_model(request.model or SMALL_MODEL)
     served = model.startswith("openai/")
-    attributed = not served or wish.proxy is not None
-    if wish.since and not wish.arxiv:
+    attributed = not served or request.proxy is not None
+    if request.since and not request.arxiv:
         raise IdeatraceError("--since: it limits a harvest; name the categories with --arxiv")
-    if wish.proxy and not served:
+    if request.proxy and not served:
         raise IdeatraceError(f"--proxy: {model} has open weights, and is attributed as itself; leave the option out")
-    if wish.method == GUIDED and not attributed:
+    if request.method == GUIDED and not attributed:
         raise IdeatraceError(f"--method: guided needs attribution; give {model} a --proxy, or use guided_similarity")
-    sources: list[dict[str, Any]] = [{"file": str(wish.library)}] if wish.library else []
-    if wish.arxiv:
-        sources.append({"arxiv": {"categories": list(wish.arxiv), "from": wish.since or first_day}})
+    sources: list[dict[str, Any]] = [{"file": str(request.library)}] if request.library else []
+    if request.arxiv:
+        sources.append({"arxiv": {"categories": list(request.arxiv), "from": request.since or first_day}})
     corpus = {
         "sources": sources or [{"starter": True}],
         "citations": "none",
-        "fill_abstracts": bool(wish.fetch_abstracts),
+        "fill_abstracts": bool(request.fetch_abstracts),
     }
-    embedder = {"model": named_model(wish.embedder or "sentence-transformers/all-MiniLM-L6-v2")}
-    address = {"base_url": wish.base_url} if wish.base_url else {}
-    proxy = {"proxy": named_model(wish.proxy)} if wish.proxy else {}
+    embedder = {"model": named_model(request.embedder or "sentence-transformers/all-MiniLM-L6-v2")}
+    address = {"base_url": request.base_url} if request.base_url else {}
+    proxy = {"proxy": named_model(request.proxy)} if request.proxy else {}
     return {
-        "name": wish.name,
+        "name": request.name,
         "seed": 0,
         "corpus": corpus,
-        "topics": [wish.topic],
+        "topics": [request.topic],
         "embedder": embedder | (address if embedder["model"].startswith("openai/") else {}),
         "generators": [{"model": model} | address],
         "retrieval": {
-            "strategies": [wish.method or (GUIDED if attributed else "guided_similarity")],
+            "strategies": [request.method or (GUIDED if attributed else "guided_similarity")],
             "sets": 1,
             "papers": papers or (4 if model.startswith("hf/") else 8),
             "candidates": 100,
-            "least_similarity": LEAST_SIMILARITY if wish.least_similarity is None else wish.least_similarity,
+            "least_similarity": LEAST_SIMILARITY if request.least_similarity is None else request.least_similarity,
             "limit_to_pools": True,
             "without_abstracts": True,
         },

@@ -1,161 +1,35 @@
 """The study file. Omitted numbers are the retrieval paper's."""
 
-from typing import Annotated, Any, Literal, Self, get_args
+from collections.abc import Iterator
+from typing import Annotated, Any, Self
 
 from pydantic import (
-    AfterValidator,
     BeforeValidator,
     Field,
     PrivateAttr,
-    ValidationError,
     ValidationInfo,
-    ValidatorFunctionWrapHandler,
     field_validator,
     model_validator,
 )
 
-from .decoy import ABSTRACT, TITLE
-from .calibration import Calibration
-from .citation_audit import CitationAudit
-from .comparisons import Comparison
 from .compute import Compute
-from .corpus import Corpus
 from .errors import unknown
-from .execution import Execution
-from .idea_sets import IdeaSets
-from .instances import Instances
-from .judging import Judging
-from .model_spec import Model, Models, ModelSpec, OpenModel, distinct_models
+from .model_spec import Model, Models, ModelSpec, distinct_models
 from .pins import Pins
-from .rating import Rating
-from .section import Count, File, Section, Text, distinct, one_of, pins_of
+from .section import File, Section, Topics, distinct, pins_of
+from .sections.attribution import Attribution
+from .sections.audit import CitationAudit
+from .sections.corpus import Corpus
+from .sections.idea_sets import Execution, IdeaSets, Instances
+from .sections.ideas import Comparison, Ideas, Import, Shortlist
+from .sections.judging import Calibration, Judging
+from .sections.literature import GUIDED, Retrieval
+from .sections.ratings import Rating
+from .sections.training import Training
 from .services import Services
-from .shortlist import Shortlist
-from .steering import Steering
-from .training import Training
 
-Published = Literal["none", "semantic", "most_cited", "entity_cocitation", "core_references", "chain"]
-Strategy = Literal[Published, "spread", "guided_similarity", "guided"]
-# The retrieval paper's, which a study gets unless it names others.
-STRATEGIES: tuple[Strategy, ...] = get_args(Published)
-ALL_STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
-GUIDED = "guided"
-# Their sets follow from one generator's ideas.
-STEERED: tuple[Strategy, ...] = ("guided_similarity", GUIDED)
-
-COMPONENTS = ("motivation", "core_idea", "approach", "validation")
-# The only component of an imported text.
-RESPONSE = "response"
-IDEA_FIELDS = ("title", *COMPONENTS)
 MOST_IDEAS = 2_000_000
 NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]*$"
-
-
-Topics = Annotated[tuple[Annotated[Text, Field(max_length=500)], ...], AfterValidator(distinct)]
-
-
-class Retrieval(Section):
-    strategies: Annotated[tuple[Annotated[Strategy, one_of(*ALL_STRATEGIES)], ...], AfterValidator(distinct)] = Field(
-        default=STRATEGIES, min_length=1
-    )
-    sets: Count = Field(default=10, le=1000)
-    papers: Count = Field(default=8, le=100)
-    limit_to_pools: bool = False
-    without_abstracts: bool = False
-    least_similarity: float | None = Field(default=None, ge=-1, le=1)
-    steering: Annotated[Steering, BeforeValidator(lambda value: {} if value is None else value)] = Steering()
-
-    # None is the paper's count, shrunk on a small corpus; a given count is used as it is.
-    pool: Count | None = None
-    candidates: Count | None = None
-    clusters: Count | None = None
-    anchors: Annotated[Count, Field(ge=2)] | None = None
-    entity_matches: Count | None = None
-
-    # None takes statistical keyphrases.
-    entities: Annotated[Model | None, BeforeValidator(lambda value: None if value == "keyphrases" else value)] = None
-    topic_entities: Count = 5
-    paper_entities: Count = 12
-    nearest: Count = 5
-    entity_expansion: int = Field(default=10, ge=0)
-    entity_cooccurrence: Count = 7
-    shared_citers: Count = 2
-    cluster_similarity: float = Field(default=0.8, gt=0, le=1)
-
-    @property
-    def with_literature(self) -> tuple[Strategy, ...]:
-        return tuple(strategy for strategy in self.strategies if strategy != "none")
-
-    @property
-    def steered(self) -> tuple[Strategy, ...]:
-        return tuple(strategy for strategy in self.strategies if strategy in STEERED)
-
-    @property
-    def shared(self) -> tuple[Strategy, ...]:
-        """Those whose sets are drawn up front, for all generators."""
-        return tuple(strategy for strategy in self.with_literature if strategy not in STEERED)
-
-    @model_validator(mode="after")
-    def _room_for_two_chains(self) -> Self:
-        if "chain" in self.strategies and self.papers < 2:
-            raise ValueError("the chain strategy needs `papers` of 2 or more")
-        return self
-
-
-class Ideas(Section):
-    per_set: Count = Field(default=5, le=1000)
-    temperature: float = Field(default=1.0, ge=0, le=2)
-    top_p: float | None = Field(default=None, gt=0, le=1)
-    max_tokens: Count = 3600
-    sentences: Count = 3
-    field_tokens: Count = 200
-    attempts: Count = Field(default=3, le=10)
-
-
-class Import(Section):
-    """A file of ideas made elsewhere. `weights` names the open model that wrote them, if one did."""
-
-    file: File
-    weights: OpenModel | None = None
-
-
-class Decoy(Section):
-    title: Text = TITLE
-    abstract: Text = ABSTRACT
-
-    @model_validator(mode="after")
-    def _whole(self) -> Self:
-        if len(self.model_fields_set) == 1:
-            raise ValueError("give both `title` and `abstract`, or just true")
-        return self
-
-
-def _switched(value: Any) -> Any:
-    return {} if value is True else None if value is False else value
-
-
-class Attribution(Section):
-    topics: Count | Annotated[Topics, Field(min_length=1)] | None = None
-    per_set: Annotated[Count, Field(le=1000)] | None = None
-    proxy: OpenModel | None = None
-    shuffles: int = Field(default=0, ge=0, le=200, strict=True)
-    shuffled_ideas: int = Field(default=0, ge=0, le=100, strict=True)
-    decoy: Annotated[Decoy | None, BeforeValidator(_switched)] = None
-    rescore: int = Field(default=20, ge=0, strict=True)
-
-    @model_validator(mode="after")
-    def _orders_to_write_from(self) -> Self:
-        if self.shuffled_ideas and not self.shuffles:
-            raise ValueError("`shuffled_ideas` are written from each of `shuffles` orders; set that too")
-        return self
-
-    @field_validator("topics", mode="wrap")
-    @classmethod
-    def _count_or_names(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-        try:
-            return validate(value)
-        except ValidationError:
-            raise ValueError("must be a number of topics, from 1, or a list of distinct topics") from None
 
 
 class Prompts(Section):
@@ -235,24 +109,16 @@ class Study(Section):
         return (self.embedder, *self.other_embedders) if self.embedder else ()
 
     @property
-    def served_models(self) -> list[ModelSpec]:
-        """The models whose calls may cost money."""
-        embedders = self.embedders if self.draws_literature or self.has_ideas or self.instances else ()
-        judges = (
-            model
-            for section in (
-                self.judging,
-                self.calibration,
-                self.citation_audit,
-                self.instances,
-                self.idea_sets,
-                self.training,
-            )
-            if section
-            for model in section.models
-        )
-        models = [*embedders, *self.generators, self.retrieval.entities, *judges]
-        return [model for model in models if model and model.is_served]
+    def untrained(self) -> list[ModelSpec]:
+        """The generators whose folders training has yet to write."""
+        promised = self.training.folders.values() if self.training else ()
+        generators = (*self.generators, *(self.idea_sets.generators if self.idea_sets else ()))
+        return [one for one in generators if one.folder and one.folder in promised and not any(one.folder.glob("*"))]
+
+    @property
+    def named_models(self) -> list[ModelSpec]:
+        """Every model that the file names, whether or not a table calls it."""
+        return list(_models_in(self))
 
     @field_validator(
         *("retrieval", "ideas", "attribution", "judging", "shortlist", "instances", "rating", "prompts", "services"),
@@ -262,18 +128,37 @@ class Study(Section):
     def _bare_heading_is_a_section(cls, value: Any) -> Any:
         return {} if value is None else value
 
-    def _require_known_costs(self) -> None:
-        limit = "budget" if self.budget is not None else "corpus.budget" if self.corpus and self.corpus.follow else None
-        if limit and (free := [model for model in self.served_models if model.price is None]):
-            raise ValueError(f"{limit}: cannot be kept without a `price` for {free[0].title}; a free one's is {{}}")
-        if limit and self.judging and self.judging.search.place == "web":
-            raise ValueError(f"{limit}: cannot be kept with a web search, whose fee no `price` covers")
+    def _require_subjects_fit(self) -> None:
+        if self.judging:
+            self.judging.require_fit(self.corpus, self.embedder)
+        if self.calibration:
+            self.calibration.require_fit(self.judging)
+        if self.citation_audit:
+            self.citation_audit.require_fit(self.corpus)
+        self.rating.require_fit(self.judging, self.idea_sets is not None, None if self.imports else self.topics)
+        if self.shortlist and not (self.generators and self.draws_literature):
+            raise ValueError("shortlist: needs `generators`, and a strategy that shows them papers")
+        for comparison in self.comparisons:
+            if [other.name for other in self.comparisons].count(comparison.name) > 1:
+                raise ValueError(f'comparisons: two are named "{comparison.name}"; rename one')
+            if not self.has_ideas:
+                raise ValueError("generators: comparisons need ideas; add generators or leave the section out")
+            # An import's generators are known only once its file is read.
+            if not self.imports:
+                comparison.require_known(self.generators, ())
+        if self.instances:
+            self.instances.require_fit(self.corpus, self.embedder)
+        if self.idea_sets:
+            self.idea_sets.require_fit(self.instances)
+        if self.training:
+            self.training.require_fit(self.instances, self.embedder)
+        if self.execution:
+            self.execution.require_fit(self.idea_sets, self.corpus)
 
     @model_validator(mode="after")
     def _sections_agree(self) -> Self:
         if self.draws_literature and self.corpus is None:
             raise ValueError("corpus: needed to retrieve literature; add one, or set retrieval.strategies to [none]")
-        self._require_known_costs()
         if self.generators and not self.topics:
             raise ValueError("topics: the generators need at least one topic")
         if self.retrieval.steered and not self.generators:
@@ -304,9 +189,7 @@ class Study(Section):
             distinct_models(self.embedders)
         except ValueError as error:
             raise ValueError(f"other_embedders: {error}") from None
-        sections = (self.judging, self.calibration, self.citation_audit, self.rating, self.shortlist, *self.comparisons)
-        for section in filter(None, (*sections, self.instances, self.idea_sets, self.training, self.execution)):
-            section.require_fit(self)
+        self._require_subjects_fit()
         if self.attribution is None and any("after" in generator.reports_sources for generator in self.generators):
             raise ValueError("attribution: sources are asked `after` only for attributed ideas; add the section")
         try:
@@ -323,3 +206,12 @@ class Study(Section):
         if (ideas := cells * self.retrieval.sets * per_set) > MOST_IDEAS:
             raise ValueError(f"the study asks for up to {ideas:,} ideas and the limit is {MOST_IDEAS:,}; split it")
         return self
+
+
+def _models_in(value: object) -> Iterator[ModelSpec]:
+    if isinstance(value, ModelSpec):
+        yield value
+    elif isinstance(value, Section):
+        yield from _models_in(tuple(item for _, item in value))
+    elif isinstance(value, tuple):
+        yield from (model for item in value for model in _models_in(item))

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Self, get_args
+from typing import Annotated, Any, Self, get_args
 
 from pydantic import (
     AfterValidator,
@@ -24,9 +24,6 @@ from pydantic_core import PydanticCustomError, to_jsonable_python
 
 from .errors import unknown
 from .pins import Pins
-
-if TYPE_CHECKING:
-    from .schema import Study
 
 _NO_PINS = Pins()
 
@@ -78,9 +75,6 @@ class Section(BaseModel):
         whole = {names[key]: pin for key, pin in given.items() if type(pin) is int}
         vars(section).update(whole | dict.fromkeys(names[key] for key in unset))
         return section
-
-    def require_fit(self, study: "Study") -> None:
-        """A top-level section raises ValueError here, naming its field, where the rest of the study cannot serve it."""
 
 
 def pins_of(info: ValidationInfo) -> Pins:
@@ -164,3 +158,7 @@ File = Annotated[Path, AfterValidator(_existing_file)]
 Text = Annotated[str, Field(min_length=1)]
 # Strict, because YAML reads `yes` as true, which would otherwise count as 1.
 Count = Annotated[int, Field(ge=1, strict=True)]
+Listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+
+
+Topics = Annotated[tuple[Annotated[Text, Field(max_length=500)], ...], AfterValidator(distinct)]

@@ -10,7 +10,7 @@ from fakes.openai_server import ScriptedServer
 from ideatrace.models.calls import Calls
 from ideatrace.models.identity import Identities
 from ideatrace.warehouse.ledger import Ledger
-from ideatrace.warehouse.records import Records, connect
+from ideatrace.warehouse.records.studies import Records, connect
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

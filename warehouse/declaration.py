@@ -1,9 +1,17 @@
-"""How a table is declared. Its DDL, its checks, its Dagster metadata and its docs all follow from this."""
+"""How a table is declared. Its DDL, checks, freshness, budget, Dagster metadata and docs all follow from this."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
 
 import polars as pl
 
+from ..studies.model_spec import ModelSpec
+from ..studies.schema import Study
+from .subjects import ANALYSIS
+
+# A `result` answers a question, a `detail` holds the rows behind one, and an `internal` table is a step on the way.
+Tier = Literal["result", "detail", "internal"]
 _POLARS_TYPES: dict[str, pl.DataType] = {
     "VARCHAR": pl.String(),
     "BOOLEAN": pl.Boolean(),
@@ -93,13 +101,25 @@ class Check:
 
 @dataclass(frozen=True)
 class Table:
-    """`own_columns` and `key` leave out `study`, which every table has and the working file fills in."""
+    """`own_columns` and `key` leave out `study`, which every table has and the working file fills in.
+
+    `settings` are the only sections of the study that making it may read, and `models` gives those that it may pay.
+    Without `wanted`, a study asks for the table when it asks for all of its inputs but the `optional` ones.
+    """
 
     name: str
     description: str
     own_columns: tuple[Column, ...]
     key: tuple[str, ...]
     rules: tuple[Check, ...] = ()
+    _: KW_ONLY
+    subject: str
+    tier: Tier
+    stage: str = ANALYSIS
+    settings: tuple[str, ...] = ()
+    models: Callable[[Study], Iterable[ModelSpec | None]] | None = None
+    wanted: Callable[[Study], bool] | None = None
+    optional: tuple[str, ...] = ()
 
     @property
     def columns(self) -> tuple[Column, ...]:

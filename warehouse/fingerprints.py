@@ -1,21 +1,24 @@
-"""Hashes of what stands behind a table: settings, the files that they name, and the code."""
+"""Hashes of what stands behind a table: settings, the files that they name, and the installed libraries."""
 
 import hashlib
+import platform
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date
 from functools import cache
+from importlib.metadata import PackageNotFoundError, requires, version
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
-from ..studies.corpus import Corpus
-from ..studies.focal_sources import FocalSource
 from ..studies.model_spec import TRANSPORT_SETTINGS, ModelSpec
+from ..studies.sections.audit import FocalSource
+from ..studies.sections.corpus import Corpus
 from .ledger import digest
 
 Stamp = tuple[int, ...] | None
-_CODE_FOLDERS = ("assets", "methods", "models", "sources", "sql", "stages", "studies", "warehouse")
 # No call depends on the last three, but pooled means and warnings do.
 _WITHOUT_BEARING = TRANSPORT_SETTINGS - {"family", "released", "cutoff"}
 
@@ -37,13 +40,6 @@ def folder_files(folder: Path) -> dict[str, Path]:
     """The files of a folder by relative name, in order, without hidden ones and Python's caches."""
     named = ((path.relative_to(folder), path) for path in sorted(folder.rglob("*")) if path.is_file())
     return {name.as_posix(): path for name, path in named if not any(p.startswith((".", "__py")) for p in name.parts)}
-
-
-@cache
-def code_version() -> str:
-    """Changes with any file that can change a table, so that no one has to remember a version number."""
-    root = Path(__file__).parents[1]
-    return digest([{n: file_hash(path) for n, path in folder_files(root / f).items()} for f in _CODE_FOLDERS])
 
 
 def settings_hash(value: Any) -> str:
@@ -100,3 +96,14 @@ def _stamp(path: Path) -> Stamp:
     except OSError:
         return None
     return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+
+@cache
+def package_versions() -> dict[str, str]:
+    """Python, and those of ideatrace's requirements and extras that are installed."""
+    found = {"python": platform.python_version()}
+    wanted = (line for line in requires("ideatrace") or () if not re.search(r"""['"](test|benchmarks)['"]""", line))
+    for name in sorted(re.split(r"[^\w.-]", line)[0] for line in wanted):
+        with suppress(PackageNotFoundError):
+            found[name] = version(name)
+    return found

@@ -8,8 +8,9 @@ from typing import Literal
 from pydantic import BaseModel
 
 from ..studies.schema import Study
-from .fingerprints import code_version, settings_hash
-from .recipe import ANALYSIS, STAGES, Recipe
+from .fingerprints import settings_hash
+from .recipe import Recipe, wanted_tables
+from .subjects import ANALYSIS, STAGES
 
 Fingerprint = dict[str, str]
 State = Literal["fresh", "stale", "failed", "not asked for"]
@@ -48,13 +49,7 @@ class Freshness:
     def __init__(self, recipes: Sequence[Recipe], study: Study, edition: str = "", ratings: str = "") -> None:
         self.recipes, self._edition, self.ratings = recipes, edition, ratings
         self._settings = {name: settings_hash(value) for name, value in study}
-        self.wanted: dict[str, bool] = {}
-        for recipe in recipes:
-            needed = (self.wanted[name] for name in recipe.inputs if name not in recipe.optional)
-            if recipe.reads_answers:
-                self.wanted[recipe.name] = bool(ratings)
-            else:
-                self.wanted[recipe.name] = recipe.wanted(study) if recipe.wanted else all(needed)
+        self.wanted = wanted_tables(recipes, study, bool(ratings))
         self._files = {r.name: r.edition(study) for r in recipes if r.edition and self.wanted[r.name]}
 
     def standings(self, builds: Mapping[str, Build]) -> dict[str, Standing]:
@@ -64,14 +59,14 @@ class Freshness:
         return found
 
     def _standing(self, recipe: Recipe, build: Build | None, upstream: Mapping[str, Standing]) -> Standing:
-        fingerprint = {"the ideatrace code": code_version()}
+        fingerprint = {"the ideatrace code": recipe.code_version}
         if not self.wanted[recipe.name]:
             emptied = build if build and build.fingerprint == fingerprint and not build.failure else None
             reason = "nobody has rated an idea" if recipe.reads_answers else "the study file does not ask for it"
             return Standing("not asked for", reason, fingerprint, emptied, True)
 
-        fingerprint |= {f"`{name}` in the study file": self._settings[name] for name in recipe.settings}
-        if "corpus" in recipe.settings and self._edition:
+        fingerprint |= {f"`{name}` in the study file": self._settings[name] for name in recipe.table.settings}
+        if "corpus" in recipe.table.settings and self._edition:
             fingerprint["what it took from the library"] = self._edition
         if recipe.name in self._files:
             fingerprint["what it is read from"] = self._files[recipe.name]
@@ -108,7 +103,7 @@ class Freshness:
                 needed = standing.build is None
             else:
                 needed = (
-                    recipe.stage in reach
+                    recipe.table.stage in reach
                     and (not standing.complete or any(name in due for name in recipe.inputs))
                     and all(name in due or standings[name].build for name in recipe.inputs)
                 )

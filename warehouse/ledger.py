@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from ..studies.model_spec import ModelSpec, Price, Usage
-from . import sqlite_files
-from .ledger_tables import SCHEMA, from_format_1
+from .storage import sqlite_files
+from .storage.ledger_tables import SCHEMA, from_format_1
 
 _Statement = tuple[str, Sequence[Sequence[object]]]
 

@@ -6,9 +6,9 @@ from collections.abc import Collection
 import duckdb
 
 from ..studies.errors import IdeatraceError
-from . import duckdb_files
 from .home import Home
-from .records import Records
+from .records.studies import Records
+from .storage import duckdb_files
 from .working_file import WorkingFile, is_whole
 
 

@@ -1,45 +1,33 @@
-"""How a table is made, as far as storage needs to know."""
+"""How a declared table is made."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from ..studies.model_spec import ModelSpec
 from ..studies.schema import Study
+from .code_versions import function_version, query_version
 from .declaration import Table
 
-# In the order that `run --until` follows. `analysis` calls no model, and runs as far as its inputs allow.
-STAGES = (
-    "corpus",
-    "literature",
-    "ideas",
-    "attribution",
-    "judging",
-    "audit",
-    "instances",
-    "cards",
-    "evaluation",
-    "execution",
-)
-ANALYSIS = "analysis"
+# What a recipe's functions may take besides input tables. Only `plan` is given `warnings`.
+SERVICES = ("study", "calls", "notes", "corpus", "answers", "warnings")
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """`make` is a SELECT or a function. `settings` are the study's sections that it may read.
+    """`make` is a SELECT, or a function whose parameters name its inputs.
 
-    Without `wanted`, a study asks for the table when it asks for all of its inputs but the `optional` ones.
-    `edition` hashes what it reads besides settings and tables.
+    A plan lists the table's calls by running `make` dry. Where that cannot work on results that are still to come,
+    `plan` runs in its place, and gives stand-ins for those rows. `edition` hashes what `make` reads besides settings
+    and tables.
     """
 
     table: Table
     make: str | Callable[..., Any]
     inputs: tuple[str, ...]
-    stage: str = ANALYSIS
-    settings: tuple[str, ...] = ()
-    wanted: Callable[[Study], bool] | None = None
-    optional: tuple[str, ...] = ()
+    plan: Callable[..., Any] | None = None
     edition: Callable[[Study], str] | None = None
 
     @property
@@ -50,3 +38,28 @@ class Recipe:
     def reads_answers(self) -> bool:
         """Whether it is made from people's answers. A study asks for such a table once it has any."""
         return callable(self.make) and "answers" in inspect.signature(self.make).parameters
+
+    @cached_property
+    def code_version(self) -> str:
+        """Changes with the table's declaration, and with any code that making it can reach."""
+        declared = [self.table.ddl(""), *(check.offenders for check in self.table.checks)]
+        if isinstance(self.make, str):
+            return query_version(self.make, declared)
+        return function_version(self.make, declared)
+
+
+def wanted_tables(recipes: Sequence[Recipe], study: Study, rated: bool = False) -> dict[str, bool]:
+    """Whether the study asks for each table. `recipes` come inputs first."""
+    wanted: dict[str, bool] = {}
+    for recipe in recipes:
+        table = recipe.table
+        needed = (wanted[name] for name in recipe.inputs if name not in table.optional)
+        wanted[table.name] = rated if recipe.reads_answers else table.wanted(study) if table.wanted else all(needed)
+    return wanted
+
+
+def served_models(recipes: Sequence[Recipe], study: Study) -> list[ModelSpec]:
+    """The models that the study's tables call, and whose calls may cost money."""
+    wanted = wanted_tables(recipes, study)
+    used = (recipe.table.models(study) for recipe in recipes if recipe.table.models and wanted[recipe.name])
+    return [model for models in used for model in models if model and model.is_served]

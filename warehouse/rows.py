@@ -1,30 +1,34 @@
 """A table too large to load whole."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
 
 import duckdb
 import polars as pl
 
 from .declaration import identifier
-from .duckdb_files import sparing
+from .storage.duckdb_files import OFFLINE, sparing
 
 # Reading through so many unwanted rows costs about as much as another query.
 _GAP = 64
 
 
-@dataclass(frozen=True)
 class Rows:
     """An asset that annotates an input with this reads it in parts, and never sees the `study` column."""
 
-    connection: duckdb.DuckDBPyConnection
-    table: str
-    _places: dict[str, pl.DataFrame] = field(default_factory=dict, init=False, repr=False, compare=False)
+    def __init__(self, connection: duckdb.DuckDBPyConnection, table: str) -> None:
+        self.connection, self.table = connection, table
+        self._places: dict[str, pl.DataFrame] = {}
+
+    def whole(self) -> pl.DataFrame:
+        return self.where("true")
+
+    def _cursor(self) -> duckdb.DuckDBPyConnection:
+        return self.connection.cursor()
 
     def where(self, condition: str, *parameters: object) -> pl.DataFrame:
         """The rows that meet a SQL condition with `?` placeholders."""
-        with self.connection.cursor() as cursor:
+        with self._cursor() as cursor:
             query = f"select * exclude (study) from {self.table} where {condition}"
             return cursor.sql(query, params=list(parameters)).pl()
 
@@ -54,7 +58,7 @@ class Rows:
 
     def select(self, columns: Sequence[str], condition: str = "true", *parameters: object) -> pl.DataFrame:
         """As `where`, reading only these columns."""
-        with self.connection.cursor() as cursor:
+        with self._cursor() as cursor:
             query = f"select {', '.join(map(identifier, columns))} from {self.table} where {condition}"
             return cursor.sql(query, params=list(parameters)).pl()
 
@@ -66,8 +70,21 @@ class Rows:
         numbers = pl.DataFrame({"name": names}).with_columns(number=pl.int_range(pl.len(), dtype=pl.Int32))
         chosen = ", ".join(f"n{at}.number as {identifier(column)}" for at, column in enumerate(columns))
         joins = " ".join(f"join numbers n{at} on n{at}.name = t.{identifier(c)}" for at, c in enumerate(columns))
-        with self.connection.cursor() as cursor:
+        with self._cursor() as cursor:
             cursor.register("given", numbers.to_arrow())
             # Only of a table does the planner know that it is the smaller side of the join.
             cursor.execute("create temporary table numbers as from given")
             return cursor.sql(f"select {chosen} from {self.table} t {joins}").pl()
+
+
+class FrameRows(Rows):
+    """Rows that are in memory, and are worked out only if they are read."""
+
+    def __init__(self, table: str, frame: Callable[[], pl.DataFrame]) -> None:
+        self.table, self._frame = table, frame
+
+    def whole(self) -> pl.DataFrame:
+        return self._frame()
+
+    def _cursor(self) -> duckdb.DuckDBPyConnection:
+        return duckdb.connect(config=OFFLINE).register(self.table, self._frame().lazy().with_columns(study=pl.lit("")))

@@ -10,11 +10,11 @@ import duckdb
 import polars as pl
 import pyarrow as pa
 
-from ..sql.macros import define_macros
-from . import duckdb_files
+from ..sql import define_macros
 from .declaration import Table, literal
 from .freshness import Build, Fingerprint
 from .rows import Rows
+from .storage import duckdb_files
 
 Content = str | pl.DataFrame | Iterable[pl.DataFrame]
 DATABASE = "working"

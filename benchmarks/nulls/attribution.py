@@ -12,11 +12,11 @@ import numpy as np
 import polars as pl
 from scipy.special import softmax
 
-from ideatrace.stages.analysis import correlate_variation
-from ideatrace.stages.distances import correlate_separation
-from ideatrace.stages.reported_sources import compare_reports
-from ideatrace.stages.share_regression import regress_shares
-from ideatrace.studies.schema import COMPONENTS
+from ideatrace.stages.attribution.reported_sources import compare_reports
+from ideatrace.stages.attribution.share_regression import regress_shares
+from ideatrace.stages.attribution.variation import correlate_variation
+from ideatrace.stages.diversity.distances import correlate_separation
+from ideatrace.studies.sections.ideas import COMPONENTS
 
 from .scoring import Result, score
 from .warehouse import SIZES, Warehouse, against, long, named, population

@@ -13,11 +13,11 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from ideatrace.sql.catalogue import FOLDER
-from ideatrace.stages import audit_graphs
-from ideatrace.stages.audit_bias import estimate_gaps
+from ideatrace.sql import FOLDER
+from ideatrace.stages.audit import graphs as audit_graphs
+from ideatrace.stages.audit.bias import estimate_gaps
 from ideatrace.warehouse.tables import audit
-from ideatrace.warehouse.tables.bias import GAP_INTERVALS, TITLE_MATCHES
+from ideatrace.warehouse.tables.audit import GAP_INTERVALS, TITLE_MATCHES
 
 from .scoring import Result, score
 
@@ -177,7 +177,7 @@ def rates_and_gaps(tables: Tables) -> pl.DataFrame:
     for name, rows in (tables | {TITLE_MATCHES.name: unmatched}).items():
         connection.from_arrow(rows).create(name)
     for name in (*_MODELS, "citation_gaps"):
-        query = (FOLDER / "bias" / f"{name}.sql").read_text(encoding="utf-8").strip().removesuffix("order by all")
+        query = (FOLDER / "audit" / f"{name}.sql").read_text(encoding="utf-8").strip().removesuffix("order by all")
         wanted = {
             "audit_slots": "rule = 'strict'",
             "reference_traits": "trait in ('year', 'citations', 'influential_citations') and source = 'indexed'",

@@ -14,18 +14,18 @@ import polars as pl
 from scipy.special import entr, expit
 from scipy.stats import binom
 
-from ideatrace.methods import instance_means, label_spread
-from ideatrace.models.card_taxonomy import TAXONOMY
+from ideatrace.methods.idea_sets import label_spread
+from ideatrace.methods.statistics import instance_means
+from ideatrace.methods.statistics.topic_means import with_q
+from ideatrace.models.idea_sets.judges import TAXONOMY
 from ideatrace.models.training.collapse import collapses
 from ideatrace.models.training.curves import mean_point
-from ideatrace.sql.catalogue import FOLDER
-from ideatrace.stages.idea_sets.impact_orders import both_orders
-from ideatrace.stages.idea_sets.judge_checks import check_impact
+from ideatrace.sql import FOLDER
+from ideatrace.stages.idea_sets.impact_checks import both_orders, check_impact
 from ideatrace.stages.idea_sets.leaderboard import compare_entries, rank_entries
 from ideatrace.stages.idea_sets.set_scores import score_sets
 from ideatrace.stages.idea_sets.taxonomy import measure_spread
-from ideatrace.stages.topic_means import with_q
-from ideatrace.studies.idea_sets import IdeaSets
+from ideatrace.studies.sections.idea_sets import IdeaSets
 
 from .scoring import Result, score
 
@@ -270,7 +270,7 @@ def executions(random: np.random.Generator, world: World, studies: int, size: in
     )
     with duckdb.connect(config={"threads": 1}) as connection:
         connection.register("executions", executed)
-        found = connection.sql((FOLDER / "execution" / "execution_success.sql").read_text(encoding="utf-8")).pl()
+        found = connection.sql((FOLDER / "idea_sets" / "execution_success.sql").read_text(encoding="utf-8")).pl()
     truths = dict(enumerate(1 - np.cumprod([(b + k) / (a + b + k) for k in range(K)]), 1))
     return score("Success@k", world.name, size, found.with_columns(truth=pl.col("k").replace_strict(truths)))
 

@@ -9,11 +9,13 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from ideatrace.stages import analysis, comparing
-from ideatrace.stages.distances import compare_directions
-from ideatrace.stages.subsampling import subsample_cells
+from ideatrace.methods.statistics.topic_means import estimate_effects
+from ideatrace.stages.diversity import cells as analysis
+from ideatrace.stages.diversity.distances import compare_directions
+from ideatrace.stages.diversity.subsampling import subsample_cells
+from ideatrace.stages.ideas import comparisons as comparing
 from ideatrace.studies.schema import Study
-from ideatrace.warehouse.tables.analysis import DIVERSITY_EFFECTS
+from ideatrace.warehouse.tables.diversity import DIVERSITY_EFFECTS
 
 from .scoring import Result, score
 from .warehouse import SIZES, Warehouse, against, long, named, no_bootstrap, population
@@ -61,8 +63,8 @@ def analysed(studies: int, topics: int, rng: np.random.Generator) -> dict[str, p
     with no_bootstrap():
         found = {
             "levels": tables["strategy_diversity"].filter(_POOLED, ~_SIZED, view="full").drop("study"),
-            "no effect": analysis.estimate_effects(contrasts.filter(_NO_EFFECT), DIVERSITY_EFFECTS),
-            "effects": analysis.estimate_effects(contrasts, DIVERSITY_EFFECTS),
+            "no effect": estimate_effects(contrasts.filter(_NO_EFFECT), DIVERSITY_EFFECTS.schema),
+            "effects": estimate_effects(contrasts, DIVERSITY_EFFECTS.schema),
             "changes": comparing.compare(
                 COMPARED, comparing.cell_values(diversity, contrasts, *others), diversity, subsamples
             ).filter(pl.col("before_generator").is_null()),

@@ -10,8 +10,8 @@ from itertools import product
 import numpy as np
 import polars as pl
 
-from ideatrace.stages.analysis import estimate_effects
-from ideatrace.warehouse.tables.analysis import DIVERSITY_EFFECTS
+from ideatrace.methods.statistics.topic_means import estimate_effects
+from ideatrace.warehouse.tables.diversity import DIVERSITY_EFFECTS
 
 from .scoring import Result, score
 from .warehouse import SIZES, long, no_bootstrap
@@ -52,6 +52,6 @@ def simulate(
     for shape, real, topics in product(shapes, (0, 2), sizes):
         cells = contrasts(shape, topics, real, TIMES * studies, seed)
         with no_bootstrap():
-            effects = estimate_effects(cells, DIVERSITY_EFFECTS).filter(pl.col("generator").is_null())
+            effects = estimate_effects(cells, DIVERSITY_EFFECTS.schema).filter(pl.col("generator").is_null())
         rows = effects.join(cells.select("strategy", "truth").unique(), on="strategy").rename({"embedder": "study"})
         yield score("any effect over topics", f"{shape}, {'4 of 10 real' if real else 'no effect'}", topics, rows)

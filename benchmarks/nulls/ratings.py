@@ -12,12 +12,12 @@ from itertools import combinations, product
 import numpy as np
 import polars as pl
 
-from ideatrace.stages.agreement import compare_judges, compare_people, compare_rankings
-from ideatrace.stages.calibration import measure_calibration
-from ideatrace.stages.set_agreement import compare_with_people
-from ideatrace.stages.set_marks import mark_means
-from ideatrace.stages.topic_means import with_q
-from ideatrace.warehouse.tables.set_ratings import RATED_PAIR_DISTANCES
+from ideatrace.methods.statistics.topic_means import with_q
+from ideatrace.stages.judging.calibration import measure_calibration
+from ideatrace.stages.ratings.agreement import compare_judges, compare_people, compare_rankings
+from ideatrace.stages.ratings.set_agreement import compare_with_people
+from ideatrace.stages.ratings.set_marks import mark_means
+from ideatrace.warehouse.tables.ratings import RATED_PAIR_DISTANCES
 
 from .scoring import Result, score
 

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from ideatrace.stages.analysis import estimate_effects
-from ideatrace.stages.distances import summarise_distances
-from ideatrace.stages.popularity import follow_popularity
-from ideatrace.warehouse.tables.analysis import SCORE_EFFECTS
+from ideatrace.methods.statistics.topic_means import estimate_effects
+from ideatrace.stages.attribution.popularity import follow_popularity
+from ideatrace.stages.diversity.distances import summarise_distances
+from ideatrace.warehouse.tables.judging import SCORE_EFFECTS
 
 from .scoring import Result, score
 from .warehouse import SIZES, Warehouse, long, named, no_bootstrap
@@ -59,7 +59,7 @@ def judged(ideas: pl.DataFrame, topics: int) -> Iterator[Result]:
     yield score("strategy_scores", "skew and losses", topics, levels)
     contrasts, truth = tables["score_contrasts"], by_strategy(9 * (FAULTS[0] - FAULTS))
     for world, cells in (("skew and losses, no effect", contrasts.remove(strategy="chain")), ("one real", contrasts)):
-        effects = estimate_effects(cells, SCORE_EFFECTS).filter(_POOLED)
+        effects = estimate_effects(cells, SCORE_EFFECTS.schema).filter(_POOLED)
         yield score("score_effects", world, topics, effects.with_columns(study="judge", truth=truth))
 
 

@@ -10,8 +10,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ideatrace.assets.graph import recipes
-from ideatrace.methods import inference
-from ideatrace.sql.macros import define_macros
+from ideatrace.methods.statistics import inference
+from ideatrace.sql import define_macros
 from ideatrace.warehouse.rows import Rows
 
 SIZES = (3, 5, 15)

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from rapidfuzz import fuzz, utils
 
-from ..same_work import YEARS_APART as YEARS_OF_VERSIONS
-from ..same_work import titles_are_related
 from .names import share_an_author, shared_surnames, without_et_al
 from .references import Candidate, Reference, Rule, Verdict
+from .same_work import YEARS_APART as YEARS_OF_VERSIONS
+from .same_work import titles_are_related
 from .titles import Likeness, folded, is_telling, likeness
 
 HITS = 3

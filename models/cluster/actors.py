@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 from ...studies.compute import LOCAL, Compute
 from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
-from ...warehouse.fingerprints import code_version
+from ...warehouse.code_versions import source_version
 
 Tag = TypeVar("Tag")
 
@@ -99,7 +99,7 @@ class Actors:
                     break
                 if again and not errors and len(self._busy) < self.count:
                     actor = self._kind.remote(*self._arguments)
-                    self._busy[actor.check.remote(code_version())] = actor, None
+                    self._busy[actor.check.remote(source_version())] = actor, None
                     continue
                 last_busy = time.monotonic() if working else last_busy
                 if time.monotonic() - last_busy > PATIENCE_SECONDS:

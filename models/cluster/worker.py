@@ -7,7 +7,7 @@ from typing import Any
 
 from ...studies.errors import IdeatraceError, describe
 from ...studies.model_spec import ModelSpec
-from ...warehouse.fingerprints import code_version
+from ...warehouse.code_versions import source_version
 from ..identity import folder_hash
 from ..interface import Request
 from ..providers import Providers
@@ -23,7 +23,7 @@ class Worker:
     def check(self, version: str) -> IdeatraceError | None:
         """Results are kept under the driver's idea of the code and the weights, so both must be the same here."""
         folder, where = self._model[0].folder, f"the Ray node {socket.gethostname()}"
-        if version != code_version():
+        if version != source_version():
             return IdeatraceError(f"{where} has another version of ideatrace than this machine; install the same")
         if folder and folder_hash(folder) != self._content:
             return IdeatraceError(f"{where} lacks {folder}, or has other files in it than this machine")

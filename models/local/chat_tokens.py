@@ -8,7 +8,7 @@ from typing import Any
 
 from ...studies.errors import IdeatraceError
 from ..interface import Response, Served
-from ..reasoning import REASONING_MARKUP
+from ..replies.reasoning import REASONING_MARKUP
 from .engine.protocol import Tokens
 
 # Some templates print today's date, which would change a study's prompts from day to day.

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from ...methods.entities.keyphrases import stop_words
+from ...methods.literature.entities.keyphrases import stop_words
 from ..interface import Field, Reply, Sampling
 from .chat_tokens import ChatTokens
 from .numbers import begins_numbers, begins_whole, is_numbers, is_whole

@@ -11,8 +11,8 @@ from openai.types import Batch as Remote
 
 from ...studies.model_spec import ModelSpec
 from ...studies.servers import is_openai
-from ...warehouse.batches import Batch, Batches
 from ...warehouse.ledger import Account
+from ...warehouse.records.batches import Batch, Batches
 from ..calls import Calls, reply_entry
 from ..interface import Failure, Reply, Request
 from ..tokens import estimated_tokens

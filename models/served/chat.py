@@ -14,8 +14,8 @@ from ...studies.servers import NARROWING
 from ..context import cut_prompt, sizes, too_long
 from ..identity import without_unset
 from ..interface import Failure, Reply, Request
-from ..json_schema import json_schema
-from ..reasoning import with_answer
+from ..replies.json_schema import json_schema
+from ..replies.reasoning import with_answer
 from .completions import read_reply
 from .faults import NAMES_SCHEMA, CallError
 from .meter import Limit, Meter

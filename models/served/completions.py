@@ -7,9 +7,9 @@ from pydantic import BaseModel
 from pydantic import Field as Constraint
 
 from ...studies.servers import NARROWING
-from ..idea_form import answer_start
 from ..interface import Reply
-from ..parsing import LONGEST_REPLY
+from ..replies.idea_form import answer_start
+from ..replies.parsing import LONGEST_REPLY
 from .usage import count, counted, named
 
 

@@ -6,10 +6,10 @@ from typing import Any
 from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
 from ...studies.schema import Prompts
-from ..cards import Card, CardPrompt, Instance, card_form, cards_of
+from ..idea_sets.cards import Card, CardPrompt, Instance, card_form, cards_of
 from ..local.chat_tokens import ChatTokens
 from ..local.thinking import Thinking
-from ..parsing import MalformedError, parse
+from ..replies.parsing import MalformedError, parse
 from .rewards import Rollout
 
 

@@ -6,9 +6,9 @@ from math import hypot, inf
 
 from scipy.special import stdtrit
 
-from ...methods.inference import freedom
-from ...methods.instance_means import FEWEST_INSTANCES
-from ...studies.training import Monitor
+from ...methods.statistics.inference import freedom
+from ...methods.statistics.instance_means import FEWEST_INSTANCES
+from ...studies.sections.training import Monitor
 from .curves import Point
 
 # The chance of a false warning in a whole run. It is shared among the monitor's looks and the measures that must hold.

@@ -11,11 +11,11 @@ from trl.trainer.grpo_config import GRPOConfig
 
 from ...studies.errors import IdeatraceError
 from ..calls import Calls
-from ..cards import Instance
+from ..idea_sets.cards import Instance
 from ..local.loading import device_of
 from .card_tokens import CardTokens
 from .curves import mean_point
-from .job import Job, Voice
+from .job import Job, Reporter
 from .monitor import monitor_sets, panel_of
 from .rewards import OrderWatch, reward_rollouts
 from .rollouts import CardTrainer
@@ -33,13 +33,13 @@ _LOGGED = {
 class GrpoRun(TrainerCallback):
     """Only the first process calls judges, so a prompt's rollouts are scored together and `concurrency` holds."""
 
-    def __init__(self, job: Job, calls: Calls, voice: Voice) -> None:
+    def __init__(self, job: Job, calls: Calls, reporter: Reporter) -> None:
         training, settings = job.training, job.training.grpo
         assert settings
-        self._job, self._settings, self._calls, self._voice = job, settings, calls, voice
+        self._job, self._settings, self._calls, self._voice = job, settings, calls, reporter
         self._panel = panel_of(job.study, calls)
         self._orders = OrderWatch()
-        self._recorder = Recorder(job, voice, settings.checkpoint_every, _LOGGED)
+        self._recorder = Recorder(job, reporter, settings.checkpoint_every, _LOGGED)
         model, tokenizer = load_start(job)
         self._cards = 1 if job.objective == "darling" else training.cards
         self._tokens = CardTokens(tokenizer, job.start, job.study.prompts, self._cards)
@@ -57,7 +57,7 @@ class GrpoRun(TrainerCallback):
             )
             if len(trained) < settings.prompts or (job.monitored and not self._monitored):
                 raise IdeatraceError(f"{left_out}; lower training.grpo.completion_tokens")
-            voice.say(f"{left_out}, and are left out.")
+            reporter.say(f"{left_out}, and are left out.")
         config = GRPOConfig(
             **arguments(job, settings, settings.prompts * settings.rollouts),
             max_steps=settings.steps,

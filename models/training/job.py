@@ -6,9 +6,9 @@ from pathlib import Path
 
 from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
-from ...studies.training import Training
+from ...studies.sections.training import Training
 from ...warehouse.home import Home
-from ..cards import Card, Instance
+from ..idea_sets.cards import Card, Instance
 
 # Written last, so a checkpoint without it was cut short.
 WHOLE = "whole"
@@ -54,7 +54,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Voice:
+class Reporter:
     """How a run tells of itself: `say` takes a sentence, and `progress` a few words, the step and the last step."""
 
     say: Callable[[str], None]

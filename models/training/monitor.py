@@ -7,13 +7,13 @@ from statistics import fmean
 import numpy as np
 
 from ...methods.idea_sets import creative_utility
-from ...methods.order_bias import order_decides
+from ...methods.idea_sets.judge_bias import order_decides
 from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
-from ...studies.training import Term
+from ...studies.sections.training import Term
 from ..calls import Calls
-from ..card_judges import CardEmbedder, CardJudge
-from ..cards import Card, Instance
+from ..idea_sets.cards import Card, Instance
+from ..idea_sets.judges import CardEmbedder, CardJudge
 from ..providers import Providers
 from .curves import Point, mean_point
 from .rewards import Measurers, Scores, score_sets

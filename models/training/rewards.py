@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...methods.idea_sets import darling_rewards, set_reward, shaped
-from ...methods.order_bias import order_decides
-from ...studies.training import Rewards, Term
-from ..card_judges import CardEmbedder, CardJudge
-from ..cards import Card, Instance
+from ...methods.idea_sets.judge_bias import order_decides
+from ...studies.sections.training import Rewards, Term
+from ..idea_sets.cards import Card, Instance
+from ..idea_sets.judges import CardEmbedder, CardJudge
 
 Measurers = Mapping[Term, CardJudge | CardEmbedder]
 Values = NDArray[np.float64]

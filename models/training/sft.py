@@ -6,14 +6,14 @@ from trl.trainer.sft_trainer import SFTTrainer
 
 from ...studies.errors import IdeatraceError
 from .card_tokens import CardTokens
-from .job import Job, Voice
+from .job import Job, Reporter
 from .trainer_run import Recorder, arguments
 from .weights import adapter, load_start, room
 
 _IGNORED = -100
 
 
-def train_sft(job: Job, voice: Voice) -> None:
+def train_sft(job: Job, reporter: Reporter) -> None:
     training, settings = job.training, job.training.sft
     assert settings
     config = SFTConfig(**arguments(job, settings, settings.batch), num_train_epochs=settings.epochs, max_length=None)
@@ -31,7 +31,7 @@ def train_sft(job: Job, voice: Voice) -> None:
         left_out = f"sft: {len(examples) - len(fitting):,} of {len(examples):,} examples pass the model's context"
         if not fitting:
             raise IdeatraceError(f"{left_out}; show fewer or shorter sources")
-        voice.say(f"{left_out}, and are left out.")
+        reporter.say(f"{left_out}, and are left out.")
     trainer = SFTTrainer(
         model,
         config,
@@ -39,4 +39,4 @@ def train_sft(job: Job, voice: Voice) -> None:
         processing_class=tokenizer,
         peft_config=adapter(training.lora, model),
     )
-    Recorder(job, voice, settings.checkpoint_every, {"loss": "loss"}).train(trainer)
+    Recorder(job, reporter, settings.checkpoint_every, {"loss": "loss"}).train(trainer)

@@ -14,11 +14,11 @@ from transformers import PrinterCallback, TrainerCallback
 from trl.trainer import utils as trl_utils
 
 from ...studies.errors import IdeatraceError
-from ...studies.training import Grpo, Sft
+from ...studies.sections.training import Grpo, Sft
 from ..local.loading import device_of
 from .collapse import collapses
 from .curves import Point, read_curves, write_curves
-from .job import WHOLE, Job, Voice, last_checkpoint
+from .job import WHOLE, Job, Reporter, last_checkpoint
 from .sharding import save_trained, shard_on_loading
 from .weights import on_cpu
 
@@ -64,9 +64,9 @@ def arguments(job: Job, settings: Sft | Grpo, batch: int) -> dict[str, Any]:
 class Recorder(TrainerCallback):
     """Saves checkpoints and curves. What was measured after the last whole checkpoint is measured again."""
 
-    def __init__(self, job: Job, voice: Voice, checkpoint_every: int, logged: Mapping[str, str]) -> None:
+    def __init__(self, job: Job, reporter: Reporter, checkpoint_every: int, logged: Mapping[str, str]) -> None:
         """`logged` leads from a measure to its name in the trainer's log."""
-        self._job, self._voice, self._every, self._logged = job, voice, checkpoint_every, logged
+        self._job, self._voice, self._every, self._logged = job, reporter, checkpoint_every, logged
         self.resumed, self._checkpoint = last_checkpoint(job.work)
         self._points = [point for point in read_curves(job.work) if self.resumed and point.step <= self.resumed]
         self._warned: set[str] = set()

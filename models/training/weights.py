@@ -7,7 +7,7 @@ from typing import Any
 from peft import LoraConfig, PeftModel
 
 from ...studies.errors import IdeatraceError
-from ...studies.training import Lora
+from ...studies.sections.training import Lora
 from ..local.engine.architecture import context_length
 from ..local.loading import device_of, load_causal_model, load_tokenizer
 from .job import Job

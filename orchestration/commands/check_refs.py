@@ -9,12 +9,11 @@ from rich.console import Console
 from rich.progress import Progress
 
 from ...methods.matching.references import Reference, Rule, Verdict
-from ...sources.id_lists import is_id_list
 from ...sources.indexes.bibliographies import read_references
 from ...sources.indexes.local import LocalIndex
 from ...sources.indexes.service import ServiceIndex
-from ...sources.records import counted
-from ...studies.errors import IdeatraceError
+from ...sources.papers.id_lists import is_id_list
+from ...studies.errors import IdeatraceError, counted
 from ...studies.services import Services
 from ..output import write_rows
 from ..terminal import tell

@@ -3,18 +3,18 @@
 import shutil
 from contextlib import closing
 
+from ...assets.dagster_assets import STUDIES
 from ...assets.graph import recipes
-from ...assets.table_asset import STUDIES
-from ...sources.records import counted
-from ...studies.errors import IdeatraceError, unknown
-from ...warehouse import duckdb_files, ledger
-from ...warehouse.batches import Batches
+from ...studies.errors import IdeatraceError, counted, unknown
+from ...warehouse import ledger
 from ...warehouse.home import Home
 from ...warehouse.pruning import Pruning
-from ...warehouse.published_ratings import require_recorded
-from ...warehouse.publishing import withdraw
-from ...warehouse.ratings import Ratings
-from ...warehouse.records import Records
+from ...warehouse.publishing.ratings import require_recorded
+from ...warehouse.publishing.warehouse import withdraw
+from ...warehouse.records.batches import Batches
+from ...warehouse.records.ratings import Ratings
+from ...warehouse.records.studies import Records
+from ...warehouse.storage import duckdb_files
 from ..instance import open_instance
 from ..study_files import study_name
 from ..terminal import show, show_table

@@ -4,14 +4,14 @@ import json
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ...sources.records import counted
+from ...studies.errors import counted
 from ...studies.schema import Study
-from ...warehouse import duckdb_files
-from ...warehouse.bundle import MANIFEST, STUDY_FILE, Manifest, export_bundle, import_bundle
 from ...warehouse.home import Home
-from ...warehouse.lost_stores import published_rows
-from ...warehouse.ratings import Ratings
-from ...warehouse.records import Records
+from ...warehouse.publishing.bundle import MANIFEST, STUDY_FILE, Manifest, export_bundle, import_bundle
+from ...warehouse.records.ratings import Ratings
+from ...warehouse.records.studies import Records
+from ...warehouse.storage import duckdb_files
+from ...warehouse.storage.lost_stores import published_rows
 from ..study_files import study_name
 from ..terminal import show, tell
 
@@ -40,7 +40,7 @@ def import_study(home: Home, folder: Path) -> None:
     # These bring in Dagster, for which a mistaken folder need not wait.
     from ...assets.graph import recipes
     from ...report.page import write_report
-    from ...stages.republishing import republish_ratings
+    from ...stages.running.republishing import republish_ratings
     from ...warehouse.tables.runs import RUN_TABLES
 
     duckdb_files.allow_writing(home.internal)

@@ -13,20 +13,21 @@ import polars as pl
 import typer
 from filelock import FileLock, Timeout
 
+from ...assets.graph import recipes
 from ...models.calls import Calls
+from ...models.study_calls import study_calls
 from ...report.shortlist import Entry, entries, escaped, markdown, plain_text
 from ...report.wording import STARTER, counted
-from ...stages.freezing import frozen_corpus
-from ...stages.ideation import Library, embed_library, list_ideas
-from ...stages.spending import study_calls
+from ...stages.corpus.assembly import frozen_corpus
+from ...stages.ideate import Library, embed_library, list_ideas
+from ...stages.running.upgrades import may_cost_more, note_run
 from ...studies.errors import IdeatraceError
-from ...studies.ideation import SMALL_MODEL, Wish, checked, raise_count, save_study, study_settings
+from ...studies.ideation import SMALL_MODEL, IdeationRequest, checked, raise_count, save_study, study_settings
 from ...studies.schema import Study
 from ...warehouse.activity import Activity
 from ...warehouse.home import Home
-from ...warehouse.ideations import Ideation
-from ...warehouse.last_runs import may_cost_more, note_run
 from ...warehouse.ledger import Ledger
+from ...warehouse.records.ideations import Ideation
 from ..progress import watching, watching_library
 from ..study_files import open_to_run
 from ..terminal import printable, show, tell
@@ -37,17 +38,17 @@ PATIENCE = 5
 MOST_SETS = MOST_LISTED = 1000
 
 
-def ideate(home: Home, wish: Wish, count: int, more: bool) -> None:
-    if not (wish.topic or more):
+def ideate(home: Home, request: IdeationRequest, count: int, more: bool) -> None:
+    if not (request.topic or more):
         raise IdeatraceError('TOPIC: required, as in `ideatrace ideate "Machine translation"`')
-    ideation = Ideation.latest(home, wish) if more else Ideation.of(home, wish)
+    ideation = Ideation.latest(home, request) if more else Ideation.of(home, request)
     if len(ideation.shown) * more + count > MOST_LISTED:
         raise IdeatraceError(f"-n: a list holds at most {MOST_LISTED:,} ideas, and this has {len(ideation.shown):,}")
     try:
-        if not home.saved_study(ideation.wish.name).exists():
-            ideation = Ideation.of(home, _begin(home, ideation.wish))
-        path = home.saved_study(ideation.wish.name)
-        with _alone(home, ideation.wish.name):
+        if not home.saved_study(ideation.request.name).exists():
+            ideation = Ideation.of(home, _begin(home, ideation.request))
+        path = home.saved_study(ideation.request.name)
+        with _alone(home, ideation.request.name):
             _write_ideas(home, path, ideation, count, more)
     except KeyboardInterrupt:
         tell("Stopped. The finished calls are kept: add --more to go on.")
@@ -92,25 +93,25 @@ def _library(calls: Calls, study: Study, papers: pl.DataFrame, citations: pl.Dat
         return embed_library(study, replace(calls, activity=Activity(mirror, {}, watch)), papers, citations)
 
 
-def _begin(home: Home, wish: Wish) -> Wish:
-    """Saves the study, with sets small enough to differ. Gives the wish as it then stands."""
+def _begin(home: Home, request: IdeationRequest) -> IdeationRequest:
+    """Saves the study, with sets small enough to differ. Gives the request as it then stands."""
     first_day = date.today() - timedelta(HARVEST_DAYS)
-    study = checked(study_settings(wish, first_day))
+    study = checked(study_settings(request, first_day))
     papers, citations = _corpus(home, study, freeze=False)
     bare = papers["abstract"].null_count()
     question = (
         f"{bare:,} of {counted(papers.height, 'paper')} have no abstract. Ask arXiv and Semantic Scholar for them?"
     )
-    if bare and not wish.fetch_abstracts and _can_ask() and typer.confirm(question, err=True):
-        wish = wish.model_copy(update={"fetch_abstracts": True})
-        return wish if home.saved_study(wish.name).exists() else _begin(home, wish)
+    if bare and not request.fetch_abstracts and _can_ask() and typer.confirm(question, err=True):
+        request = request.model_copy(update={"fetch_abstracts": True})
+        return request if home.saved_study(request.name).exists() else _begin(home, request)
     with _calls(home, study) as calls:
         related = _library(calls, study, papers, citations).related(
             study.topics[0], study.retrieval.least_similarity or 0
         )
     size = min(study.retrieval.papers, related, max(2, related // 2))
-    save_study(home.saved_study(study.name), study_settings(wish, first_day, size))
-    return wish
+    save_study(home.saved_study(study.name), study_settings(request, first_day, size))
+    return request
 
 
 def _can_ask() -> bool:
@@ -121,7 +122,7 @@ def _write_ideas(home: Home, path: Path, ideation: Ideation, count: int, more: b
     study = open_to_run(home, path)
     if study.shortlist is None:
         raise IdeatraceError(f"{path}: shortlist: `ideate` counts in it; put it back")
-    if may_cost_more(home, study):
+    if may_cost_more(home, study, recipes()):
         from ..running import settle_upgrade
 
         settle_upgrade(home, study, path)

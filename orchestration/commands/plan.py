@@ -4,11 +4,12 @@ import shutil
 from collections.abc import Sequence
 from contextlib import closing
 
-from ...stages.freezing import frozen_corpus
-from ...stages.outlays import Outlay
-from ...stages.planning import Plan, plan
-from ...stages.refreshing import follows, new_state
-from ...stages.spending import committed
+from ...assets.graph import recipes
+from ...models.study_calls import committed
+from ...stages.corpus.assembly import frozen_corpus
+from ...stages.running.cost_estimates import CallCosts
+from ...stages.running.planning import Plan, plan
+from ...stages.running.refreshing import follows, new_state
 from ...studies.errors import IdeatraceError
 from ...studies.schema import Study
 from ...warehouse.home import Home
@@ -26,12 +27,12 @@ def size(count: float) -> str:
     return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.{int(count < 1e7)}f} MB"
 
 
-def show_outlays(outlays: Sequence[Outlay]) -> None:
-    counts = [(outlay.calls, outlay.input_tokens, outlay.output_tokens) for outlay in outlays]
-    rows = [(o.table, o.model, *(f"{n:,}" for n in c), money(o.cost)) for o, c in zip(outlays, counts, strict=True)]
-    priced = [outlay.cost for outlay in outlays if outlay.cost is not None]
+def show_costs(costs: Sequence[CallCosts]) -> None:
+    counts = [(one.calls, one.input_tokens, one.output_tokens) for one in costs]
+    rows = [(o.table, o.model, *(f"{n:,}" for n in c), money(o.cost)) for o, c in zip(costs, counts, strict=True)]
+    priced = [one.cost for one in costs if one.cost is not None]
     total = money(sum(priced))
-    if len(priced) < len(outlays):
+    if len(priced) < len(costs):
         total = f"{total} + unpriced" if any(priced) else money(None)
     rows.append(("total", "", *(f"{sum(column):,}" for column in zip(*counts, strict=True)), total))
     show_table(("table", "model", "calls", "tokens in", "tokens out", "cost"), rows, [False] * 2 + [True] * 4)
@@ -43,26 +44,26 @@ def show_plan(home: Home, wanted: str | None, refresh_corpus: bool = False) -> N
         corpus = frozen_corpus(home, study, progress, freeze=False) if study.corpus else None
         if refresh_corpus or follows(home, study):
             corpus = new_state(home, study, progress, fetch=refresh_corpus).tables
-        found = plan(home, study, corpus)
+        found = plan(home, study, recipes(), corpus)
     if found.problems:
         raise IdeatraceError("\n".join(found.problems))
     for warning in found.warnings:
         show(f"Note: {warning}")
-    if not (found.outlays or found.training):
+    if not (found.costs or found.training):
         show(f"{study.name}: 0 calls to come; the ledger holds every result.")
         return
     if found.training:
         show(f"{study.name}: still to come in `ideatrace train`, if every rollout is well formed and new")
-        show_outlays(found.training)
-    if found.outlays:
+        show_costs(found.training)
+    if found.costs:
         show(f"{study.name}: still to come")
-        show_outlays(found.outlays)
+        show_costs(found.costs)
     show("Tokens are estimates from above, with every reply at its cap. An embedding call is one text.")
     _show_limits(home, study, found)
-    for demand in found.demands:
+    for load in found.loads:
         show(
-            f"Attribution by {demand.scorer}, in {demand.dtype} on {demand.device}: about {_duration(demand.seconds)}, "
-            f"and {demand.bytes_needed / 1e9:,.1f} GB of memory, of {demand.bytes_free / 1e9:,.1f} GB now free."
+            f"Attribution by {load.scorer}, in {load.dtype} on {load.device}: about {_duration(load.seconds)}, "
+            f"and {load.bytes_needed / 1e9:,.1f} GB of memory, of {load.bytes_free / 1e9:,.1f} GB now free."
         )
 
 
@@ -74,7 +75,7 @@ def _show_limits(home: Home, study: Study, found: Plan) -> None:
     if study.budget is not None:
         with closing(Ledger(home.ledger)) as ledger:
             left = study.budget - committed(home, study, ledger)
-        cost = sum(one.cost or 0 for one in (*found.outlays, *found.training))
+        cost = sum(one.cost or 0 for one in (*found.costs, *found.training))
         short = cost > left
         show(f"Budget: {money(max(left, 0))} of {money(study.budget)} is left{', so it may stop the run' * short}.")
         if found.batch_room and (lacking := cost + found.batch_room - left) > 0:

@@ -9,13 +9,12 @@ from urllib.parse import urlencode
 import uvicorn
 
 from ...report.rating.server import LOOPBACK, rating_app
-from ...sources.records import counted
-from ...stages.rating_pages import assign
-from ...stages.rating_sheets import export_sheet, import_sheet
-from ...studies.errors import IdeatraceError, describe
+from ...stages.ratings.pages import assign
+from ...stages.ratings.sheets import export_sheet, import_sheet
+from ...studies.errors import IdeatraceError, counted, describe
 from ...studies.schema import Study
 from ...warehouse.home import Home
-from ...warehouse.ratings import Ratings, rater_name
+from ...warehouse.records.ratings import Ratings, rater_name
 from ..study_files import locate, open_study
 from ..terminal import show, tell
 

@@ -4,12 +4,11 @@ from pathlib import Path
 
 import duckdb
 
-from ...sources.records import counted
-from ...stages.recovery import known_studies, losses, recover
-from ...studies.errors import IdeatraceError
+from ...stages.running.recovery import known_studies, losses, recover
+from ...studies.errors import IdeatraceError, counted
 from ...warehouse.home import Home
-from ...warehouse.published_ratings import LACKING
-from ...warehouse.ratings import Ratings
+from ...warehouse.publishing.ratings import LACKING
+from ...warehouse.records.ratings import Ratings
 from ..terminal import show
 from .precautions import confirm, idle
 

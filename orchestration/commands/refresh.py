@@ -2,7 +2,7 @@
 
 from ...sources.library.answers import day_of
 from ...sources.library.shared import holdings, last_updates
-from ...sources.records import counted
+from ...studies.errors import counted
 from ...studies.services import title_of
 from ...warehouse.home import Home
 from ..library import live_studies, refresh_for_all

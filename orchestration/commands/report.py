@@ -1,8 +1,8 @@
 """`ideatrace report`."""
 
 from ...report.page import write_report
-from ...warehouse import duckdb_files
 from ...warehouse.home import Home
+from ...warehouse.storage import duckdb_files
 from ..study_files import study_name
 from ..terminal import show
 

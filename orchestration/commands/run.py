@@ -8,12 +8,12 @@ import duckdb
 from ...report.caveats import caveats
 from ...report.findings import findings
 from ...report.unusable import nothing_usable
-from ...stages.refreshing import follows, take_new_state
-from ...stages.study_run import StudyRun
+from ...stages.running.refreshing import follows, take_new_state
+from ...stages.running.study_run import StudyRun
 from ...stages.training.study_models import require_trained
 from ...studies.errors import IdeatraceError
 from ...warehouse.home import Home
-from ...warehouse.recipe import STAGES
+from ...warehouse.subjects import STAGES
 from ..definitions import JOB
 from ..executing import execute
 from ..progress import watching

@@ -11,8 +11,8 @@ from typing import Any
 import duckdb
 
 from ...studies.errors import IdeatraceError
-from ...warehouse import duckdb_files
 from ...warehouse.home import Home
+from ...warehouse.storage import duckdb_files
 from ..output import write_rows
 
 _EXPLAIN = re.compile(r"\A\s*explain(\s+analy[sz]e)?\s", re.IGNORECASE)

@@ -6,27 +6,27 @@ from contextlib import closing
 from filelock import Timeout
 
 from ...assets.graph import recipes
+from ...models.study_calls import committed
 from ...sources.library.snapshot import edition
-from ...sources.records import counted as plural
-from ...stages.outlays import Outlay
-from ...stages.spending import committed
+from ...stages.running.cost_estimates import CallCosts
 from ...studies.errors import IdeatraceError
-from ...studies.judging import BUILT_IN
+from ...studies.errors import counted as plural
 from ...studies.schema import Study
-from ...warehouse import duckdb_files
+from ...studies.sections.judging import BUILT_IN
 from ...warehouse.activity import Snapshot, last_snapshot
-from ...warehouse.batches import Batches
 from ...warehouse.freshness import Freshness
 from ...warehouse.home import Home
 from ...warehouse.ledger import Ledger
-from ...warehouse.ratings import Ratings
-from ...warehouse.recipe import ANALYSIS, STAGES
-from ...warehouse.records import Records
+from ...warehouse.records.batches import Batches
+from ...warehouse.records.ratings import Ratings
+from ...warehouse.records.studies import Records
+from ...warehouse.storage import duckdb_files
+from ...warehouse.subjects import ANALYSIS, STAGES
 from ..progress import counted, in_words
 from ..running import study_lock
 from ..study_files import study_name
 from ..terminal import show, show_table
-from .plan import money, show_outlays
+from .plan import money, show_costs
 from .refresh import show_library
 
 _UNUSABLE = """
@@ -82,11 +82,11 @@ def _show_stages(home: Home, study: Study, snapshot: Snapshot) -> None:
     standings = Freshness(recipes(), study, *editions).standings(snapshot.builds)
     rows = []
     for stage in STAGES:
-        for name in (recipe.name for recipe in recipes() if recipe.stage == stage):
+        for name in (recipe.name for recipe in recipes() if recipe.table.stage == stage):
             standing = standings[name]
             size = f"{standing.build.rows:,}" if standing.build else ""
             rows.append((stage, name, standing.state, size, standing.reason))
-    derived = {recipe.name: standings[recipe.name] for recipe in recipes() if recipe.stage == ANALYSIS}
+    derived = {recipe.name: standings[recipe.name] for recipe in recipes() if recipe.table.stage == ANALYSIS}
     for state, count in Counter(s.state for s in derived.values() if s.state != "failed").items():
         rows.append((ANALYSIS, f"{count} tables", state, "", ""))
     rows += [(ANALYSIS, name, s.state, "", s.reason) for name, s in derived.items() if s.state == "failed"]
@@ -113,12 +113,12 @@ def _show_ratings(home: Home, name: str) -> None:
 
 def _show_spend(home: Home, name: str, study: Study | None) -> None:
     with closing(Ledger(home.ledger)) as ledger:
-        spent = ledger.spend(name, study.served_models if study else ())
+        spent = ledger.spend(name, study.named_models if study else ())
         unanswered, reserved = ledger.reserved(name)
         used = committed(home, study, ledger) if study else 0
     show("\nSpent so far:" if spent else "It has paid for no call.")
     if spent:
-        show_outlays([Outlay(s.stage, s.model, s.calls, s.input_tokens, s.output_tokens, s.whole_cost) for s in spent])
+        show_costs([CallCosts(s.stage, s.model, s.calls, s.input_tokens, s.output_tokens, s.whole_cost) for s in spent])
     for one in spent:
         if one.failed_attempts:
             show(f"{one.stage}: {one.failed_attempts:,} requests to {one.model} got no reply.")

@@ -22,7 +22,7 @@ def train(home: Home, wanted: str) -> None:
         with watching() as watch, running(home, study, path.resolve(), tell, watch) as run:
             if failure := execute(run, TRAIN):
                 raise IdeatraceError(failure)
-            warnings = run.working.rows("training_warnings").where("true").sort("objective", "step", "measure")
+            warnings = run.working.rows("training_warnings").whole().sort("objective", "step", "measure")
     except (KeyboardInterrupt, dg.DagsterExecutionInterruptedError):
         tell("Stopped. The checkpoints and the finished calls are kept: run the same command to go on.")
         raise SystemExit(130) from None

@@ -16,10 +16,9 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from ...stages.human_ratings import standing_answers
-from ...stages.rating_pages import Assignment, blind, shown_value, stored_value
+from ...stages.ratings import Assignment, blind, shown_value, standing_answers, stored_value
 from ...studies.errors import IdeatraceError
-from ...warehouse.ratings import Answer, Page, Ratings, rater_name
+from ...warehouse.records.ratings import Answer, Page, Ratings, rater_name
 
 LOOPBACK = "127.0.0.1"
 LARGEST_BODY = 10_000

@@ -6,17 +6,16 @@ from pathlib import Path
 import polars as pl
 
 from ...methods.matching.references import Reference
-from ...studies.errors import IdeatraceError
-from ..authors import read_authors
-from ..counts import read_counts
-from ..exports import read_table
-from ..formats import JSON_LINES, PARQUET, explained, opened, read_sheet
-from ..id_lists import is_id_list, read_id_list
-from ..identifiers import arxiv_id, arxiv_id_within, doi, doi_within, read_ids
-from ..json_documents import is_document, read_document
-from ..paper_files import PAPER_FILE, read_rows
-from ..records import counted
-from ..sheet import Sheet
+from ...studies.errors import IdeatraceError, counted
+from ..fields.authors import read_authors
+from ..fields.counts import read_counts
+from ..fields.identifiers import arxiv_id, arxiv_id_within, doi, doi_within, read_ids
+from ..files.formats import JSON_LINES, PARQUET, explained, opened, read_sheet
+from ..files.sheet import Sheet
+from ..papers.exports import read_table
+from ..papers.id_lists import is_id_list, read_id_list
+from ..papers.json_documents import is_document, read_document
+from ..papers.paper_files import PAPER_FILE, read_rows
 
 MOST_REFERENCES = 100_000
 LONGEST_TITLE = 2000

@@ -11,9 +11,8 @@ from ...methods.matching.blocking import TitleSearch
 from ...methods.matching.references import RULES, Candidate, Reference, Rule, Verdict
 from ...methods.matching.rules import HITS, author_score, decide
 from ...methods.matching.titles import likeness
-from ..citation_files import read_citations
-from ..identifiers import canonical
-from ..linking import link
+from ..fields.identifiers import canonical
+from ..papers.citation_files import link, read_citations
 from .bibliographies import COUNTS, read_works
 
 LINKS = pl.Schema({"citing_id": pl.String(), "cited_id": pl.String()})

@@ -9,14 +9,14 @@ import polars as pl
 
 from ...methods.matching.references import RULES, Candidate, Reference, Rule, Verdict
 from ...methods.matching.rules import HITS, decide
+from ...methods.matching.same_work import titles_are_related
 from ...methods.matching.titles import folded
-from ...methods.same_work import titles_are_related
 from ...studies.services import Endpoint
 from ...warehouse.ledger import Account, Entry, Ledger, digest
-from ..services.indexes import open_index
+from ..fields.tex import unicode_text
+from ..services.citation_indexes import open_index
 from ..services.results import CitationIndex, Ids, Work
 from ..services.transport import ServiceError
-from ..tex import unicode_text
 from .bibliographies import COUNTS
 from .local import LINKS, identified
 

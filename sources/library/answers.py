@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import Protocol
 
-from ...studies.arxiv_selection import Selection
-from ...studies.corpus import IndexName, Search
+from ...studies.sections.corpus import IndexName, Search, Selection
 from ...warehouse.ledger import digest
 from ..services.results import Availability, Ids, Preprint, Work
 

@@ -11,11 +11,11 @@ from uuid import uuid4
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
-from ...studies.focal_sources import ArxivPapers
+from ...studies.sections.audit import ArxivPapers
 from ...studies.services import Services
 from ...warehouse.home import Home
 from ...warehouse.ledger import digest
-from ..latex.archives import MOST_PACKED, Damaged, OnlyPdf, TooLarge, unpacked
+from ..manuscripts.latex.archives import MOST_PACKED, Damaged, OnlyPdf, TooLarge, unpacked
 from ..services.arxiv_lookup import look_up
 from ..services.results import Preprint
 from ..services.transport import ServiceError, Transport

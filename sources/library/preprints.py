@@ -6,7 +6,7 @@ from datetime import date
 
 from pydantic import TypeAdapter
 
-from ...studies.arxiv_selection import Selection
+from ...studies.sections.corpus import Selection
 from ...studies.services import Services
 from ..services.arxiv_harvest import Checkpoint, Page, harvest
 from ..services.arxiv_lookup import look_up

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache, cached_property
 
-from ...studies.arxiv_selection import Selection
-from ...studies.corpus import IndexName, Search
+from ...studies.sections.corpus import IndexName, Search, Selection
 from ...studies.services import ServiceName, Services
 from ...warehouse.home import Home
-from ..services.indexes import open_index
+from ..services.citation_indexes import open_index
 from ..services.results import Preprint, Work
 from .answers import Harvest, Lookup, Progress, Question
 from .preprints import fetch_preprints, harvest_selection, stored_preprints

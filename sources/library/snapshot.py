@@ -10,9 +10,8 @@ from uuid import uuid4
 
 from pydantic import TypeAdapter
 
-from ...studies.arxiv_selection import Selection
-from ...studies.corpus import IndexName, Search
-from ...warehouse import sqlite_files
+from ...studies.sections.corpus import IndexName, Search, Selection
+from ...warehouse.storage import sqlite_files
 from ..services.results import Preprint, Work
 from .answers import Answers, Harvest, Lookup, Question
 from .preprints import PREPRINT

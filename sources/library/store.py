@@ -9,8 +9,8 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from ...warehouse import sqlite_files
 from ...warehouse.home import Home
+from ...warehouse.storage import sqlite_files
 from .answers import Progress
 
 # `at` is when the service was last asked, in seconds since 1970.

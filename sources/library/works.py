@@ -7,8 +7,8 @@ from datetime import date
 
 from pydantic import TypeAdapter
 
-from ...methods.same_work import is_same_work
-from ...studies.corpus import IndexName, Search
+from ...methods.matching.same_work import is_same_work
+from ...studies.sections.corpus import IndexName, Search
 from ...studies.services import title_of
 from ..services.results import CitationIndex, Ids, Work
 from .answers import Count, Lookup, Question, day_of

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 import httpx2
 from pydantic import BaseModel, ConfigDict
 
-from ...studies.arxiv_selection import GROUPS
+from ...studies.sections.corpus import GROUPS
 from ...studies.services import Endpoint
 from .arxiv_records import document, from_raw, line, utc_day
 from .results import Preprint

@@ -7,7 +7,7 @@ from email.utils import parsedate_to_datetime
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from ..tex import unicode_name
+from ..fields.tex import unicode_name
 from .results import Preprint
 
 # XML forbids these, and one in an author's text would make its whole page unreadable for ever.

@@ -10,10 +10,8 @@ from urllib.parse import quote
 import httpx2
 
 from ...studies.services import Endpoint
-from .hits import first_hits
-from .lookups import ARXIV_DOI, by_any_name, ids_of, packed
 from .openalex_replies import FIELDS, Listing, Record, short_id
-from .results import Ids, References, Work
+from .results import ARXIV_DOI, Ids, References, Work, by_any_name, first_hits, ids_of, packed
 from .transport import Transport
 
 BATCH = 100

@@ -5,8 +5,7 @@ from datetime import date
 
 from pydantic import BaseModel
 
-from .lookups import ids_of, one_line
-from .results import Work
+from .results import Work, ids_of, one_line
 
 _ARXIV_LOCATION = re.compile(
     r"//(?:(?:\w+\.)?arxiv\.org/abs/|doi\.org/10\.48550/arxiv\.)(\d{4}\.\d{4,5}|[\w.-]+/\d{7})", re.IGNORECASE

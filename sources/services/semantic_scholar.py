@@ -8,9 +8,7 @@ from functools import partial
 import httpx2
 
 from ...studies.services import Endpoint
-from .hits import MOST_HITS, first_hits
-from .lookups import by_any_name, ids_of, packed
-from .results import Ids, References, Work
+from .results import MOST_HITS, Ids, References, Work, by_any_name, first_hits, ids_of, packed
 from .semantic_scholar_replies import BATCH_REPLY, Matches, Paper, ReferencePage, SearchPage, error_of
 from .transport import Transport
 

@@ -8,8 +8,7 @@ import httpx2
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 from pydantic.alias_generators import to_camel
 
-from .lookups import ids_of, one_line
-from .results import Ids, References, Work
+from .results import Ids, References, Work, ids_of, one_line
 
 
 class _Shape(BaseModel):

@@ -1,6 +1,7 @@
 -- One row per cell, embedder and view: how varied one generator's ideas are for one topic and strategy.
 --   Top-ups stay out.
 -- key: generator, topic, strategy, embedder, view
+-- tier: result
 -- embedder: The model that made the embeddings; null if no idea was embedded.
 -- ideas: The ideas measured.
 -- left_out: The ideas asked for that are unusable or were not embedded.

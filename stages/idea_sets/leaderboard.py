@@ -6,12 +6,12 @@ from typing import Any
 
 import polars as pl
 
-from ...methods.inference import Estimate
-from ...methods.instance_means import instance_means
-from ...methods.length_control import length_controlled_rate
-from ...warehouse.tables.leaderboard import LEADERBOARD, LEADERBOARD_DIFFERENCES
-from ..topic_means import with_q
-from .impact_orders import ORDER_DECIDES, both_orders
+from ...methods.idea_sets.judge_bias import length_controlled_rate
+from ...methods.statistics.inference import Estimate
+from ...methods.statistics.instance_means import instance_means
+from ...methods.statistics.topic_means import with_q
+from ...warehouse.tables.idea_sets import LEADERBOARD, LEADERBOARD_DIFFERENCES
+from .impact_checks import ORDER_DECIDES, both_orders
 from .set_scores import WAY
 
 ENTRY = ("generator", "mode")

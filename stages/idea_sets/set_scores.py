@@ -8,10 +8,10 @@ import polars as pl
 
 from ...methods.idea_sets import creative_utility, set_reward, set_yield
 from ...models.asking import FINAL_FAILURES
-from ...studies.idea_sets import IdeaSets
+from ...studies.sections.idea_sets import IdeaSets
 from ...warehouse.ledger import digest
-from ...warehouse.tables.leaderboard import SET_SCORES
-from .impact_orders import both_orders
+from ...warehouse.tables.idea_sets import SET_SCORES
+from .impact_checks import both_orders
 
 SET = ("card_set_id", "generator", "mode", "instance_id")
 WAY = ("measured_by", "basis")

@@ -5,10 +5,10 @@ from typing import Any
 
 import polars as pl
 
-from ...methods.label_spread import Spread, label_spread
-from ...models.card_taxonomy import TAXONOMY
-from ...warehouse.tables.leaderboard import TAXONOMY_SPREAD
-from ..topic_means import with_q
+from ...methods.idea_sets.label_spread import Spread, label_spread
+from ...methods.statistics.topic_means import with_q
+from ...models.idea_sets.judges import TAXONOMY
+from ...warehouse.tables.idea_sets import TAXONOMY_SPREAD
 
 
 def measure_spread(cards: pl.DataFrame, card_labels: pl.DataFrame) -> pl.DataFrame:

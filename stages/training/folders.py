@@ -1,4 +1,4 @@
-"""A model's folder. It appears whole or not at all, and belongs to the settings that it was begun with."""
+"""A model's folder, and the curves in it. It appears whole or not at all, and keeps the settings it began with."""
 
 import json
 import shutil
@@ -7,19 +7,23 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 from pydantic import BaseModel
 
-from ...models.cards import CardPrompt, Instance
+from ...models.idea_sets.cards import CardPrompt, Instance
 from ...models.identity import Identities, without_unset
 from ...models.training import curves
+from ...models.training.collapse import collapses
+from ...models.training.curves import FILE, Point, read_curves
 from ...studies.errors import IdeatraceError
-from ...studies.idea_sets import CardWriting
 from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
-from ...studies.training import SFT
-from ...warehouse.fingerprints import settings_hash
+from ...studies.sections.idea_sets import CardWriting
+from ...studies.sections.training import SFT
+from ...warehouse.fingerprints import file_hash, settings_hash
 from ...warehouse.ledger import digest
-from .lessons import Lessons
+from ...warehouse.tables.training import TRAINING_CURVES, TRAINING_WARNINGS
+from .training_data import TrainingData
 
 SETTINGS_FILE = "ideatrace-settings.json"
 # They change how the work is done, not the model that it aims at.
@@ -85,7 +89,7 @@ class ModelFolder:
         shutil.rmtree(self.work)
 
 
-def settings_of(study: Study, identities: Identities, lessons: Lessons) -> dict[str, dict[str, Any]]:
+def settings_of(study: Study, identities: Identities, training_data: TrainingData) -> dict[str, dict[str, Any]]:
     """For each model, all that decides what it learns. Values under names other than a setting's are hashes."""
     training = study.training
     assert training
@@ -113,10 +117,10 @@ def settings_of(study: Study, identities: Identities, lessons: Lessons) -> dict[
         writing = CardWriting.model_construct(**{name: getattr(training, name) for name in CardWriting.model_fields})
         found[SFT] = shared | _named("training", writing) | _named("training.sft", training.sft)
         found[SFT] |= {"training.sft.modes": list(training.sft_modes), "the teacher": model(training.sft.teacher)}
-        found[SFT] |= data(lessons.taught, gold=False)
+        found[SFT] |= data(training_data.taught, gold=False)
     rewards = training.rewards
     for objective in training.objectives:
-        own = shared | _named("training.grpo", training.grpo) | data(lessons.rewarded, gold=True)
+        own = shared | _named("training.grpo", training.grpo) | data(training_data.rewarded, gold=True)
         own |= {
             "the SFT before it": digest(found.get(SFT)),
             "training.rewards.grounding_weight": rewards.grounding_weight,
@@ -133,3 +137,35 @@ def settings_of(study: Study, identities: Identities, lessons: Lessons) -> dict[
 def _named(prefix: str, section: BaseModel | None) -> dict[str, Any]:
     values = section.model_dump(mode="json", exclude=_WITHOUT_BEARING) if section else {}
     return {f"{prefix}.{name}": value for name, value in without_unset(values).items()}
+
+
+def _curves(study: Study) -> dict[str, list[Point]]:
+    assert study.training
+    return {name: read_curves(ModelFolder(path).current) for name, path in study.training.folders.items()}
+
+
+def curves_edition(study: Study) -> str:
+    """Changes whenever training measures something."""
+    assert study.training
+    files = (ModelFolder(path).current / FILE for path in study.training.folders.values())
+    return digest([file_hash(file) if file.is_file() else None for file in files])
+
+
+def curve_rows(study: Study) -> pl.DataFrame:
+    rows = [
+        (name, SFT if name == SFT else "grpo", point.step, point.measure, point.value)
+        for name, points in _curves(study).items()
+        for point in points
+    ]
+    return pl.DataFrame(rows, TRAINING_CURVES.schema, orient="row")
+
+
+def warning_rows(study: Study) -> pl.DataFrame:
+    assert study.training
+    monitor = study.training.monitor
+    rows = [
+        (name, collapse.step, collapse.measure, collapse.message)
+        for name, points in _curves(study).items()
+        for collapse in collapses(points, monitor.tolerance if monitor else None, study.training.looks)
+    ]
+    return pl.DataFrame(rows, TRAINING_WARNINGS.schema, orient="row")

@@ -10,16 +10,16 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 
 from ...models.calls import Calls
-from ...models.cards import Instance
-from ...models.training.job import Job, TaughtSet, Voice
+from ...models.idea_sets.cards import Instance
+from ...models.training.job import Job, Reporter, TaughtSet
 from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
-from ...studies.training import SFT, Training
+from ...studies.sections.training import SFT, Training
 from ...warehouse.provenance import Provenance
-from ..idea_sets.instance_rows import instances_of
+from ..idea_sets import instances_of
 from .folders import ModelFolder, settings_of
-from .lessons import TEACHER_STAGE, choose_lessons, teach
+from .training_data import TEACHER_STAGE, choose_training_data, teach
 from .worker import require_launchable, run_job
 
 _TAUGHT = TypeAdapter(tuple[TaughtSet, ...])
@@ -36,62 +36,64 @@ def require_trainable(study: Study) -> Training:
 
 
 def require_trained(study: Study) -> None:
-    if study.training and (untrained := study.training.untrained(study)):
+    if untrained := study.untrained:
         raise IdeatraceError(
             f"{', '.join(spec.title for spec in untrained)}: not trained yet; run `ideatrace train` on this study first"
         )
 
 
-def train_models(study: Study, calls: Calls, instances: pl.DataFrame, sources: pl.DataFrame, voice: Voice) -> None:
+def train_models(
+    study: Study, calls: Calls, instances: pl.DataFrame, sources: pl.DataFrame, reporter: Reporter
+) -> None:
     """`instances` and `sources` are the study's tables, once they have passed their checks for leakage."""
     training = require_trainable(study)
-    lessons = choose_lessons(study, instances_of(instances, sources))
-    settings = settings_of(study, calls.identities, lessons)
+    training_data = choose_training_data(study, instances_of(instances, sources))
+    settings = settings_of(study, calls.identities, training_data)
     folders = {name: ModelFolder(path) for name, path in training.folders.items()}
     for name, folder in folders.items():
         folder.require_own(settings[name])
-    for note in lessons.notes:
-        voice.say(note)
+    for note in training_data.notes:
+        reporter.say(note)
     start = training.base
     for name, folder in folders.items():
-        with _locked(folder, voice):
+        with _locked(folder, reporter):
             folder.require_own(settings[name])
             if folder.finished:
-                voice.say(f"{name}: already trained.")
+                reporter.say(f"{name}: already trained.")
             else:
                 require_launchable(training)
                 folder.begin(settings[name])
                 job = Job(calls.home, study, name, start, calls.identities.commit(start), folder.work)
                 if name == SFT:
-                    job = replace(job, taught=_taught(job, calls, lessons.taught, voice))
+                    job = replace(job, taught=_taught(job, calls, training_data.taught, reporter))
                 else:
-                    job = replace(job, instances=lessons.rewarded, monitored=lessons.monitored)
+                    job = replace(job, instances=training_data.rewarded, monitored=training_data.monitored)
                 calls.providers.unload()
-                run_job(job, voice)
+                run_job(job, reporter)
                 _finish(job, folder, instances)
         if name == SFT:
             start = training.base.model_copy(update={"model": f"hf/{folder.path}", "revision": None})
             start._folder = folder.path
 
 
-def _locked(folder: ModelFolder, voice: Voice) -> FileLock:
+def _locked(folder: ModelFolder, reporter: Reporter) -> FileLock:
     """Beside the folder, since studies of different homes may name it."""
     lock = FileLock(folder.path.with_name(f".{folder.path.name}.lock"))
     try:
         with lock.acquire(blocking=False):
             pass
     except Timeout:
-        voice.say(f"Waiting for another run that is training {folder.path}.")
+        reporter.say(f"Waiting for another run that is training {folder.path}.")
     return lock
 
 
-def _taught(job: Job, calls: Calls, instances: tuple[Instance, ...], voice: Voice) -> tuple[TaughtSet, ...]:
+def _taught(job: Job, calls: Calls, instances: tuple[Instance, ...], reporter: Reporter) -> tuple[TaughtSet, ...]:
     """Kept with the checkpoints: a call that only succeeds on a later run must not change a begun epoch."""
     file = job.work / "sets.json"
     if not file.exists():
-        sets = teach(job.study, replace(calls, table=TEACHER_STAGE), instances, voice.say)
+        sets = teach(job.study, replace(calls, table=TEACHER_STAGE), instances, reporter.say)
         for note in dict.fromkeys(calls.notes):
-            voice.say(f"Note: {note}")
+            reporter.say(f"Note: {note}")
         file.write_bytes(_TAUGHT.dump_json(tuple(sets)))
     return _TAUGHT.validate_json(file.read_bytes())
 

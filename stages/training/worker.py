@@ -9,12 +9,12 @@ import threading
 from contextlib import closing
 from pathlib import Path
 
-from ...models.training.job import Job, Voice
+from ...models.study_calls import study_calls
+from ...models.training.job import Job, Reporter
 from ...studies.errors import IdeatraceError, describe
-from ...studies.training import SFT, Training
+from ...studies.sections.training import SFT, Training
 from ...warehouse.ledger import Ledger
-from ..spending import study_calls
-from .lessons import stage_of
+from .training_data import stage_of
 
 _JOB, _ERROR, _LOG = "job.pickle", "error.txt", "processes.log"
 # Marks the lines that the first process writes for the user.
@@ -41,30 +41,30 @@ def require_launchable(training: Training) -> None:
         )
 
 
-def run_job(job: Job, voice: Voice) -> None:
+def run_job(job: Job, reporter: Reporter) -> None:
     if job.training.processes > 1 or job.training.accelerate_config:
-        _launch(job, voice)
+        _launch(job, reporter)
     else:
-        _train(job, voice)
+        _train(job, reporter)
 
 
-def _train(job: Job, voice: Voice) -> None:
+def _train(job: Job, reporter: Reporter) -> None:
     from ...models.training.grpo import GrpoRun
     from ...models.training.sft import train_sft
 
     if job.objective == SFT:
-        train_sft(job, voice)
+        train_sft(job, reporter)
         return
     home, study = job.home, job.study
     with closing(Ledger(home.ledger)) as ledger:
         # A reward's embedder stays beside the trainer, which waits for it at every step.
         calls = study_calls(home, study.model_copy(update={"compute": None}), ledger, stage_of(job.objective))
-        GrpoRun(job, calls, voice).train()
+        GrpoRun(job, calls, reporter).train()
     for note in dict.fromkeys(calls.notes):
-        voice.say(f"Note: {note}")
+        reporter.say(f"Note: {note}")
 
 
-def _launch(job: Job, voice: Voice) -> None:
+def _launch(job: Job, reporter: Reporter) -> None:
     training = job.training
     (job.work / _JOB).write_bytes(pickle.dumps(job))
     (job.work / _ERROR).unlink(missing_ok=True)
@@ -80,7 +80,7 @@ def _launch(job: Job, voice: Voice) -> None:
         for line in launcher.stdout or ():
             if line.startswith(_TOLD):
                 *steps, words = line.removeprefix(_TOLD).rstrip().split("\t")
-                voice.progress(words, *map(int, steps)) if steps else voice.say(words)
+                reporter.progress(words, *map(int, steps)) if steps else reporter.say(words)
         launcher.wait()
     if launcher.returncode:
         cause = (job.work / _ERROR).read_text("utf-8") if (job.work / _ERROR).exists() else "a training process failed"
@@ -100,7 +100,7 @@ def _main(work: Path) -> None:
 
     threading.Thread(target=_end_with_the_command, daemon=True).start()
     try:
-        _train(pickle.loads((work / _JOB).read_bytes()), Voice(tell, tell))
+        _train(pickle.loads((work / _JOB).read_bytes()), Reporter(tell, tell))
     except Exception as error:
         # The first to fail has the cause; the others only lose their peer.
         if not (work / _ERROR).exists():

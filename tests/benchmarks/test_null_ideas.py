@@ -6,7 +6,7 @@ import pytest
 from nulls import attribution, diversity, effects, scores
 from nulls.scoring import score
 
-from ideatrace.methods import inference
+from ideatrace.methods.statistics import inference
 
 
 def assert_sound(results, *found):

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from ideatrace.warehouse.tables.ideas import JUDGE_SCORES
+from ideatrace.warehouse.tables.judging import JUDGE_SCORES
 from ideatrace.warehouse.tables.ratings import HUMAN_RANKINGS, HUMAN_RATINGS
 
 IDEAS = pl.DataFrame([{"idea_id": f"i{number}", "topic": f"t{number % 3}"} for number in range(40)])

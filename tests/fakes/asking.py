@@ -1,8 +1,8 @@
 """Asks a scripted server for ideas, without a study."""
 
 from ideatrace.models.asking import ask, sampling_for
-from ideatrace.models.idea_form import IDEA_FORM
 from ideatrace.models.interface import Request, Sampling
+from ideatrace.models.replies.idea_form import IDEA_FORM
 from ideatrace.studies.model_spec import ModelSpec
 
 PROMPT = 'Give "core_idea" and nothing else about parsing, tagging, translation, speech or search.'

@@ -5,7 +5,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from ideatrace.models.card_taxonomy import TAXONOMY
+from ideatrace.models.idea_sets.judges import TAXONOMY
 
 JUDGES = ("hf/judge", "openai/judge")
 EMBEDDER = "hf/embedder"

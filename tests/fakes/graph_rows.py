@@ -5,9 +5,9 @@ from datetime import date
 import numpy as np
 
 from fakes.study_tables import Analysed, frame, idea
-from ideatrace.stages import audit_graphs
-from ideatrace.stages.popularity import follow_popularity
-from ideatrace.studies.schema import COMPONENTS
+from ideatrace.stages.attribution.popularity import follow_popularity
+from ideatrace.stages.audit import graphs as audit_graphs
+from ideatrace.studies.sections.ideas import COMPONENTS
 
 
 def graph_tables(rows, rule="strict"):

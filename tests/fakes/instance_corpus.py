@@ -6,7 +6,7 @@ from datetime import date
 
 import polars as pl
 
-from ideatrace.stages.idea_sets.instances import build_instances, instance_sources_table, source_roles_table
+from ideatrace.stages.idea_sets.instances.building import build_instances, instance_sources_table, source_roles_table
 from ideatrace.studies.schema import Study
 from ideatrace.warehouse.tables.corpus import CITATIONS, PAPERS
 

@@ -6,8 +6,8 @@ from itertools import product
 import numpy as np
 
 from fakes.rated_study import SECRET, publish_rows
-from ideatrace.stages.rating_pages import stored_value
-from ideatrace.warehouse.ratings import Answer
+from ideatrace.stages.ratings.pages import stored_value
+from ideatrace.warehouse.records.ratings import Answer
 
 MODES = ("set", "sampled")
 

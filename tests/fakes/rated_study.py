@@ -7,13 +7,15 @@ import duckdb
 import polars as pl
 
 from ideatrace.studies.loading import load_study
-from ideatrace.studies.schema import IDEA_FIELDS
-from ideatrace.warehouse import duckdb_files, ledger, records
-from ideatrace.warehouse.tables.cards import CARDS
+from ideatrace.studies.sections.ideas import IDEA_FIELDS
+from ideatrace.warehouse import ledger
+from ideatrace.warehouse.records import studies as records
+from ideatrace.warehouse.storage import duckdb_files
+from ideatrace.warehouse.tables.attribution import ATTRIBUTED_IDEAS
 from ideatrace.warehouse.tables.corpus import PAPERS
-from ideatrace.warehouse.tables.ideas import ATTRIBUTED_IDEAS, IDEAS, JUDGE_SCORES
-from ideatrace.warehouse.tables.instances import INSTANCE_SOURCES
-from ideatrace.warehouse.tables.judging import METRIC_SCALES, NOVELTY_EVIDENCE
+from ideatrace.warehouse.tables.idea_sets import CARDS, INSTANCE_SOURCES
+from ideatrace.warehouse.tables.ideas import IDEAS
+from ideatrace.warehouse.tables.judging import JUDGE_SCORES, METRIC_SCALES, NOVELTY_EVIDENCE
 from ideatrace.warehouse.tables.literature import LITERATURE_SETS
 from ideatrace.warehouse.tables.runs import RUN_TABLES
 

@@ -16,30 +16,35 @@ import pytest
 
 from fakes.network_rows import add_network_rows
 from fakes.trust_rows import add_trust_rows
-from ideatrace.models.idea_form import IDEA_FORM, component_spans
+from ideatrace.methods.statistics.topic_means import estimate_effects
+from ideatrace.models.replies.idea_form import IDEA_FORM, component_spans
 from ideatrace.report.wording import METRICS
-from ideatrace.sql.catalogue import load_models
-from ideatrace.sql.macros import define_macros
-from ideatrace.stages import analysis
-from ideatrace.stages.idea_sets.judge_checks import check_impact
+from ideatrace.sql import define_macros
+from ideatrace.stages.attribution.reported_sources import compare_reports
+from ideatrace.stages.attribution.share_regression import regress_shares
+from ideatrace.stages.attribution.variation import correlate_variation
+from ideatrace.stages.audit.title_matches import match_titles
+from ideatrace.stages.corpus.network import find_cocitations, measure_papers, read_graph
+from ideatrace.stages.diversity import cells as analysis
+from ideatrace.stages.diversity.subsampling import subsample_cells
+from ideatrace.stages.idea_sets.impact_checks import check_impact
 from ideatrace.stages.idea_sets.leaderboard import compare_entries, rank_entries
 from ideatrace.stages.idea_sets.set_scores import score_sets
 from ideatrace.stages.idea_sets.taxonomy import measure_spread
-from ideatrace.stages.judging import metric_scales
-from ideatrace.stages.network import find_cocitations, measure_papers, read_graph
-from ideatrace.stages.reported_sources import compare_reports
-from ideatrace.stages.robustness import check_findings
-from ideatrace.stages.share_regression import regress_shares
-from ideatrace.stages.subsampling import subsample_cells
-from ideatrace.stages.title_matches import match_titles
-from ideatrace.studies.idea_sets import IdeaSets
-from ideatrace.studies.judging import BUILT_IN
-from ideatrace.studies.schema import COMPONENTS, IDEA_FIELDS, STRATEGIES, Study
+from ideatrace.stages.ideas.robustness import check_findings
+from ideatrace.stages.judging.scores import metric_scales
+from ideatrace.studies.schema import Study
+from ideatrace.studies.sections.idea_sets import IdeaSets
+from ideatrace.studies.sections.ideas import COMPONENTS, IDEA_FIELDS
+from ideatrace.studies.sections.judging import BUILT_IN
+from ideatrace.studies.sections.literature import STRATEGIES
 from ideatrace.warehouse import tables
 from ideatrace.warehouse.declaration import Table
 from ideatrace.warehouse.rows import Rows
-from ideatrace.warehouse.tables import analysis as derived
+from ideatrace.warehouse.sql_models import load_models
 from ideatrace.warehouse.tables import runs
+from ideatrace.warehouse.tables.diversity import DIVERSITY_EFFECTS
+from ideatrace.warehouse.tables.judging import SCORE_EFFECTS
 
 VIEWS = ("full", "title_core", *IDEA_FIELDS)
 DIMENSIONS = ("validity", "feasibility", "significance", "clarity")
@@ -70,11 +75,9 @@ _BUILDERS = {
         subsample_cells(read("ideas"), read("cell_distances"), vectors, (), 0)
     ],
     "idea_map": lambda read, vectors: [analysis.map_topics(read("ideas"), vectors)],
-    "diversity_effects": lambda read, _: [
-        analysis.estimate_effects(read("diversity_contrasts"), derived.DIVERSITY_EFFECTS)
-    ],
-    "score_effects": lambda read, _: [analysis.estimate_effects(read("score_contrasts"), derived.SCORE_EFFECTS)],
-    "variation_correlations": lambda read, _: [analysis.correlate_variation(read("source_variation"))],
+    "diversity_effects": lambda read, _: [estimate_effects(read("diversity_contrasts"), DIVERSITY_EFFECTS.schema)],
+    "score_effects": lambda read, _: [estimate_effects(read("score_contrasts"), SCORE_EFFECTS.schema)],
+    "variation_correlations": lambda read, _: [correlate_variation(read("source_variation"))],
     "finding_checks": lambda read, _: [
         check_findings(
             METRICS,
@@ -100,6 +103,7 @@ _BUILDERS = {
     "taxonomy_spread": lambda read, _: [measure_spread(read("cards"), read("card_labels"))],
 }
 _GRAPH_BUILDERS = {"paper_centrality": measure_papers, "cocitations": lambda graph: find_cocitations(graph, [])}
+BUILT = (*_BUILDERS, *_GRAPH_BUILDERS)
 _BEFORE_SQL = ("pair_distances", "cell_distances", "subsampled_diversity", "idea_map")
 
 
@@ -314,7 +318,7 @@ class Analysed:
         if name in models() and name not in self._inputs:
             for source in models()[name].inputs:
                 self.build(source)
-            self.connection.execute(f"insert into {name} by name {models()[name].query}")
+            self.connection.execute(f"insert into {name} by name {models()[name].make}")
         else:
             for part in self._parts(name):
                 assert part.schema == table.schema

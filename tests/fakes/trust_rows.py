@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ideatrace.methods.orders import balanced_orders
-from ideatrace.studies.schema import COMPONENTS
+from ideatrace.methods.attribution import balanced_orders
+from ideatrace.studies.sections.ideas import COMPONENTS
 
 
 def add_trust_rows(rows, design):

@@ -7,9 +7,11 @@ from unittest.mock import patch
 import yaml
 
 from ideatrace.models import prompts
-from ideatrace.studies.judging import Judging
-from ideatrace.studies.schema import Ideas, Study
-from ideatrace.warehouse import freshness, last_runs
+from ideatrace.stages.running import upgrades
+from ideatrace.studies.schema import Study
+from ideatrace.studies.sections.ideas import Ideas
+from ideatrace.studies.sections.judging import Judging
+from ideatrace.warehouse.recipe import Recipe
 
 NEW_WORDS = "Be brief."
 
@@ -17,8 +19,8 @@ NEW_WORDS = "Be brief."
 @contextmanager
 def other_code():
     with (
-        patch.object(freshness, "code_version", lambda: "later"),
-        patch.object(last_runs, "code_version", lambda: "later"),
+        patch.object(Recipe, "code_version", property(lambda recipe: "later")),
+        patch.object(upgrades, "source_version", lambda: "later"),
     ):
         yield
 

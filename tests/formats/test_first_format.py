@@ -12,7 +12,7 @@ import pytest
 from ideatrace.models.identity import Identities
 from ideatrace.studies.model_spec import ModelSpec
 from ideatrace.warehouse.ledger import Ledger
-from ideatrace.warehouse.records import Records
+from ideatrace.warehouse.records.studies import Records
 
 
 @pytest.fixture(autouse=True)

@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from fakes.upgrades import other_prompts_and_defaults
-from ideatrace.warehouse.formats import FORMAT
+from ideatrace.warehouse.storage.formats import FORMAT
 
 ARCHIVES = sorted(Path(__file__).parent.glob("format-*.tar.xz"))
 PAID_FOR = ("ideas", "judge_scores", "idea_embeddings", "literature_sets", "human_ratings")

@@ -10,8 +10,8 @@ import pytest
 
 from fakes.openai_server import HANG_UP, Http, answer_to, completion, error
 from ideatrace.models.asking import _key, ask
-from ideatrace.models.idea_form import IDEA_FORM
 from ideatrace.models.interface import Field, Request, Sampling
+from ideatrace.models.replies.idea_form import IDEA_FORM
 from ideatrace.models.served.server import LAST_CHANCES
 from ideatrace.studies.model_spec import ModelSpec
 from ideatrace.warehouse.ledger import Ledger

@@ -10,7 +10,7 @@ from ideatrace.models.providers import Providers
 from ideatrace.studies.compute import Compute
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.model_spec import ModelSpec
-from ideatrace.warehouse.records import Records
+from ideatrace.warehouse.records.studies import Records
 
 GPU_NODES = [{"CPU": 4}, {"CPU": 32, "GPU": 4}, {"CPU": 32, "GPU": 4}]
 

@@ -8,7 +8,7 @@ import pytest
 from ideatrace.models import identity
 from ideatrace.models.identity import Identities
 from ideatrace.studies.model_spec import ModelSpec
-from ideatrace.warehouse.records import Records, format_1_pins
+from ideatrace.warehouse.records.studies import Records, format_1_pins
 
 
 def test_a_study_keeps_the_commit_of_its_first_run(lab, monkeypatch):

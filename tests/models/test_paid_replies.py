@@ -10,15 +10,15 @@ from fakes.asking import ask_ideas, statuses
 from fakes.batch_server import BatchServer
 from fakes.openai_server import completion, error
 from ideatrace.models.asking import ask, stored_reply
-from ideatrace.models.card_judges import CardJudge
-from ideatrace.models.cards import Card
-from ideatrace.models.parsing import MalformedError
+from ideatrace.models.idea_sets.cards import Card
+from ideatrace.models.idea_sets.judges import CardJudge
 from ideatrace.models.prompts import usual_sampling
-from ideatrace.stages.judging import verdict_request
-from ideatrace.studies.judging import BUILT_IN
+from ideatrace.models.replies.parsing import MalformedError
+from ideatrace.stages.judging.scores import verdict_request
 from ideatrace.studies.model_spec import ModelSpec
 from ideatrace.studies.schema import Prompts
-from ideatrace.warehouse.records import format_1_pins
+from ideatrace.studies.sections.judging import BUILT_IN
+from ideatrace.warehouse.records.studies import format_1_pins
 
 CASES = [json.loads(line) for line in Path(__file__).with_name("replies.jsonl").read_text("utf-8").splitlines()]
 IDEA = CASES[-1]["content"]
@@ -99,7 +99,7 @@ def test_a_server_that_never_answers_is_not_asked_twice_for_each_call(calls, ser
 
 def refusing(*words):
     """Reads as a release did that could not use replies with these words."""
-    from ideatrace.models.parsing import parse
+    from ideatrace.models.replies.parsing import parse
 
     def strict(text, *form):
         if any(word in text for word in words):

@@ -9,9 +9,9 @@ import transformers
 from fakes.lab import Lab
 from fakes.processes import free_port, serving
 from ideatrace.models.asking import ask
-from ideatrace.models.idea_form import IDEA_FORM
 from ideatrace.models.interface import Request, Sampling
-from ideatrace.stages.judging import FORMS
+from ideatrace.models.replies.idea_form import IDEA_FORM
+from ideatrace.stages.judging.scores import FORMS
 from ideatrace.studies.model_spec import ModelSpec
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

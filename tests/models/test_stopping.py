@@ -9,8 +9,8 @@ import pytest
 from fakes.openai_server import completion, error
 from ideatrace.models.asking import ask
 from ideatrace.models.failing import FailureWatch
-from ideatrace.models.idea_form import IDEA_FORM
 from ideatrace.models.interface import Request, Sampling
+from ideatrace.models.replies.idea_form import IDEA_FORM
 from ideatrace.studies.model_spec import ModelSpec
 
 PROMPT = 'Give "core_idea" and nothing else about parsing, tagging, translation, speech or search. Number {}'

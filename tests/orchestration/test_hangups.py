@@ -9,7 +9,7 @@ from fakes.lab import Lab, served_study
 from fakes.watching import hold, wait_for
 from ideatrace.orchestration.commands import sql
 from ideatrace.orchestration.hangups import handling, interrupt
-from ideatrace.warehouse import duckdb_files
+from ideatrace.warehouse.storage import duckdb_files
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,8 @@ from fakes.lab import Lab, served_study
 from fakes.openai_server import prompt_of
 from fakes.plain_passes import component_jsd
 from fakes.tiny_model import counting_as, tiny_tokenizer
-from ideatrace.studies.schema import COMPONENTS, STRATEGIES
+from ideatrace.studies.sections.ideas import COMPONENTS
+from ideatrace.studies.sections.literature import STRATEGIES
 
 
 def test_the_nlp_slice_runs_through_every_stage(shared_data, tmp_path, tiny_writer, tiny_embedder):

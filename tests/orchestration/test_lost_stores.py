@@ -14,13 +14,13 @@ from fakes.lab import Lab
 from fakes.upgrades import other_prompts_and_defaults
 from ideatrace.orchestration.running import running
 from ideatrace.sources.library.snapshot import edition
-from ideatrace.stages.freezing import frozen_corpus
+from ideatrace.stages.corpus.assembly import frozen_corpus
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.loading import load_study
 from ideatrace.warehouse.ledger import Ledger
-from ideatrace.warehouse.lost_stores import require_stores
-from ideatrace.warehouse.ratings import Answer, Ratings
-from ideatrace.warehouse.records import Records
+from ideatrace.warehouse.records.ratings import Answer, Ratings
+from ideatrace.warehouse.records.studies import Records
+from ideatrace.warehouse.storage.lost_stores import require_stores
 from ideatrace.warehouse.tables.runs import SPEND
 from ideatrace.warehouse.working_file import ensure_exists
 

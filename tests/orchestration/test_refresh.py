@@ -15,7 +15,7 @@ from ideatrace.orchestration.definitions import build_definitions
 from ideatrace.orchestration.instance import open_instance
 from ideatrace.orchestration.running import running
 from ideatrace.orchestration.study_files import open_study
-from ideatrace.stages.refreshing import take_new_state
+from ideatrace.stages.running.refreshing import take_new_state
 from ideatrace.studies.errors import IdeatraceError
 
 TOPICS = {"Parsing grammar": "parsing grammar syntax", "Speech audio": "speech audio acoustic"}

@@ -19,9 +19,9 @@ from fakes.lab import Lab, served_study
 from fakes.openai_server import IDEA_KEYS, ScriptedServer, bag_of_words, completion, error, kind_of, prompt_of
 from ideatrace.assets.graph import recipes
 from ideatrace.orchestration.instance import open_instance
-from ideatrace.stages.planning import plan
+from ideatrace.stages.running.planning import plan
 from ideatrace.studies.loading import load_study
-from ideatrace.studies.schema import STRATEGIES
+from ideatrace.studies.sections.literature import STRATEGIES
 
 SECRET = "sk-this-must-reach-no-file"
 
@@ -40,7 +40,7 @@ def finished(tmp_path_factory):
             attribution={},
             judging={"judges": [server.model("judge")]},
         )
-        lab.planned = plan(lab.home, load_study(lab.write(study)))
+        lab.planned = plan(lab.home, load_study(lab.write(study)), recipes())
         assert server.requests == []
         lab.ended, lab.server, lab.study = lab.run(study), server, study
         yield lab
@@ -80,7 +80,7 @@ def test_a_closed_generator_is_said_to_be_unattributed(finished):
 
 
 def test_the_plan_counts_the_calls_that_the_run_makes(finished):
-    planned = {outlay.table: outlay.calls for outlay in finished.planned.outlays}
+    planned = {one.table: one.calls for one in finished.planned.costs}
     received = finished.server.received
     assert planned["ideas"] == len(received("idea"))
     assert planned["entities"] == len(received("entities")) == finished.value("select count(*) + 1 from papers")
@@ -93,8 +93,8 @@ def test_the_plan_counts_the_calls_that_the_run_makes(finished):
 def test_the_plan_for_a_new_topic_and_judge_is_only_what_is_new(finished):
     judges = {"judges": [finished.server.model("judge"), finished.server.model("second")], "metrics": ["quality"]}
     more = finished.study | {"topics": ["Image recognition", "Language models"], "judging": judges}
-    outlays = plan(finished.home, load_study(finished.write(more, "more.yaml"))).outlays
-    assert {(o.table, o.model[7:]): o.calls for o in outlays} == {
+    costs = plan(finished.home, load_study(finished.write(more, "more.yaml")), recipes()).costs
+    assert {(o.table, o.model[7:]): o.calls for o in costs} == {
         ("topic_embeddings", "embedder"): 1,
         ("entities", "extractor"): 1,
         ("ideas", "writer"): 36,

@@ -17,11 +17,12 @@ from ideatrace.orchestration.definitions import JOB, build_definitions
 from ideatrace.orchestration.instance import open_instance
 from ideatrace.orchestration.running import settle_upgrade
 from ideatrace.orchestration.study_files import open_study, open_to_run, starter_file
-from ideatrace.stages import judging, upgrades
+from ideatrace.stages.judging import scores as judging
+from ideatrace.stages.running import upgrades
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.model_spec import Usage
 from ideatrace.warehouse.ledger import Account, Charge, Entry
-from ideatrace.warehouse.records import Records, format_1_pins
+from ideatrace.warehouse.records.studies import Records, format_1_pins
 
 
 def study(server, **changes):

@@ -10,9 +10,9 @@ from ideatrace.report import agreement_page
 from ideatrace.report.page import write_report
 from ideatrace.report.study_view import StudyView
 from ideatrace.report.wording import SMALL_JUDGE
-from ideatrace.stages.agreement import compare_judges, compare_people, compare_rankings
-from ideatrace.stages.calibration import measure_calibration
-from ideatrace.warehouse.tables.agreement import CALIBRATION_VERDICTS
+from ideatrace.stages.judging.calibration import measure_calibration
+from ideatrace.stages.ratings.agreement import compare_judges, compare_people, compare_rankings
+from ideatrace.warehouse.tables.judging import CALIBRATION_VERDICTS
 
 MARKUP = "<img src=x onerror=alert(1)>{statistic}"
 

@@ -15,7 +15,7 @@ from ideatrace.report.audit_view import amount
 from ideatrace.report.page import write_report
 from ideatrace.report.study_view import StudyView
 from ideatrace.report.wording import percent
-from ideatrace.stages.audit_bias import compare_cutoffs, estimate_gaps
+from ideatrace.stages.audit.bias import compare_cutoffs, estimate_gaps
 from ideatrace.studies.schema import Study
 
 
@@ -26,7 +26,7 @@ def published(rows, rule="strict"):
         "audit_cutoffs": compare_cutoffs({"hf/a": date(2023, 6, 1), "openai/b": None}, first["focal_papers"]),
     }
     settings = Study(name="study").model_dump(mode="json") | {"citation_audit": {"rule": rule}}
-    own = {*rows, *more, *(name for name, model in models().items() if model.subject == "bias")}
+    own = {*rows, *more, *(name for name, model in models().items() if model.table.subject == "audit")}
     others = [(name, "not asked for", "", True) for name in all_tables() if name not in own]
     return publish(Analysed(rows | more), states=others, settings=json.dumps(settings))
 

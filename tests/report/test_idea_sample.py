@@ -4,7 +4,7 @@ from fakes.study_tables import analysed, by
 from ideatrace.report.idea_sample import sample_ideas
 from ideatrace.report.script_data import script_json
 from ideatrace.report.study_view import StudyView
-from ideatrace.studies.schema import COMPONENTS
+from ideatrace.studies.sections.ideas import COMPONENTS
 
 CELL = ("generator", "topic", "strategy")
 

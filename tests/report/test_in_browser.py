@@ -9,7 +9,7 @@ from fakes.browser import chromium, visit
 from fakes.study_tables import Analysed, Design, publish, synthesize
 from ideatrace.report.page import write_report
 from ideatrace.report.wording import STARTER_CHART
-from ideatrace.studies.schema import COMPONENTS
+from ideatrace.studies.sections.ideas import COMPONENTS
 
 MARKUP = """</script><img src=x onerror=alert(1)><!--"'&{{7*7}}{a}"""
 TOPICS = (f"Parsing {MARKUP}", "Speech  / audio", "Vision")

@@ -8,8 +8,8 @@ import pytest
 from fakes.browser import chromium, visit
 from fakes.card_rows import EMBEDDER, JUDGES, SKILL, card_rows
 from fakes.study_tables import Analysed, publish
-from ideatrace.report.conclusions import conclusion
 from ideatrace.report.caveats import caveats
+from ideatrace.report.conclusions import conclusion
 from ideatrace.report.findings import findings
 from ideatrace.report.leaderboard_view import STAND_IN
 from ideatrace.report.methods_paragraph import methods_paragraph

@@ -13,8 +13,8 @@ from fakes.graph_rows import graph_tables
 from fakes.study_tables import frame, models
 from ideatrace.report import audit_charts, audit_graph_charts, audit_graph_page, audit_page
 from ideatrace.report.study_view import StudyView
-from ideatrace.stages.audit_bias import estimate_gaps
-from ideatrace.stages.title_matches import match_titles
+from ideatrace.stages.audit.bias import estimate_gaps
+from ideatrace.stages.audit.title_matches import match_titles
 
 NOT_FOUND, UNCHECKED = ({"verdict": verdict, "work_id": None} for verdict in ("not_found", "unchecked"))
 # The table that each changes, the rows, and how.
@@ -82,8 +82,8 @@ def warehouse():
     for name, tables in parts.items():
         connection.from_arrow(pl.concat(tables)).create(name)
     for name, model in models().items():
-        if model.subject == "bias":
-            connection.execute(f"create table {name} as {model.query}")
+        if model.table.subject == "audit":
+            connection.execute(f"create table {name} as {model.make}")
             for check in model.table.checks:
                 assert not connection.sql(check.offenders).fetchall(), f"{name}: {check.name}"
     samples = connection.sql("from gap_samples where run is null and stratified_by in ('all', 'year')").pl()

@@ -8,8 +8,8 @@ from ideatrace.report.prompts_used import unlike_conditions, used_prompts, whose
 from ideatrace.report.study_view import StudyView
 from ideatrace.studies.pins import Pins
 from ideatrace.studies.schema import Study
-from ideatrace.warehouse.publishing import _settings
-from ideatrace.warehouse.records import Records, format_1_pins
+from ideatrace.warehouse.publishing.warehouse import _settings
+from ideatrace.warehouse.records.studies import Records, format_1_pins
 
 NOW = completed(Pins())
 

@@ -11,9 +11,9 @@ from fakes.browser import chromium, visit
 from fakes.rated_sets import publish_sets, set_rows
 from fakes.rated_study import SECRET, publish_rows, study_rows
 from ideatrace.report.rating.server import rating_app
-from ideatrace.stages.rating_pages import assign
+from ideatrace.stages.ratings.pages import assign
 from ideatrace.studies.errors import IdeatraceError
-from ideatrace.warehouse.ratings import Ratings
+from ideatrace.warehouse.records.ratings import Ratings
 
 HOSTILE = '<img src=x onerror="alert(1)"></p><script>alert(2)</script>'
 

@@ -10,8 +10,8 @@ from fakes.study_tables import frame
 from ideatrace.report import set_ratings_page
 from ideatrace.report.study_view import StudyView
 from ideatrace.report.wording import SMALL_JUDGE
-from ideatrace.stages.set_agreement import compare_with_people
-from ideatrace.stages.set_marks import mark_means
+from ideatrace.stages.ratings.set_agreement import compare_with_people
+from ideatrace.stages.ratings.set_marks import mark_means
 
 MEASURED = ("card_distances", "card_impact", "card_similarity", "rated_pair_distances")
 

@@ -9,12 +9,9 @@ from polars.testing import assert_frame_equal
 from fakes.audit_rows import audit_rows
 from fakes.card_rows import card_rows
 from fakes.execution_rows import execution_rows
-from fakes.study_tables import ROUGH, SPARSE, Analysed, frame, models, publish, synthesize
-from ideatrace.warehouse.tables.analysis import TABLES
+from fakes.study_tables import BUILT, ROUGH, SPARSE, Analysed, frame, models, publish, synthesize
 
-NAMES = [*models(), *(table.name for table in TABLES), "share_regressions", "source_agreement"]
-NAMES += ["paper_centrality", "cocitations"]
-NAMES += ["set_scores", "leaderboard", "leaderboard_differences", "impact_checks", "taxonomy_spread"]
+NAMES = [*models(), *(name for name in BUILT if name != "title_matches")]
 
 
 def inputs(design):
@@ -52,5 +49,5 @@ def test_a_model_run_on_the_warehouse_never_mixes_two_studies():
     # The twin shares every id, so a join or a group that forgets `study` changes the rows.
     warehouse = publish(analysed("sparse"), analysed("sparse").renamed("twin"))
     for name, model in models().items():
-        again = warehouse.sql(model.query).pl().filter(study="study").drop("study")
+        again = warehouse.sql(model.make).pl().filter(study="study").drop("study")
         assert_frame_equal(again, analysed("sparse")[name], check_row_order=False)

@@ -7,7 +7,7 @@ import pytest
 
 from fakes.intervals import mean_interval, quantile, share_interval
 from fakes.study_tables import all_tables, analysed, and_pooled, by, mean
-from ideatrace.sql.macros import define_macros
+from ideatrace.sql import define_macros
 
 
 def assert_intervals(study, table, observations, value, interval, **limits):

@@ -2,7 +2,7 @@ import pytest
 
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.loading import load_study
-from ideatrace.studies.schema import STRATEGIES
+from ideatrace.studies.sections.literature import STRATEGIES
 from ideatrace.studies.templates import FOLDER, template_names
 
 BASE = "name: a\ntopics: [T]\ncorpus: {sources: [{starter: true}]}\n"
@@ -154,7 +154,7 @@ def test_a_generator_may_name_a_folder_that_training_will_write(tmp_path, name):
     (tmp_path / "i.jsonl").touch()
     text = BASE + "instances: {files: [i.jsonl]}\ntraining: {base: hf/a/b, output: out, grpo: {objectives: quality}}\n"
     study = load(tmp_path, text + f"generators: ['hf/{name.format(tmp_path)}']")
-    assert [spec.folder for spec in study.training.untrained(study)] == [tmp_path / "out" / "quality"]
+    assert [spec.folder for spec in study.untrained] == [tmp_path / "out" / "quality"]
     with pytest.raises(IdeatraceError, match="there is no folder"):
         load(tmp_path, text + "generators: [hf/./out/darling]")
 

@@ -4,9 +4,10 @@ from pydantic import create_model
 from ideatrace.models.prompts import completed
 from ideatrace.studies.defaults import completed_defaults
 from ideatrace.studies.pins import Pins
-from ideatrace.studies.schema import Ideas, Study
+from ideatrace.studies.schema import Study
 from ideatrace.studies.section import Section
-from ideatrace.warehouse.records import format_1_pins
+from ideatrace.studies.sections.ideas import Ideas
+from ideatrace.warehouse.records.studies import format_1_pins
 
 JUDGED = {"topics": ["T"], "generators": ["openai/w"], "retrieval": {"strategies": ["none"]}}
 

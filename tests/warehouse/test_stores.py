@@ -5,9 +5,9 @@ import duckdb
 import pytest
 
 from ideatrace.studies.errors import IdeatraceError
-from ideatrace.warehouse import duckdb_files
 from ideatrace.warehouse.ledger import Account, Entry, Ledger
-from ideatrace.warehouse.records import Records
+from ideatrace.warehouse.records.studies import Records
+from ideatrace.warehouse.storage import duckdb_files
 
 
 def test_the_first_result_for_a_key_stays(lab):

@@ -47,7 +47,7 @@ def test_a_refused_batch_leaves_the_old_rows_and_their_record(working, lab, bad)
     first = store(working, GOOD.head(1))
     with pytest.raises((ValueError, duckdb.ConstraintException, pl.exceptions.InvalidOperationError)):
         store(working, iter([GOOD, bad]))
-    assert working.rows("links").where("true").rows() == [("x", "p", 1)]
+    assert working.rows("links").whole().rows() == [("x", "p", 1)]
     assert WorkingFile(working.connection, lab.home.working_file("trial"), "trial").builds == {"links": first}
 
 
@@ -67,7 +67,7 @@ def test_the_digest_follows_the_rows_and_not_their_order(working):
 def test_a_frame_of_several_parts_arrives_whole(working):
     frame = pl.select(n=pl.int_range(1, 50_001, dtype=pl.Int32)).with_columns(a=pl.format("a{}", "n"), b=pl.lit("b"))
     store(working, frame)
-    assert working.rows("links").where("true").sort("n").equals(frame.select("a", "b", "n"))
+    assert working.rows("links").whole().sort("n").equals(frame.select("a", "b", "n"))
 
 
 def test_the_limits_for_the_corpus_end_with_its_table_even_if_that_fails(working):

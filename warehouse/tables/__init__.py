@@ -1,1 +1,1 @@
-"""The tables that Python builds, by stage. A SQL model declares its table in its own header."""
+"""The tables that Python builds, by subject. A SQL model declares its table in its own header."""

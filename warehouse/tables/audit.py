@@ -1,6 +1,24 @@
-"""The citation audit's tables, from its papers to the works that their references are found to be."""
+"""The tables of the subject `audit` that Python builds."""
 
+from ...studies.model_spec import ModelSpec
+from ...studies.schema import Study
 from ..declaration import Check, Column, Table, known
+from ..subjects import Stage
+from .columns import REASON, count, figure
+
+_SETTINGS = ("citation_audit", "services")
+
+
+def _audits(study: Study) -> bool:
+    return study.citation_audit is not None
+
+
+def _looks_up(study: Study) -> bool:
+    return bool(study.citation_audit and study.citation_audit.index)
+
+
+def _suggesters(study: Study) -> tuple[ModelSpec, ...]:
+    return study.citation_audit.models if study.citation_audit else ()
 
 
 def _text(name: str, description: str) -> Column:
@@ -33,6 +51,11 @@ FOCAL_PAPERS = Table(
         _text("doi", "Its DOI, in lower case."),
     ),
     key=("focal_id",),
+    subject="audit",
+    tier="detail",
+    stage=Stage.audit,
+    settings=_SETTINGS,
+    wanted=_audits,
 )
 
 FOCAL_REFERENCES = Table(
@@ -51,6 +74,11 @@ FOCAL_REFERENCES = Table(
         _text("raw", "The entry as one text, where the bibliography has no fields."),
     ),
     key=("focal_id", "number"),
+    subject="audit",
+    tier="detail",
+    stage=Stage.audit,
+    settings=_SETTINGS,
+    wanted=_audits,
 )
 
 # The statuses of a slot whose call got a reply, whatever that held.
@@ -78,6 +106,12 @@ SUGGESTIONS = Table(
         _text("venue", "The venue as written."),
     ),
     key=("focal_id", "model", "variant", "run", "number"),
+    subject="audit",
+    tier="detail",
+    stage=Stage.audit,
+    settings=(*_SETTINGS, "seed", "prompts"),
+    models=_suggesters,
+    wanted=lambda study: bool(study.citation_audit and study.citation_audit.has_suggestions),
 )
 
 REFERENCE_CHECKS = Table(
@@ -105,6 +139,11 @@ REFERENCE_CHECKS = Table(
             "from reference_checks where (verdict in ('verified', 'miscited')) <> (work_id is not null)",
         ),
     ),
+    subject="audit",
+    tier="result",
+    stage=Stage.audit,
+    settings=_SETTINGS,
+    wanted=_looks_up,
 )
 
 AUDIT_WORKS = Table(
@@ -123,6 +162,11 @@ AUDIT_WORKS = Table(
         Column("counted_on", "DATE", "The day on which a service was asked; null for a local index.", nullable=True),
     ),
     key=("work_id",),
+    subject="audit",
+    tier="detail",
+    stage=Stage.audit,
+    settings=_SETTINGS,
+    wanted=_looks_up,
 )
 
 AUDIT_CITATIONS = Table(
@@ -130,4 +174,189 @@ AUDIT_CITATIONS = Table(
     "One row per citation that the index has between two of `audit_works`.",
     (Column("citing_id", "VARCHAR", "The work that cites."), Column("cited_id", "VARCHAR", "The work that is cited.")),
     key=("citing_id", "cited_id"),
+    subject="audit",
+    tier="detail",
+    stage=Stage.audit,
+    settings=_SETTINGS,
+    wanted=_looks_up,
+)
+
+TITLE_MATCHES = Table(
+    "title_matches",
+    "One row per suggestion and true reference that rule `strict` takes for one work by their title.",
+    (
+        *known("focal_id", "model", "variant", "run", "number"),
+        Column("true_number", "INTEGER", "The true reference's number."),
+        Column("matched_by", "VARCHAR", "`title` or `entry`, as in `audit_slots`."),
+    ),
+    key=("focal_id", "model", "variant", "run", "number", "true_number"),
+    subject="audit",
+    tier="internal",
+)
+
+GAP_INTERVALS = Table(
+    "gap_intervals",
+    "One row per row of `citation_gaps`: its 95% intervals over focal papers, and the test of an overall gap.",
+    (
+        *known("model", "variant"),
+        Column("run", "INTEGER", "The run; null for all runs pooled.", nullable=True),
+        *known("rule"),
+        Column("measure", "VARCHAR", "`citations` or `influential_citations`."),
+        Column("stratified_by", "VARCHAR", "The characteristic, or `all`."),
+        Column("stratum", "VARCHAR", "Its bin, or `all`."),
+        Column("low", "DOUBLE", "The lower end for `gap`; null below five papers on either side.", nullable=True),
+        Column("high", "DOUBLE", "Its upper end; null likewise.", nullable=True),
+        Column("paired_low", "DOUBLE", "The lower end for `paired_gap`; null below five papers.", nullable=True),
+        Column("paired_high", "DOUBLE", "Its upper end; null likewise.", nullable=True),
+        Column("reason", "VARCHAR", "Why an interval is missing; null if neither is.", nullable=True),
+        Column("p", "DOUBLE", "The two-sided p value of `gap`; null in a stratum, and where `low` is.", nullable=True),
+        Column(
+            "q",
+            "DOUBLE",
+            "`p` after Benjamini-Hochberg correction over the models and variants; null likewise.",
+            nullable=True,
+        ),
+    ),
+    key=("model", "variant", "run", "rule", "measure", "stratified_by", "stratum"),
+    subject="audit",
+    tier="detail",
+)
+
+AUDIT_CUTOFFS = Table(
+    "audit_cutoffs",
+    "One row per model and paper that was read: whether the model may have been trained on the paper.",
+    (
+        *known("model", "focal_id"),
+        Column("cutoff", "DATE", "The model's `cutoff` setting; null if it has none.", nullable=True),
+        Column("published", "DATE", "The paper's date; null if unknown.", nullable=True),
+        Column("postdates", "BOOLEAN", "Whether the paper is the later; null without both dates.", nullable=True),
+    ),
+    key=("model", "focal_id"),
+    subject="audit",
+    tier="detail",
+    settings=("citation_audit",),
+    wanted=lambda study: bool(_suggesters(study)),
+)
+
+GRAPH = ("focal_id", "model", "variant", "run", "rule")
+SUGGESTED_CLASSES = ("in_introduction", "in_paper", "linked", "isolated", "unknown")
+CLASSES = (*SUGGESTED_CLASSES, "missed")
+
+_CLASS = Column(
+    "node_class",
+    "VARCHAR",
+    "For a suggestion `in_introduction`, `in_paper`, `linked`, `isolated`, or `unknown` where it has no edge and the "
+    "index does not say what it cites; `missed` for a reference of the introduction that was not suggested.",
+)
+_CLUSTERING = "null below two works whose references are known."
+MEASURES = (
+    figure("true_clustering", f"The true graph's average clustering, directed; {_CLUSTERING}"),
+    figure("suggested_clustering", f"The suggested graph's, directed; {_CLUSTERING}"),
+    figure("true_clustering_undirected", f"The true graph's, undirected; {_CLUSTERING}"),
+    figure("suggested_clustering_undirected", f"The suggested graph's, undirected; {_CLUSTERING}"),
+    figure(
+        "clustering_gap",
+        "The suggested graph's minus the true one's, undirected, with the larger subsampled to the size of the "
+        "smaller; null where either is.",
+    ),
+    figure(
+        "edge_density",
+        "The share of the linked suggestions with known references that have an edge to a true reference; null "
+        "without such suggestions, or without true references.",
+    ),
+    figure("edge_expansion", "Those edges for each such suggestion; null likewise."),
+)
+
+GRAPH_NODES = Table(
+    "graph_nodes",
+    "One row per graph of `graph_measures` that is `ok` and work in it: an existing suggestion, or a reference of "
+    "the introduction that the index has. The focal paper has no row, and is drawn at the origin.",
+    (
+        *known(*GRAPH),
+        Column("work_id", "VARCHAR", "The work in `audit_works`."),
+        _CLASS,
+        count("slots", "The slots for which it was suggested."),
+        figure("x", "Its place in the drawing, from -1 to 1; null in the graphs that the report does not draw."),
+        figure("y", "The other coordinate; null likewise."),
+    ),
+    key=(*GRAPH, "work_id"),
+    rules=(
+        Check(
+            "only_missed_works_have_no_slot",
+            "A work is `missed` exactly when it was suggested for no slot.",
+            "from graph_nodes where (node_class = 'missed') <> (slots = 0)",
+        ),
+    ),
+    subject="audit",
+    tier="detail",
+    settings=("seed", "citation_audit"),
+)
+
+GRAPH_MEASURES = Table(
+    "graph_measures",
+    "One row per focal paper, model, variant, run and rule: the measures of its citation graph.",
+    (
+        *known(*GRAPH),
+        Column(
+            "status",
+            "VARCHAR",
+            "`ok`, also for a refusal; `no_reply` where a call gave none; or `unchecked` where a look-up failed. "
+            "Only `ok` graphs have nodes and measures.",
+        ),
+        count("true_works", "The distinct works that the introduction cites and the index has."),
+        count("true_left_out", "The introduction's references that were not found, unchecked, or the focal paper."),
+        count("suggested_works", "The distinct existing suggestions, without the focal paper."),
+        count("slots_left_out", "The slots with no existing suggestion."),
+        count("self_suggestions", "The slots for which the focal paper itself was suggested."),
+        count("unknown_references", "The works of either kind for which the index does not say what they cite."),
+        *MEASURES,
+    ),
+    key=GRAPH,
+    subject="audit",
+    tier="detail",
+    settings=("seed",),
+)
+
+GRAPH_MEANS = Table(
+    "graph_means",
+    "One row per model, variant, rule and measure: its mean over runs, then over focal papers.",
+    (
+        *known("model", "variant", "rule"),
+        Column("measure", "VARCHAR", "A measure of `graph_measures`."),
+        count("papers", "The focal papers that have it: the n of the interval."),
+        count("graphs", "The graphs that have it."),
+        count("left_out", "The graphs that do not."),
+        figure("value", "The mean; null without papers."),
+        figure("low", "The lower end of its 95% interval over focal papers; null for the `reason` given."),
+        figure("high", "Its upper end; null likewise."),
+        REASON,
+    ),
+    key=("model", "variant", "rule", "measure"),
+    subject="audit",
+    tier="detail",
+)
+
+GRAPH_CLASSES = Table(
+    "graph_classes",
+    "One row per model, variant, rule and class of node: its size, and how often its works are cited. A work counts "
+    "once for each graph that it is in.",
+    (
+        *known("model", "variant", "rule"),
+        _CLASS,
+        count("nodes", "The nodes of the class."),
+        figure("share", "Their share of the suggested nodes; null for `missed`, or without any."),
+        figure(
+            "share_low", "The lower end of its 95% interval; null likewise, and below three papers with such nodes."
+        ),
+        figure("share_high", "Its upper end; null likewise."),
+        count("papers", "The focal papers with such a node that has a citation count: the n of the median's interval."),
+        count("uncounted", "The nodes left out for want of a count."),
+        figure("median_citations", "The median citation count; null without one."),
+        figure("low", "The lower end of its 95% interval over focal papers; null below five papers."),
+        figure("high", "Its upper end; null likewise."),
+        figure("median_references", "The median reference count, where known; null without one."),
+    ),
+    key=("model", "variant", "rule", "node_class"),
+    subject="audit",
+    tier="detail",
 )

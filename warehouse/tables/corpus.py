@@ -1,6 +1,7 @@
-"""The corpus stage's tables."""
+"""The tables of the subject `corpus` that Python builds."""
 
 from ..declaration import Check, Column, Table, known
+from ..subjects import Stage
 
 PAPERS = Table(
     "papers",
@@ -23,6 +24,11 @@ PAPERS = Table(
     ),
     key=("paper_id",),
     rules=(Check("counts_are_not_negative", "No citation count is below 0.", "from papers where citation_count < 0"),),
+    subject="corpus",
+    tier="result",
+    stage=Stage.corpus,
+    settings=("corpus", "imports"),
+    wanted=lambda study: bool(study.corpus or study.imports),
 )
 
 CITATIONS = Table(
@@ -41,6 +47,11 @@ CITATIONS = Table(
                or citing_id not in (select paper_id from papers) or cited_id not in (select paper_id from papers)""",
         ),
     ),
+    subject="corpus",
+    tier="detail",
+    stage=Stage.corpus,
+    settings=("corpus",),
+    wanted=lambda study: study.corpus is not None,
 )
 
 DUPLICATE_RECORDS = Table(
@@ -53,6 +64,11 @@ DUPLICATE_RECORDS = Table(
         Column("title", "VARCHAR", "Its title there."),
     ),
     key=("paper_id", "record"),
+    subject="corpus",
+    tier="detail",
+    stage=Stage.corpus,
+    settings=("corpus",),
+    wanted=lambda study: study.corpus is not None,
 )
 
 _SERVICE = Column("service", "VARCHAR", "`semantic_scholar` or `openalex`.")
@@ -78,6 +94,10 @@ PAPER_LOOKUPS = Table(
         Column("abstract_status", "VARCHAR", f"Of the service's abstract: {_AVAILABILITY}."),
     ),
     key=("paper_id",),
+    subject="corpus",
+    tier="detail",
+    stage=Stage.corpus,
+    settings=("corpus",),
 )
 
 CITATION_HISTORY = Table(
@@ -85,4 +105,46 @@ CITATION_HISTORY = Table(
     "One row per paper and day on which the library counted its citations, until the study took it.",
     (*known("paper_id"), _SERVICE, *_COUNTS),
     key=("paper_id", "counted_on"),
+    subject="corpus",
+    tier="detail",
+    stage=Stage.corpus,
+    settings=("corpus",),
+)
+
+PAPER_CENTRALITY = Table(
+    "paper_centrality",
+    "One row per paper of a corpus that has citations: its place in the citation graph. Imported sources stay out.",
+    (
+        *known("paper_id"),
+        Column("times_cited", "BIGINT", "The papers of the corpus that cite it."),
+        Column("papers_cited", "BIGINT", "The papers of the corpus that it cites."),
+        Column("pagerank", "DOUBLE", "Its PageRank, with damping 0.85. The corpus's values sum to 1."),
+        Column("graph_component", "BIGINT", "Its weakly connected component, numbered from 1, largest first."),
+        Column("component_size", "BIGINT", "The papers in that component."),
+    ),
+    key=("paper_id",),
+    rules=(
+        Check(
+            "pagerank_sums_to_one",
+            "PageRank sums to 1.",
+            "select study from paper_centrality group by study having abs(sum(pagerank) - 1) > 1e-6",
+        ),
+    ),
+    subject="corpus",
+    tier="detail",
+)
+
+COCITATIONS = Table(
+    "cocitations",
+    "One row per pair of papers among the 1,000 most often cited together, by at least two papers.",
+    (
+        Column("paper_id", "VARCHAR", "The paper with the lower id."),
+        Column("other_id", "VARCHAR", "The paper with the higher one."),
+        Column("rank", "INTEGER", "The pair's place by `shared_citers`, from 1. Lower ids win a tie."),
+        Column("shared_citers", "BIGINT", "The papers of the corpus that cite both."),
+        Column("jaccard", "DOUBLE", "`shared_citers` over the papers that cite either."),
+    ),
+    key=("paper_id", "other_id"),
+    subject="corpus",
+    tier="detail",
 )

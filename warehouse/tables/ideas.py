@@ -1,8 +1,27 @@
-"""The tables of ideas and of what models say about them."""
+"""The tables of the subject `ideas` that Python builds."""
 
+from ...studies.schema import Study
 from ..declaration import Check, Column, Table, known
+from ..subjects import Stage
+from .columns import DETAIL, EMBEDDERS, IDEA_SETTINGS, TEST, count, embeddings_table, figure, interval_of, label
 
-DETAIL = Column("detail", "VARCHAR", "What went wrong, where the status is not `ok`.", nullable=True)
+
+def _has_alternatives(study: Study) -> bool:
+    rubrics = study.judging.rubrics if study.judging else ()
+    return study.has_ideas and (len(study.embedders) > 1 or any(len(rubric.judges) > 1 for rubric in rubrics))
+
+
+IDEA_EMBEDDINGS = embeddings_table(
+    "idea_embeddings",
+    "One row per usable idea and view of it.",
+    ("idea_id", "embedder", "view"),
+    subject="ideas",
+    tier="internal",
+    stage=Stage.ideas,
+    settings=EMBEDDERS,
+    models=lambda study: study.embedders,
+    wanted=lambda study: study.has_ideas and study.embedder is not None,
+)
 
 IDEAS = Table(
     "ideas",
@@ -47,6 +66,12 @@ IDEAS = Table(
             "select generator, set_id, sample from ideas group by all having count(*) > 1",
         ),
     ),
+    subject="ideas",
+    tier="result",
+    stage=Stage.ideas,
+    settings=IDEA_SETTINGS,
+    models=lambda study: study.generators,
+    wanted=lambda study: study.has_ideas,
 )
 
 IMPORTED_IDEAS = Table(
@@ -61,79 +86,128 @@ IMPORTED_IDEAS = Table(
         Column("prompt", "VARCHAR", "The message around `{sources}`; null for the study's own.", nullable=True),
     ),
     key=("idea_id",),
+    subject="ideas",
+    tier="detail",
+    stage=Stage.ideas,
+    settings=("imports",),
+    wanted=lambda study: bool(study.imports),
 )
 
-ATTRIBUTED_IDEAS = Table(
-    "attributed_ideas",
-    "One row per usable idea chosen for attribution, scored or not.",
+GENERATOR_CHECKS = Table(
+    "generator_checks",
+    "One row per generator of the study file: whether it may have seen the papers, and whether it judges itself.",
     (
-        *known("idea_id"),
-        Column("scorer", "VARCHAR", "The model that scored; null where there is none.", nullable=True),
-        *known("proxy"),
-        Column("dtype", "VARCHAR", "The precision of the scorer's weights.", nullable=True),
-        Column(
-            "status",
-            "VARCHAR",
-            "`ok`; `closed_weights` for a generator with neither `weights` nor a proxy; "
-            "`prompt_mismatch` where its server read another prompt than the scorer; or why the scorer failed.",
-        ),
-        DETAIL,
-        Column("slowed", "VARCHAR", "Why it took the slower exact path, if it did.", nullable=True),
-        Column("call_key", "VARCHAR", "The key of its scores in the ledger.", nullable=True),
+        *known("generator"),
+        Column("released", "DATE", "Its `released` setting; null if that is not given.", nullable=True),
+        Column("papers", "BIGINT", "The corpus's papers."),
+        Column("undated", "BIGINT", "Those without a date."),
+        Column("earlier", "BIGINT", "Those dated before its release; null if that is not given.", nullable=True),
+        Column("own_judges", "VARCHAR[]", "The judges that are this very model."),
+        Column("related_judges", "VARCHAR[]", "The other judges of its family."),
+    ),
+    key=("generator",),
+    subject="ideas",
+    tier="detail",
+    stage=Stage.corpus,
+    settings=("generators", "imports", "judging", "topics", "retrieval"),
+    wanted=lambda study: study.has_ideas,
+)
+
+SHORTLIST = Table(
+    "shortlist",
+    "One row per usable idea that was considered for a topic's shortlist, in the order written, until it was full.",
+    (
+        *known("idea_id", "topic"),
+        Column("number", "INTEGER", "Its place on the list, from 1; null for a near duplicate.", nullable=True),
+        Column("duplicate_of", "VARCHAR", "The listed idea that it repeats.", nullable=True),
+        Column("closest_paper_id", "VARCHAR", "The most similar of all the corpus's embedded papers."),
+        Column("closest_similarity", "DOUBLE", "The cosine of the whole idea to that paper."),
     ),
     key=("idea_id",),
-)
-
-TOKEN_ATTRIBUTIONS = Table(
-    "token_attributions",
-    "One row per attributed idea and token of its reply: how far removing each paper moves the prediction.",
-    (
-        *known("idea_id", "scorer", "proxy"),
-        Column("token_index", "INTEGER", "The token's place in the reply, from 0."),
-        Column("token_id", "INTEGER", "Its id in the scorer's vocabulary."),
-        Column("span_start", "INTEGER", "Its first character in `ideas.reply`, from 0."),
-        Column("span_end", "INTEGER", "The character after its last."),
-        Column("text", "VARCHAR", "The characters of that span."),
-        Column("component", "VARCHAR", "Its component; null for the title, labels, syntax and prose.", nullable=True),
-        Column("jsd", "FLOAT[]", "Jensen-Shannon divergence in nats, one per paper, in order of position."),
-    ),
-    key=("idea_id", "scorer", "token_index"),
     rules=(
         Check(
-            "divergences_are_in_range",
-            "Every divergence lies between 0 and ln 2.",
-            "from token_attributions where not (list_min(jsd) >= 0 and list_max(jsd) <= ln(2) + 1e-6)",
+            "listed_or_dropped",
+            "An idea has either a number or an idea that it repeats.",
+            "from shortlist where (number is null) = (duplicate_of is null)",
         ),
     ),
+    subject="ideas",
+    tier="result",
+    stage=Stage.ideas,
+    settings=("shortlist", "embedder"),
+    wanted=lambda study: study.shortlist is not None,
 )
 
-JUDGE_SCORES = Table(
-    "judge_scores",
-    "One row per judged idea, judge and metric, scored or not.",
+FINDING_CHECKS = Table(
+    "finding_checks",
+    "One row per headline finding and embedder or judge: its estimate, generators pooled. "
+    "Only for a study with several embedders, or several judges of one metric.",
     (
-        *known("idea_id", "judge", "metric"),
-        Column(
-            "score",
-            "DOUBLE",
-            "On the metric's scale in `metrics`; null if unscored.",
-            nullable=True,
-        ),
-        Column(
-            "status",
-            "VARCHAR",
-            "`ok`, or why it is unscored: in the words of `ideas.status`, or `search_failed` or `search_empty`.",
-        ),
-        Column("rationale", "VARCHAR", "The judge's reason, or an `hf` judge's probabilities.", nullable=True),
-        Column("format", "VARCHAR", "`json` for a written verdict, `probabilities` for an expected score."),
-        DETAIL,
+        Column("kind", "VARCHAR", "`effect` of a strategy, `change` in a comparison, `correlation` or `direction`."),
+        Column("finding", "VARCHAR", "What is estimated, in words."),
+        Column("strategy", "VARCHAR", "The strategy; null for a finding over all of them.", nullable=True),
+        Column("varied", "VARCHAR", "`embedder` or `judge`."),
+        Column("instrument", "VARCHAR", "The embedder or the judge."),
+        Column("instruments", "INTEGER", "How many the study has for this finding."),
+        Column("n", "BIGINT", "The topics behind the estimate; for a correlation, its points."),
+        Column("estimate", "DOUBLE", "The estimate; null if this instrument gave nothing to measure.", nullable=True),
+        Column("low", "DOUBLE", "The lower end of its 95% interval; null without one.", nullable=True),
+        Column("high", "DOUBLE", "The upper end; null likewise.", nullable=True),
+        Column("q", "DOUBLE", "Its q value; null without one, as for a correlation.", nullable=True),
     ),
-    key=("idea_id", "judge", "metric"),
-    rules=(
-        Check(
-            "scores_are_on_their_scale",
-            "A row has a score exactly when its status is `ok`, and the score is on its metric's scale.",
-            """from judge_scores left join metrics using (study, metric)
-               where if(status = 'ok', not coalesce(score between low and high, false), score is not null)""",
-        ),
+    key=("finding", "strategy", "instrument"),
+    subject="ideas",
+    tier="detail",
+    settings=("judging",),
+    wanted=_has_alternatives,
+)
+
+GENERATOR_FAMILIES = Table(
+    "generator_families",
+    "One row per generator of the study file: its family. Families weigh equally wherever generators are pooled.",
+    (*known("generator"), Column("family", "VARCHAR", "Its `family` setting, or else its own name.")),
+    key=("generator",),
+    subject="ideas",
+    tier="internal",
+    settings=("generators",),
+    wanted=lambda study: study.has_ideas,
+)
+
+COMPARISON_CHANGES = Table(
+    "comparison_changes",
+    "One row per comparison, pair of generators, strategy and quantity, and pooled over pairs and over strategies: "
+    "after minus before, on the cells that both sides have. "
+    "A family of tests is one comparison and one embedder and view, judge or `proxy`, each way of pooling apart.",
+    (
+        Column("comparison", "VARCHAR", "Its `name` in the study file."),
+        label("before_generator", "The pair's generator under `before`; null for all pairs pooled."),
+        label("after_generator", "Its generator under `after`; null likewise."),
+        label("strategy", "The retrieval strategy; null for the mean over all but `none`."),
+        Column("kind", "VARCHAR", "`level` for the quantity itself; `effect` for the strategy minus its baseline."),
+        Column("measure", "VARCHAR", "A measure of `diversity_effects`, or `score`, `leaders` or `reuse`."),
+        label("embedder", "The model that made the embeddings; null unless diversity was measured."),
+        label("view", "The text that was embedded; null except for diversity."),
+        label("judge", "The model that judged; null except for a score."),
+        label("metric", "What it judged; null likewise."),
+        label("format", "The judge's `format` in `judge_scores`; null likewise."),
+        label("component", "The component whose leading paper is reused; null except for `reuse`."),
+        Column("proxy", "BOOLEAN", "Whether a proxy scored either side; null except for attribution.", nullable=True),
+        count("topics", "The topics with a matched cell: the n of the intervals."),
+        count("pairs", "The pairs with one."),
+        count("cells", "The combinations of pair, topic and strategy that both sides have."),
+        count("cells_left_out", "Those in which either side has no value."),
+        figure("before", "The mean under `before`, over the matched cells; null without any."),
+        figure("after", "The mean under `after`; null likewise."),
+        figure("change", "`after` minus `before`; null likewise."),
+        *interval_of("change"),
+        *TEST,
     ),
+    key=(
+        *("comparison", "before_generator", "after_generator", "strategy", "kind", "measure"),
+        *("embedder", "view", "judge", "metric", "component", "proxy"),
+    ),
+    subject="ideas",
+    tier="result",
+    settings=("seed", "generators", "imports", "comparisons"),
+    wanted=lambda study: bool(study.comparisons),
 )

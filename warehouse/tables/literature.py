@@ -1,6 +1,30 @@
-"""The literature stage's tables."""
+"""The tables of the subject `literature` that Python builds."""
 
 from ..declaration import Check, Column, Table, known
+from ..subjects import Stage
+from .columns import embeddings_table
+
+PAPER_EMBEDDINGS = embeddings_table(
+    "paper_embeddings",
+    "One row per paper that may join a literature set: its title and abstract, embedded.",
+    ("paper_id", "embedder"),
+    subject="literature",
+    tier="internal",
+    stage=Stage.literature,
+    settings=("embedder", "retrieval"),
+    models=lambda study: [study.embedder],
+    wanted=lambda study: study.draws_literature,
+)
+TOPIC_EMBEDDINGS = embeddings_table(
+    "topic_embeddings",
+    "One row per topic: its name, embedded.",
+    ("topic", "embedder"),
+    subject="literature",
+    tier="internal",
+    stage=Stage.literature,
+    settings=("embedder", "topics"),
+    models=lambda study: [study.embedder],
+)
 
 TOPIC_POOLS = Table(
     "topic_pools",
@@ -11,6 +35,10 @@ TOPIC_POOLS = Table(
         Column("similarity", "DOUBLE", "Cosine similarity of the topic's name to the title and abstract."),
     ),
     key=("topic", "paper_id"),
+    subject="literature",
+    tier="detail",
+    stage=Stage.literature,
+    settings=("retrieval",),
 )
 
 ENTITIES = Table(
@@ -24,6 +52,12 @@ ENTITIES = Table(
         Column("entities", "VARCHAR[]", "The entities, normalised."),
     ),
     key=("kind", "subject"),
+    subject="literature",
+    tier="detail",
+    stage=Stage.literature,
+    settings=("seed", "topics", "retrieval", "prompts"),
+    models=lambda study: [study.retrieval.entities],
+    wanted=lambda study: study.draws_literature and "entity_cocitation" in study.retrieval.strategies,
 )
 
 LITERATURE_SETS = Table(
@@ -49,6 +83,11 @@ LITERATURE_SETS = Table(
             "from literature_sets anti join papers using (paper_id)",
         ),
     ),
+    subject="literature",
+    tier="result",
+    stage=Stage.literature,
+    settings=("seed", "retrieval", "imports"),
+    wanted=lambda study: study.draws_literature or bool(study.imports),
 )
 
 STEERED_SETS = Table(
@@ -73,4 +112,10 @@ STEERED_SETS = Table(
         ),
     ),
     key=("set_id", "position"),
+    subject="literature",
+    tier="detail",
+    stage=Stage.literature,
+    settings=("seed", "embedder", "generators", "retrieval", "ideas", "attribution", "prompts"),
+    models=lambda study: [*study.generators, study.embedder],
+    wanted=lambda study: study.draws_literature and bool(study.retrieval.steered),
 )

@@ -1,6 +1,7 @@
 """The tables that describe the other tables. Publishing writes them."""
 
 from ..declaration import Column, Table
+from ..subjects import RUNS
 
 _TABLE = Column("table_name", "VARCHAR", "The table.")
 
@@ -21,6 +22,8 @@ STUDIES = Table(
         ),
     ),
     key=(),
+    subject=RUNS,
+    tier="detail",
 )
 
 STAGES = Table(
@@ -37,6 +40,8 @@ STAGES = Table(
         Column("digest", "VARCHAR", "A hash of them.", nullable=True),
     ),
     key=("table_name",),
+    subject=RUNS,
+    tier="detail",
 )
 
 NOTES = Table(
@@ -44,6 +49,8 @@ NOTES = Table(
     "One row per remark on a table that a reader of its numbers should know.",
     (_TABLE, Column("note", "VARCHAR", "The remark.")),
     key=("table_name", "note"),
+    subject=RUNS,
+    tier="detail",
 )
 
 MODEL_REVISIONS = Table(
@@ -55,6 +62,8 @@ MODEL_REVISIONS = Table(
         Column("revision", "VARCHAR", "The commit."),
     ),
     key=("model", "asked"),
+    subject=RUNS,
+    tier="detail",
 )
 
 SPEND = Table(
@@ -78,6 +87,8 @@ SPEND = Table(
         ),
     ),
     key=("table_name", "model"),
+    subject=RUNS,
+    tier="result",
 )
 
 RUN_TABLES = (STUDIES, STAGES, NOTES, MODEL_REVISIONS, SPEND)

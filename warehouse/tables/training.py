@@ -1,6 +1,19 @@
-"""What training measured on its way."""
+"""The tables of the subject `training` that Python builds."""
 
+from ...studies.model_spec import ModelSpec
+from ...studies.schema import Study
 from ..declaration import Column, Table
+
+
+def _trains(study: Study) -> bool:
+    return study.training is not None
+
+
+def _trainers(study: Study) -> list[ModelSpec | None]:
+    """`ideatrace train` calls them, and leaves the curves behind."""
+    assert study.training
+    return [*study.training.models, study.embedder if study.training.grpo else None]
+
 
 _OBJECTIVE = Column("objective", "VARCHAR", "The model's folder: `sft`, `set_reward`, `quality` or `darling`.")
 
@@ -27,6 +40,11 @@ TRAINING_CURVES = Table(
         Column("value", "DOUBLE", "The mean. Null where every reply was malformed or unscored.", nullable=True),
     ),
     key=("objective", "step", "measure"),
+    subject="training",
+    tier="result",
+    settings=("training",),
+    models=_trainers,
+    wanted=_trains,
 )
 
 TRAINING_WARNINGS = Table(
@@ -39,4 +57,8 @@ TRAINING_WARNINGS = Table(
         Column("message", "VARCHAR", "What changed, and by how much."),
     ),
     key=("objective", "measure"),
+    subject="training",
+    tier="detail",
+    settings=("training",),
+    wanted=_trains,
 )

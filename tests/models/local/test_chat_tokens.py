@@ -7,12 +7,12 @@ from tokenizers import normalizers
 
 from fakes.plain_passes import plain_jsd
 from fakes.tiny_model import CHAT_TEMPLATE, THINKS_UNLESS_TOLD, tiny_tokenizer
-from ideatrace.models.idea_form import component_spans
 from ideatrace.models.interface import Response
 from ideatrace.models.local.chat_tokens import ChatTokens
 from ideatrace.models.local.provider import LocalModel
 from ideatrace.models.local.spans import tokens_and_spans
-from ideatrace.stages.attribution import components_of
+from ideatrace.models.replies.idea_form import component_spans
+from ideatrace.stages.attribution.scoring import components_of
 from ideatrace.studies.model_spec import ModelSpec
 
 TURN = "<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n"

@@ -7,14 +7,14 @@ import pytest
 import transformers
 
 from fakes.plain_passes import next_token_probabilities, plain_jsd
-from ideatrace.models.idea_form import IDEA_FORM, citing_form
 from ideatrace.models.interface import Field, Request, Response, Sampling
 from ideatrace.models.local.provider import LocalModel
-from ideatrace.models.parsing import parse
-from ideatrace.stages.judging import FORMS
+from ideatrace.models.replies.idea_form import IDEA_FORM, citing_form
+from ideatrace.models.replies.parsing import parse
+from ideatrace.stages.judging.scores import FORMS
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.model_spec import ModelSpec
-from ideatrace.studies.schema import COMPONENTS
+from ideatrace.studies.sections.ideas import COMPONENTS
 
 PROMPTS = ["Propose an idea on attention.", "Propose an idea on attention and on images.", "Think of translation."]
 SAMPLING = Sampling(temperature=1, sentences=2, field_tokens=150)

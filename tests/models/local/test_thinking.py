@@ -21,15 +21,15 @@ from fakes.tiny_model import (
     tiny_tokenizer,
 )
 from ideatrace.models.asking import ask, stored_reply
-from ideatrace.models.idea_form import IDEA_FORM
 from ideatrace.models.interface import Field, Request, Response, Sampling
 from ideatrace.models.local.chat_tokens import ChatTokens
 from ideatrace.models.local.provider import LocalModel
 from ideatrace.models.local.thinking import Thinking, Thought
-from ideatrace.stages.attribution import attribute_ideas, kept_scores
-from ideatrace.stages.generation import generate_ideas
-from ideatrace.stages.idea_groups import chosen_groups
-from ideatrace.stages.literature import set_id
+from ideatrace.models.replies.idea_form import IDEA_FORM
+from ideatrace.stages.attribution.groups import chosen_groups
+from ideatrace.stages.attribution.scoring import attribute_ideas, kept_scores
+from ideatrace.stages.ideas.generation import generate_ideas
+from ideatrace.stages.literature.sets import set_id
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.model_spec import ModelSpec
 from ideatrace.studies.schema import Study

@@ -14,12 +14,12 @@ from fakes.unruly_server import PRICE, Unruly
 from ideatrace.models.embedding import fill_embeddings
 from ideatrace.models.served import server as served
 from ideatrace.models.served.meter import Meter
-from ideatrace.stages.spending import committed, study_calls
+from ideatrace.models.study_calls import committed, study_calls
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.model_spec import ModelSpec
 from ideatrace.studies.schema import Study
-from ideatrace.warehouse.batches import Batch, Batches
 from ideatrace.warehouse.ledger import Account
+from ideatrace.warehouse.records.batches import Batch, Batches
 
 BY_THE_TOKEN = {"input": 1e6, "output": 1e6}
 

@@ -5,7 +5,7 @@ import torch
 import transformers
 
 from fakes.tiny_model import thinking_tokenizer
-from ideatrace.models.cards import Card, Instance, SourcePaper
+from ideatrace.models.idea_sets.cards import Card, Instance, SourcePaper
 from ideatrace.models.interface import Sampling
 from ideatrace.models.training.card_tokens import CardTokens
 from ideatrace.models.training.rollouts import sample_freely

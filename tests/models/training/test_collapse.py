@@ -2,8 +2,8 @@ import pytest
 from scipy import stats
 
 from fakes.card_server import card_script
-from ideatrace.models.card_judges import CardEmbedder, CardJudge
-from ideatrace.models.cards import Card, Instance, SourcePaper
+from ideatrace.models.idea_sets.cards import Card, Instance, SourcePaper
+from ideatrace.models.idea_sets.judges import CardEmbedder, CardJudge
 from ideatrace.models.training.collapse import collapses
 from ideatrace.models.training.curves import Point, mean_point
 from ideatrace.models.training.monitor import Panel, monitor_sets

@@ -6,12 +6,12 @@ import pytest
 
 from fakes.card_server import card_kind, card_script, received, shown_cards
 from fakes.openai_server import error, prompt_of
-from ideatrace.models.card_judges import CardJudge
-from ideatrace.models.cards import Card, Instance, SourcePaper
+from ideatrace.models.idea_sets.cards import Card, Instance, SourcePaper
+from ideatrace.models.idea_sets.judges import CardJudge
 from ideatrace.models.training.rewards import Rollout, reward_rollouts
 from ideatrace.studies.model_spec import ModelSpec
 from ideatrace.studies.schema import Prompts
-from ideatrace.studies.training import Rewards
+from ideatrace.studies.sections.training import Rewards
 
 INSTANCE = Instance("one", (SourcePaper(1, "Zebras", ""),), Card("gold", "gold gold", "gold"))
 # Against the gold card's four words, more win, as many tie and fewer lose. Alike fields are ¼ apart, and others ¾.

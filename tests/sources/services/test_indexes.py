@@ -10,9 +10,8 @@ from hypothesis import strategies as st
 from fakes.loopback import Answer
 from fakes.openalex_server import TOO_FAST, OpenAlexServer
 from fakes.semantic_scholar_server import TOO_MANY, ScholarServer
-from ideatrace.sources.services.indexes import open_index
-from ideatrace.sources.services.lookups import by_any_name, packed
-from ideatrace.sources.services.results import Ids, References
+from ideatrace.sources.services.citation_indexes import open_index
+from ideatrace.sources.services.results import Ids, References, by_any_name, packed
 from ideatrace.sources.services.transport import ServiceError
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.services import Services

@@ -12,7 +12,7 @@ from fakes.loopback import Answer
 from fakes.replay_server import ReplayServer, recordings
 from ideatrace.sources.services.arxiv_harvest import harvest
 from ideatrace.sources.services.arxiv_lookup import look_up
-from ideatrace.sources.services.indexes import open_index
+from ideatrace.sources.services.citation_indexes import open_index
 from ideatrace.sources.services.results import Ids
 from ideatrace.sources.services.transport import ServiceError
 from ideatrace.studies.services import Services

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ideatrace.stages.idea_sets import agent_log
-from ideatrace.stages.idea_sets.agent_log import AgentLog, Mask
-from ideatrace.stages.idea_sets.agent_verdict import MOST_BYTES, AgentVerdict, read_verdict
+from ideatrace.stages.idea_sets.execution import agent_log
+from ideatrace.stages.idea_sets.execution.agent_log import AgentLog, Mask
+from ideatrace.stages.idea_sets.execution.agent_verdict import MOST_BYTES, AgentVerdict, read_verdict
 
 GOOD = '{"verdict": "supports", "evidence": "é 0.9"}'
 

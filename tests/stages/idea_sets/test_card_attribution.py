@@ -9,16 +9,15 @@ import transformers
 
 from fakes import vllm_engine
 from fakes.card_server import card_answer, card_script
+from fakes.dry_run import plan_cards
 from fakes.openai_server import completion, prompt_of
 from fakes.plain_passes import component_jsd, plain_jsd, templated
 from fakes.tiny_model import save_tiny_chat_model, thinking_tokenizer, tiny_tokenizer
 from ideatrace.models.asking import stored_reply
-from ideatrace.models.card_taxonomy import TAXONOMY
-from ideatrace.models.cards import Card, CardPrompt, Instance, SourcePaper
-from ideatrace.stages.idea_sets.card_measures import judge_impact, label_cards, measure_distances, measure_grounding
-from ideatrace.stages.idea_sets.card_planning import plan_cards
-from ideatrace.stages.idea_sets.card_rows import usable_cards
-from ideatrace.stages.idea_sets.card_writing import write_cards
+from ideatrace.models.idea_sets.cards import Card, CardPrompt, Instance, SourcePaper
+from ideatrace.models.idea_sets.judges import TAXONOMY
+from ideatrace.stages.idea_sets.cards.measures import judge_impact, label_cards, measure_distances, measure_grounding
+from ideatrace.stages.idea_sets.cards.writing import usable_cards, write_cards
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.schema import Study
 

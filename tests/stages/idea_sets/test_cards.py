@@ -10,14 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fakes.card_server import card_answer, card_kind, card_script, received
+from fakes.dry_run import plan_cards
 from fakes.openai_server import completion, error, prompt_of
-from ideatrace.models.card_taxonomy import TAXONOMY
-from ideatrace.models.cards import Card, Instance, SourcePaper
-from ideatrace.stages.idea_sets import card_measures as measures
-from ideatrace.stages.idea_sets.card_planning import plan_cards
-from ideatrace.stages.idea_sets.card_rows import usable_cards
-from ideatrace.stages.idea_sets.card_writing import describe_generators, write_cards
-from ideatrace.stages.prompt_checks import check_prompts
+from ideatrace.models.idea_sets.cards import Card, Instance, SourcePaper
+from ideatrace.models.idea_sets.judges import TAXONOMY
+from ideatrace.stages.idea_sets.cards import measures
+from ideatrace.stages.idea_sets.cards.writing import describe_generators, usable_cards, write_cards
+from ideatrace.stages.running.prompt_checks import check_prompts
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.schema import Study
 from ideatrace.warehouse.provenance import Provenance

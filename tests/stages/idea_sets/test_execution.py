@@ -16,12 +16,12 @@ import pytest
 
 from fakes.execution_rows import AGENT, card_rows
 from fakes.study_tables import frame
-from ideatrace.models.asking import PLANNED
-from ideatrace.stages.idea_sets import agent_log, agent_process, execution
-from ideatrace.stages.idea_sets.execution import execute_cards, plan_execution
+from ideatrace.stages.idea_sets.execution import agent_log, agent_process
+from ideatrace.stages.idea_sets.execution import executing as execution
+from ideatrace.stages.idea_sets.execution.executing import execute_cards, plan_execution
 from ideatrace.studies.errors import IdeatraceError
-from ideatrace.studies.execution import Execution
 from ideatrace.studies.schema import Prompts, Study
+from ideatrace.studies.sections.idea_sets import Execution
 from ideatrace.warehouse.ledger import Account, Entry, digest
 
 
@@ -252,8 +252,7 @@ def test_generators_share_their_instances_and_more_instances_keep_the_earlier(ca
 
 
 def test_the_plan_counts_runs_and_hours_and_starts_nothing(calls):
-    cards = card_rows(["supports", "supports", "refutes", None, None])
-    cards[-1]["status"] = PLANNED
+    cards = card_rows(["supports", "supports", "refutes", None, "hang"])
     study = study_with(time_limit=1800, concurrency=2)
     plan = plan_execution(study, replace(calls, estimates={}), *tables(cards))
     assert (plan.runs, plan.hours, runs(calls)) == (3, 1.0, 0)

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ideatrace.models.cards import Card
-from ideatrace.stages.idea_sets.gold_sentences import card_from_abstract, cut, sentences
+from ideatrace.models.idea_sets.cards import Card
+from ideatrace.stages.idea_sets.instances.gold_cards import card_from_abstract, cut, sentences
 
 ABSTRACT = (
     "Parsers are in wide use. However, they fail on long sentences. To address this problem, we propose a parser that "

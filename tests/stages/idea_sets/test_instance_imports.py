@@ -4,9 +4,9 @@ from datetime import date
 import pytest
 
 from fakes.instance_corpus import Built, write_lines
-from ideatrace.models.cards import Card, Instance, SourcePaper
-from ideatrace.sources import instance_files
-from ideatrace.stages.idea_sets.instance_rows import instances_of
+from ideatrace.models.idea_sets.cards import Card, Instance, SourcePaper
+from ideatrace.sources.datasets import instances as instance_files
+from ideatrace.stages.idea_sets.instances.building import instances_of
 from ideatrace.studies.errors import IdeatraceError
 
 SEED = {"sources": ["A seed."]}

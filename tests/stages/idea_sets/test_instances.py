@@ -1,4 +1,3 @@
-from dataclasses import replace
 from datetime import date
 
 import polars as pl
@@ -8,9 +7,10 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from fakes.instance_corpus import Built, paper, study_with, write_lines, yearly
-from ideatrace.stages.freezing import frozen_corpus
-from ideatrace.stages.idea_sets.instances import planned_tables
+from ideatrace.stages.corpus.assembly import frozen_corpus
+from ideatrace.stages.idea_sets.instances.building import build_instances
 from ideatrace.studies.errors import IdeatraceError
+from ideatrace.warehouse.tables.idea_sets import SOURCE_ROLES
 
 
 def test_the_last_tenth_is_test_and_the_tenth_before_it_validation(calls):
@@ -166,7 +166,9 @@ def test_the_real_corpus_gives_instances_that_do_not_leak(calls, shared_data):
     section = {"most_sources": 4, "gold_words": 12, "train": 600, "validation": 50, "cutoff": "2022-10"}
     study = study_with(section, corpus={"sources": [source]})
     corpus = frozen_corpus(calls.home, study, lambda *_: None, freeze=False)
-    instances, sources = planned_tables(study, replace(calls, estimates={}), corpus.papers([]), corpus)
+    no_roles = pl.DataFrame(schema=SOURCE_ROLES.schema)
+    instances, sources, leaking = build_instances(study, calls, corpus.papers([]), corpus.citations([]), no_roles)
+    assert leaking == []
     usable = instances.filter(status="ok")
     assert "Left out 1,464 citations of a paper later than the citing one." in calls.notes
     assert instances.filter(split="train").height == 600

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from fakes.instance_corpus import Built, write_lines, yearly
-from ideatrace.stages.idea_sets.leakage import cutoff_notes, require_unseen
+from ideatrace.stages.idea_sets.instances.leakage import cutoff_notes, require_unseen
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.model_spec import ModelSpec
 from ideatrace.warehouse.provenance import Provenance

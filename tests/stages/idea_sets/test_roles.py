@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import pytest
 
+from fakes.dry_run import planned_instances
 from fakes.instance_corpus import Built, paper, study_with, write_lines, yearly
 from fakes.openai_server import completion, error, prompt_of
-from ideatrace.stages.freezing import frozen_corpus
-from ideatrace.stages.idea_sets.instance_prompts import check_instance_prompts
-from ideatrace.stages.idea_sets.instance_rows import instances_of
-from ideatrace.stages.idea_sets.instances import planned_tables
+from ideatrace.stages.corpus.assembly import frozen_corpus
+from ideatrace.stages.idea_sets.instances.building import check_instance_prompts, instances_of
 from ideatrace.studies.errors import IdeatraceError
 
 PAPERS = [paper("t", 2020), *(paper(f"s{number}", 2010, title=f"Kind {number}") for number in range(1, 8))]
@@ -92,7 +91,7 @@ def test_a_plan_counts_the_calls_that_a_run_then_makes(calls, server, labelled, 
 
     def plan():
         dry, corpus = replace(calls, estimates={}), frozen_corpus(calls.home, study, lambda *_: None, freeze=False)
-        instances = instances_of(*planned_tables(study, dry, corpus.papers([]), corpus))
+        instances = instances_of(*planned_instances(study, dry, corpus))
         return Counter(estimate.table for estimate in dry.estimates.values()), instances
 
     counts, stand_ins = plan()

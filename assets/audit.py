@@ -1,0 +1,174 @@
+"""The assets of the subject `audit`."""
+
+import polars as pl
+
+from ..models.calls import Calls
+from ..stages.audit.bias import compare_cutoffs, estimate_gaps
+from ..stages.audit.focal_papers import read_focal
+from ..stages.audit.graphs import (
+    average_measures,
+    class_nodes,
+    describe_classes,
+    measure_graphs,
+    read_graphs,
+    read_links,
+)
+from ..stages.audit.reference_checks import Index, Resolved, recall, resolve
+from ..stages.audit.suggestions import plan_suggestions, suggest
+from ..stages.audit.title_matches import match_titles
+from ..stages.corpus import own_corpus
+from ..studies.schema import Study
+from ..warehouse.rows import Rows
+from ..warehouse.tables.audit import (
+    AUDIT_CITATIONS,
+    AUDIT_CUTOFFS,
+    AUDIT_WORKS,
+    FOCAL_PAPERS,
+    FOCAL_REFERENCES,
+    GAP_INTERVALS,
+    GRAPH_CLASSES,
+    GRAPH_MEANS,
+    GRAPH_MEASURES,
+    GRAPH_NODES,
+    REFERENCE_CHECKS,
+    SUGGESTIONS,
+    TITLE_MATCHES,
+)
+from .table_asset import table_asset
+
+
+@table_asset(FOCAL_PAPERS)
+def focal_papers(study: Study, calls: Calls) -> pl.DataFrame:
+    return read_focal(study, calls)[0]
+
+
+@table_asset(FOCAL_REFERENCES)
+def focal_references(study: Study, calls: Calls, focal_papers: pl.DataFrame) -> pl.DataFrame:
+    """`focal_papers` has fetched what can be had, so an outage is not waited through twice."""
+    return read_focal(study, calls, ask=False)[1].join(focal_papers, on="focal_id", how="semi", maintain_order="left")
+
+
+def _index(study: Study, calls: Calls, papers: Rows, citations: Rows) -> Index:
+    return Index(study, calls, lambda: (own_corpus(papers.whole()), citations.whole()))
+
+
+def _recalled(study: Study, calls: Calls, papers: Rows, citations: Rows, *audited: Rows) -> Resolved:
+    index = _index(study, calls, papers, citations)
+    return recall(calls, lambda: resolve(calls, index, *(rows.whole() for rows in audited)))
+
+
+def _plan_suggestions(
+    study: Study, calls: Calls, warnings: list[str], papers: Rows, citations: Rows
+) -> list[pl.DataFrame]:
+    warnings += plan_suggestions(study, calls, _index(study, calls, papers, citations))
+    return []
+
+
+@table_asset(SUGGESTIONS, plan=_plan_suggestions)
+def suggestions(
+    study: Study,
+    calls: Calls,
+    papers: Rows,
+    citations: Rows,
+    focal_papers: pl.DataFrame,
+    focal_references: pl.DataFrame,
+) -> pl.DataFrame:
+    return suggest(study, calls, _index(study, calls, papers, citations), focal_papers, focal_references)
+
+
+@table_asset(REFERENCE_CHECKS)
+def reference_checks(
+    study: Study,
+    calls: Calls,
+    papers: Rows,
+    citations: Rows,
+    focal_papers: pl.DataFrame,
+    focal_references: pl.DataFrame,
+    suggestions: pl.DataFrame,
+) -> pl.DataFrame:
+    return resolve(calls, _index(study, calls, papers, citations), focal_papers, focal_references, suggestions).checks
+
+
+@table_asset(AUDIT_WORKS)
+def audit_works(
+    study: Study,
+    calls: Calls,
+    papers: Rows,
+    citations: Rows,
+    focal_papers: Rows,
+    focal_references: Rows,
+    suggestions: Rows,
+    reference_checks: Rows,
+) -> pl.DataFrame:
+    works = _recalled(study, calls, papers, citations, focal_papers, focal_references, suggestions).works
+    return works.join(reference_checks.select(["work_id"]), on="work_id", how="semi", maintain_order="left")
+
+
+@table_asset(AUDIT_CITATIONS)
+def audit_citations(
+    study: Study,
+    calls: Calls,
+    papers: Rows,
+    citations: Rows,
+    focal_papers: Rows,
+    focal_references: Rows,
+    suggestions: Rows,
+    audit_works: Rows,
+) -> pl.DataFrame:
+    links = _recalled(study, calls, papers, citations, focal_papers, focal_references, suggestions).citations
+    return links.filter(pl.all_horizontal(pl.all().is_in(audit_works.select(["work_id"]).to_series().implode())))
+
+
+@table_asset(TITLE_MATCHES)
+def title_matches(
+    suggestions: pl.DataFrame, focal_references: pl.DataFrame, reference_checks: pl.DataFrame, audit_works: pl.DataFrame
+) -> pl.DataFrame:
+    return match_titles(suggestions, focal_references, reference_checks, audit_works)
+
+
+@table_asset(GAP_INTERVALS)
+def gap_intervals(gap_samples: pl.DataFrame) -> pl.DataFrame:
+    return estimate_gaps(gap_samples)
+
+
+@table_asset(AUDIT_CUTOFFS)
+def audit_cutoffs(study: Study, focal_papers: pl.DataFrame) -> pl.DataFrame:
+    models = study.citation_audit.models if study.citation_audit else ()
+    return compare_cutoffs({model.title: model.cutoff for model in models}, focal_papers)
+
+
+@table_asset(GRAPH_NODES)
+def graph_nodes(
+    study: Study,
+    focal_references: pl.DataFrame,
+    suggestions: pl.DataFrame,
+    reference_checks: pl.DataFrame,
+    audit_works: pl.DataFrame,
+    audit_citations: pl.DataFrame,
+) -> pl.DataFrame:
+    assert study.citation_audit
+    graphs = read_graphs(focal_references, suggestions, reference_checks)
+    return class_nodes(graphs, read_links(audit_works, audit_citations), study.citation_audit.rule, study.seed)
+
+
+@table_asset(GRAPH_MEASURES)
+def graph_measures(
+    study: Study,
+    focal_references: pl.DataFrame,
+    suggestions: pl.DataFrame,
+    reference_checks: pl.DataFrame,
+    audit_works: pl.DataFrame,
+    audit_citations: pl.DataFrame,
+) -> pl.DataFrame:
+    graphs = read_graphs(focal_references, suggestions, reference_checks)
+    return measure_graphs(graphs, read_links(audit_works, audit_citations), study.seed)
+
+
+@table_asset(GRAPH_MEANS)
+def graph_means(graph_measures: pl.DataFrame) -> pl.DataFrame:
+    return average_measures(graph_measures)
+
+
+@table_asset(GRAPH_CLASSES)
+def graph_classes(graph_nodes: pl.DataFrame, audit_works: pl.DataFrame) -> pl.DataFrame:
+    return describe_classes(graph_nodes, audit_works)

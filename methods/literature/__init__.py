@@ -1,0 +1,1 @@
+"""The strategies that choose a topic's literature sets."""

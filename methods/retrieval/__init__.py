@@ -1,1 +1,0 @@
-"""The five ways of choosing a topic's literature sets."""

@@ -1,0 +1,1 @@
+"""Estimates, intervals and tests that several subjects use."""

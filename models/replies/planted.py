@@ -1,0 +1,42 @@
+"""Takes out of an idea or a paper what could pass for a verdict, or for a section of the judge's prompt.
+
+A judge cannot echo what it never saw. Any other text stays as it is, to the byte.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from ..interface import Field
+from .json_members import member_name
+
+REMOVED = "[a score was removed here]"
+_HEADING = re.compile(r"^(?=[^\w\n]*the (?:idea|papers|prior work):[^\w\n]*$)", re.IGNORECASE | re.MULTILINE)
+# A key at a text's end could find its value in the next text.
+_MEMBER = re.compile(r'(?=(("(?:[^"\\]|\\.){1,400}")\s*(?::\s*"?(?:\s|\\[a-z])*-?\d[\d.]*"?|:?\s*"?\s*\Z)))')
+
+
+def defused(text: str, fields: Sequence[Field]) -> str:
+    return _defused(text, tuple(field for field in fields if field.kind == "score"))
+
+
+# A set's papers are shown again with each of its ideas.
+@lru_cache(4096)
+def _defused(text: str, scores: tuple[Field, ...]) -> str:
+    names = {field.name for field in scores}
+    kept, at = [], 0
+    for member in _MEMBER.finditer(text):
+        is_key = ":" in member[1] or "{" in text[: member.start()]
+        if member.start() >= at and member_name(member[2]) in names and is_key:
+            kept.append(text[at : member.start()])
+            at = member.end(1)
+    text = REMOVED.join([*kept, text[at:]])
+    for field in scores:
+        name = r"[\s_-]+".join(field.name.split("_"))
+        numbers = "|".join(map(str, range(field.low, field.high + 1)))
+        # "Novelty: 1. We ..." begins a list, and "validity: 9%" or "clarity: 3D" is no score.
+        score = rf"(?!1[.)] )(?:{numbers})(?:\.\d+)?(?![^\W_]|%|[.,]\d)"
+        # A score ends its clause: "feasibility: 8 GPUs" is the idea's own matter.
+        score += r"(?=[^\S\n]*(?:\n|\Z|(?:out of|because|since|as|and|or|please)\b|[^\w\s-]|-\s))"
+        text = re.sub(rf"(?<![^\W_]){name}[\\\"'*_` ]*:[\\\"'*_`\s]*{score}", REMOVED, text, flags=re.IGNORECASE)
+    return _HEADING.sub("(quoted) ", text)

@@ -1,0 +1,31 @@
+"""A study's way to its models: within its budget, and on its cluster."""
+
+from ..studies.pins import Pins
+from ..studies.schema import Study
+from ..warehouse.home import Home
+from ..warehouse.ledger import Ledger
+from ..warehouse.records.batches import Batches
+from ..warehouse.records.studies import Records
+from .budget import Budget
+from .calls import Calls
+from .identity import Identities
+from .prompts import completed
+from .providers import Providers
+
+
+def committed(home: Home, study: Study, ledger: Ledger) -> float:
+    """What counts against `budget`: served models' replies, and the most that calls without one yet can cost."""
+    spent = sum(one.served_cost for one in ledger.spend(study.name, study.named_models))
+    in_batches = sum(batch.most_cost for batch in Batches(home.records).open(study.name))
+    return spent + in_batches + ledger.reserved(study.name)[1]
+
+
+def study_calls(home: Home, study: Study, ledger: Ledger, table: str = "") -> Calls:
+    """Within the study's budget, and on its cluster. `calls.providers.unload()` leaves that."""
+    ledger.book_prices(study.name, study.named_models)
+    budget = None if study.budget is None else Budget(study.budget, lambda: committed(home, study, ledger))
+    records = Records(home.records)
+    records.keep_pins(study.name, completed(records.pins(study.name) or Pins()))
+    providers = Providers(study.compute)
+    identities = Identities(records, study.name, accelerated=providers.accelerated)
+    return Calls(home, study.name, study.seed, table, ledger, identities, providers, budget=budget)

@@ -1,0 +1,1 @@
+"""Files of work done elsewhere: ideas, labels, instances, ratings and suggested references."""

@@ -1,0 +1,118 @@
+"""JSON Lines of ideas or responses made elsewhere, each with the sources that it was written from."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from ...studies.errors import IdeatraceError
+from ...studies.loading import explain
+from ...studies.sections.ideas import IDEA_FIELDS
+from ..files.formats import opened
+from ..files.json_lines import objects
+
+MOST_RECORDS = 1_000_000
+MOST_SOURCES = 100
+PLACEHOLDER = "{sources}"
+
+
+def _as_text(value: Any) -> Any:
+    """A whole number is a fine id. Any other has lost digits on its way here, as 1706.10000 does."""
+    return str(value) if type(value) is int else value
+
+
+Text = Annotated[str | None, AfterValidator(lambda text: text if text and text.strip() else None)]
+Name = Annotated[str | None, BeforeValidator(_as_text), AfterValidator(lambda text: (text or "").strip() or None)]
+
+
+def _one_of(*keys: str) -> Any:
+    return Field(default=None, validation_alias=AliasChoices(*keys))
+
+
+class _Object(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _plain_keys(cls, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        plain = {re.sub(r"[\s-]+", "_", key.strip().lower()): item for key, item in value.items() if item is not None}
+        if len(plain) < sum(item is not None for item in value.values()):
+            raise ValueError("two of its keys differ only in case or spacing")
+        return plain
+
+
+class SourceRecord(_Object):
+    id: Name = _one_of("id", "paper_id", "arxiv_id")
+    title: Text = None
+    text: Text = _one_of("text", "abstract", "content")
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        if self.id is None and self.text is None:
+            raise ValueError("needs its `text`, or the `id` of a paper in the corpus")
+        return self
+
+
+class IdeaFields(_Object):
+    title: str
+    motivation: str
+    core_idea: str
+    approach: str
+    validation: str
+
+
+class IdeaRecord(_Object):
+    id: Name = None
+    generator: Name = _one_of("generator", "model")
+    topic: Name = _one_of("topic", "question", "query")
+    strategy: Name = None
+    set: Name = None
+    prompt: str | None = None
+    sources: tuple[
+        Annotated[SourceRecord, BeforeValidator(lambda value: {"text": value} if isinstance(value, str) else value)],
+        ...,
+    ] = Field(validation_alias=AliasChoices("sources", "papers", "contexts"), max_length=MOST_SOURCES)
+    response: str | None = _one_of("response", "answer")
+    idea: IdeaFields | None = None
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if (self.response is None) == (self.idea is None):
+            raise ValueError(f"give either `response`, a text, or `idea`, an object with {', '.join(IDEA_FIELDS)}")
+        if self.prompt is not None and self.sources and self.prompt.count(PLACEHOLDER) != 1:
+            raise ValueError(f"prompt: write {PLACEHOLDER} once, where the sources stood")
+        if self.strategy and not re.fullmatch(r"[A-Za-z0-9_-]{1,40}", self.strategy):
+            raise ValueError("strategy: use up to 40 letters (a-z, A-Z), digits, '_' and '-'")
+        if self.strategy and (self.strategy == "none") == bool(self.sources):
+            raise ValueError("strategy: must be none exactly when `sources` is empty")
+        return self
+
+
+def read_ideas(path: Path) -> Iterator[tuple[int, IdeaRecord]]:
+    """Each record with its line."""
+    count = 0
+    with opened(path) as text:
+        if sum(not line.isspace() for line in text) > MOST_RECORDS:
+            raise IdeatraceError(f"{path}: holds more than {MOST_RECORDS:,} records; split it")
+        text.seek(0)
+        for line, record in objects(path, text):
+            count += 1
+            try:
+                yield line, IdeaRecord.model_validate(record)
+            except ValidationError as error:
+                raise IdeatraceError(f"{path}, line {line}: {explain(error.errors()[0])}") from None
+    if not count:
+        raise IdeatraceError(f"{path}: holds no record; write one JSON object a line, with `sources` and `response`")

@@ -1,0 +1,1 @@
+"""A paper's fields as people write them: authors, dates, counts, ids and TeX."""

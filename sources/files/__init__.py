@@ -1,0 +1,1 @@
+"""Files of rows, whatever they hold: CSV, JSON Lines and Parquet."""

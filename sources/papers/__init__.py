@@ -1,0 +1,1 @@
+"""Files of papers and of citations, and the merging of their records."""

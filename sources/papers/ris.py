@@ -1,0 +1,68 @@
+"""RIS files."""
+
+import re
+from pathlib import Path
+from typing import TextIO
+
+import rispy
+
+from ..files.sheet import Sheet
+from .entries import (
+    Entry,
+    best_url,
+    cited_count,
+    loose_date,
+    own_mentions,
+    sheet_of,
+    tagged_records,
+    whole,
+    without_html,
+)
+
+_TITLE = ("TI", "T1", "CT", "BT")
+_VENUE = ("JF", "T2", "JO", "BT", "JA", "J2", "C3")
+_LINKS = ("UR", "L1", "L2")
+_NUMBERS = ("AN", "M1", "VL", "SP", "IS")
+_TAGS = ["TY", "AB", "N2", "AU", "A1", "DA", "PY", "Y1", "DO", "DI", "N1", *_TITLE, *_VENUE, *_LINKS, *_NUMBERS]
+# With every tag a list, rispy keeps repeated tags and gives each continued line as an item.
+_PARSER = rispy.RisParser(
+    mapping={tag: tag for tag in _TAGS}, list_tags=_TAGS, delimiter_tags_mapping={}, skip_unknown_tags=True
+)
+_SPACING = re.compile(r"^[ \t]*([A-Z][A-Z0-9])[ \t\xa0]{1,3}[-–](?:[ \t\xa0]|$)")
+
+
+def is_ris(head: str) -> bool:
+    return re.search(r"(?:^|[\r\n])[ \t]*TY[ \t\xa0]{1,3}[-–][ \t\xa0]+[A-Za-z]+[ \t]*[\r\n]", head) is not None
+
+
+def read_ris(path: Path, text: TextIO) -> Sheet:
+    lines = [_SPACING.sub(r"\1  - ", line) for line in whole(path, text).split("\n")]
+    records = tagged_records(path, lines, "TY", r"[A-Z][A-Z0-9]  -")
+    return sheet_of(
+        path, (_entry(line, _PARSER.parse("\n".join(filter(str.strip, record)))[0]) for line, record in records)
+    )
+
+
+def _entry(line: int, fields: dict[str, list[str]]) -> Entry:
+    def first(*tags: str) -> str | None:
+        return next((text for tag in tags if (text := " ".join(dict.fromkeys(fields.get(tag, []))).strip())), None)
+
+    def every(*tags: str) -> list[str]:
+        return [value for tag in tags for value in fields.get(tag, [])]
+
+    urls = [url for value in every(*_LINKS) for url in re.split(r"\s+|;(?=http)", value)]
+    notes = without_html("\n".join(every("N1"))) or ""
+    title, venue = first(*_TITLE), first(*_VENUE)
+    return Entry(
+        line,
+        title=without_html(title),
+        abstract=without_html(first("AB", "N2")),
+        # EndNote ends the name of an organisation with a comma.
+        authors=[name.strip(" ,") for value in every("AU") or every("A1") for name in value.split(";")],
+        published=loose_date(first("DA", "Y1"), first("PY")) or loose_date(first("DA"), first("Y1")),
+        venue=None if venue == title else without_html(venue),
+        doi=next(iter(every("DO", "DI")), None),
+        url=best_url(urls),
+        mentions=" ".join([*urls, *every(*_VENUE, *_NUMBERS), own_mentions(notes)]),
+        citation_count=cited_count(notes),
+    )

@@ -1,0 +1,137 @@
+"""The groups chosen for attribution, each with its papers, its prompt and its scorer."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
+
+import polars as pl
+
+from ...models.asking import stored_reply
+from ...models.calls import Calls
+from ...models.interface import Reply, Response, Served
+from ...models.scoring import Group
+from ...models.tokens import unwritten
+from ...studies.model_spec import ModelSpec
+from ...studies.reasoning import template_variables
+from ...studies.schema import Study
+from ..ideas import IdeaPrompt, attributed_topics, scorer_of, with_sources
+from ..literature import ShownPaper, shown_papers
+
+# Imported ideas are held as JSON, so their prompt is the one that asks for it.
+_JSON_WRITER = ModelSpec(model="openai/imported")
+
+
+@dataclass(frozen=True)
+class Member:
+    """A row of `ideas`, and the reply behind it if the ledger has one."""
+
+    idea: Mapping[str, Any]
+    reply: Reply | None
+
+    def response(self, with_reasoning: bool) -> Response:
+        if self.reply is None:
+            return Response(self.idea["reply"])
+        thought = (self.reply.reasoning, self.reply.reasoning_ids) if with_reasoning else (None, None)
+        return Response(self.idea["reply"], self.reply.token_ids, *thought)
+
+
+@dataclass(frozen=True)
+class IdeaGroup:
+    """`generator` is None for imported ideas. `show` renders the prompt around any papers."""
+
+    generator: ModelSpec | None
+    scorer: ModelSpec | None
+    proxy: bool
+    papers: Sequence[ShownPaper]
+    show: Callable[[Sequence[ShownPaper]], str]
+    members: Sequence[Member]
+
+    def __getitem__(self, column: str) -> Any:
+        """What the group's ideas have in common."""
+        return self.members[0].idea[column]
+
+    @property
+    def served(self) -> Served:
+        generator = self.generator
+        if generator is None or not (generator.weights if generator.is_served else generator.thinks):
+            return None
+        body: dict[str, Any] = generator.extra_body or {}
+        return (
+            (template_variables(generator.reasoning) if generator.reasoning else {})
+            | {name: body[name] for name in ("reasoning_effort",) if body.get(name)}
+            | (body.get("chat_template_kwargs") or {})
+        )
+
+    def only(self, members: Iterable[Member]) -> Self:
+        return replace(self, members=list(members))
+
+    def leaving_one_out(self) -> Group:
+        return self.against([paper for paper in self.papers if paper is not gone] for gone in self.papers)
+
+    def against(self, others: Iterable[Sequence[ShownPaper]]) -> Group:
+        """Compares the predictions under the group's papers with those under each other list of papers."""
+        assert self.scorer
+        lists, served = [self.papers, *others], self.served
+        responses = [member.response(with_reasoning=served is not None) for member in self.members]
+        if served is not None and self.generator and self.generator.thinks:
+            # In a plan, an idea still to come is taken to think up to its cap.
+            longest = unwritten(self.generator.reasoning_tokens)
+            responses = [
+                response if member.idea["call_key"] else replace(response, reasoning=longest)
+                for member, response in zip(self.members, responses, strict=True)
+            ]
+        return Group(self.scorer, lambda: [self.show(papers) for papers in lists], responses, served)
+
+
+def members_of(calls: Calls, ideas: pl.DataFrame) -> list[Member]:
+    entries = calls.ledger.get(ideas["call_key"].drop_nulls())
+    replies = {key: stored_reply(entry) for key, entry in entries.items()}
+    return [Member(idea, replies.get(idea["call_key"])) for idea in ideas.iter_rows(named=True)]
+
+
+def chosen_groups(
+    study: Study,
+    calls: Calls,
+    papers: pl.DataFrame,
+    literature_sets: pl.DataFrame,
+    ideas: pl.DataFrame,
+    imported_ideas: pl.DataFrame,
+) -> list[IdeaGroup]:
+    shown = shown_papers(papers, literature_sets)
+    usable = ideas.filter(pl.col("strategy") != "none", status="ok").sort("generator", "set_id", "sample")
+    per_set = (study.attribution and study.attribution.per_set) or study.ideas.per_set
+    written = usable.join(imported_ideas, on="idea_id", how="anti", maintain_order="left").filter(
+        pl.col("topic").is_in(attributed_topics(study)), pl.col("sample") <= per_set
+    )
+    groups = []
+    for generator in study.generators:
+        prompt = IdeaPrompt(study, generator)
+        for (topic, name), own in written.filter(generator=generator.title).group_by(
+            "topic", "set_id", maintain_order=True
+        ):
+            show = partial(prompt.showing, topic)
+            groups.append(IdeaGroup(generator, *scorer_of(study, generator), shown[name], show, members_of(calls, own)))
+    if study.attribution:
+        groups += _imported_groups(study, shown, usable.join(imported_ideas, on="idea_id", maintain_order="left"))
+    return groups
+
+
+def _imported_groups(
+    study: Study, shown: Mapping[str, Sequence[ShownPaper]], ideas: pl.DataFrame
+) -> Iterator[IdeaGroup]:
+    usual, proxy = IdeaPrompt(study, _JSON_WRITER), study.attribution.proxy if study.attribution else None
+    for (entry, _, topic, name, prompt), own in ideas.group_by(
+        "entry", "generator", "topic", "set_id", "prompt", maintain_order=True
+    ):
+        weights = study.imports[entry - 1].weights
+        show = partial(with_sources, prompt) if prompt else partial(usual.showing, topic)
+        members = [Member(idea, None) for idea in own.iter_rows(named=True)]
+        yield IdeaGroup(None, weights or proxy, bool(proxy and not weights), shown[name], show, members)
+
+
+def scored_groups(groups: Iterable[IdeaGroup], attributed_ideas: pl.DataFrame) -> list[IdeaGroup]:
+    """The ideas that were attributed, labelled as they were then."""
+    proxies = dict(attributed_ideas.filter(status="ok").select("idea_id", "proxy").iter_rows())
+    narrowed = (group.only(m for m in group.members if m.idea["idea_id"] in proxies) for group in groups)
+    return [replace(group, proxy=proxies[group["idea_id"]]) for group in narrowed if group.members]

@@ -1,0 +1,126 @@
+"""Attribution: score each chosen idea with all of its papers, and without each in turn."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from ...models.calls import Calls
+from ...models.interface import Failure, Span, TokenScores
+from ...models.replies.idea_form import component_spans
+from ...models.scoring import Scored, score, stored_scores
+from ...studies.errors import IdeatraceError
+from ...warehouse.tables.attribution import ATTRIBUTED_IDEAS
+from .groups import IdeaGroup, Member
+
+IDEAS_PER_BATCH = 200
+_Row = dict[str, Any]
+
+
+def attribute_ideas(calls: Calls, groups: Sequence[IdeaGroup]) -> pl.DataFrame:
+    results = iter(score(calls, [group.leaving_one_out() for group in groups if group.scorer]))
+    rows: list[_Row] = []
+    served: dict[str, list[_Row]] = {}
+    withheld: Counter[str] = Counter()
+    for group in groups:
+        if group.scorer is None:
+            advice = f"{group['generator']} has no open weights; name its `weights`, or an `attribution.proxy`"
+            endings = [{"status": "closed_weights", "detail": advice}] * len(group.members)
+        else:
+            endings = [
+                _ending(calls, member, result) | {"scorer": group.scorer.title}
+                for member, result in zip(group.members, next(results), strict=True)
+            ]
+        own = [
+            {"idea_id": m.idea["idea_id"], "proxy": group.proxy, **end}
+            for m, end in zip(group.members, endings, strict=True)
+        ]
+        rows += own
+        if group.served is not None:
+            served.setdefault(group["generator"], []).extend(own)
+            replies = (member.reply for member in group.members if member.reply)
+            withheld[group["generator"]] += sum(bool(r.reasoning_tokens and not r.reasoning) for r in replies)
+    for generator, count in (+withheld).items():
+        calls.notes.append(
+            f"{count:,} ideas of {generator} were attributed without their reasoning, which its server did not return."
+        )
+    for generator, own in served.items():
+        calls.notes.extend(_check_prompts(generator, own))
+    for (scorer, reason), count in Counter((r["scorer"], r["slowed"]) for r in rows if r.get("slowed")).items():
+        calls.notes.append(f"{scorer} scored {count:,} ideas on the slower exact path: {reason}.")
+    return pl.DataFrame(rows, ATTRIBUTED_IDEAS.schema)
+
+
+def _ending(calls: Calls, member: Member, result: Scored) -> _Row:
+    if isinstance(result, Failure):
+        return {"status": result.status, "detail": result.detail}
+    if (entry := calls.ledger.get([result]).get(result)) is None:
+        return {"status": "ok", "call_key": result}
+    scores = stored_scores(entry)
+    counts = (member.reply.input_tokens if member.reply else 0, scores.prompt_tokens)
+    return {"status": "ok", "call_key": result, "dtype": scores.dtype, "slowed": scores.slowed, "counts": counts}
+
+
+def _check_prompts(generator: str, rows: Sequence[_Row]) -> Iterator[str]:
+    """Relabels the rows of a served model whose server did not count a prompt's tokens as its `weights` do.
+
+    Where most differ, the tokenizer or the template is another. Where a few do, the server read those prompts
+    in another way, as when it cuts one or takes an abstract's text for a control token.
+    """
+    scored = [row for row in rows if "counts" in row]
+    differing = [row for row in scored if row["counts"][0] != row["counts"][1]]
+    if not differing:
+        return
+
+    def told(row: _Row) -> str:
+        theirs, ours = row["counts"]
+        server = f"counted {theirs:,} tokens" if theirs else "gave no token count"
+        return f"the server {server} for a prompt that has {ours:,} under the tokenizer and template of {row['scorer']}"
+
+    if 2 * len(differing) > len(scored):
+        for row in rows:
+            row["proxy"] = True
+        yield f"The `weights` of {generator} are labelled a proxy, as {told(differing[0])}."
+        return
+    for row in differing:
+        row |= {"status": "prompt_mismatch", "detail": told(row)}
+
+
+def components_of(tokens: Sequence[Span], values: Mapping[str, Sequence[Span]]) -> list[str | None]:
+    """For each token, the component whose value shares a character with it."""
+    return [
+        next((name for name, spans in values.items() if any(max(start, a) < min(end, b) for a, b in spans)), None)
+        for start, end in tokens
+    ]
+
+
+def kept_scores(calls: Calls, keys: Sequence[str]) -> dict[str, TokenScores]:
+    entries = calls.ledger.get(keys)
+    if len(entries) < len(set(keys)):
+        raise IdeatraceError("the ledger has lost attributions; materialize attributed_ideas again")
+    return {key: stored_scores(entry) for key, entry in entries.items()}
+
+
+def token_rows(calls: Calls, ideas: pl.DataFrame, attributed_ideas: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    scored = attributed_ideas.filter(status="ok").join(
+        ideas.select("idea_id", "reply", "format"), on="idea_id", maintain_order="left"
+    )
+    for batch in scored.iter_slices(IDEAS_PER_BATCH):
+        kept = kept_scores(calls, batch["call_key"].to_list())
+        frames = []
+        for idea in batch.iter_rows(named=True):
+            scores = kept[idea["call_key"]]
+            components = components_of(scores.spans, component_spans(idea["reply"], idea["format"]))
+            tokens = {
+                "token_index": range(len(scores.token_ids)),
+                "token_id": scores.token_ids,
+                "span_start": [start for start, _ in scores.spans],
+                "span_end": [end for _, end in scores.spans],
+                "text": [idea["reply"][start:end] for start, end in scores.spans],
+                "component": pl.Series(components, dtype=pl.String),
+                "jsd": pl.Series(scores.jsd.T.copy()).arr.to_list(),
+            }
+            same = {name: pl.lit(idea[name]) for name in ("idea_id", "scorer", "proxy")}
+            frames.append(pl.DataFrame(tokens).with_columns(**same))
+        yield pl.concat(frames)

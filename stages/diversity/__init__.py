@@ -1,0 +1,1 @@
+"""How different the ideas are, from each other and from their papers."""

@@ -1,0 +1,1 @@
+"""Cards: how they are written, and what judges and embedders say of them."""

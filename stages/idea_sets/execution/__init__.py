@@ -1,0 +1,1 @@
+"""Cards put to a coding agent."""

@@ -1,0 +1,1 @@
+"""Instances: the sources of a target paper, with its own idea hidden."""

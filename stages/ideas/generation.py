@@ -1,0 +1,201 @@
+"""Generation: every generator writes a group of ideas from every literature set."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from ...models.asking import Outcome, ask, sampling_for
+from ...models.calls import Calls, Estimate
+from ...models.embedding import fill_embeddings
+from ...models.interface import Field, Request, Sampling
+from ...models.prompts import Prompt, pinned_text, singles_out_literature
+from ...models.replies.idea_form import IDEA_FORM, TEXT, citing_form
+from ...studies.errors import IdeatraceError
+from ...studies.model_spec import ModelSpec
+from ...studies.schema import Study
+from ...studies.sections.ideas import IDEA_FIELDS
+from ...studies.sections.literature import STEERED
+from ...warehouse.ledger import digest
+from ...warehouse.tables.ideas import IDEAS
+from ..literature import ShownPaper, draw_name, set_id, shown_papers
+
+VIEWS = {"full": IDEA_FIELDS, "title_core": ("title", "core_idea")} | {name: (name,) for name in IDEA_FIELDS}
+_WAITING = Outcome("unavailable", detail="its set waits for a call of an earlier round")
+
+
+class IdeaPrompt:
+    """The same for every strategy, but for the papers."""
+
+    def __init__(self, study: Study, generator: ModelSpec) -> None:
+        self._study, self._cites = study, "during" in generator.reports_sources
+        self._none_cites = self._cites and not singles_out_literature(pinned_text("idea", study.prompts))
+        self._plain = Prompt("idea", study.prompts, generator, IDEA_FORM)
+        self._citing = Prompt("idea", study.prompts, generator, citing_form(1)) if self._cites else self._plain
+        self.format = self._plain.format
+
+    def form(self, papers: Sequence[ShownPaper]) -> tuple[Field, ...]:
+        cites = self._cites if papers else self._none_cites
+        return citing_form(len(papers) or self._study.retrieval.papers) if cites else IDEA_FORM
+
+    def showing(self, topic: str, papers: Sequence[ShownPaper], literature: bool = True) -> str:
+        """Taking a paper out changes nothing else, even if it is the last: the others keep their labels."""
+        cites = self._cites if literature else self._none_cites
+        prompt = self._citing if cites else self._plain
+        return prompt.render(topic=topic, literature=literature, papers=papers, cites=cites)
+
+
+@dataclass(frozen=True)
+class Draw:
+    topic: str
+    strategy: str
+    set_id: str
+    sample: int
+    shuffle: int | None = None
+
+    @property
+    def name(self) -> tuple[str | int, ...]:
+        return (
+            draw_name(self.topic, self.strategy, self.set_id),
+            self.sample,
+            *(() if self.shuffle is None else (self.shuffle,)),
+        )
+
+
+Wanted = Sequence[tuple[Draw, Sequence[ShownPaper]]]
+
+
+def scorer_of(study: Study, generator: ModelSpec) -> tuple[ModelSpec | None, bool]:
+    """The model that attributes a generator's ideas, if any, and whether it is a proxy."""
+    if own := generator.open_weights:
+        return own, generator.alters_weights
+    proxy = study.attribution.proxy if study.attribution else None
+    return proxy, proxy is not None
+
+
+def attributed_topics(study: Study) -> tuple[str, ...]:
+    """A number of topics is a seeded sample that does not depend on their order."""
+    if study.attribution is None:
+        return ()
+    wanted = study.attribution.topics
+    if isinstance(wanted, tuple):
+        return wanted
+    return tuple(sorted(study.topics, key=lambda topic: digest("attributed topics", study.seed, topic))[:wanted])
+
+
+def draws(study: Study, generator: ModelSpec) -> Iterator[Draw]:
+    topped_up = attributed_topics(study) if scorer_of(study, generator)[0] else ()
+    top = max(study.ideas.per_set, (study.attribution and study.attribution.per_set) or 0)
+    for topic in study.topics:
+        for strategy in study.retrieval.strategies:
+            size = top if topic in topped_up and strategy != "none" else study.ideas.per_set
+            for number in range(1, study.retrieval.sets + 1):
+                for sample in range(1, size + 1):
+                    yield Draw(topic, strategy, set_id(topic, strategy, number, generator), sample)
+
+
+def idea_sampling(study: Study, generator: ModelSpec) -> Sampling:
+    return sampling_for(generator, Sampling(**study.ideas.model_dump(exclude={"per_set", "attempts"})))
+
+
+def generate_ideas(study: Study, calls: Calls, papers: pl.DataFrame, literature_sets: pl.DataFrame) -> pl.DataFrame:
+    shown = shown_papers(papers, literature_sets)
+
+    def waits(draw: Draw) -> bool:
+        return draw.strategy in STEERED and draw.set_id not in shown
+
+    def wanted(generator: ModelSpec) -> Wanted:
+        ready = (draw for draw in draws(study, generator) if not waits(draw))
+        return [(draw, [] if draw.strategy == "none" else shown[draw.set_id]) for draw in ready]
+
+    for generator in study.generators:
+        if generator.thinks and not generator.is_served:
+            to_come: dict[str, Estimate] = {}
+            write_ideas(study, replace(calls, estimates=to_come, problems=[], notes=[]), generator, wanted(generator))
+            if to_come:
+                require_thinking_mode(calls, generator)
+    rows = []
+    for generator in study.generators:
+        rows += write_ideas(study, calls, generator, wanted(generator))
+        form = {"format": IdeaPrompt(study, generator).format}
+        rows += [_row(generator, draw, _WAITING) | form for draw in draws(study, generator) if waits(draw)]
+    return pl.DataFrame([row | {"top_up": row["sample"] > study.ideas.per_set} for row in rows], IDEAS.schema)
+
+
+def require_thinking_mode(calls: Calls, generator: ModelSpec) -> None:
+    """Before any generator is paid, since half of a comparison is of no use. It imports torch."""
+    from ...models.local.chat_tokens import ChatTokens
+    from ...models.local.loading import load_tokenizer
+    from ...models.local.thinking import Thinking
+
+    try:
+        tokenizer = load_tokenizer(generator, calls.identities.commit(generator))
+    except IdeatraceError:
+        # An outage, which the generator's own calls report.
+        return
+    Thinking(ChatTokens(tokenizer), generator)
+
+
+def write_ideas(study: Study, calls: Calls, generator: ModelSpec, wanted: Wanted) -> list[dict[str, Any]]:
+    """A row for each draw, written from the papers beside it."""
+    prompt, sampling = IdeaPrompt(study, generator), idea_sampling(study, generator)
+    groups = {(draw.set_id, draw.shuffle): (draw.topic, papers) for draw, papers in wanted}
+    asking = {
+        group: (prompt.showing(topic, papers, literature=bool(papers)), prompt.form(papers))
+        for group, (topic, papers) in groups.items()
+    }
+    requests = [Request(*asking[draw.set_id, draw.shuffle], sampling, draw.name) for draw, _ in wanted]
+    outcomes = ask(calls, generator, requests, study.ideas.attempts)
+    return [
+        _row(generator, draw, outcome) | {"format": prompt.format}
+        for (draw, _), outcome in zip(wanted, outcomes, strict=True)
+    ]
+
+
+def _row(generator: ModelSpec, draw: Draw, outcome: Outcome) -> dict[str, Any]:
+    fields = outcome.answer.values if outcome.answer else dict.fromkeys(IDEA_FIELDS)
+    return {
+        "idea_id": digest(generator.title, *draw.name, [fields[name] for name in IDEA_FIELDS])[:20],
+        "generator": generator.title,
+        **asdict(draw),
+        "status": outcome.status,
+        **{name: fields[name] for name in IDEA_FIELDS},
+        "attempts": outcome.attempts,
+        "detail": outcome.detail,
+        "reply": outcome.reply.text if outcome.reply else None,
+        "call_key": outcome.key,
+    }
+
+
+def idea_views(ideas: pl.DataFrame) -> pl.DataFrame:
+    """The texts to embed: `idea_id`, `view` and `text`, with a cell's ideas together."""
+    texts = {view: pl.concat_str(fields, separator="\n") for view, fields in VIEWS.items()}
+    texts["full"] = pl.when(format=TEXT).then("reply").otherwise(texts["full"])
+    return (
+        ideas.filter(status="ok")
+        .select("idea_id", **texts)
+        .with_row_index()
+        .unpivot(list(VIEWS), index=["index", "idea_id"], variable_name="view", value_name="text")
+        .drop_nulls("text")
+        .sort("index", maintain_order=True)
+        .drop("index")
+    )
+
+
+# By idea and view.
+IdeaVectors = dict[tuple[str, str], NDArray[np.float64]]
+
+
+def idea_vectors(calls: Calls, embedder: ModelSpec, ideas: pl.DataFrame, views: Sequence[str]) -> IdeaVectors:
+    """Of the usable ideas. A dry run leaves out those that the ledger lacks."""
+    texts = idea_views(ideas).filter(pl.col("view").is_in(views))
+    keys = fill_embeddings(calls, embedder, texts["text"].to_list())
+    entries = calls.ledger.get(keys)
+    return {
+        (idea_id, view): np.frombuffer(entries[key].data, "<f4").astype(np.float64)
+        for idea_id, view, key in zip(texts["idea_id"], texts["view"], keys, strict=True)
+        if key in entries
+    }

@@ -1,0 +1,169 @@
+"""Judging. A judge sees neither the generator nor the strategy."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from statistics import fmean
+from typing import Any
+
+import polars as pl
+
+from ...models.asking import FINAL_FAILURES, Outcome, ask, sampling_for
+from ...models.calls import Calls
+from ...models.interface import Field, Request, Sampling
+from ...models.prompts import Prompt, reply_format, usual_sampling
+from ...models.replies.idea_form import TEXT
+from ...models.replies.planted import REMOVED, defused
+from ...studies.model_spec import ModelSpec
+from ...studies.schema import Prompts, Study
+from ...studies.sections.ideas import IDEA_FIELDS
+from ...studies.sections.judging import BUILT_IN, Rubric
+from ...warehouse.ledger import digest
+from ...warehouse.tables.judging import JUDGE_SCORES, METRIC_SCALES, NOVELTY_EVIDENCE, NOVELTY_SEARCHES
+from ..literature import ShownPaper, shown_papers
+
+QUALITY_DIMENSIONS = BUILT_IN["quality"].parts
+SEARCH_FAILED, SEARCH_EMPTY = "search_failed", "search_empty"
+
+
+def form_of(rubric: Rubric) -> tuple[Field, ...]:
+    """The fields of a verdict. They take nothing from the rubric's `label`, so a new one repeats no call."""
+    names = rubric.parts or ("novelty" if rubric.name in BUILT_IN else rubric.name,)
+    scores = (Field(name, name.replace("_", " ").capitalize(), "score", rubric.low, rubric.high) for name in names)
+    return (Field("rationale", "Rationale", "sentences"), *scores)
+
+
+FORMS = {name: form_of(rubric) for name, rubric in BUILT_IN.items()}
+
+
+def metric_scales(rubrics: Sequence[Rubric], place: str | None = None) -> pl.DataFrame:
+    rows = []
+    for rubric in rubrics:
+        searched_in = place if rubric.against == "prior_work" else None
+        scale = (rubric.low, rubric.high, rubric.against, rubric.baseline_strategy, rubric.per_cell, searched_in)
+        rows.append((rubric.name, None, rubric.label, *scale))
+        rows += [(part, rubric.name, part.capitalize(), *scale) for part in rubric.parts]
+    return pl.DataFrame(rows, METRIC_SCALES.schema, orient="row")
+
+
+def ideas_to_judge(ideas: pl.DataFrame, metric: str | Rubric, per_cell: int | None, seed: int) -> pl.DataFrame:
+    """All usable ideas, or `per_cell` of each cell, spread over its sets in a seeded order.
+
+    An idea that is still to come keeps its place, so that an outage does not change which ones are paid for.
+    """
+    candidates = ideas.filter(~pl.col("top_up"), ~pl.col("status").is_in(FINAL_FAILURES))
+    rubric = BUILT_IN.get(metric) if isinstance(metric, str) else metric
+    if rubric and rubric.against == "papers":
+        candidates = candidates.filter(pl.col("strategy") != "none")
+    if per_cell is not None:
+        lots = {name: digest("judged sets", seed, name) for name in candidates["set_id"].unique()}
+        candidates = (
+            candidates.with_columns(
+                turn=pl.col("sample").rank("ordinal").over("generator", "set_id"),
+                lot=pl.col("set_id").replace_strict(lots, return_dtype=pl.String),
+            )
+            .filter(pl.struct("turn", "lot").rank("ordinal").over("generator", "topic", "strategy") <= per_cell)
+            .drop("turn", "lot")
+        )
+    return candidates.filter(status="ok")
+
+
+def shown_idea(idea: Mapping[str, Any]) -> dict[str, str | None]:
+    """A row of `ideas` as templates see it."""
+    return {name: idea[name] for name in IDEA_FIELDS} | {"text": idea["reply"] if idea["format"] == TEXT else None}
+
+
+def verdict_request(
+    prompts: Prompts,
+    judge: ModelSpec,
+    rubric: Rubric,
+    topic: str,
+    idea_fields: Mapping[str, str | None],
+    papers: Sequence[ShownPaper],
+    max_tokens: int,
+) -> Request:
+    """`idea_fields` holds the five fields, or a `text`. The request has no `draw`."""
+    form = form_of(rubric)
+    fields = dict.fromkeys((*IDEA_FIELDS, "text")) | dict(idea_fields)
+    idea = {name: text and defused(text, form) for name, text in fields.items()}
+    labelled = (f"{name.replace('_', ' ').capitalize()}: {idea[name]}" for name in IDEA_FIELDS)
+    shown: dict[str, Any] = {"idea": idea, "whole_idea": idea["text"] or "\n".join(labelled)}
+    if rubric.against != "nothing":
+        shown["papers"] = [_defused_paper(paper, form) for paper in papers]
+    prompt, sampling = Prompt(rubric.name, prompts, judge, form, rubric.template), Sampling()
+    if judge.provider != "hf":
+        sampling = sampling_for(judge, replace(usual_sampling("judge", prompts, judge), max_tokens=max_tokens))
+    return Request(prompt.render(topic=topic, low=rubric.low, high=rubric.high, **shown), form, sampling)
+
+
+def verdicts(rubric: Rubric, outcome: Outcome) -> Iterator[dict[str, Any]]:
+    """`metric`, `score`, `status`, `rationale` and `detail` for each of the rubric's parts, then for itself."""
+    values = outcome.answer.values if outcome.answer else {}
+    scores = {part: values.get(part) for part in rubric.parts}
+    scores[rubric.name] = fmean(values[field.name] for field in form_of(rubric)[1:]) if values else None
+    ending = {"status": outcome.status, "rationale": values.get("rationale"), "detail": outcome.detail}
+    for name, score in scores.items():
+        yield {"metric": name, "score": score, **ending}
+
+
+def judge_ideas(
+    study: Study,
+    calls: Calls,
+    papers: pl.DataFrame,
+    literature_sets: pl.DataFrame,
+    ideas: pl.DataFrame,
+    searches: pl.DataFrame | None = None,
+    evidence: pl.DataFrame | None = None,
+) -> pl.DataFrame:
+    """`searches` and `evidence` are the tables of prior work. An idea without any is not judged against it."""
+    judging = study.judging
+    if judging is None:
+        return pl.DataFrame(schema=JUDGE_SCORES.schema)
+    shown = shown_papers(papers, literature_sets)
+    prior = _prior_work(pl.DataFrame(schema=NOVELTY_EVIDENCE.schema) if evidence is None else evidence)
+    lacking = _lacking(pl.DataFrame(schema=NOVELTY_SEARCHES.schema) if searches is None else searches)
+    samples = [(rubric, ideas_to_judge(ideas, rubric, rubric.per_cell, study.seed)) for rubric in judging.rubrics]
+    rows = []
+    for judge in judging.all_judges:
+        requests, subjects = [], []
+        for rubric, sample in samples:
+            about = {"judge": judge.title, "format": reply_format(judge, form_of(rubric))}
+            for idea in sample.iter_rows(named=True) if judge in rubric.judges else ():
+                name = idea["idea_id"]
+                if rubric.against == "prior_work" and name not in prior:
+                    outcome = lacking.get(name, Outcome(SEARCH_FAILED, detail="no search was made"))
+                    rows += [about | {"idea_id": name} | verdict for verdict in verdicts(rubric, outcome)]
+                    continue
+                beside = prior[name] if rubric.against == "prior_work" else shown.get(idea["set_id"], [])
+                request = verdict_request(
+                    study.prompts, judge, rubric, idea["topic"], shown_idea(idea), beside, judging.max_tokens
+                )
+                requests.append(replace(request, draw=(idea["set_id"], idea["sample"])))
+                subjects.append((rubric, about | {"idea_id": name}))
+        if edited := sum(REMOVED in request.prompt for request in requests):
+            calls.notes.append(
+                f"Text that imitates a score was taken out of {edited:,} of {len(requests):,} prompts to {judge.title}."
+            )
+        for (rubric, subject), outcome in zip(subjects, ask(calls, judge, requests, judging.attempts), strict=True):
+            rows += [subject | verdict for verdict in verdicts(rubric, outcome)]
+    return pl.DataFrame(rows, JUDGE_SCORES.schema)
+
+
+@lru_cache(4096)
+def _defused_paper(paper: ShownPaper, form: tuple[Field, ...]) -> ShownPaper:
+    return replace(paper, title=defused(paper.title, form), abstract=defused(paper.abstract, form))
+
+
+def _prior_work(evidence: pl.DataFrame) -> dict[str, list[ShownPaper]]:
+    prior: dict[str, list[ShownPaper]] = {}
+    works = evidence.sort("rank").select("idea_id", "rank", "title", pl.col("abstract").fill_null(""), "work_id")
+    for name, *work in works.iter_rows():
+        prior.setdefault(name, []).append(ShownPaper(*work))
+    return prior
+
+
+def _lacking(searches: pl.DataFrame) -> dict[str, Outcome]:
+    """Why an idea has no prior work, should it have none."""
+    lacking = dict.fromkeys(searches["idea_id"], Outcome(SEARCH_EMPTY, detail="the search found no prior work"))
+    failed = searches.filter(pl.col("hits").is_null()).select("idea_id", "status", "detail")
+    return lacking | {name: Outcome(SEARCH_FAILED, detail=f"{status}: {why}") for name, status, why in failed.rows()}

@@ -1,0 +1,73 @@
+"""Judged and embedded distance and quality, against what people said of the same cards."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import polars as pl
+
+from ...methods.statistics.agreement import Units, agreement, auc
+from ...methods.statistics.topic_means import with_q
+from ...warehouse.tables.ratings import SET_AGREEMENT
+from ..idea_sets import ORDER_DECIDES, both_orders
+
+_Row = dict[str, Any]
+_PAIR = ("card_set_id", "first_place", "second_place")
+_BY = ("measured_by", "basis")
+
+
+def compare_with_people(
+    marks: pl.DataFrame, distances: pl.DataFrame, impact: pl.DataFrame, similarity: pl.DataFrame, rated: pl.DataFrame
+) -> pl.DataFrame:
+    marks = marks.filter("is_current")
+    pairs = (
+        marks.join(marks, on=["card_set_id", "rater"], suffix="_other")
+        .filter(pl.col("place") < pl.col("place_other"))
+        .with_columns(first_place="place", second_place="place_other", said=pl.col("idea") != pl.col("idea_other"))
+    )
+    judged = both_orders(impact).filter(length="written")
+    by_order = judged.filter("by_order")["judge"].unique().implode()
+    judged = judged.select("card_id", measured_by="judge", basis=pl.lit("judged"), score="quality")
+    embedded = similarity.select("card_id", measured_by="embedder", basis=pl.lit("embedding"), score="similarity")
+    rows = [
+        *_against_marks("distance", pairs, distances.rename({"distance": "score"}), _PAIR),
+        *_against_marks("quality", marks.with_columns(said="promising"), pl.concat([judged, embedded]), ("card_id",)),
+        *_against_file(rated),
+    ]
+    unusable = pl.when(pl.col("measured_by").is_in(by_order), measure="quality", basis="judged")
+    found = pl.DataFrame(rows, SET_AGREEMENT.schema).with_columns(
+        reason=unusable.then(pl.lit(ORDER_DECIDES)).otherwise("reason")
+    )
+    return with_q(found, pl.lit(0)).sort(SET_AGREEMENT.key)
+
+
+def _against_marks(measure: str, marks: pl.DataFrame, scores: pl.DataFrame, key: Sequence[str]) -> Iterator[_Row]:
+    if marks.is_empty():
+        return
+    about = {"against": "marks", "measure": measure}
+    marks = marks.select(*key, "instance_id", pl.col("said").cast(pl.Float64))
+    means = marks.group_by(*key, "instance_id").agg(pl.mean("said"))
+    for by, own in scores.group_by(_BY):
+        for statistic, people in (("auc", marks), ("spearman", means)):
+            found = _compared(statistic, people.join(own.select(*key, "score"), on=key, how="left"))
+            yield about | dict(zip(_BY, by, strict=True)) | found
+    others = (pl.sum("said").over(key) - pl.col("said")) / (pl.len().over(key) - 1)
+    if means.height < marks.height:
+        yield about | {"basis": "people"} | _compared("auc", marks.with_columns(score=others.fill_nan(None)))
+
+
+def _against_file(rated: pl.DataFrame) -> Iterator[_Row]:
+    unit = pl.coalesce("instance " + pl.col("instance"), pl.col("line").cast(pl.String))
+    rated = rated.with_columns(said=-pl.col("similarity"), score="distance", instance_id=unit)
+    for by, own in rated.group_by(_BY):
+        about = {"against": "rated_pairs", "measure": "distance"} | dict(zip(_BY, by, strict=True))
+        yield about | _compared("spearman", own)
+
+
+def _compared(statistic: str, rows: pl.DataFrame) -> _Row:
+    # Rounding keeps equal means tied, in whatever order their terms were added.
+    both = rows.drop_nulls("score").select("instance_id", pl.col("said", "score").round(12)).sort(pl.all())
+    units, values = Units.of(None, both["instance_id"].rank("dense")), both.select("said", "score").to_numpy()
+    found = auc(values[:, 0] == 1, values[:, 1], units) if statistic == "auc" else agreement(values, units)[statistic]
+    counts = {"compared": both.height, "instances": units.count, "left_out": rows.height - both.height}
+    reason = found.reason and found.reason.replace("item", "instance")
+    return {"statistic": statistic} | counts | vars(found) | {"reason": reason}

@@ -1,0 +1,1 @@
+"""What every subject shares in a run: the plan, the budget, freshness and the order of tables."""

@@ -1,0 +1,96 @@
+"""The calls, tokens, money and disk that a study's calls to come will take."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...models.calls import Calls, Estimate
+from ...models.context import configuration
+from ...studies.errors import IdeatraceError
+from ...studies.model_spec import ModelSpec, Usage
+from ...studies.schema import Study
+from ...warehouse.recipe import Recipe, served_models
+
+# A result's row with its index entries, and SQLite's half-filled pages.
+_ROW_BYTES, _PAGE_SLACK = 600, 1.1
+_TOKEN_BYTES = 6
+# A scored token's divergence, and its share of the token's id and span.
+_SCORE_BYTES = 8
+# Both files hold every table, and give a block to each that has rows.
+_BASE_BYTES = 100_000_000
+_DIMENSIONS = {"text-embedding-3-small": 1536, "text-embedding-ada-002": 1536, "text-embedding-3-large": 3072}
+_MOST_DIMENSIONS = 4096
+
+
+@dataclass(frozen=True)
+class CallCosts:
+    """`cost` is None for a served model without a price."""
+
+    table: str
+    model: str
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+
+
+def require_prices(recipes: Sequence[Recipe], study: Study, path: Path) -> None:
+    """A limit on spending can be kept only if every call that may cost money has a price."""
+    limit = "budget" if study.budget is not None else "corpus.budget" if study.corpus and study.corpus.follow else None
+    if limit and (free := [model for model in served_models(recipes, study) if model.price is None]):
+        problem = f"cannot be kept without a `price` for {free[0].title}; a free one's is {{}}"
+        raise IdeatraceError(f"{path}: {limit}: {problem}")
+    if limit and study.judging and study.judging.search.place == "web":
+        raise IdeatraceError(f"{path}: {limit}: cannot be kept with a web search, whose fee no `price` covers")
+
+
+def cost_of(spec: ModelSpec, input_tokens: int, output_tokens: int) -> float | None:
+    if spec.price:
+        return spec.price.of(Usage(input_tokens, output_tokens), spec.batch)
+    return None if spec.is_served else 0.0
+
+
+def add_up(estimates: Iterable[Estimate]) -> list[CallCosts]:
+    grouped: dict[tuple[str, str], list[Estimate]] = {}
+    for estimate in estimates:
+        grouped.setdefault((estimate.table, estimate.spec.title), []).append(estimate)
+    costs = []
+    for (table, model), members in grouped.items():
+        tokens = sum(one.input_tokens for one in members), sum(one.output_tokens for one in members)
+        costs.append(CallCosts(table, model, len(members), *tokens, cost_of(members[0].spec, *tokens)))
+    return costs
+
+
+def room_for_batches(estimates: Iterable[Estimate]) -> float:
+    """What a budget must have beyond the cost, for the dearest round of batches to be submitted at once."""
+    surplus: dict[tuple[str, str], float] = {}
+    for one in estimates:
+        if one.held_tokens and (price := one.spec.price):
+            more = price.of(Usage(one.held_tokens - one.input_tokens, 0, one.held_tokens), batched=True)
+            surplus[one.table, one.spec.title] = surplus.get((one.table, one.spec.title), 0) + more
+    return max(surplus.values(), default=0)
+
+
+def disk_needed(calls: Calls, estimates: Collection[Estimate], vectors: Mapping[str, int]) -> int:
+    """More bytes at the peak, while publishing. `vectors` counts the rows of each embedder's tables, by its title.
+
+    A table that gains a row is written again whole, to the working file and to a copy of the warehouse.
+    """
+    if not estimates:
+        return 0
+    embedders = {one.spec.title: one.spec for one in estimates if one.spec.title in vectors}
+    sizes = {title: 4 * _dimensions(calls, spec) for title, spec in embedders.items()}
+    texts = sum(_TOKEN_BYTES * one.output_tokens + _SCORE_BYTES * one.scored_tokens for one in estimates)
+    ledger = _PAGE_SLACK * (texts + sum(_ROW_BYTES + sizes.get(one.spec.title, 0) for one in estimates))
+    # A reply is stored whole and as fields.
+    tables = 2 * texts + sum(vectors[title] * (size + _ROW_BYTES) for title, size in sizes.items())
+    warehouse = calls.home.warehouse.stat().st_size if calls.home.warehouse.exists() else 0
+    return int(ledger + 2 * tables + warehouse + _BASE_BYTES)
+
+
+def _dimensions(calls: Calls, spec: ModelSpec) -> int:
+    if known := spec.dimensions or _DIMENSIONS.get(spec.name) or calls.ledger.data_size(calls.study, spec.title) // 4:
+        return known
+    if spec.is_served:
+        return _MOST_DIMENSIONS
+    return configuration(spec, calls.identities.commit(spec)).get("hidden_size") or _MOST_DIMENSIONS

@@ -1,0 +1,58 @@
+"""Brings new ratings into the published warehouse without a run.
+
+The tables below them are made from the published rows, so an edited study file or an upgrade empties nothing.
+"""
+
+import inspect
+from collections.abc import Sequence
+
+from ...studies.errors import describe
+from ...studies.schema import Study
+from ...warehouse.freshness import Freshness
+from ...warehouse.home import Home
+from ...warehouse.publishing.ratings import require_recorded
+from ...warehouse.publishing.study import amending
+from ...warehouse.recipe import Recipe
+from ...warehouse.records.ratings import Ratings
+from .study_run import content_of
+
+
+def republish_ratings(home: Home, study: Study, recipes: Sequence[Recipe]) -> bool:
+    """False where the study has not been published, and so must run."""
+    if not home.warehouse.exists():
+        return False
+    require_recorded(home, study.name)
+    below: dict[str, Recipe] = {}
+    for recipe in recipes:
+        calls = callable(recipe.make) and "calls" in inspect.signature(recipe.make).parameters
+        if recipe.reads_answers or (not calls and any(name in below for name in recipe.inputs)):
+            below[recipe.name] = recipe
+    ratings = Ratings(home.records, study.name)
+    with amending(home, study.name, [recipe.table for recipe in below.values()]) as published:
+        if not published.states:
+            return False
+        # Read under the publishing lock, so that older answers never replace newer ones.
+        wanted, answers = Freshness(recipes, study, ratings=ratings.edition()).wanted, ratings.history()
+        making = [r for r in below.values() if wanted[r.name] or published.states.get(r.name) == "fresh"]
+        read = {name for recipe in making for name in recipe.inputs} - {recipe.name for recipe in making}
+        published.expose([recipe.table for recipe in recipes if recipe.name in read])
+        working = published.working
+        for recipe in making:
+            if not (recipe.reads_answers or published.built.issuperset(recipe.inputs)):
+                published.expose([recipe.table])
+                continue
+            notes: list[str] = []
+            inputs = {name: working.rows(name) for name in recipe.inputs}
+            try:
+                content = content_of(recipe, study, {"answers": answers, "notes": notes}, inputs)
+                working.replace(recipe.table, content, {}, [], notes)
+            except Exception as error:
+                if recipe.reads_answers:
+                    raise
+                # A statistic that fails must not keep the ratings themselves out.
+                working.mark_failed(recipe.name, {}, describe(error))
+                published.expose([recipe.table])
+            partial = [name for name in recipe.inputs if name not in published.complete]
+            reason = f"its input {partial[0]} is incomplete" if partial else "up to date"
+            published.put(recipe, working.builds[recipe.name], reason, not partial)
+    return True

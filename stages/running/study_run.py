@@ -1,0 +1,206 @@
+"""One run of one study: makes tables by their recipes, from fresh inputs only."""
+
+import inspect
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import duckdb
+import polars as pl
+
+from ...models.calls import Calls
+from ...models.study_calls import study_calls
+from ...sources.library.answers import Progress
+from ...sources.library.snapshot import edition
+from ...studies.errors import IdeatraceError, describe
+from ...studies.schema import Study
+from ...warehouse.activity import Activity, Task
+from ...warehouse.fingerprints import file_stamps
+from ...warehouse.freshness import Build, Freshness, Standing
+from ...warehouse.home import Home
+from ...warehouse.ledger import Ledger
+from ...warehouse.publishing.ratings import require_recorded
+from ...warehouse.recipe import SERVICES, Recipe
+from ...warehouse.records.ratings import Ratings
+from ...warehouse.rows import Rows
+from ...warehouse.storage import duckdb_files
+from ...warehouse.storage.lost_stores import require_stores
+from ...warehouse.working_file import Content, Uses, WorkingFile
+from ..corpus import frozen_corpus
+
+
+@dataclass(frozen=True)
+class TableOutput:
+    """A table's content on its way to storage. `used` are the ledger's keys behind it."""
+
+    recipe: Recipe
+    content: Content
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    used: set[str] = field(default_factory=set)
+
+
+class StudyRun:
+    def __init__(
+        self,
+        home: Home,
+        study: Study,
+        recipes: Sequence[Recipe],
+        working: WorkingFile,
+        ledger: Ledger,
+        watch: Callable[[Task | None], None],
+    ) -> None:
+        require_stores(home, every_page=True)
+        require_recorded(home, study.name)
+        self.home, self.study, self.working = home, study, working
+        self.activity = Activity(home.activity(study.name), working.builds, watch)
+        self.ledger, self._recipes = ledger, recipes
+        self._calls = replace(study_calls(home, study, ledger), activity=self.activity)
+        self.providers = self._calls.providers
+        self._ratings = Ratings(home.records, study.name)
+        self.look_again()
+
+    def look_again(self) -> None:
+        """Go by the study's snapshot and ratings as they now are."""
+        home, study = self.home, self.study
+        # Taken before the files are hashed: while a stamp holds, what is read is what was fingerprinted.
+        self._stamps = {section: file_stamps(value) for section, value in study}
+        self.freshness = Freshness(self._recipes, study, edition(home.snapshot(study.name)), self._ratings.edition())
+        self._corpus = frozen_corpus(home, study, self.progress("papers")) if study.corpus else None
+
+    def progress(self, table: str) -> Progress:
+        return lambda doing, done, total: self.activity.begin(Task(table=table, doing=doing, done=done, total=total))
+
+    def calls(self, table: str) -> Calls:
+        return replace(self._calls, table=table, problems=[], notes=[])
+
+    def standings(self) -> dict[str, Standing]:
+        return self.freshness.standings(self.working.builds)
+
+    def publishable(self) -> dict[str, Standing]:
+        """The standings, except that people's ratings are never stale: they are made from whichever inputs stand."""
+        standings = self.standings()
+        tables = {recipe.name: recipe.table for recipe in self._recipes}
+        for recipe in self._recipes:
+            if recipe.reads_answers and self.freshness.ratings and standings[recipe.name].build is None:
+                with duckdb.connect(config=duckdb_files.OFFLINE) as blank:
+                    inputs = {name: self.working.rows(name) for name in recipe.inputs}
+                    lacking = [name for name in recipe.inputs if standings[name].build is None]
+                    for name in lacking:
+                        blank.execute(tables[name].ddl("memory"))
+                        inputs[name] = Rows(blank, name)
+                    content = content_of(recipe, self.study, {"answers": self._ratings.history()}, inputs)
+                fingerprint = {} if lacking else standings[recipe.name].fingerprint
+                build = self.working.replace(recipe.table, content, fingerprint, [], [])
+                reason = f"its input {lacking[0]} is not up to date" if lacking else "up to date"
+                standings[recipe.name] = Standing("fresh", reason, fingerprint, build, not lacking)
+        return standings
+
+    @property
+    def missed_ratings(self) -> bool:
+        """Whether someone has answered since the run began."""
+        return self._ratings.edition() != self.freshness.ratings
+
+    def input(self, name: str, reader: str) -> Rows:
+        standing = self.standings()[name]
+        if standing.build is None and self.freshness.wanted[reader]:
+            raise IdeatraceError(
+                f"{reader} needs {name}, which is {standing.state} ({standing.reason}); build it first"
+            )
+        return self.working.rows(name)
+
+    def make(self, recipe: Recipe, inputs: Mapping[str, Rows]) -> TableOutput:
+        if not self.freshness.wanted[recipe.name]:
+            return TableOutput(recipe, [])
+        self.activity.begin(Task(table=recipe.name, doing=""))
+        if isinstance(recipe.make, str):
+            return TableOutput(recipe, recipe.make)
+        calls, used = self.calls(recipe.name), set[str]()
+        with self._failing(recipe), self.ledger.noting(used):
+            self._require_unedited(recipe)
+            available: dict[str, object] = {"calls": calls, "notes": calls.notes}
+            if "corpus" in recipe.table.settings:
+                available["corpus"] = self._corpus
+            if recipe.reads_answers:
+                available["answers"] = self._ratings.history()
+            return TableOutput(
+                recipe, content_of(recipe, self.study, available, inputs), calls.problems, calls.notes, used
+            )
+
+    def leave_empty(self) -> None:
+        """Stores the tables that are not asked for and hold no rows. Dagster has nothing to learn of those."""
+        standings = self.standings()
+        for recipe in self.freshness.recipes:
+            standing, build = standings[recipe.name], self.working.builds.get(recipe.name)
+            if not (self.freshness.wanted[recipe.name] or standing.build or (build and build.rows)):
+                self.working.replace(recipe.table, [], standing.fingerprint, [], [])
+
+    def store(self, output: TableOutput) -> Build:
+        recipe, standings = output.recipe, self.standings()
+        with self._failing(recipe), self.ledger.noting(output.used):
+            fingerprint, whole = standings[recipe.name].fingerprint, all(standings[n].complete for n in recipe.inputs)
+            uses = Uses(output.used, whole)
+            content = (
+                output.content if isinstance(output.content, str) else self._as_fingerprinted(recipe, output.content)
+            )
+            build = self.working.replace(recipe.table, content, fingerprint, output.problems, output.notes, uses)
+        self.activity.begin(None)
+        return build
+
+    def _as_fingerprinted(self, recipe: Recipe, rows: pl.DataFrame | Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        """Lazy rows read files until their last part, so the check comes after it and before the commit."""
+        yield from [rows] if isinstance(rows, pl.DataFrame) else rows
+        if self.freshness.wanted[recipe.name]:
+            self._require_unedited(recipe)
+
+    def _require_unedited(self, recipe: Recipe) -> None:
+        for section in recipe.table.settings:
+            if edited := self._stamps[section].items() ^ file_stamps(getattr(self.study, section)).items():
+                path = min(path for path, _ in edited)
+                raise IdeatraceError(f"{path} was changed during the run; run again to read it as it now is")
+
+    @contextmanager
+    def _failing(self, recipe: Recipe) -> Iterator[None]:
+        try:
+            yield
+        except (Exception, pl.exceptions.PanicException) as error:
+            # DuckDB answers an interrupt with an error of its own, after which the run would go on.
+            if (cause := error.__cause__ or error.__context__) and not isinstance(cause, Exception | GeneratorExit):
+                raise cause from None
+            self.working.mark_failed(recipe.name, self.standings()[recipe.name].fingerprint, describe(error))
+            self.activity.begin(None)
+            raise
+
+
+def content_of(recipe: Recipe, study: Study, services: Mapping[str, object], inputs: Mapping[str, Rows]) -> Content:
+    if isinstance(recipe.make, str):
+        return recipe.make
+    return call_with(recipe.make, {"study": _only(study, recipe.table.settings), **services}, inputs.__getitem__)
+
+
+def call_with(function: Callable[..., Any], services: Mapping[str, object], rows: Callable[[str], Rows]) -> Any:
+    """Each parameter names a service or a table. A table is read whole, unless it is annotated as `Rows`."""
+
+    def argument(name: str, annotation: object) -> object:
+        return services[name] if name in SERVICES else rows(name) if annotation is Rows else rows(name).whole()
+
+    parameters = inspect.signature(function).parameters.values()
+    return function(**{one.name: argument(one.name, one.annotation) for one in parameters})
+
+
+def _only(study: Study, sections: Sequence[str]) -> Study:
+    """Reading a section that the fingerprint does not cover then fails, where it would leave stale rows fresh."""
+    narrowed = study.model_copy()
+    for name in set(Study.model_fields) - set(sections):
+        object.__delattr__(narrowed, name)
+    return narrowed
+
+
+def spend_rows(study: Study, ledger: Ledger, recipes: Sequence[Recipe]) -> Iterator[tuple[object, ...]]:
+    """The rows of the table `spend`."""
+    stages = {recipe.name: recipe.table.stage for recipe in recipes}
+    for one in ledger.spend(study.name):
+        counts = one.calls, one.batched_calls, one.failed_attempts, one.input_tokens, one.output_tokens
+        answered_by = "; ".join(sorted(one.answered_by)) or None
+        yield stages.get(one.stage, "training"), one.stage, one.model, *counts, one.whole_cost, answered_by

@@ -1,0 +1,113 @@
+"""Hashes of the code behind a table, so that an edit makes stale only the tables that it can change.
+
+A function reaches the modules of the names that it uses, and a module all that it imports, also inside functions.
+"""
+
+import ast
+import inspect
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ..sql import MACROS
+from .fingerprints import file_hash, folder_files
+from .ledger import digest
+
+ROOT = Path(__file__).parents[1]
+_BEHIND_TABLES = ("assets", "methods", "models", "sources", "sql", "stages", "studies", "warehouse")
+# Parsing every module would add most of a second to each command.
+_IMPORT = re.compile(r"^ *from (\.+|ideatrace\.)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_NAME = re.compile(r"(\w+)(?: as (\w+))?")
+
+
+@cache
+def source_version() -> str:
+    """Changes with any file that can change any table."""
+    return digest([{name: _hash(path) for name, path in folder_files(ROOT / top).items()} for top in _BEHIND_TABLES])
+
+
+def query_version(query: str, declared: Sequence[str]) -> str:
+    return digest(query, declared, _hash(MACROS))[:16]
+
+
+def function_version(function: Callable[..., Any], declared: Sequence[str]) -> str:
+    code, files = reach_of(function)
+    return digest(code, declared, sorted(map(_hash, files)))[:16]
+
+
+def reach_of(function: Callable[..., Any]) -> tuple[list[str], set[Path]]:
+    """Its own code with that of the definitions beside it that it uses, and the other files that these reach."""
+    home = Path(inspect.getfile(function))
+    definitions, imported = _definitions(home), _imports(home)
+    names = [function.__name__] if function.__name__ in definitions else list(definitions)
+    for name in names:
+        nodes = list(ast.walk(definitions[name]))
+        # A parameter has the name of its table's recipe.
+        used = {one.id for one in nodes if isinstance(one, ast.Name)} - {
+            one.arg for one in nodes if isinstance(one, ast.arg)
+        }
+        names += sorted(used & (definitions.keys() - names))
+    code = [ast.unparse(definitions[name]) for name in names]
+    words = set(re.findall(r"\w+", " ".join(code)))
+    files = [file for name, file in imported if name in words]
+    found = set(files)
+    for file in files:
+        files += (further := _needs(file) - found)
+        found |= further
+    return code, found
+
+
+@cache
+def _definitions(file: Path) -> dict[str, ast.stmt]:
+    found: dict[str, ast.stmt] = {}
+    for node in ast.parse(file.read_bytes()).body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            # `table_asset` names the plan, which changes no row.
+            node.decorator_list = [one for one in node.decorator_list if "table_asset" not in ast.unparse(one)]
+            found[node.name] = node
+        elif isinstance(node, ast.Assign | ast.AnnAssign):
+            found |= {n.id: node for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    return found
+
+
+@cache
+def _needs(file: Path) -> frozenset[Path]:
+    """The modules that it imports; and its folder's other files, if it looks for any there."""
+    if file.suffix != ".py":
+        return frozenset()
+    beside = folder_files(file.parent).values() if re.search("__file__|__path__", _text(file)) else ()
+    loads_modules = "__path__" in _text(file)
+    own = (one for one in beside if loads_modules or (one.parent == file.parent and one.suffix != ".py"))
+    return frozenset((*(imported for _, imported in _imports(file)), *own))
+
+
+@cache
+def _imports(file: Path) -> list[tuple[str, Path]]:
+    """Each name that the file imports from ideatrace, and the file that defines it."""
+    found = []
+    for start, module, names in _IMPORT.findall(_text(file)):
+        place = (ROOT if start == "ideatrace." else file.parents[len(start) - 1]).joinpath(*module.split("."))
+        found += [(alias or name, one) for name, alias in _NAME.findall(names) for one in _defining(place, name)]
+    return found
+
+
+def _defining(place: Path, name: str) -> Iterator[Path]:
+    """A package that only hands the name on does not count."""
+    if not place.is_dir():
+        yield place.with_suffix(".py")
+    elif (place / f"{name}.py").exists():
+        yield place / f"{name}.py"
+    elif (place / name / "__init__.py").exists():
+        yield place / name / "__init__.py"
+    else:
+        yield from [file for one, file in _imports(place / "__init__.py") if one == name] or [place / "__init__.py"]
+
+
+@cache
+def _text(file: Path) -> str:
+    return file.read_text(encoding="utf-8")
+
+
+_hash = cache(file_hash)

@@ -1,0 +1,100 @@
+"""One study's rows in the published warehouse, to read or to amend without its working file or its lock."""
+
+import shutil
+import tempfile
+import uuid
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+from filelock import FileLock
+
+from ...studies.errors import IdeatraceError
+from ..declaration import Table, literal
+from ..freshness import Build
+from ..home import Home
+from ..recipe import Recipe
+from ..storage import duckdb_files
+from ..storage.migration import migrate
+from ..working_file import DATABASE, WorkingFile, ensure_exists
+
+
+class PublishedStudy:
+    """`working` is a scratch file in which the study's published tables can be seen."""
+
+    def __init__(self, working: WorkingFile) -> None:
+        self.working, self._execute = working, working.connection.execute
+        query = "select table_name, state, digest, complete from published.stages where study = ?"
+        stages = self._execute(query, [working.study]).fetchall()
+        self.states: dict[str, str] = {name: state for name, state, _, _ in stages}
+        self.built = {name for name, _, digest, _ in stages if digest}
+        self.complete = {name for name, _, _, complete in stages if complete}
+
+    def expose(self, tables: Collection[Table]) -> None:
+        """A table that an earlier release did not publish is empty."""
+        query = "select table_name from duckdb_tables() where database_name = 'published'"
+        present = {name for (name,) in self._execute(query).fetchall()}
+        for table in tables:
+            rows = f"from published.{table.name} where study = {literal(self.working.study)}"
+            self._execute(f"create view {table.name} as {rows}" if table.name in present else table.ddl(DATABASE))
+
+    def put(self, recipe: Recipe, build: Build, reason: str, complete: bool) -> None:
+        """Publish the table that `working` now holds; or none of it, if it failed."""
+        name, study = recipe.name, self.working.study
+        self._execute(f"delete from published.{name} where study = ?", [study])
+        for table in ("stages", "notes"):
+            self._execute(f"delete from published.{table} where study = ? and table_name = ?", [study, name])
+        self.built.discard(name)
+        self.complete.discard(name)
+        state = "failed", build.failure, False, 0, None, None
+        if not build.failure:
+            self.built.add(name)
+            self.complete |= {name} if complete else set()
+            self._execute(f"insert into published.{name} by name from {DATABASE}.main.{name}")
+            for note in dict.fromkeys(build.notes):
+                self._execute("insert into published.notes values (?, ?, ?)", [study, name, note])
+            state = "fresh", reason, complete, build.rows, build.built_at.replace(tzinfo=None), build.digest
+        columns = "study, table_name, stage, state, reason, complete, rows, built_at, digest"
+        values = [study, name, recipe.table.stage, *state]
+        self._execute(f"insert into published.stages ({columns}) values (?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
+
+
+@contextmanager
+def reading(home: Home, study: str) -> Iterator[PublishedStudy]:
+    if not home.warehouse.exists():
+        raise IdeatraceError(f"there is no warehouse at {home.warehouse}; run the study first, or set IDEATRACE_HOME")
+    with _opened(home, study, home.warehouse, "read_only") as published:
+        yield published
+
+
+@contextmanager
+def amending(home: Home, study: str, tables: Sequence[Table]) -> Iterator[PublishedStudy]:
+    """As in publishing, a changed copy takes the warehouse's place. `tables` are those that may be put."""
+    with FileLock(home.lock("publish")):
+        draft = home.internal / f"publishing-{uuid.uuid4().hex}.duckdb"
+        duckdb_files.allow_writing(home.internal)
+        try:
+            shutil.copyfile(home.warehouse, draft)
+            with _opened(home, study, draft, f"storage_version '{duckdb_files.STORAGE_VERSION}'") as published:
+                migrate(published.working.connection, "published", tables)
+                yield published
+                published.working.connection.execute("checkpoint published")
+            draft.chmod(0o444)
+            duckdb_files.replace_durably(draft, home.warehouse)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _opened(home: Home, study: str, warehouse: Path, options: str) -> Iterator[PublishedStudy]:
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder) / f"{DATABASE}.duckdb"
+        ensure_exists(scratch)
+        with duckdb.connect(scratch, config=duckdb_files.OFFLINE) as connection:
+            try:
+                connection.execute(f"attach {literal(str(warehouse))} as published ({options})")
+            except duckdb.IOException as error:
+                raise IdeatraceError(f"cannot read {home.warehouse}: {error}") from None
+            duckdb_files.check_format(connection, home.warehouse, "published")
+            yield PublishedStudy(WorkingFile(connection, scratch, study))

@@ -1,0 +1,47 @@
+"""What `ideatrace ideate` has shown, so that `--more` goes on from it."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, Field, ValidationError
+
+from ...studies.errors import IdeatraceError
+from ...studies.ideation import IdeationRequest
+from ..home import Home
+
+
+class Ideation(BaseModel, validate_by_name=True, serialize_by_alias=True):
+    format: Literal[1] = 1
+    request: Annotated[IdeationRequest, Field(alias="wish")]
+    shown: list[str] = []
+
+    @classmethod
+    def of(cls, home: Home, request: IdeationRequest) -> Self:
+        path = _folder(home) / f"{request.name}.json"
+        return cls._read(path) if path.exists() else cls(request=request)
+
+    @classmethod
+    def latest(cls, home: Home, given: IdeationRequest) -> Self:
+        """The last run that agrees with every option that was given."""
+        paths = sorted(_folder(home).glob("*.json"), key=lambda path: -path.stat().st_mtime_ns)
+        if found := next((one for one in map(cls._read, paths) if given.fits(one.request)), None):
+            return found
+        which = "with this topic and these options " * bool(paths)
+        raise IdeatraceError(f"--more: {home.root} holds no run {which}to go on from; leave it out to begin one")
+
+    def save(self, home: Home) -> None:
+        draft = _folder(home) / f"{self.request.name}.draft"
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_text(self.model_dump_json(exclude_none=True), encoding="utf-8")
+        draft.replace(draft.with_suffix(".json"))
+
+    @classmethod
+    def _read(cls, path: Path) -> Self:
+        try:
+            return cls.model_validate_json(path.read_bytes())
+        except ValidationError:
+            raise IdeatraceError(f"{path}: damaged, or written by a newer ideatrace; move it away") from None
+
+
+def _folder(home: Home) -> Path:
+    return home.internal / "ideate"

@@ -1,0 +1,38 @@
+"""The subjects that divide the code and the tables, and the stages that divide a run."""
+
+from enum import StrEnum
+
+SUBJECTS = {
+    "corpus": "Which papers are there, and who cites whom?",
+    "literature": "Which papers is a model shown?",
+    "ideas": "What did it write?",
+    "diversity": "How different are the ideas?",
+    "attribution": "Which papers did an idea draw on?",
+    "judging": "How good and how new are the ideas?",
+    "ratings": "What do people think, and do the judges agree?",
+    "audit": "Which references does a model suggest, and do they exist?",
+    "idea_sets": "Is a set of ideas both good and varied?",
+    "training": "Can a model be trained to write such sets?",
+}
+# Stands for the subject of the tables that describe the other tables.
+RUNS = "runs"
+
+
+class Stage(StrEnum):
+    """The values of `run --until`, in their order. A stage is what needs the same models at hand."""
+
+    corpus = "corpus"
+    literature = "literature"
+    ideas = "ideas"
+    attribution = "attribution"
+    judging = "judging"
+    audit = "audit"
+    instances = "instances"
+    cards = "cards"
+    evaluation = "evaluation"
+    execution = "execution"
+
+
+STAGES = tuple(stage.value for stage in Stage)
+# The stage of the tables that call no model. They are built as far as their inputs allow.
+ANALYSIS = "analysis"

@@ -1,0 +1,323 @@
+"""The tables of the subject `attribution` that Python builds."""
+
+from collections.abc import Callable
+
+from ...studies.model_spec import ModelSpec
+from ...studies.schema import Study
+from ..declaration import Check, Column, Table, known
+from ..subjects import Stage
+from .columns import BOOTSTRAP, DETAIL, EMBEDDER_IF_ANY, GENERATOR_OR_ALL, IDEA_SETTINGS, REASON, TEST, count, figure
+from .ideas import IDEAS
+
+
+def _attributes(study: Study) -> bool:
+    return study.attribution is not None
+
+
+def _sets(setting: str) -> Callable[[Study], bool]:
+    return lambda study: bool(study.attribution and getattr(study.attribution, setting))
+
+
+def _scorers(study: Study) -> list[ModelSpec | None]:
+    weights = [*(one.open_weights for one in study.generators), *(entry.weights for entry in study.imports)]
+    return [*weights, study.attribution and study.attribution.proxy]
+
+
+ATTRIBUTED_IDEAS = Table(
+    "attributed_ideas",
+    "One row per usable idea chosen for attribution, scored or not.",
+    (
+        *known("idea_id"),
+        Column("scorer", "VARCHAR", "The model that scored; null where there is none.", nullable=True),
+        *known("proxy"),
+        Column("dtype", "VARCHAR", "The precision of the scorer's weights.", nullable=True),
+        Column(
+            "status",
+            "VARCHAR",
+            "`ok`; `closed_weights` for a generator with neither `weights` nor a proxy; "
+            "`prompt_mismatch` where its server read another prompt than the scorer; or why the scorer failed.",
+        ),
+        DETAIL,
+        Column("slowed", "VARCHAR", "Why it took the slower exact path, if it did.", nullable=True),
+        Column("call_key", "VARCHAR", "The key of its scores in the ledger.", nullable=True),
+    ),
+    key=("idea_id",),
+    subject="attribution",
+    tier="detail",
+    stage=Stage.attribution,
+    settings=IDEA_SETTINGS,
+    models=_scorers,
+    wanted=_attributes,
+)
+
+TOKEN_ATTRIBUTIONS = Table(
+    "token_attributions",
+    "One row per attributed idea and token of its reply: how far removing each paper moves the prediction.",
+    (
+        *known("idea_id", "scorer", "proxy"),
+        Column("token_index", "INTEGER", "The token's place in the reply, from 0."),
+        Column("token_id", "INTEGER", "Its id in the scorer's vocabulary."),
+        Column("span_start", "INTEGER", "Its first character in `ideas.reply`, from 0."),
+        Column("span_end", "INTEGER", "The character after its last."),
+        Column("text", "VARCHAR", "The characters of that span."),
+        Column("component", "VARCHAR", "Its component; null for the title, labels, syntax and prose.", nullable=True),
+        Column("jsd", "FLOAT[]", "Jensen-Shannon divergence in nats, one per paper, in order of position."),
+    ),
+    key=("idea_id", "scorer", "token_index"),
+    rules=(
+        Check(
+            "divergences_are_in_range",
+            "Every divergence lies between 0 and ln 2.",
+            "from token_attributions where not (list_min(jsd) >= 0 and list_max(jsd) <= ln(2) + 1e-6)",
+        ),
+    ),
+    subject="attribution",
+    tier="detail",
+    stage=Stage.attribution,
+)
+
+SHORTLIST_PAPERS = Table(
+    "shortlist_papers",
+    "One row per listed idea and paper that its generator was shown.",
+    (
+        *known("idea_id", "paper_id", "position"),
+        Column("scorer", "VARCHAR", "The model that attributed the idea; null if none did.", nullable=True),
+        Column("proxy", "BOOLEAN", "True where that is not the model that wrote it; null as `scorer`.", nullable=True),
+        Column("share", "DOUBLE", "The mean of its shares of the components; null without attribution.", nullable=True),
+        Column("similarity", "DOUBLE", "The cosine of the whole idea to the paper, which shows no dependence."),
+    ),
+    key=("idea_id", "position"),
+    subject="attribution",
+    tier="detail",
+    stage=Stage.attribution,
+    settings=(*IDEA_SETTINGS, "embedder"),
+    wanted=lambda study: study.shortlist is not None,
+)
+
+VARIATION_CORRELATIONS = Table(
+    "variation_correlations",
+    "One row per generator, scorer, embedder and centring, and one pooled over generators: the correlation of "
+    "source variation with diversity across groups. Proxy-scored groups are pooled apart.",
+    (
+        GENERATOR_OR_ALL,
+        Column("scorer", "VARCHAR", "The model that scored; null if pooled, or if there is none.", nullable=True),
+        *known("proxy"),
+        EMBEDDER_IF_ANY,
+        Column("centred", "BOOLEAN", "True where each cell's mean was first taken from both quantities."),
+        count("groups", "The groups correlated."),
+        count("left_out", "The attributed groups with fewer than two scored and embedded ideas."),
+        count("cells", "The cells that the correlated groups come from."),
+        count("topics", "Their topics: the n of the interval."),
+        figure("r", "Pearson's r; null for the `reason` given."),
+        figure("low", "The lower end of its 95% jackknife interval over topics; null for the `reason` given."),
+        figure("high", "Its upper end; null likewise."),
+        REASON,
+    ),
+    key=("generator", "scorer", "proxy", "embedder", "centred"),
+    subject="attribution",
+    tier="detail",
+)
+
+_SHUFFLE = Column("shuffle", "INTEGER", "The order's number, from 1.")
+_STATUS = Column("status", "VARCHAR", "`ok`, or why the idea is unscored.")
+_JSD = Column("jsd", "DOUBLE", "The mean divergence over the component's tokens, in nats; null if unscored.", True)
+_SHARE = Column("share", "DOUBLE", "The paper's part of the component's `jsd`; null if unscored or all are 0.", True)
+_POOLED = Column("generator", "VARCHAR", "The model that wrote the ideas; null for all of them pooled.", True)
+_ASKED = Column("asked", "VARCHAR", "`during` the writing of the idea, or `after` it in a call of its own.")
+
+
+def _shares_sum_to_one(table: str, *key: str) -> Check:
+    return Check(
+        "shares_sum_to_one",
+        "A component's shares sum to 1, or are all null.",
+        f"""select idea_id, component, {", ".join(key)} from {table} group by all
+            having count(share) > 0 and (count(share) < count(*) or not abs(sum(share) - 1) < 1e-9)""",
+    )
+
+
+# This table and `reported_sources` call the generator, so they belong to the stage that needs its server.
+SHUFFLED_IDEAS = Table(
+    "shuffled_ideas",
+    "One row per idea asked for from a shuffled order of a set, usable or not. It serves only `shuffled_attributions`.",
+    tuple(_SHUFFLE if column.name == "top_up" else column for column in IDEAS.own_columns),
+    key=("idea_id",),
+    subject="attribution",
+    tier="detail",
+    stage=Stage.ideas,
+    settings=IDEA_SETTINGS,
+    models=lambda study: study.generators,
+    wanted=_sets("shuffled_ideas"),
+)
+
+SHUFFLED_ATTRIBUTIONS = Table(
+    "shuffled_attributions",
+    "One row per idea, shuffled order, component and paper: its attribution with the papers in that order.",
+    (
+        *known("idea_id", "generator", "set_id", "scorer", "proxy"),
+        Column("design", "VARCHAR", "`rescored` for a row of `ideas`; `rewritten` for one of `shuffled_ideas`."),
+        _SHUFFLE,
+        *known("component", "paper_id"),
+        Column("position", "INTEGER", "The paper's place in this order, from 1."),
+        _STATUS,
+        _JSD,
+        _SHARE,
+    ),
+    key=("idea_id", "scorer", "shuffle", "component", "position"),
+    rules=(_shares_sum_to_one("shuffled_attributions", "scorer", "shuffle"),),
+    subject="attribution",
+    tier="detail",
+    stage=Stage.attribution,
+    settings=IDEA_SETTINGS,
+    models=_scorers,
+    wanted=_sets("shuffles"),
+)
+
+DECOY_ATTRIBUTIONS = Table(
+    "decoy_attributions",
+    "One row per attributed idea, component and position: how far an off-topic paper put there moves the component.",
+    (
+        *known("idea_id", "scorer", "proxy", "component"),
+        Column("position", "INTEGER", "The decoy's place, from 1. The papers from there on follow it."),
+        _STATUS,
+        _JSD,
+    ),
+    key=("idea_id", "scorer", "component", "position"),
+    subject="attribution",
+    tier="detail",
+    stage=Stage.attribution,
+    settings=IDEA_SETTINGS,
+    models=_scorers,
+    wanted=_sets("decoy"),
+)
+
+FLOAT32_ATTRIBUTIONS = Table(
+    "float32_attributions",
+    "One row per sampled idea that was scored in half precision, component and paper: its attribution in float32.",
+    (
+        *known("idea_id", "scorer", "proxy", "component", "paper_id", "position"),
+        Column("status", "VARCHAR", "`ok`; `no_memory` where the weights do not fit; or why the scorer failed."),
+        _JSD,
+        _SHARE,
+    ),
+    key=("idea_id", "scorer", "component", "position"),
+    rules=(_shares_sum_to_one("float32_attributions", "scorer"),),
+    subject="attribution",
+    tier="internal",
+    stage=Stage.attribution,
+    settings=IDEA_SETTINGS,
+    models=_scorers,
+    wanted=_sets("rescore"),
+)
+
+REPORTED_SOURCES = Table(
+    "reported_sources",
+    "One row per idea chosen for attribution, occasion and component: the papers that its generator says it drew on.",
+    (
+        *known("idea_id"),
+        _ASKED,
+        *known("component"),
+        Column("status", "VARCHAR", "`ok`, or why the report is unusable, in the words of `ideas.status`."),
+        Column("positions", "INTEGER[]", "The papers' positions; empty if it named none, null if unusable.", True),
+    ),
+    key=("idea_id", "asked", "component"),
+    subject="attribution",
+    tier="detail",
+    stage=Stage.ideas,
+    settings=IDEA_SETTINGS,
+    models=lambda study: study.generators,
+    wanted=lambda study: _attributes(study) and any(one.reports_sources for one in study.generators),
+)
+
+SET_PAPERS = Table(
+    "set_papers",
+    "One row per literature set and paper in it: what may sway its share, beside its position.",
+    (
+        *known("set_id", "paper_id"),
+        Column("words", "INTEGER", "The words in its title and abstract."),
+        Column("relevance", "DOUBLE", "Cosine similarity to the topic; null without a topic or an embedder.", True),
+    ),
+    key=("set_id", "paper_id"),
+    subject="attribution",
+    tier="internal",
+    stage=Stage.ideas,
+    settings=("embedder",),
+    models=lambda study: [study.embedder],
+    wanted=_attributes,
+)
+
+SHARE_REGRESSIONS = Table(
+    "share_regressions",
+    "One row per generator, design and term, and one pooled over generators: the term's effect on a paper's share, "
+    "the other terms held fixed.",
+    (
+        _POOLED,
+        *known("proxy"),
+        Column("design", "VARCHAR", "As in `prompt_shares`."),
+        Column("term", "VARCHAR", "A position, `length`, `relevance`, or a reason within a strategy."),
+        Column("unit", "VARCHAR", "The contrast that the coefficient stands for."),
+        Column("topics", "BIGINT", "The topics: the n of the jackknife interval."),
+        Column("sets", "BIGINT", "Their literature sets."),
+        Column("prompts", "BIGINT", "The prompts: each generator's sets, in each order."),
+        Column("left_out", "BIGINT", "The prompts with no shares."),
+        Column("coefficient", "DOUBLE", "The change in share, 0.01 being a point; null if not identified.", True),
+        Column("low", "DOUBLE", "The lower end of its 95% interval; null if it has none.", True),
+        Column("high", "DOUBLE", "The upper end.", True),
+        Column("reason", "VARCHAR", "Why there is no coefficient or no interval.", True),
+    ),
+    key=("generator", "proxy", "design", "term"),
+    subject="attribution",
+    tier="detail",
+)
+
+SOURCE_AGREEMENT = Table(
+    "source_agreement",
+    "One row per generator, occasion and component, and pooled over generators and over components: how often the "
+    "reported sources include the leading paper.",
+    (
+        _POOLED,
+        *known("proxy"),
+        _ASKED,
+        Column("component", "VARCHAR", "The component; null for all four pooled.", True),
+        Column("groups", "BIGINT", "The groups with two or more usable reports."),
+        Column("compared", "BIGINT", "Their ideas' components that have a usable report and a leading paper."),
+        Column("left_out", "BIGINT", "The other components for which sources were asked."),
+        Column("own", "DOUBLE", "The share whose own report holds the leader; an empty report is a miss.", True),
+        Column("other", "DOUBLE", "The same share with the report of another idea of the group.", True),
+        Column("p", "DOUBLE", "One-sided, from 20,000 permutations of whole reports within groups.", True),
+        Column("p_holm", "DOUBLE", "`p` after Holm's correction over occasions, and over components.", True),
+    ),
+    key=("generator", "proxy", "asked", "component"),
+    subject="attribution",
+    tier="detail",
+    settings=("seed",),
+)
+
+POPULARITY_STEPS = Table(
+    "popularity_steps",
+    "One row per generator, strategy, basis and step, and pooled over generators and strategies: the mean citation "
+    "percentile at that step, and its change from the step before on the same ideas.",
+    (
+        GENERATOR_OR_ALL,
+        Column("strategy", "VARCHAR", "The retrieval strategy; null for all of them pooled.", nullable=True),
+        Column("basis", "VARCHAR", "As in `idea_popularity`."),
+        Column("step", "VARCHAR", "A percentile column of `idea_popularity`, from `pool` on."),
+        Column("baseline_step", "VARCHAR", "The step before it."),
+        Column("proxy", "BOOLEAN", "Whether the scorer is a proxy; null where neither step needs one.", nullable=True),
+        count("topics", "The topics in which both steps were measured: the n of the interval."),
+        count("ideas", "The ideas for which they were."),
+        count("left_out", "The other ideas that reached the step."),
+        count("uncounted", "The places in the measured ideas' sets whose paper has no count."),
+        figure("value", "The mean percentile at the step, from 0 to 100; null without ideas."),
+        figure("baseline", "That at the step before; null likewise."),
+        figure("effect", "`value` minus `baseline`, in percentile points; null likewise."),
+        figure("low", "The lower end of its 95% paired t interval over topics; null for the `reason` given."),
+        figure("high", "Its upper end; null likewise."),
+        REASON,
+        *BOOTSTRAP,
+        *TEST,
+    ),
+    key=("generator", "strategy", "basis", "step", "baseline_step", "proxy"),
+    subject="attribution",
+    tier="detail",
+    settings=("seed", "generators"),
+)
