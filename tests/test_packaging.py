@@ -1,18 +1,18 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
-from test_layers import DEPTH
-
 ROOT = Path(__file__).parents[1]
+FOLDERS = [path.parent.name for path in ROOT.glob("*/__init__.py")]
 
 
 def test_the_wheel_holds_every_source_file_and_runs_outside_the_checkout(lab, tmp_path):
     source, installed = tmp_path / "source", tmp_path / "installed"
-    for folder in DEPTH:
+    for folder in FOLDERS:
         shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__", ".*"))
     files = {f"ideatrace/{path.relative_to(source)}" for path in source.rglob("*") if path.is_file()}
     for name in ("pyproject.toml", "README.md", "LICENSE"):
@@ -30,3 +30,9 @@ def test_the_wheel_holds_every_source_file_and_runs_outside_the_checkout(lab, tm
         out, err = process.communicate(timeout=300)
     assert process.returncode == 0 and out.startswith(str(installed)), err
     assert lab.value("select count(*) from papers") >= 120
+
+
+def test_folders_import_each_other_relatively():
+    files = [path for folder in FOLDERS for path in (ROOT / folder).rglob("*.py")]
+    absolute = re.compile(r"^ *(from|import) ideatrace\b", re.MULTILINE)
+    assert len(files) > 100 and [path for path in files if absolute.search(path.read_text(encoding="utf-8"))] == []

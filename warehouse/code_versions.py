@@ -74,13 +74,17 @@ def _definitions(file: Path) -> dict[str, ast.stmt]:
 
 @cache
 def _needs(file: Path) -> frozenset[Path]:
-    """The modules that it imports; and its folder's other files, if it looks for any there."""
+    """The modules that it imports and the data files beside it. One that lists its package's modules needs them too."""
     if file.suffix != ".py":
         return frozenset()
-    beside = folder_files(file.parent).values() if re.search("__file__|__path__", _text(file)) else ()
-    loads_modules = "__path__" in _text(file)
-    own = (one for one in beside if loads_modules or (one.parent == file.parent and one.suffix != ".py"))
-    return frozenset((*(imported for _, imported in _imports(file)), *own))
+    beside = _files_in(file.parent)
+    data = beside if "iter_modules" in _text(file) else [one for one in beside if one.suffix != ".py"]
+    return frozenset((*(imported for _, imported in _imports(file)), *data))
+
+
+@cache
+def _files_in(folder: Path) -> list[Path]:
+    return [one for one in folder.iterdir() if one.is_file() and not one.name.startswith(".")]
 
 
 @cache

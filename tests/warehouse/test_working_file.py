@@ -12,6 +12,8 @@ LINKS = Table(
     (Column("a", "VARCHAR", "From."), Column("b", "VARCHAR", "To."), Column("n", "INTEGER", "Weight.")),
     ("a",),
     (Check("positive", "Weights are positive.", "from links where n <= 0"),),
+    subject="corpus",
+    tier="detail",
 )
 GOOD = pl.DataFrame({"a": ["x", "y"], "b": ["p", "q"], "n": [1, 2]})
 
