@@ -84,7 +84,7 @@ def through_sql(tables: dict[str, pl.DataFrame]) -> duckdb.DuckDBPyConnection:
     matches = match_titles(*(connection.table(name).pl().drop("study") for name in read))
     connection.from_arrow(matches.with_columns(study=pl.lit("released"))).create("title_matches")
     for name in ("audit_slots", "run_overlap", "audit_rates"):
-        connection.execute(f"create table {name} as {(FOLDER / 'bias' / f'{name}.sql').read_text(encoding='utf-8')}")
+        connection.execute(f"create table {name} as {(FOLDER / 'audit' / f'{name}.sql').read_text(encoding='utf-8')}")
     return connection
 
 

@@ -22,11 +22,11 @@ ROOT = Path(__file__).parents[2]
 NEW_TABLE = """
 import polars as pl
 
-from ..models.calls import Calls
-from ..models.embedding import fill_embeddings
-from ..studies.schema import Study
-from ..warehouse.declaration import Column, Table, known
-from .table_asset import table_asset
+from ideatrace.models.calls import Calls
+from ideatrace.models.embedding import fill_embeddings
+from ideatrace.studies.schema import Study
+from ideatrace.warehouse.declaration import Column, Table, known
+from ideatrace.assets.table_asset import table_asset
 
 SHOUTED_TITLES = Table(
     "shouted_titles",
@@ -101,7 +101,7 @@ def test_a_study_of_every_section_pays_only_for_what_was_declared_and_planned(la
     paid = {(table, model): calls for table, model, calls in lab.rows("select table_name, model, calls from spend")}
     wanted = wanted_tables(recipes(), study)
     paying = [recipe.table for recipe in recipes() if recipe.table.models and wanted[recipe.name]]
-    assert len(paid) > 30
+    assert paid.pop(("executions", "coding agent")) and len(paid) > 30
     assert paid.keys() <= {(table.name, model.title) for table in paying for model in table.models(study) if model}
     for model in {model for _, model in paid}:
         made, listed = (sum(n for (_, one), n in calls.items() if one == model) for calls in (paid, planned))

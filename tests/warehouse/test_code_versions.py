@@ -34,7 +34,7 @@ def test_an_edit_makes_stale_only_the_tables_that_reach_it(outdated_by):
     assert outdated_by("stages/running/planning.py") == outdated_by("orchestration/cli.py") == set()
     assert outdated_by("sql/macros.sql") >= versions().keys() - PYTHON
     parsing = outdated_by("models/replies/parsing.py")
-    assert {"ideas", "judge_scores", "cards", "suggestions"} <= parsing and "leaderboard" not in parsing
+    assert {"ideas", "judge_scores", "cards", "suggestions"} <= parsing and "pair_distances" not in parsing
 
 
 @pytest.mark.parametrize(

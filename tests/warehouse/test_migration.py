@@ -5,7 +5,14 @@ from ideatrace.warehouse.storage.migration import migrate
 
 
 def table(name, *columns):
-    return Table(name, "One row per thing.", (Column("id", "VARCHAR", "Its name."), *columns), key=("id",))
+    return Table(
+        name,
+        "One row per thing.",
+        (Column("id", "VARCHAR", "Its name."), *columns),
+        key=("id",),
+        subject="corpus",
+        tier="detail",
+    )
 
 
 def test_stored_rows_survive_new_tables_and_new_wider_and_dropped_columns():

@@ -31,7 +31,7 @@ def test_no_statement_needs_more_than_sqlite_3_34():
         for path, source in sources.items()
         if re.search(r"sqlite|import .*\b(connect|Store)\b", source)
     }
-    assert {"ledger.py", "records.py", "batches.py", "works.py"} <= using.keys()
+    assert {"ledger.py", "studies.py", "batches.py", "works.py"} <= using.keys()
     assert {name: found for name, found in using.items() if found} == {}
 
 

@@ -37,7 +37,7 @@ select study, topic, count(*) as n, avg(sample) as mean from ideas group by all;
         Column("mean", "DOUBLE", "Their mean sample; null without any.", nullable=True),
     )
     assert table.rules == (Check("has_ideas", "Every topic has one.", "from counts\nwhere n = 0"),)
-    assert (model.inputs, model.subject, model.make[-3:]) == (("ideas",), "subject", "all")
+    assert (model.inputs, model.table.subject, model.make[-3:]) == (("ideas",), "subject", "all")
 
 
 def test_a_model_comes_after_those_that_it_reads(tmp_path):

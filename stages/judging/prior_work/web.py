@@ -12,7 +12,7 @@ from ....models.asking import PLANNED
 from ....models.calls import Calls, outage
 from ....models.interface import Failure
 from ....models.prompts import Prompt
-from ....models.served.web_search import Page, Searched, searched
+from ....models.replies.web_pages import Page, Searched, searched
 from ....models.tokens import estimated_tokens
 from ....studies.schema import Prompts
 from ....studies.sections.judging import Judging, PriorSearch

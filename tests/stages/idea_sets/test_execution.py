@@ -147,7 +147,7 @@ def test_the_agents_group_ends_when_ideatrace_is_killed(tmp_path):
     (folder / "card.json").write_text('{"claim": "hang"}')
     script = f"""
 import threading
-from ideatrace.stages.idea_sets import agent_process
+from ideatrace.stages.idea_sets.execution import agent_process
 agent_process.GRACE_SECONDS = 1
 agent_process.run_process({AGENT!r}, {str(folder)!r}, {{}}, 100, print, threading.Event())
 """
