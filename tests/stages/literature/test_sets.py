@@ -185,7 +185,8 @@ def test_the_seed_changes_all_but_core_references(starter, default_sets):
 def test_another_process_draws_the_same_sets(starter, default_sets):
     script = """
 import pickle, sys
-from ideatrace.stages.literature import Retrieval, draw_sets, keyphrase_entities
+from ideatrace.stages.literature.sets import draw_sets, keyphrase_entities
+from ideatrace.studies.sections.literature import Retrieval
 frames = pickle.load(sys.stdin.buffer)
 entities = keyphrase_entities(Retrieval(), frames[3]["topic"].to_list(), frames[0])
 pickle.dump(draw_sets(Retrieval(), 0, *frames, entities, []).sort("set_id", "position"), sys.stdout.buffer)
