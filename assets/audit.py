@@ -3,7 +3,7 @@
 import polars as pl
 
 from ..models.calls import Calls
-from ..stages.audit.bias import compare_cutoffs, estimate_gaps
+from ..stages.audit.bias import estimate_gaps
 from ..stages.audit.focal_papers import read_focal
 from ..stages.audit.graphs import (
     average_measures,
@@ -21,7 +21,7 @@ from ..studies.schema import Study
 from ..warehouse.rows import Rows
 from ..warehouse.tables.audit import (
     AUDIT_CITATIONS,
-    AUDIT_CUTOFFS,
+    AUDIT_MODELS,
     AUDIT_WORKS,
     FOCAL_PAPERS,
     FOCAL_REFERENCES,
@@ -131,10 +131,10 @@ def gap_intervals(gap_samples: pl.DataFrame) -> pl.DataFrame:
     return estimate_gaps(gap_samples)
 
 
-@table_asset(AUDIT_CUTOFFS)
-def audit_cutoffs(study: Study, focal_papers: pl.DataFrame) -> pl.DataFrame:
+@table_asset(AUDIT_MODELS)
+def audit_models(study: Study) -> pl.DataFrame:
     models = study.citation_audit.models if study.citation_audit else ()
-    return compare_cutoffs({model.title: model.cutoff for model in models}, focal_papers)
+    return pl.DataFrame([(model.title, model.cutoff) for model in models], AUDIT_MODELS.schema, orient="row")
 
 
 @table_asset(GRAPH_NODES)

@@ -13,7 +13,7 @@ from ..stages.idea_sets.cards.measures import (
 from ..stages.idea_sets.cards.planning import with_stand_ins
 from ..stages.idea_sets.cards.writing import WrittenCard, describe_generators, usable_cards, write_cards
 from ..stages.idea_sets.execution.executing import execute_cards, plan_execution
-from ..stages.idea_sets.impact_checks import check_impact
+from ..stages.idea_sets.impact_checks import both_orders, check_impact
 from ..stages.idea_sets.instances.building import (
     build_instances,
     instance_sources_table,
@@ -22,8 +22,8 @@ from ..stages.idea_sets.instances.building import (
 )
 from ..stages.idea_sets.instances.leakage import cutoff_notes, require_unseen
 from ..stages.idea_sets.leaderboard import compare_entries, rank_entries
-from ..stages.idea_sets.set_scores import score_sets
 from ..stages.idea_sets.taxonomy import measure_spread
+from ..stages.idea_sets.utilities import measure_utilities
 from ..studies.errors import IdeatraceError
 from ..studies.schema import Study
 from ..warehouse.tables.idea_sets import (
@@ -33,6 +33,7 @@ from ..warehouse.tables.idea_sets import (
     CARD_IMPACT,
     CARD_LABELS,
     CARD_SIMILARITY,
+    CARD_WINS,
     CARDS,
     EXECUTIONS,
     IMPACT_CHECKS,
@@ -40,7 +41,7 @@ from ..warehouse.tables.idea_sets import (
     INSTANCES,
     LEADERBOARD,
     LEADERBOARD_DIFFERENCES,
-    SET_SCORES,
+    SET_UTILITIES,
     SOURCE_ROLES,
     TAXONOMY_SPREAD,
 )
@@ -144,20 +145,15 @@ def card_labels(
     return label_cards(study, calls, usable_cards(cards, tested), tested)
 
 
-@table_asset(SET_SCORES)
-def set_scores(
-    study: Study,
-    instances: pl.DataFrame,
-    cards: pl.DataFrame,
-    card_impact: pl.DataFrame,
-    card_similarity: pl.DataFrame,
-    card_distances: pl.DataFrame,
-    card_grounding: pl.DataFrame,
-    card_labels: pl.DataFrame,
-) -> pl.DataFrame:
+@table_asset(CARD_WINS)
+def card_wins(card_impact: pl.DataFrame) -> pl.DataFrame:
+    return both_orders(card_impact).select(CARD_WINS.schema.names()).sort(CARD_WINS.key)
+
+
+@table_asset(SET_UTILITIES)
+def set_utilities(study: Study, card_scores: pl.DataFrame, card_distances: pl.DataFrame) -> pl.DataFrame:
     assert study.idea_sets
-    verdicts = (card_impact, card_similarity, card_distances, card_grounding, card_labels)
-    return score_sets(study.idea_sets, instances, cards, *verdicts)
+    return measure_utilities(study.idea_sets, card_scores, card_distances)
 
 
 @table_asset(LEADERBOARD)

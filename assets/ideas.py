@@ -14,14 +14,13 @@ from ..stages.ideas.generation import generate_ideas, idea_views
 from ..stages.ideas.generator_checks import check_generators
 from ..stages.ideas.importing import load_imports
 from ..stages.ideas.planning import with_stand_ins
-from ..stages.ideas.robustness import check_findings
 from ..stages.ideas.shortlist import choose_shortlist
 from ..stages.literature import shown_papers
 from ..studies.schema import Study
 from ..warehouse.rows import Rows
 from ..warehouse.tables.ideas import (
+    ALTERNATIVES,
     COMPARISON_CHANGES,
-    FINDING_CHECKS,
     GENERATOR_CHECKS,
     GENERATOR_FAMILIES,
     IDEA_EMBEDDINGS,
@@ -70,26 +69,9 @@ def generator_checks(study: Study, notes: list[str], papers: Rows) -> pl.DataFra
     return check_generators(study, own_corpus(papers.select(["published", "source"]))["published"], notes)
 
 
-@table_asset(FINDING_CHECKS)
-def finding_checks(
-    study: Study,
-    diversity_effects: pl.DataFrame,
-    score_effects: pl.DataFrame,
-    variation_correlations: pl.DataFrame,
-    comparison_changes: pl.DataFrame,
-    separation_correlations: pl.DataFrame,
-    set_directions: pl.DataFrame,
-) -> pl.DataFrame:
-    labels = {rubric.name: rubric.label for rubric in study.judging.rubrics} if study.judging else {}
-    return check_findings(
-        labels,
-        diversity_effects,
-        score_effects,
-        variation_correlations,
-        comparison_changes,
-        separation_correlations,
-        set_directions,
-    )
+@table_asset(ALTERNATIVES)
+def alternatives(study: Study) -> pl.DataFrame:
+    return pl.DataFrame({"varied": study.varied_instruments}, ALTERNATIVES.schema)
 
 
 @table_asset(SHORTLIST)

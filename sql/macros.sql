@@ -1,7 +1,7 @@
 -- The 95% intervals that models share. Each aggregates one row per independent unit, such as a topic, whose `total`
 -- is a sum over its `n` observations. The estimate is the sum of the totals over the sum of the n.
 
--- As `critical` in methods/inference.py: a table, then the Cornish-Fisher series of Student's quantile.
+-- As `critical` in methods/statistics/inference.py: a table, then the Cornish-Fisher series of Student's quantile.
 create or replace temp macro t_series(df) as
     1.959964 + 2.372271 / df + 2.822499 / pow(df, 2) + 2.555850 / pow(df, 3) + 1.589534 / pow(df, 4);
 

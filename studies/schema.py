@@ -109,6 +109,12 @@ class Study(Section):
         return (self.embedder, *self.other_embedders) if self.embedder else ()
 
     @property
+    def varied_instruments(self) -> list[str]:
+        """`embedder` if it has several, and `judge` if it has several for one metric."""
+        judges = max((len(rubric.judges) for rubric in self.judging.rubrics), default=0) if self.judging else 0
+        return [kind for kind, count in (("embedder", len(self.embedders)), ("judge", judges)) if count > 1]
+
+    @property
     def untrained(self) -> list[ModelSpec]:
         """The generators whose folders training has yet to write."""
         promised = self.training.folders.values() if self.training else ()

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations, product
 
-import duckdb
 import numpy as np
 import polars as pl
 from scipy.special import entr, expit
@@ -20,14 +19,14 @@ from ideatrace.methods.statistics.topic_means import with_q
 from ideatrace.models.idea_sets.judges import TAXONOMY
 from ideatrace.models.training.collapse import collapses
 from ideatrace.models.training.curves import mean_point
-from ideatrace.sql import FOLDER
 from ideatrace.stages.idea_sets.impact_checks import both_orders, check_impact
 from ideatrace.stages.idea_sets.leaderboard import compare_entries, rank_entries
-from ideatrace.stages.idea_sets.set_scores import score_sets
 from ideatrace.stages.idea_sets.taxonomy import measure_spread
+from ideatrace.studies.schema import Study
 from ideatrace.studies.sections.idea_sets import IdeaSets
 
 from .scoring import Result, score
+from .warehouse import Warehouse
 
 SIZES = (3, 5, 15, 50)
 K, MODES = 3, ("set", "sampled")
@@ -140,7 +139,7 @@ def _population(random: np.random.Generator, world: World, pairs: int) -> _Table
 def _studies(
     random: np.random.Generator, population: _Tables, drawn: pl.DataFrame, lost: tuple[float, float]
 ) -> _Tables:
-    """The inputs of `score_sets` for many studies, each of which has a generator of its own."""
+    """The inputs of `set_scores` for many studies, each of which has a generator of its own."""
     drawn = drawn.with_columns(
         instance_id=pl.int_range(pl.len()).cast(pl.String), generator=pl.col("study").cast(pl.String)
     )
@@ -164,7 +163,10 @@ def _studies(
 
 
 def _analysed(tables: _Tables) -> _Tables:
-    scores = score_sets(IdeaSets(generators=["hf/writer"]), *tables.values())
+    warehouse = Warehouse(**{name: rows.drop("study", strict=False) for name, rows in tables.items()})
+    for name in ("card_wins", "set_utilities"):
+        warehouse.work_out(name, Study.model_construct(idea_sets=IdeaSets(generators=["hf/writer"])))
+    scores = warehouse["set_scores"].drop("study")
     impact, study = tables["card_impact"], pl.col("generator").cast(pl.Int64)
     checks = check_impact(tables["cards"], impact.with_columns(judge=pl.col("study").cast(pl.String)))
     return {
@@ -268,9 +270,7 @@ def executions(random: np.random.Generator, world: World, studies: int, size: in
             pl.lit(np.where(random.random(shape) < chance, "supports", "refutes").ravel())
         ),
     )
-    with duckdb.connect(config={"threads": 1}) as connection:
-        connection.register("executions", executed)
-        found = connection.sql((FOLDER / "idea_sets" / "execution_success.sql").read_text(encoding="utf-8")).pl()
+    found = Warehouse(executions=executed)["execution_success"]
     truths = dict(enumerate(1 - np.cumprod([(b + k) / (a + b + k) for k in range(K)]), 1))
     return score("Success@k", world.name, size, found.with_columns(truth=pl.col("k").replace_strict(truths)))
 

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from ideatrace.assets.graph import recipes
 from ideatrace.methods.statistics import inference
 from ideatrace.sql import define_macros
+from ideatrace.stages.running.study_run import call_with
+from ideatrace.studies.schema import Study
 from ideatrace.warehouse.rows import Rows
 
 SIZES = (3, 5, 15)
@@ -40,7 +42,14 @@ class Warehouse:
         return self._connection.table(name).pl()
 
     def rows(self, name: str) -> Rows:
+        self._build(name)
         return Rows(self._connection, name)
+
+    def work_out(self, name: str, study: Study) -> None:
+        """Builds a table of one study by its Python recipe."""
+        make = self._recipes[name].make
+        assert callable(make)
+        self[name] = call_with(make, {"study": study}, self.rows)
 
     def _build(self, name: str) -> None:
         recipe = self._recipes[name]

@@ -138,7 +138,7 @@ totals as (
     group by study, model, variant, run, rule, rate, basis
 ),
 
--- As `methods/cluster_shares.py`, which gives the reasons.
+-- As `share_interval` in methods/statistics/clusters.py, which gives the reasons.
 reaches as (
     select
         *,

@@ -1,13 +1,10 @@
-"""Intervals for the citation gaps, and the focal papers against each model's cut-off."""
-
-from collections.abc import Mapping
-from datetime import date
+"""Intervals for the citation gaps."""
 
 import polars as pl
 
 from ...methods.statistics.clusters import FEWEST_FOR_MEDIAN, Median, MedianGap
 from ...methods.statistics.topic_means import with_q
-from ...warehouse.tables.audit import AUDIT_CUTOFFS, GAP_INTERVALS
+from ...warehouse.tables.audit import GAP_INTERVALS
 
 
 def estimate_gaps(gap_samples: pl.DataFrame) -> pl.DataFrame:
@@ -22,13 +19,3 @@ def estimate_gaps(gap_samples: pl.DataFrame) -> pl.DataFrame:
         p = compared.p() if at[key.index("stratified_by")] == "all" else None
         rows.append((*at, *(gap or (None, None)), *(paired or (None, None)), reason, p, None))
     return with_q(pl.DataFrame(rows, GAP_INTERVALS.schema, orient="row"), "run", "rule", "measure")
-
-
-def compare_cutoffs(cutoffs: Mapping[str, date | None], focal_papers: pl.DataFrame) -> pl.DataFrame:
-    papers = focal_papers.filter(status="ok").select("focal_id", "published").rows()
-    rows = [
-        (model, paper, cutoff, published, published > cutoff if published and cutoff else None)
-        for model, cutoff in cutoffs.items()
-        for paper, published in papers
-    ]
-    return pl.DataFrame(rows, AUDIT_CUTOFFS.schema, orient="row")

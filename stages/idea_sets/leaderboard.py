@@ -12,10 +12,10 @@ from ...methods.statistics.instance_means import instance_means
 from ...methods.statistics.topic_means import with_q
 from ...warehouse.tables.idea_sets import LEADERBOARD, LEADERBOARD_DIFFERENCES
 from .impact_checks import ORDER_DECIDES, both_orders
-from .set_scores import WAY
+from .utilities import MEASURER
 
 ENTRY = ("generator", "mode")
-_MEASURE = (*WAY, "measure")
+_MEASURE = (*MEASURER, "measure")
 _VALUE = pl.col("value")
 
 

@@ -5,9 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cache
-from importlib import import_module
 from itertools import product
-from pkgutil import iter_modules
 
 import duckdb
 import numpy as np
@@ -16,44 +14,25 @@ import pytest
 
 from fakes.network_rows import add_network_rows
 from fakes.trust_rows import add_trust_rows
-from ideatrace.methods.statistics.topic_means import estimate_effects
+from ideatrace.assets.graph import recipes
 from ideatrace.models.replies.idea_form import IDEA_FORM, component_spans
 from ideatrace.report.wording import METRICS
 from ideatrace.sql import define_macros
-from ideatrace.stages.attribution.reported_sources import compare_reports
-from ideatrace.stages.attribution.share_regression import regress_shares
-from ideatrace.stages.attribution.variation import correlate_variation
-from ideatrace.stages.audit.title_matches import match_titles
-from ideatrace.stages.corpus.network import find_cocitations, measure_papers, read_graph
-from ideatrace.stages.diversity import cells as analysis
-from ideatrace.stages.diversity.subsampling import subsample_cells
-from ideatrace.stages.idea_sets.impact_checks import check_impact
-from ideatrace.stages.idea_sets.leaderboard import compare_entries, rank_entries
-from ideatrace.stages.idea_sets.set_scores import score_sets
-from ideatrace.stages.idea_sets.taxonomy import measure_spread
-from ideatrace.stages.ideas.robustness import check_findings
 from ideatrace.stages.judging.scores import metric_scales
+from ideatrace.stages.running.study_run import call_with
 from ideatrace.studies.schema import Study
+from ideatrace.studies.sections.audit import CitationAudit
 from ideatrace.studies.sections.idea_sets import IdeaSets
 from ideatrace.studies.sections.ideas import COMPONENTS, IDEA_FIELDS
 from ideatrace.studies.sections.judging import BUILT_IN
 from ideatrace.studies.sections.literature import STRATEGIES
-from ideatrace.warehouse import tables
-from ideatrace.warehouse.declaration import Table
 from ideatrace.warehouse.rows import Rows
-from ideatrace.warehouse.sql_models import load_models
+from ideatrace.warehouse.subjects import ANALYSIS
 from ideatrace.warehouse.tables import runs
-from ideatrace.warehouse.tables.diversity import DIVERSITY_EFFECTS
-from ideatrace.warehouse.tables.judging import SCORE_EFFECTS
+from ideatrace.warehouse.working_file import conform
 
 VIEWS = ("full", "title_core", *IDEA_FIELDS)
 DIMENSIONS = ("validity", "feasibility", "significance", "clarity")
-DECLARED = {
-    table.name: table
-    for module in iter_modules(tables.__path__)
-    for table in vars(import_module(f"{tables.__name__}.{module.name}")).values()
-    if isinstance(table, Table) and table not in runs.RUN_TABLES
-}
 WORDS = """sparse attention retrieval curriculum alignment decoder benchmark distillation latent graph contrastive
 robust multilingual adapter memory calibration tokenizer we propose a the of for with and that improves evaluate
 on under""".split()  # noqa: SIM905
@@ -67,58 +46,34 @@ CARD_TABLES = (
     "card_labels",
 )
 
-# How each Python-built table is made from a reader of frames and the vectors.
-_BUILDERS = {
-    "pair_distances": lambda read, vectors: list(analysis.measure_pairs(read("ideas"), vectors)),
-    "cell_distances": lambda read, vectors: [analysis.measure_cells(read("ideas"), vectors)],
-    "subsampled_diversity": lambda read, vectors: [
-        subsample_cells(read("ideas"), read("cell_distances"), vectors, (), 0)
-    ],
-    "idea_map": lambda read, vectors: [analysis.map_topics(read("ideas"), vectors)],
-    "diversity_effects": lambda read, _: [estimate_effects(read("diversity_contrasts"), DIVERSITY_EFFECTS.schema)],
-    "score_effects": lambda read, _: [estimate_effects(read("score_contrasts"), SCORE_EFFECTS.schema)],
-    "variation_correlations": lambda read, _: [correlate_variation(read("source_variation"))],
-    "finding_checks": lambda read, _: [
-        check_findings(
-            METRICS,
-            read("diversity_effects"),
-            read("score_effects"),
-            read("variation_correlations"),
-            read("comparison_changes"),
-            read("separation_correlations"),
-            read("set_directions"),
-        )
-    ],
-    "title_matches": lambda read, _: [
-        match_titles(*map(read, ("suggestions", "focal_references", "reference_checks", "audit_works")))
-    ],
-    "share_regressions": lambda read, _: [regress_shares(read("prompt_shares"))],
-    "source_agreement": lambda read, _: [
-        compare_reports(0, read("idea_leaders"), read("leading_papers"), read("reported_sources"))
-    ],
-    "set_scores": lambda read, _: [score_sets(IdeaSets(generators=["hf/writer"]), *map(read, CARD_TABLES))],
-    "leaderboard": lambda read, _: [rank_entries(*map(read, ("instances", "cards", "card_impact", "set_scores")))],
-    "leaderboard_differences": lambda read, _: [compare_entries(read("set_scores"))],
-    "impact_checks": lambda read, _: [check_impact(read("cards"), read("card_impact"))],
-    "taxonomy_spread": lambda read, _: [measure_spread(read("cards"), read("card_labels"))],
+RECIPES = {recipe.name: recipe for recipe in recipes()}
+# The tables that are worked out from other tables and settings alone.
+STATISTICS = [
+    name
+    for name, recipe in RECIPES.items()
+    if recipe.table.stage == ANALYSIS and not (recipe.reads_answers or recipe.edition)
+]
+# These take long, or add sections to every report, so they stay empty unless a test gives them or asks for `whole`.
+_ON_REQUEST = {
+    *("comparison_changes", "set_directions", "popularity_steps", "judge_agreement", "gap_intervals"),
+    *("graph_nodes", "graph_measures", "set_agreement", "set_mark_means"),
 }
-_GRAPH_BUILDERS = {"paper_centrality": measure_papers, "cocitations": lambda graph: find_cocitations(graph, [])}
-BUILT = (*_BUILDERS, *_GRAPH_BUILDERS)
-_BEFORE_SQL = ("pair_distances", "cell_distances", "subsampled_diversity", "idea_map")
+SETTINGS = Study(name="study", other_embedders=["hf/second"]).model_copy(
+    update={"idea_sets": IdeaSets(generators=["hf/writer"]), "citation_audit": CitationAudit()}
+)
 
 
-@cache
 def models():
-    return {model.table.name: model for model in load_models(DECLARED.values())}
+    return {name: recipe for name, recipe in RECIPES.items() if isinstance(recipe.make, str)}
 
 
 def all_tables():
-    return DECLARED | {name: model.table for name, model in models().items()}
+    return {name: recipe.table for name, recipe in RECIPES.items()}
 
 
 def frame(table, rows):
     """Rows given as dicts; a column that is left out is null."""
-    schema = all_tables()[table].schema
+    schema = RECIPES[table].table.schema
     return pl.DataFrame([{name: row.get(name) for name in schema} for row in rows], schema=schema)
 
 
@@ -174,7 +129,7 @@ SPARSE = replace(ROUGH, per_set=2, papers=3, failures=0.5, seed=1)
 def synthesize(design):
     """The tables that the model stages would write."""
     rng = np.random.default_rng(design.seed)
-    rows = {name: [] for name in DECLARED if name not in _BUILDERS | _GRAPH_BUILDERS}
+    rows = {name: [] for name in RECIPES if name not in STATISTICS}
 
     def text(words):
         return " ".join(WORDS[i] for i in rng.integers(len(WORDS), size=words)).capitalize() + design.taint
@@ -280,8 +235,8 @@ def _judge(rows, row, design, rng):
 class Analysed:
     """A study's working tables. A derived table is built and checked when it, or one below it, is first read."""
 
-    def __init__(self, inputs, study="study"):
-        self.study = study
+    def __init__(self, inputs, study="study", settings=SETTINGS, whole=False):
+        self.study, self._settings, self._whole = study, settings, whole
         self.connection = duckdb.connect(config={"threads": 1})
         define_macros(self.connection)
         self._inputs = inputs
@@ -292,7 +247,7 @@ class Analysed:
         return self.connection.sql(f"select * exclude (study) from {name}").pl()
 
     def renamed(self, study):
-        return Analysed(self._inputs, study)
+        return Analysed(self._inputs, study, self._settings, self._whole)
 
     def rows(self, name):
         return self[name].to_dicts()
@@ -313,33 +268,30 @@ class Analysed:
     def build(self, name):
         if name in self._built:
             return
-        table = all_tables()[name]
-        self.connection.execute(table.ddl("memory"))
-        if name in models() and name not in self._inputs:
-            for source in models()[name].inputs:
+        recipe = RECIPES[name]
+        derived = name in STATISTICS and name not in self._inputs and (self._whole or name not in _ON_REQUEST)
+        self.connection.execute(recipe.table.ddl("memory"))
+        if derived and isinstance(recipe.make, str):
+            for source in recipe.inputs:
                 self.build(source)
-            self.connection.execute(f"insert into {name} by name {models()[name].make}")
+            self.connection.execute(f"insert into {name} by name {recipe.make}")
         else:
-            for part in self._parts(name):
-                assert part.schema == table.schema
-                self.connection.from_arrow(part.select(pl.lit(self.study).alias("study"), pl.all())).insert_into(name)
-        if name not in self._inputs and (name in models() or name in _BUILDERS | _GRAPH_BUILDERS):
-            for check in table.checks:
-                assert not self.connection.sql(check.offenders).fetchall(), f"{name}: {check.name}"
+            services = {"study": self._settings, "notes": []}
+            made = call_with(recipe.make, services, self._rows) if derived else self._given(name)
+            for part in [made] if isinstance(made, pl.DataFrame) else list(made):
+                part = conform(recipe.table, part).select(pl.lit(self.study).alias("study"), pl.all())
+                self.connection.from_arrow(part).insert_into(name)
+        for check in recipe.table.checks if derived else ():
+            assert not self.connection.sql(check.offenders).fetchall(), f"{name}: {check.name}"
         self._built.add(name)
 
-    def _parts(self, name):
-        if name in self._inputs:
-            given = self._inputs[name]
-            return [given if isinstance(given, pl.DataFrame) else frame(name, given)]
-        if name in _GRAPH_BUILDERS:
-            self.build("papers")
-            self.build("citations")
-            graph = read_graph(Rows(self.connection, "papers"), Rows(self.connection, "citations"))
-            return [_GRAPH_BUILDERS[name](graph)]
-        if name in _BEFORE_SQL:
-            self.build("idea_embeddings")
-        return _BUILDERS[name](self.__getitem__, Rows(self.connection, "idea_embeddings")) if name in _BUILDERS else []
+    def _rows(self, name):
+        self.build(name)
+        return Rows(self.connection, name)
+
+    def _given(self, name):
+        given = self._inputs.get(name, [])
+        return given if isinstance(given, pl.DataFrame) else frame(name, given)
 
 
 @cache

@@ -15,7 +15,7 @@ from ideatrace.report.audit_view import amount
 from ideatrace.report.page import write_report
 from ideatrace.report.study_view import StudyView
 from ideatrace.report.wording import percent
-from ideatrace.stages.audit.bias import compare_cutoffs, estimate_gaps
+from ideatrace.stages.audit.bias import estimate_gaps
 from ideatrace.studies.schema import Study
 
 
@@ -23,7 +23,7 @@ def published(rows, rule="strict"):
     first = Analysed(rows)
     more = {
         "gap_intervals": estimate_gaps(first["gap_samples"].filter(pl.col("run").is_null())),
-        "audit_cutoffs": compare_cutoffs({"hf/a": date(2023, 6, 1), "openai/b": None}, first["focal_papers"]),
+        "audit_models": [{"model": "hf/a", "cutoff": date(2023, 6, 1)}, {"model": "openai/b"}],
     }
     settings = Study(name="study").model_dump(mode="json") | {"citation_audit": {"rule": rule}}
     own = {*rows, *more, *(name for name, model in models().items() if model.table.subject == "audit")}

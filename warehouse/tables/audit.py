@@ -222,18 +222,13 @@ GAP_INTERVALS = Table(
     tier="detail",
 )
 
-AUDIT_CUTOFFS = Table(
-    "audit_cutoffs",
-    "One row per model and paper that was read: whether the model may have been trained on the paper.",
-    (
-        *known("model", "focal_id"),
-        Column("cutoff", "DATE", "The model's `cutoff` setting; null if it has none.", nullable=True),
-        Column("published", "DATE", "The paper's date; null if unknown.", nullable=True),
-        Column("postdates", "BOOLEAN", "Whether the paper is the later; null without both dates.", nullable=True),
-    ),
-    key=("model", "focal_id"),
+AUDIT_MODELS = Table(
+    "audit_models",
+    "One row per model that the audit asks.",
+    (*known("model"), Column("cutoff", "DATE", "Its `cutoff` setting; null if it has none.", nullable=True)),
+    key=("model",),
     subject="audit",
-    tier="detail",
+    tier="internal",
     settings=("citation_audit",),
     wanted=lambda study: bool(_suggesters(study)),
 )

@@ -4,7 +4,7 @@ from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
 from ..declaration import Check, Column, Table, known
 from ..subjects import Stage
-from .columns import EMBEDDERS
+from .columns import EMBEDDERS, figure
 
 _ASKING = ("seed", "idea_sets", "prompts")
 
@@ -316,7 +316,7 @@ CARD_GENERATORS = Table(
     wanted=_has_cards,
 )
 
-_WAY = (
+_MEASURE = (
     Column("measured_by", "VARCHAR", "The judge, embedder or scorer; null for `failed` and `words`.", nullable=True),
     Column("basis", "VARCHAR", "`judged`, `embedding` or `attribution`; `counted` for `failed` and `words`."),
     Column(
@@ -335,38 +335,29 @@ _INTERVAL = (
 _Q = Column("q", "DOUBLE", "`p` after Benjamini-Hochberg correction over the study's rows.", nullable=True)
 
 
-def _figure(name: str, description: str) -> Column:
-    return Column(name, "DOUBLE", description, nullable=True)
-
-
-SET_SCORES = Table(
-    "set_scores",
-    "One row per set of cards, way of measuring and measure; and per place, for the measures of single cards.",
+CARD_WINS = Table(
+    "card_wins",
+    "One row per card that was judged against its gold card, judge and length: the verdicts of both orders together.",
     (
-        *known("card_set_id", "generator", "mode", "instance_id"),
-        *_WAY,
-        _PLACE,
-        Column("value", "DOUBLE", "Null unless the status is `ok`.", nullable=True),
-        Column(
-            "status",
-            "VARCHAR",
-            "`ok`; `no_gold`; `failed` for want of a card; `unscored` for want of a verdict; "
-            "`order_decides` where the judge's verdicts on impact are unusable.",
-        ),
-        Column("parts_left_out", "BIGINT", "The cards or pairs that a set's mean lacks."),
+        *known("card_id", "judge"),
+        Column("length", "VARCHAR", "`written` or `matched`, as in `card_impact`."),
+        Column("by_order", "BOOLEAN", "Whether the order of the cards decides the judge's verdicts at this length."),
+        figure("quality", "The share of the two orders that the card won; null if either lacks, or `by_order`."),
+        figure("win", "1 if it won both, and else 0; null likewise."),
     ),
-    key=("card_set_id", "measured_by", "basis", "measure", "place"),
-    rules=(
-        Check(
-            "only_measured_sets_have_values",
-            "A value stands where the status is `ok`, and nowhere else.",
-            "from set_scores where (status = 'ok') <> coalesce(isfinite(value), false)",
-        ),
-    ),
+    key=("card_id", "judge", "length"),
     subject="idea_sets",
-    tier="detail",
+    tier="internal",
+)
+
+SET_UTILITIES = Table(
+    "set_utilities",
+    "One row per set of cards, judge or embedder, and measure that needs both quality and distance.",
+    (*known("card_set_id"), *_MEASURE, figure("value", "Null for want of a card, a gold card or a verdict.")),
+    key=("card_set_id", "measured_by", "basis", "measure"),
+    subject="idea_sets",
+    tier="internal",
     settings=("idea_sets",),
-    wanted=_has_cards,
 )
 
 LEADERBOARD = Table(
@@ -374,7 +365,7 @@ LEADERBOARD = Table(
     "One row per generator, mode, way of measuring and measure: overall, by place in the set, and by domain.",
     (
         *known("generator", "mode"),
-        *_WAY,
+        *_MEASURE,
         _PLACE,
         Column("domain", "VARCHAR", "The instances' domain; null for all instances.", nullable=True),
         Column("value", "DOUBLE", "The mean of `set_scores`; a regression's for `controlled_win_rate`.", nullable=True),
@@ -395,13 +386,13 @@ LEADERBOARD_DIFFERENCES = Table(
         *known("generator", "mode"),
         Column("other_generator", "VARCHAR", "The generator that it is set against."),
         Column("other_mode", "VARCHAR", "That generator's mode."),
-        *_WAY,
+        *_MEASURE,
         Column("value", "DOUBLE", "The entry's mean on the instances where both have a value.", nullable=True),
         Column("other_value", "DOUBLE", "The other's mean on those.", nullable=True),
         Column("difference", "DOUBLE", "`value` minus `other_value`.", nullable=True),
         *_INTERVAL,
         Column("left_out", "BIGINT", "The instances where either has no value."),
-        _figure("p", "Of the two-sided test against 0 that goes with the interval."),
+        figure("p", "Of the two-sided test against 0 that goes with the interval."),
         _Q,
     ),
     key=("generator", "mode", "other_generator", "other_mode", "measured_by", "basis", "measure"),
@@ -426,7 +417,7 @@ IMPACT_CHECKS = Table(
         *_INTERVAL,
         Column("cards", "BIGINT", "The cards behind it."),
         Column("left_out", "BIGINT", "The cards put to the judge that lack a verdict that it needs."),
-        _figure("p", "Of the two-sided test against no bias, for the pooled `first_shown_wins` and `matched_change`."),
+        figure("p", "Of the two-sided test against no bias, for the pooled `first_shown_wins` and `matched_change`."),
         _Q,
     ),
     key=("judge", "generator", "mode", "measure"),
@@ -445,19 +436,19 @@ TAXONOMY_SPREAD = Table(
         Column("axis", "VARCHAR", "`opportunity` or `method`."),
         Column("labelled", "BIGINT", "The cards with a label."),
         Column("left_out", "BIGINT", "The cards put to the judge that got none."),
-        _figure("entropy", "The labels' entropy over ln 7, from 0 for one label to 1 for all seven alike."),
-        _figure("tvd", "The total variation distance from the gold cards' shares, from 0 to 1."),
-        _figure("jsd", "The Jensen-Shannon divergence from them in bits, from 0 to 1."),
+        figure("entropy", "The labels' entropy over ln 7, from 0 for one label to 1 for all seven alike."),
+        figure("tvd", "The total variation distance from the gold cards' shares, from 0 to 1."),
+        figure("jsd", "The Jensen-Shannon divergence from them in bits, from 0 to 1."),
         Column("instances", "BIGINT", "The instances with a labelled card and, if any has one, a labelled gold card."),
         Column("compared", "BIGINT", "Each figure is a mean over draws of so many instances, with one card of each."),
-        _figure("gold_entropy", "The entropy of the gold cards of the same draws."),
-        _figure("tvd_chance", "`tvd` where cards and their gold cards trade places at random."),
-        _figure("jsd_chance", "`jsd` likewise."),
-        _figure("low", "The lower end of the 95% interval of `entropy` minus `gold_entropy`."),
-        _figure("high", "The upper end."),
+        figure("gold_entropy", "The entropy of the gold cards of the same draws."),
+        figure("tvd_chance", "`tvd` where cards and their gold cards trade places at random."),
+        figure("jsd_chance", "`jsd` likewise."),
+        figure("low", "The lower end of the 95% interval of `entropy` minus `gold_entropy`."),
+        figure("high", "The upper end."),
         Column("reason", "VARCHAR", "Why there are no figures, or there is no interval.", nullable=True),
-        _figure("p", "Of the two-sided test of that difference against 0."),
-        _figure("q", "`p` after Benjamini-Hochberg correction over the judge's rows."),
+        figure("p", "Of the two-sided test of that difference against 0."),
+        figure("q", "`p` after Benjamini-Hochberg correction over the judge's rows."),
     ),
     key=("generator", "mode", "judge", "axis"),
     subject="idea_sets",

@@ -1,15 +1,8 @@
 """The tables of the subject `ideas` that Python builds."""
 
-from ...studies.schema import Study
 from ..declaration import Check, Column, Table, known
 from ..subjects import Stage
 from .columns import DETAIL, EMBEDDERS, IDEA_SETTINGS, TEST, count, embeddings_table, figure, interval_of, label
-
-
-def _has_alternatives(study: Study) -> bool:
-    rubrics = study.judging.rubrics if study.judging else ()
-    return study.has_ideas and (len(study.embedders) > 1 or any(len(rubric.judges) > 1 for rubric in rubrics))
-
 
 IDEA_EMBEDDINGS = embeddings_table(
     "idea_embeddings",
@@ -138,28 +131,15 @@ SHORTLIST = Table(
     wanted=lambda study: study.shortlist is not None,
 )
 
-FINDING_CHECKS = Table(
-    "finding_checks",
-    "One row per headline finding and embedder or judge: its estimate, generators pooled. "
-    "Only for a study with several embedders, or several judges of one metric.",
-    (
-        Column("kind", "VARCHAR", "`effect` of a strategy, `change` in a comparison, `correlation` or `direction`."),
-        Column("finding", "VARCHAR", "What is estimated, in words."),
-        Column("strategy", "VARCHAR", "The strategy; null for a finding over all of them.", nullable=True),
-        Column("varied", "VARCHAR", "`embedder` or `judge`."),
-        Column("instrument", "VARCHAR", "The embedder or the judge."),
-        Column("instruments", "INTEGER", "How many the study has for this finding."),
-        Column("n", "BIGINT", "The topics behind the estimate; for a correlation, its points."),
-        Column("estimate", "DOUBLE", "The estimate; null if this instrument gave nothing to measure.", nullable=True),
-        Column("low", "DOUBLE", "The lower end of its 95% interval; null without one.", nullable=True),
-        Column("high", "DOUBLE", "The upper end; null likewise.", nullable=True),
-        Column("q", "DOUBLE", "Its q value; null without one, as for a correlation.", nullable=True),
-    ),
-    key=("finding", "strategy", "instrument"),
+ALTERNATIVES = Table(
+    "alternatives",
+    "One row per kind of instrument of which the study has several, so that its findings can be checked under each.",
+    (Column("varied", "VARCHAR", "`embedder` or `judge`."),),
+    key=("varied",),
     subject="ideas",
-    tier="detail",
-    settings=("judging",),
-    wanted=_has_alternatives,
+    tier="internal",
+    settings=("judging", *EMBEDDERS),
+    wanted=lambda study: study.has_ideas and bool(study.varied_instruments),
 )
 
 GENERATOR_FAMILIES = Table(

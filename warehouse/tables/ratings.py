@@ -1,15 +1,9 @@
 """The tables of the subject `ratings` that Python builds."""
 
-from ...studies.schema import Study
 from ..declaration import Check, Column, Table, known
 from ..subjects import Stage
 from .columns import EMBEDDERS, JACKKNIFED, gaps_have_reasons
 from .idea_sets import PLACE, card_measurers
-
-
-def _shares_a_metric(study: Study) -> bool:
-    return study.judging is not None and any(len(rubric.judges) > 1 for rubric in study.judging.rubrics)
-
 
 _RATER = Column("rater", "VARCHAR", "The person's name, as they gave it.")
 _CIRCUMSTANCES = (
@@ -115,7 +109,7 @@ JUDGE_AGREEMENT = Table(
     subject="ratings",
     tier="result",
     settings=("seed",),
-    wanted=_shares_a_metric,
+    wanted=lambda study: "judge" in study.varied_instruments,
 )
 
 HUMAN_AGREEMENT = Table(

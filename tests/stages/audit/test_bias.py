@@ -13,7 +13,7 @@ from statsmodels.stats.proportion import proportion_confint
 from fakes.audit_rows import audit_rows
 from fakes.study_tables import Analysed
 from ideatrace.methods.statistics.clusters import Median, MedianGap, share_interval
-from ideatrace.stages.audit.bias import compare_cutoffs, estimate_gaps
+from ideatrace.stages.audit.bias import estimate_gaps
 from ideatrace.warehouse.tables.audit import GAP_INTERVALS
 
 
@@ -63,6 +63,6 @@ def test_every_gap_has_an_interval_or_a_reason_whatever_the_order_of_rows():
 
 
 def test_a_paper_of_the_cutoffs_own_day_does_not_postdate_it():
-    papers = Analysed(audit_rows(papers=4, models=()))["focal_papers"]
-    found = compare_cutoffs({"dated": date(2023, 6, 1), "undated": None}, papers)
+    asked = [{"model": "dated", "cutoff": date(2023, 6, 1)}, {"model": "undated"}]
+    found = Analysed(audit_rows(papers=4, models=()) | {"audit_models": asked})["audit_cutoffs"]
     assert found["postdates"].to_list() == [None, False, False, True, *[None] * 4]

@@ -11,13 +11,12 @@ from scipy.spatial.distance import jensenshannon
 from statsmodels.stats.multitest import multipletests
 
 from fakes.card_rows import EMBEDDER, JUDGES, card_rows
-from fakes.study_tables import CARD_TABLES, Analysed, by, frame, mean
+from fakes.study_tables import CARD_TABLES, SETTINGS, Analysed, by, frame, mean
 from ideatrace.methods.idea_sets import creative_utility
 from ideatrace.methods.idea_sets.judge_bias import length_controlled_rate
 from ideatrace.models.idea_sets.judges import TAXONOMY
 from ideatrace.stages.idea_sets.impact_checks import ORDER_DECIDES
 from ideatrace.stages.idea_sets.leaderboard import compare_entries
-from ideatrace.stages.idea_sets.set_scores import score_sets
 from ideatrace.stages.idea_sets.taxonomy import measure_spread
 from ideatrace.studies.sections.idea_sets import IdeaSets
 
@@ -70,8 +69,8 @@ def together(*sets):
 
 def scored(rows, **settings):
     """The set's values or statuses by measure. A sound set stands beside it, as in any study."""
-    tables = (frame(table, rows) for table, rows in together(rows, one_set("other")).items())
-    found = score_sets(IdeaSets(generators=["hf/g"], **settings), *tables).filter(WHOLE, card_set_id="s")
+    study = SETTINGS.model_copy(update={"idea_sets": IdeaSets(generators=["hf/g"], **settings)})
+    found = Analysed(together(rows, one_set("other")), settings=study)["set_scores"].filter(WHOLE, card_set_id="s")
     return {
         name: status if value is None else value for name, value, status in found["measure", "value", "status"].rows()
     }
