@@ -5,7 +5,7 @@ import pytest
 
 from fakes.study_tables import analysed, publish
 
-PAGE = (Path(__file__).parents[1] / "docs" / "queries.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[1] / "docs" / "guides" / "sql.md").read_text(encoding="utf-8")
 QUERIES = re.findall(r"```sql\n(.*?)```", PAGE, re.DOTALL)
 
 
