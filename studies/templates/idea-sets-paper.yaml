@@ -57,7 +57,7 @@ idea_sets:
   judges:
     - {model: openai/gpt-5.4-mini, concurrency: 16}
 
-# A coding agent can test each claim. It runs model-written code: read docs/execution.md first.
+# A coding agent can test each claim. It runs model-written code: read docs/guides/execution.md first.
 # execution:
 #   command: [my-agent, --prompt-file, "{task}"]
 #   environment: [PATH, AGENT_API_KEY]
