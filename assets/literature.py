@@ -1,18 +1,24 @@
 """The assets of the subject `literature`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import polars as pl
 
+from ..methods.literature.strategies import needing
+from ..methods.literature.strategy import Need
 from ..models.calls import Calls
 from ..models.embedding import embed, planned_embeddings
-from ..stages.attribution import steer_sets
+from ..stages.attribution import feedback_on
 from ..stages.corpus import own_corpus
-from ..stages.ideas import load_imports
+from ..stages.ideas import load_imports, require_thinking_mode
 from ..stages.literature.entities import extract_entities
-from ..stages.literature.planning import planned_sets, rankable_topics
-from ..stages.literature.sets import PaperIndex, admitted, draw_sets, paper_texts, pool_topics, require_servable
+from ..stages.literature.needs import require_servable
+from ..stages.literature.pools import admitted, paper_texts, pool_topics, rankable_topics
+from ..stages.literature.sets import EmbeddedCorpus, draw_sets, planned_sets
+from ..stages.literature.steering import steer_sets
 from ..studies.schema import Study
+from ..warehouse.declaration import Table
 from ..warehouse.rows import Rows
 from ..warehouse.tables.literature import (
     ENTITIES,
@@ -23,6 +29,11 @@ from ..warehouse.tables.literature import (
     TOPIC_POOLS,
 )
 from .table_asset import table_asset
+
+
+def _wanted_for(need: Need, table: Table) -> Table:
+    """A study asks for the table if one of its strategies has that need, which the declarations cannot look up."""
+    return replace(table, wanted=lambda study: bool(study.topics and needing(need, study.retrieval.strategies)))
 
 
 def _paper_texts(study: Study, papers: pl.DataFrame, citations: pl.DataFrame) -> pl.DataFrame:
@@ -65,7 +76,7 @@ def _plan_entities(
     study: Study, calls: Calls, papers: pl.DataFrame, paper_embeddings: pl.DataFrame, topic_embeddings: pl.DataFrame
 ) -> pl.DataFrame:
     """Until the papers can be ranked, any of them may be in a pool."""
-    if len(topics := rankable_topics(study, paper_embeddings, topic_embeddings)):
+    if len(topics := rankable_topics(study.retrieval, paper_embeddings, topic_embeddings)):
         pools = pool_topics(study.retrieval, paper_embeddings, topics)
     elif study.retrieval.entities:
         pools = paper_embeddings.select("paper_id")
@@ -74,29 +85,14 @@ def _plan_entities(
     return extract_entities(study, calls, [], own_corpus(papers), pools)
 
 
-@table_asset(ENTITIES, plan=_plan_entities)
+@table_asset(_wanted_for("entities", ENTITIES), plan=_plan_entities)
 def entities(
     study: Study, calls: Calls, notes: list[str], papers: pl.DataFrame, topic_pools: pl.DataFrame
 ) -> pl.DataFrame:
     return extract_entities(study, calls, notes, own_corpus(papers), topic_pools)
 
 
-def _plan_steered_sets(
-    study: Study,
-    calls: Calls,
-    papers: pl.DataFrame,
-    citations: pl.DataFrame,
-    paper_embeddings: pl.DataFrame,
-    topic_embeddings: pl.DataFrame,
-) -> pl.DataFrame:
-    if not len(topics := rankable_topics(study, paper_embeddings, topic_embeddings)):
-        return pl.DataFrame(schema=STEERED_SETS.schema)
-    return steer_sets(
-        study, calls, papers, PaperIndex(study.retrieval, own_corpus(papers), citations, paper_embeddings, topics)
-    )
-
-
-@table_asset(STEERED_SETS, plan=_plan_steered_sets)
+@table_asset(_wanted_for("ideas", STEERED_SETS))
 def steered_sets(
     study: Study,
     calls: Calls,
@@ -105,8 +101,9 @@ def steered_sets(
     paper_embeddings: pl.DataFrame,
     topic_embeddings: pl.DataFrame,
 ) -> pl.DataFrame:
-    paper_index = PaperIndex(study.retrieval, own_corpus(papers), citations, paper_embeddings, topic_embeddings)
-    return steer_sets(study, calls, papers, paper_index)
+    topics = rankable_topics(study.retrieval, paper_embeddings, topic_embeddings)
+    corpus = EmbeddedCorpus(own_corpus(papers), citations, paper_embeddings, topics)
+    return steer_sets(study, calls, corpus, feedback_on, require_thinking_mode)
 
 
 def _plan_literature_sets(
@@ -118,10 +115,9 @@ def _plan_literature_sets(
     entities: pl.DataFrame,
     steered_sets: pl.DataFrame,
 ) -> pl.DataFrame:
-    sets = planned_sets(
-        study, own_corpus(papers), citations, paper_embeddings, topic_embeddings, entities, steered_sets
-    )
-    return pl.concat([sets, load_imports(study.imports, papers).sets])
+    topics = rankable_topics(study.retrieval, paper_embeddings, topic_embeddings)
+    corpus = EmbeddedCorpus(own_corpus(papers), citations, paper_embeddings, topics)
+    return pl.concat([planned_sets(study, corpus, entities, steered_sets), load_imports(study.imports, papers).sets])
 
 
 @table_asset(LITERATURE_SETS, plan=_plan_literature_sets)
@@ -135,7 +131,6 @@ def literature_sets(
     entities: pl.DataFrame,
     steered_sets: pl.DataFrame,
 ) -> pl.DataFrame:
-    drawn = draw_sets(
-        study.retrieval, study.seed, own_corpus(papers), citations, paper_embeddings, topic_embeddings, entities, notes
-    )
+    corpus = EmbeddedCorpus(own_corpus(papers), citations, paper_embeddings, topic_embeddings)
+    drawn = draw_sets(study.retrieval, study.seed, corpus, entities, notes)
     return pl.concat([drawn, steered_sets.select(drawn.columns), load_imports(study.imports, papers).sets])

@@ -14,7 +14,9 @@ import numpy as np
 import polars as pl
 from generated_papers import FIELDS, Language, arxiv_ids, citations
 
-from ideatrace.stages.literature import sets as literature
+from ideatrace.stages.literature.entities import keyphrase_entities
+from ideatrace.stages.literature.pools import pool_topics, retrieval_corpus
+from ideatrace.stages.literature.sets import EmbeddedCorpus, draw_sets
 from ideatrace.studies.sections.literature import Retrieval
 
 MOST_SECONDS, MOST_GROWTH = 60, 12
@@ -55,12 +57,12 @@ def measure(folder: Path) -> float:
     papers, links, vectors, topics = (pl.read_parquet(folder / f"{name}.parquet") for name in TABLES)
     retrieval = Retrieval()
     processor, start = time.process_time(), time.perf_counter()
-    pools = literature.pool_topics(retrieval, vectors, topics)
+    pools = pool_topics(retrieval, vectors, topics)
     pooled = time.perf_counter()
-    corpus = literature.retrieval_corpus(retrieval, papers, pools)
-    entities = literature.keyphrase_entities(retrieval, topics["topic"].to_list(), corpus)
+    corpus = retrieval_corpus(retrieval, papers, pools)
+    entities = keyphrase_entities(retrieval, topics["topic"].to_list(), corpus)
     extracted = time.perf_counter()
-    sets = literature.draw_sets(retrieval, 0, papers, links, vectors, topics, entities, [])
+    sets = draw_sets(retrieval, 0, EmbeddedCorpus(papers, links, vectors, topics), entities, [])
     end = time.perf_counter()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
     print(

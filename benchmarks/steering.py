@@ -27,10 +27,11 @@ from ideatrace.methods.statistics.inference import paired_t
 from ideatrace.models.calls import Calls
 from ideatrace.models.embedding import embed
 from ideatrace.models.identity import Identities
-from ideatrace.stages.attribution.steering import all_sets
 from ideatrace.stages.corpus.assembly import corpus_tables
 from ideatrace.stages.ideas.generation import generate_ideas, idea_vectors
-from ideatrace.stages.literature.sets import paper_texts
+from ideatrace.stages.ideate import all_sets
+from ideatrace.stages.literature import EmbeddedCorpus
+from ideatrace.stages.literature.pools import paper_texts
 from ideatrace.studies.schema import Study
 from ideatrace.warehouse.home import Home
 from ideatrace.warehouse.ledger import Ledger, digest
@@ -101,7 +102,7 @@ def topic_cells(options: argparse.Namespace, topic: str, arms: list[tuple[str, d
                 )
                 start = time.process_time()
                 try:
-                    sets = all_sets(study, calls, papers, citations, paper_vectors, topic_vectors)
+                    sets = all_sets(study, calls, EmbeddedCorpus(papers, citations, paper_vectors, topic_vectors))
                     ideas = generate_ideas(study, calls, papers, sets)
                 finally:
                     cell["seconds"] += time.process_time() - start

@@ -10,6 +10,7 @@ from ..studies.errors import IdeatraceError, counted
 from ..studies.schema import Study
 from ..warehouse.home import Home
 from ..warehouse.records.studies import Records
+from .study_files import read_study
 
 
 def live_studies(home: Home, say: Callable[[str], None] = lambda text: None) -> Iterator[Study]:
@@ -19,7 +20,7 @@ def live_studies(home: Home, say: Callable[[str], None] = lambda text: None) -> 
         if not home.working_file(name).exists():
             continue
         try:
-            study, _ = records.load(name)
+            study = read_study(home, records.file_of(name))
         except IdeatraceError as error:
             if home.snapshot(name).exists():
                 say(f"Passed over {name}: {error}")

@@ -38,19 +38,31 @@ def locate(home: Home, wanted: str | None) -> Path:
     return Path(wanted) if Path(wanted).is_file() else Records(home.records).studies().get(wanted, Path(wanted))
 
 
+def read_study(home: Home, path: Path) -> Study:
+    """The file's study, with strategies that are registered and whose needs it meets."""
+    study = Records(home.records).read(path)
+    # The strategies import NumPy and SciPy, for which a file with another mistake need not wait.
+    from ..stages.literature.needs import check_strategies
+
+    try:
+        check_strategies(study)
+    except IdeatraceError as error:
+        raise IdeatraceError(f"{path}: {error}") from None
+    return study
+
+
 def open_study(home: Home, path: Path) -> Study:
     """The file's study, registered under its name."""
-    records = Records(home.records)
-    study = records.read(path)
+    study = read_study(home, path)
     require_own_name(home, study, path)
-    records.register(study.name, path)
+    Records(home.records).register(study.name, path)
     return study
 
 
 def runnable_study(home: Home, path: Path) -> Study:
     """The file's study, unless a run must refuse it before it spends. Whatever pays or plans asks here."""
     require_not_imported(home, path)
-    study = Records(home.records).read(path)
+    study = read_study(home, path)
     require_own_name(home, study, path)
     # These take a second to import, for which a mistaken file need not wait.
     from ..assets.graph import recipes

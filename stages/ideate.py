@@ -5,26 +5,30 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from ..methods.literature.ranking import Ranking, as_matrix
+from ..methods.literature.network import Ranking, as_matrix
+from ..methods.literature.strategies import STRATEGIES, needing
 from ..models.calls import Calls
 from ..models.embedding import embed
-from ..studies.errors import IdeatraceError
+from ..studies.errors import IdeatraceError, unknown
 from ..studies.schema import MOST_IDEAS, Study
 from ..warehouse.tables.attribution import ATTRIBUTED_IDEAS
 from ..warehouse.tables.ideas import IDEA_EMBEDDINGS, IDEAS, IMPORTED_IDEAS
-from ..warehouse.tables.literature import PAPER_EMBEDDINGS, TOPIC_EMBEDDINGS
-from .attribution import all_sets, attribute_ideas, chosen_groups, papers_behind
-from .ideas import choose_shortlist, generate_ideas
-from .literature import admitted, paper_texts, require_servable
+from ..warehouse.tables.literature import ENTITIES, PAPER_EMBEDDINGS, TOPIC_EMBEDDINGS
+from .attribution import attribute_ideas, chosen_groups, feedback_on, papers_behind
+from .ideas import choose_shortlist, generate_ideas, require_thinking_mode
+from .literature import (
+    EmbeddedCorpus,
+    admitted,
+    draw_sets,
+    extract_entities,
+    paper_texts,
+    pool_topics,
+    require_servable,
+    steer_sets,
+)
 
 
-@dataclass(frozen=True)
-class Library:
-    papers: pl.DataFrame
-    citations: pl.DataFrame
-    paper_embeddings: pl.DataFrame
-    topic_embeddings: pl.DataFrame
-
+class Library(EmbeddedCorpus):
     def related(self, topic: str, least_similarity: float) -> int:
         """How many papers reach that cosine to the topic. With none, an error names the nearest."""
         [vector] = as_matrix(self.topic_embeddings.filter(topic=topic)["embedding"])
@@ -48,6 +52,15 @@ class Listed:
     shortlist_papers: pl.DataFrame
 
 
+def check_method(study: Study) -> None:
+    [method], [generator] = study.retrieval.strategies, study.generators
+    if method not in STRATEGIES:
+        raise IdeatraceError(f"--method: {unknown(method, STRATEGIES)}")
+    if method in needing("attribution") and not study.attribution:
+        advice = f"give {generator.model} a --proxy, or use guided_similarity"
+        raise IdeatraceError(f"--method: {method} needs attribution; {advice}")
+
+
 def embed_library(study: Study, calls: Calls, papers: pl.DataFrame, citations: pl.DataFrame) -> Library:
     assert study.embedder
     # The size of a set is fitted to the library afterwards.
@@ -68,6 +81,17 @@ def embed_library(study: Study, calls: Calls, papers: pl.DataFrame, citations: p
     )
 
 
+def all_sets(study: Study, calls: Calls, corpus: EmbeddedCorpus) -> pl.DataFrame:
+    """The rows of `literature_sets`, outside of a run."""
+    retrieval, entities = study.retrieval, pl.DataFrame(schema=ENTITIES.schema)
+    if needing("entities", retrieval.strategies):
+        pools = pool_topics(retrieval, corpus.paper_embeddings, corpus.topic_embeddings)
+        entities = extract_entities(study, replace(calls, table=ENTITIES.name), calls.notes, corpus.papers, pools)
+    shared = draw_sets(retrieval, study.seed, corpus, entities, calls.notes)
+    steered = steer_sets(study, calls, corpus, feedback_on, require_thinking_mode)
+    return pl.concat([shared, steered.select(shared.columns)])
+
+
 def list_ideas(study: Study, calls: Calls, library: Library, sets: int, drawn: Callable[[], None]) -> Listed:
     """Every distinct idea of the study's first so many sets. `drawn` is called before the last is written from."""
     assert study.shortlist
@@ -82,7 +106,7 @@ def list_ideas(study: Study, calls: Calls, library: Library, sets: int, drawn: C
             raise IdeatraceError(" ".join(dict.fromkeys(calls.problems)))
         return rows
 
-    literature = whole(all_sets(study, calls, papers, library.citations, vectors, library.topic_embeddings))
+    literature = whole(all_sets(study, calls, library))
     drawn()
     ideas = whole(generate_ideas(study, replace(calls, table=IDEAS.name), papers, literature))
     groups = chosen_groups(study, calls, papers, literature, ideas, pl.DataFrame(schema=IMPORTED_IDEAS.schema))

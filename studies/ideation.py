@@ -14,7 +14,6 @@ from .errors import IdeatraceError
 from .loading import explain
 from .model_spec import named_weights
 from .schema import Study
-from .sections.literature import GUIDED
 
 SMALL_MODEL = "hf/HuggingFaceTB/SmolLM2-360M-Instruct"
 LEAST_SIMILARITY = 0.35
@@ -76,8 +75,6 @@ def study_settings(request: IdeationRequest, first_day: date, papers: int | None
         raise IdeatraceError("--since: it limits a harvest; name the categories with --arxiv")
     if request.proxy and not served:
         raise IdeatraceError(f"--proxy: {model} has open weights, and is attributed as itself; leave the option out")
-    if request.method == GUIDED and not attributed:
-        raise IdeatraceError(f"--method: guided needs attribution; give {model} a --proxy, or use guided_similarity")
     sources: list[dict[str, Any]] = [{"file": str(request.library)}] if request.library else []
     if request.arxiv:
         sources.append({"arxiv": {"categories": list(request.arxiv), "from": request.since or first_day}})
@@ -97,7 +94,7 @@ def study_settings(request: IdeationRequest, first_day: date, papers: int | None
         "embedder": embedder | (address if embedder["model"].startswith("openai/") else {}),
         "generators": [{"model": model} | address],
         "retrieval": {
-            "strategies": [request.method or (GUIDED if attributed else "guided_similarity")],
+            "strategies": [request.method or ("guided" if attributed else "guided_similarity")],
             "sets": 1,
             "papers": papers or (4 if model.startswith("hf/") else 8),
             "candidates": 100,

@@ -23,7 +23,7 @@ from .sections.corpus import Corpus
 from .sections.idea_sets import Execution, IdeaSets, Instances
 from .sections.ideas import Comparison, Ideas, Import, Shortlist
 from .sections.judging import Calibration, Judging
-from .sections.literature import GUIDED, Retrieval
+from .sections.literature import Retrieval
 from .sections.ratings import Rating
 from .sections.training import Training
 from .services import Services
@@ -161,14 +161,6 @@ class Study(Section):
             raise ValueError("corpus: needed to retrieve literature; add one, or set retrieval.strategies to [none]")
         if self.generators and not self.topics:
             raise ValueError("topics: the generators need at least one topic")
-        if self.retrieval.steered and not self.generators:
-            raise ValueError(f"generators: {self.retrieval.steered[0]} follows a generator's ideas, so it needs one")
-        closed = [generator.title for generator in self.generators if generator.open_weights is None]
-        if GUIDED in self.retrieval.strategies and closed and not (self.attribution and self.attribution.proxy):
-            raise ValueError(
-                f"retrieval.strategies: guided needs attribution, and {closed[0]} has no open weights; "
-                "name its `weights` or an `attribution.proxy`, or use guided_similarity"
-            )
         for section in ("attribution", "judging"):
             if getattr(self, section) is not None and not self.has_ideas:
                 raise ValueError(f"generators: {section} needs ideas; add a generator or leave the section out")

@@ -19,7 +19,7 @@ from ...models.study_calls import study_calls
 from ...report.shortlist import Entry, entries, escaped, markdown, plain_text
 from ...report.wording import STARTER, counted
 from ...stages.corpus.assembly import frozen_corpus
-from ...stages.ideate import Library, embed_library, list_ideas
+from ...stages.ideate import Library, check_method, embed_library, list_ideas
 from ...stages.running.upgrades import may_cost_more, note_run
 from ...studies.errors import IdeatraceError
 from ...studies.ideation import SMALL_MODEL, IdeationRequest, checked, raise_count, save_study, study_settings
@@ -97,6 +97,7 @@ def _begin(home: Home, request: IdeationRequest) -> IdeationRequest:
     """Saves the study, with sets small enough to differ. Gives the request as it then stands."""
     first_day = date.today() - timedelta(HARVEST_DAYS)
     study = checked(study_settings(request, first_day))
+    check_method(study)
     papers, citations = _corpus(home, study, freeze=False)
     bare = papers["abstract"].null_count()
     question = (

@@ -24,7 +24,7 @@ from ...warehouse.storage import duckdb_files
 from ...warehouse.subjects import ANALYSIS, STAGES
 from ..progress import counted, in_words
 from ..running import study_lock
-from ..study_files import study_name
+from ..study_files import read_study, study_name
 from ..terminal import show, show_table
 from .plan import money, show_costs
 from .refresh import show_library
@@ -54,7 +54,7 @@ def show_status(home: Home, wanted: str | None) -> None:
         snapshot = last_snapshot(home.activity(name))
         show(f"{name} ({files[name]}): {_doing(home, name, snapshot)}")
         try:
-            study, _ = records.load(name)
+            study = read_study(home, records.file_of(name))
         except IdeatraceError as error:
             study = None
             show(str(error))

@@ -4,18 +4,17 @@ from .controls import footprint_of
 from .groups import IdeaGroup, Member, chosen_groups
 from .scoring import attribute_ideas, components_of, kept_scores
 from .shortlist import papers_behind
-from .steering import all_sets, plan_steering, steer_sets
+from .steering import feedback_on, plan_steering
 
 __all__ = [
     "IdeaGroup",
     "Member",
-    "all_sets",
     "attribute_ideas",
     "chosen_groups",
     "components_of",
+    "feedback_on",
     "footprint_of",
     "kept_scores",
     "papers_behind",
     "plan_steering",
-    "steer_sets",
 ]

@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from ...methods.diversity import agreement, centroid, distances_to_papers, headings, separation
-from ...methods.literature.ranking import as_matrix
+from ...methods.literature.network import as_matrix
+from ...methods.literature.strategies import needing
 from ...methods.statistics.correlation import partial_pearson, pearson
 from ...methods.statistics.topic_means import and_pooled, family_of, paired_means, parts, weighted_means, with_q
 from ...models.calls import Calls
 from ...models.embedding import embed, fill_embeddings
 from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
-from ...studies.sections.literature import STEERED
 from ...warehouse.rows import Rows
 from ...warehouse.tables.diversity import (
     IDEA_DISTANCES,
@@ -175,7 +175,7 @@ def _agreements(topic: pl.DataFrame, embeddings: Rows, embedders: list[str]) -> 
     origins = {(key[0], key[2]): centroid(vectors) for key, (_, vectors) in cells.items() if key[1] == "none"}
     shown = topic.filter(pl.col("strategy") != "none", pl.col("generator").is_in(controls.implode()))
     # No two generators write from one steered set.
-    shown = shown.remove(pl.col("strategy").is_in(STEERED), pl.col("call_key").is_not_null())
+    shown = shown.remove(pl.col("strategy").is_in(needing("ideas")), pl.col("call_key").is_not_null())
     for key, block in parts(shown, "strategy", "topic"):
         generators, sets = block["generator"].unique().sort(), block["set_id"].unique().sort()
         directions: dict[tuple[str, str], NDArray[np.float64]] = {}

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from ...methods.literature.strategies import needing
 from ...models.asking import Outcome, ask, sampling_for
 from ...models.calls import Calls, Estimate
 from ...models.embedding import fill_embeddings
@@ -18,7 +19,6 @@ from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
 from ...studies.sections.ideas import IDEA_FIELDS
-from ...studies.sections.literature import STEERED
 from ...warehouse.ledger import digest
 from ...warehouse.tables.ideas import IDEAS
 from ..literature import ShownPaper, draw_name, set_id, shown_papers
@@ -102,10 +102,10 @@ def idea_sampling(study: Study, generator: ModelSpec) -> Sampling:
 
 
 def generate_ideas(study: Study, calls: Calls, papers: pl.DataFrame, literature_sets: pl.DataFrame) -> pl.DataFrame:
-    shown = shown_papers(papers, literature_sets)
+    shown, steered = shown_papers(papers, literature_sets), needing("ideas")
 
     def waits(draw: Draw) -> bool:
-        return draw.strategy in STEERED and draw.set_id not in shown
+        return draw.strategy in steered and draw.set_id not in shown
 
     def wanted(generator: ModelSpec) -> Wanted:
         ready = (draw for draw in draws(study, generator) if not waits(draw))

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from ...methods.literature.ranking import Ranking, as_matrix
+from ...methods.literature.network import Ranking, as_matrix
 from ...methods.matching.titles import title_key
 from ...models.calls import Calls
 from ...studies.schema import Study

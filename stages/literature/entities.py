@@ -1,14 +1,20 @@
 """The entities of papers and topics, from the extractor that the study names."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
+from ...methods.literature.entities.keyphrases import keyphrases
+from ...methods.literature.entities.named import normalised
 from ...models.asking import FINAL_FAILURES, ask, sampling_for
 from ...models.calls import Calls
 from ...models.interface import Field, Request
 from ...models.prompts import Prompt, usual_sampling
 from ...studies.errors import IdeatraceError
 from ...studies.schema import Study
-from .sets import keyphrase_entities, named_entities, paper_texts, retrieval_corpus
+from ...studies.sections.literature import Retrieval
+from ...warehouse.tables.literature import ENTITIES
+from .pools import paper_texts, retrieval_corpus
 
 ATTEMPTS = 3
 
@@ -46,3 +52,26 @@ def extract_entities(
         ),
     )
     return named_entities(retrieval, extractor.title, subjects)
+
+
+def keyphrase_entities(retrieval: Retrieval, topics: Sequence[str], papers: pl.DataFrame) -> pl.DataFrame:
+    of_topics, of_papers = keyphrases(topics, papers, retrieval.topic_entities, retrieval.paper_entities)
+    subjects = pl.DataFrame(
+        {
+            "kind": pl.Series(["topic"] * len(topics) + ["paper"] * papers.height, dtype=pl.String),
+            "subject": pl.concat([pl.Series(topics, dtype=pl.String), papers["paper_id"]]),
+            "entities": pl.concat([of_topics, of_papers]),
+        }
+    )
+    return subjects.with_columns(extractor=pl.lit("keyphrases"), status=pl.lit("ok")).select(ENTITIES.schema.names())
+
+
+def named_entities(retrieval: Retrieval, extractor: str, subjects: pl.DataFrame) -> pl.DataFrame:
+    """A model's raw `entities` for each `kind`, `subject`, `text` and `status`, normalised and then capped."""
+    cap = pl.when(pl.col("kind") == "topic").then(retrieval.topic_entities).otherwise(retrieval.paper_entities)
+    subjects = subjects.cast({"kind": pl.String, "subject": pl.String, "status": pl.String})
+    return (
+        subjects.with_columns(extractor=pl.lit(extractor), entities=normalised(subjects))
+        .with_columns(pl.col("entities").list.head(cap))
+        .select(ENTITIES.schema.names())
+    )

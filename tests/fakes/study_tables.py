@@ -37,7 +37,7 @@ from ideatrace.studies.schema import Study
 from ideatrace.studies.sections.idea_sets import IdeaSets
 from ideatrace.studies.sections.ideas import COMPONENTS, IDEA_FIELDS
 from ideatrace.studies.sections.judging import BUILT_IN
-from ideatrace.studies.sections.literature import STRATEGIES
+from ideatrace.studies.sections.literature import PUBLISHED_STRATEGIES
 from ideatrace.warehouse import tables
 from ideatrace.warehouse.declaration import Table
 from ideatrace.warehouse.rows import Rows
@@ -137,7 +137,7 @@ class Design:
 
     topics: tuple = ("Machine translation",)
     generators: tuple = ("hf/small",)
-    strategies: tuple = STRATEGIES
+    strategies: tuple = PUBLISHED_STRATEGIES
     sets: int = 2
     per_set: int = 3
     top_ups: int = 0

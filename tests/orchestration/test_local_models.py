@@ -9,7 +9,7 @@ from fakes.openai_server import prompt_of
 from fakes.plain_passes import component_jsd
 from fakes.tiny_model import counting_as, tiny_tokenizer
 from ideatrace.studies.sections.ideas import COMPONENTS
-from ideatrace.studies.sections.literature import STRATEGIES
+from ideatrace.studies.sections.literature import PUBLISHED_STRATEGIES
 
 
 def test_the_nlp_slice_runs_through_every_stage(shared_data, tmp_path, tiny_writer, tiny_embedder):
@@ -32,7 +32,7 @@ def test_the_nlp_slice_runs_through_every_stage(shared_data, tmp_path, tiny_writ
     assert lab.rows("select distinct count(*) from literature_sets group by set_id") == [(8,)]
     assert dict(
         lab.rows("select strategy, sum(ideas) from diversity where view = 'full' group by all")
-    ) == dict.fromkeys(STRATEGIES, 12)
+    ) == dict.fromkeys(PUBLISHED_STRATEGIES, 12)
     assert lab.value("select count(share) from attributions") == 5 * 2 * 3 * 4 * 8
     scored = "select metric, count(score) from judge_scores where metric in ('quality', 'local_novelty') group by all"
     assert dict(lab.rows(scored)) == {"quality": 72, "local_novelty": 15}

@@ -21,7 +21,7 @@ from ideatrace.assets.graph import recipes
 from ideatrace.orchestration.instance import open_instance
 from ideatrace.stages.running.planning import plan
 from ideatrace.studies.loading import load_study
-from ideatrace.studies.sections.literature import STRATEGIES
+from ideatrace.studies.sections.literature import PUBLISHED_STRATEGIES
 
 SECRET = "sk-this-must-reach-no-file"
 
@@ -48,7 +48,7 @@ def finished(tmp_path_factory):
 
 def test_every_condition_gets_its_ideas_each_from_a_call_of_its_own(finished):
     counts = finished.rows("select strategy, count(distinct title) from ideas where status = 'ok' group by all")
-    assert dict(counts) == dict.fromkeys(STRATEGIES, 6)
+    assert dict(counts) == dict.fromkeys(PUBLISHED_STRATEGIES, 6)
     assert len(finished.server.received("idea")) == 36
     assert finished.unbuilt() == []
 

@@ -2,7 +2,7 @@ import pytest
 
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.loading import load_study
-from ideatrace.studies.sections.literature import STRATEGIES
+from ideatrace.studies.sections.literature import PUBLISHED_STRATEGIES
 from ideatrace.studies.templates import FOLDER, template_names
 
 BASE = "name: a\ntopics: [T]\ncorpus: {sources: [{starter: true}]}\n"
@@ -30,17 +30,13 @@ def test_only_the_name_is_required_and_numbers_default_to_the_protocol(tmp_path)
     study = load(tmp_path, "name: just-a-name")
     assert (study.retrieval.sets, study.retrieval.papers, study.ideas.per_set) == (10, 8, 5)
     assert study.ideas.temperature == 1
-    assert study.retrieval.strategies == STRATEGIES
+    assert study.retrieval.strategies == PUBLISHED_STRATEGIES
     assert study.attribution is None and study.judging is None
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (
-            BASE + "retrieval: {strategies: [most-citd]}",
-            'retrieval.strategies: unknown "most-citd"; did you mean "most_cited"?',
-        ),
         (BASE + "retrival: {}", 'unknown "retrival"; did you mean "retrieval"?'),
         (BASE + "ideas: {perset: 2}", 'ideas: unknown "perset"; did you mean "per_set"?'),
         (

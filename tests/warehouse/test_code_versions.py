@@ -44,7 +44,7 @@ def test_an_edit_makes_stale_only_the_tables_that_reach_it(outdated_by):
         ("methods/literature/entities/stop_words.txt", "entities"),
         ("models/prompts/idea.j2", "ideas"),
         ("models/local/engine/attention.py", "attributed_ideas"),
-        ("methods/literature/chain.py", "literature_sets"),
+        ("methods/literature/strategies/chain.py", "literature_sets"),
     ],
 )
 def test_data_files_and_late_imports_count(outdated_by, file, table):

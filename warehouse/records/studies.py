@@ -125,11 +125,6 @@ class Records:
         self._run("delete from studies where name = ?", name)
         self._run("delete from finished where study = ?", name)
 
-    def load(self, name: str) -> tuple[Study, Path]:
-        """A registered study, as its file now stands."""
-        path = self.file_of(name)
-        return self.read(path), path
-
     def file_of(self, name: str) -> Path:
         path = self.studies().get(name)
         if path is None:

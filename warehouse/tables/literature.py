@@ -57,7 +57,6 @@ ENTITIES = Table(
     stage=Stage.literature,
     settings=("seed", "topics", "retrieval", "prompts"),
     models=lambda study: [study.retrieval.entities],
-    wanted=lambda study: study.draws_literature and "entity_cocitation" in study.retrieval.strategies,
 )
 
 LITERATURE_SETS = Table(
@@ -117,5 +116,4 @@ STEERED_SETS = Table(
     stage=Stage.literature,
     settings=("seed", "embedder", "generators", "retrieval", "ideas", "attribution", "prompts"),
     models=lambda study: [*study.generators, study.embedder],
-    wanted=lambda study: study.draws_literature and bool(study.retrieval.steered),
 )

@@ -1,1 +1,1 @@
-"""The entities that `entity_cocitation` matches on: one spelling for each, from a model's lists or from keyphrases."""
+"""The entities that a strategy may match on: one spelling for each, from a model's lists or from keyphrases."""

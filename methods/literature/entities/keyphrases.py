@@ -7,8 +7,7 @@ from importlib.resources import files
 import numpy as np
 import polars as pl
 
-from .abbreviations import agreed, definitions, is_abbreviation
-from .spelling import POSSESSIVE, WORD, fold, unspaced, usual_spacing
+from .spelling import POSSESSIVE, WORD, agreed, definitions, fold, is_abbreviation, unspaced, usual_spacing
 
 _LONGEST = 4
 _TITLE_WEIGHT = 2

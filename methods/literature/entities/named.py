@@ -4,8 +4,7 @@ import re
 
 import polars as pl
 
-from .abbreviations import agreed, definitions, is_abbreviation
-from .spelling import fold, unspaced, usual_spacing, words
+from .spelling import agreed, definitions, fold, is_abbreviation, unspaced, usual_spacing, words
 
 
 def normalised(subjects: pl.DataFrame) -> pl.Series:

@@ -1,7 +1,9 @@
-"""One form for a word's spellings and numbers. It need only be the same for all of them, not correct English."""
+"""One form for a word's spellings, numbers and abbreviations. It need only be the same for all, not correct English."""
 
 import re
 import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from functools import lru_cache
 
 import polars as pl
@@ -55,6 +57,10 @@ _BRITISH = [
     )
 ]
 
+_BRACKETED = re.compile(r"\(\s*([^\W_]{2,10})\s*\)")
+_CLAUSE_END = re.compile(r"[.,;:!?()\[\]\n]")
+_AGREEMENT = 0.8
+
 
 @lru_cache(maxsize=100_000)
 def fold(word: str) -> str:
@@ -94,3 +100,47 @@ def usual_spacing(counts: pl.DataFrame) -> pl.DataFrame:
         .agg(pl.col("entity").sort_by("papers", "entity", descending=[True, False]).first(), pl.col("papers").sum())
     )
     return pl.concat([keyed.filter(~several).select(commonest.columns), commonest])
+
+
+def is_abbreviation(word: str) -> bool:
+    return sum(map(str.isupper, word)) >= 2
+
+
+def definitions(text: str) -> dict[str, str]:
+    """Each abbreviation, as in "machine translation (MT)", and its long form, both folded. The first one holds."""
+    found: dict[str, str] = {}
+    for match in _BRACKETED.finditer(text):
+        if is_abbreviation(match[1]):
+            clause = _CLAUSE_END.split(text[max(0, match.start() - 200) : match.start()])[-1]
+            short = fold(match[1])
+            if long := _long_form(short, words(clause)):
+                found.setdefault(short, long)
+    return found
+
+
+def _long_form(short: str, before: list[str]) -> str | None:
+    """The last words, if their initials spell `short`; else the fewest that start with it and hold its letters."""
+    longest = min(len(short) + 5, 2 * len(short), len(before))
+    tails = [before[-count:] for count in range(1, longest + 1)]
+    by_initials = [tail for tail in tails if "".join(word[0] for word in tail).casefold() == short]
+    for tail in by_initials or tails:
+        text = " ".join(tail).casefold()
+        letters = iter(text)
+        if text[0] == short[0] and all(letter in letters for letter in short):
+            long = [fold(word) for word in tail]
+            return None if short in long else " ".join(long)
+    return None
+
+
+def agreed(defined: Iterable[dict[str, str]]) -> dict[str, str]:
+    """The abbreviations to which at least four in five defining papers give the same long form."""
+    votes: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for paper in defined:
+        for short, long in paper.items():
+            votes[short][long] += 1
+    return {
+        short: long
+        for short, forms in votes.items()
+        for long, count in forms.items()
+        if count >= _AGREEMENT * forms.total()
+    }

@@ -2,8 +2,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from ideatrace.methods.literature.network import Network
-from ideatrace.methods.literature.ranking import Ranking
+from ideatrace.methods.literature.network import Network, Ranking
+from ideatrace.methods.literature.strategy import Topic, sizes_for
+from ideatrace.studies.sections.literature import Retrieval
 
 
 @pytest.fixture(scope="session")
@@ -26,5 +27,14 @@ def world():
         )
         embeddings = pl.DataFrame({"paper_id": ids, "embedding": pl.Series(np.float32(vectors)).arr.to_list()})
         return Network.of(papers, citations, embeddings), Ranking.of(np.float32(similarity)[:, None], np.float32([1]))
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def topic():
+    def build(network, ranking, **settings):
+        retrieval = Retrieval(**settings)
+        return Topic("topic", network, ranking, retrieval, sizes_for(retrieval, len(network.ids)))
 
     return build

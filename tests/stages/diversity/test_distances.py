@@ -16,7 +16,7 @@ from fakes.openai_server import bag_of_words
 from fakes.study_tables import ROUGH, Analysed, and_pooled, by, frame, idea, mean, synthesize
 from ideatrace.models.embedding import fill_embeddings
 from ideatrace.stages.diversity.distances import compare_directions, measure_ideas, plan_distances
-from ideatrace.stages.literature.sets import paper_texts
+from ideatrace.stages.literature.pools import paper_texts
 from ideatrace.studies.schema import Study
 
 FAMILIES = {"hf/large": "open", "hf/small": "open"}

@@ -2,7 +2,7 @@ import os
 import pickle
 import subprocess
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -12,8 +12,12 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from ideatrace.methods.literature.strategies import STRATEGIES
 from ideatrace.stages.corpus.assembly import load_citations, load_papers
-from ideatrace.stages.literature import sets as literature
+from ideatrace.stages.literature.entities import keyphrase_entities, named_entities
+from ideatrace.stages.literature.needs import require_servable
+from ideatrace.stages.literature.pools import paper_texts, pool_topics, retrieval_corpus
+from ideatrace.stages.literature.sets import EmbeddedCorpus, draw_sets
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.sections.corpus import Corpus, Source
 from ideatrace.studies.sections.literature import Retrieval
@@ -22,33 +26,27 @@ from ideatrace.warehouse.tables.literature import ENTITIES, LITERATURE_SETS, TOP
 TOPICS = ["Machine translation", "Image generation", "Language models"]
 
 
-@dataclass(frozen=True)
-class Inputs:
-    papers: pl.DataFrame
-    citations: pl.DataFrame
-    paper_embeddings: pl.DataFrame
-    topic_embeddings: pl.DataFrame
-
+class Inputs(EmbeddedCorpus):
     @classmethod
     def of(cls, source):
         corpus = Corpus(sources=(source,))
         papers = load_papers(corpus, [])
-        texts = literature.paper_texts(papers)
+        texts = paper_texts(papers)
         model = TfidfVectorizer(stop_words="english", max_features=1000, dtype=np.float32).fit(texts["text"])
         vectors = [pl.Series(model.transform(text).toarray()).arr.to_list() for text in (texts["text"], TOPICS)]
         topics = pl.DataFrame({"topic": TOPICS, "embedding": vectors[1]})
         return cls(papers, load_citations(corpus, []), texts.select("paper_id", embedding=vectors[0]), topics)
 
     def pools(self, retrieval):
-        return literature.pool_topics(retrieval, self.paper_embeddings, self.topic_embeddings)
+        return pool_topics(retrieval, self.paper_embeddings, self.topic_embeddings)
 
     def entities(self, retrieval):
-        corpus = literature.retrieval_corpus(retrieval, self.papers, self.pools(retrieval))
-        return literature.keyphrase_entities(retrieval, self.topic_embeddings["topic"].to_list(), corpus)
+        corpus = retrieval_corpus(retrieval, self.papers, self.pools(retrieval))
+        return keyphrase_entities(retrieval, self.topic_embeddings["topic"].to_list(), corpus)
 
     def sets(self, retrieval, seed=0, notes=None):
-        frames = (*vars(self).values(), self.entities(retrieval))
-        return literature.draw_sets(retrieval, seed, *frames, [] if notes is None else notes).sort("set_id", "position")
+        entities = self.entities(retrieval)
+        return draw_sets(retrieval, seed, self, entities, [] if notes is None else notes).sort("set_id", "position")
 
 
 @pytest.fixture(scope="module")
@@ -160,7 +158,7 @@ def test_limit_to_pools_confines_every_strategy(starter, default_sets):
 def test_papers_without_an_abstract_join_no_set(starter, default_sets):
     bare = pl.col("paper_id").is_in(default_sets["paper_id"].mode().to_list())
     papers = starter.papers.with_columns(abstract=pl.when(~bare).then("abstract"))
-    assert literature.paper_texts(papers).filter(bare).is_empty()
+    assert paper_texts(papers).filter(bare).is_empty()
     inputs = replace(starter, papers=papers, paper_embeddings=starter.paper_embeddings.filter(~bare))
     assert inputs.sets(Retrieval()).filter(bare).is_empty()
 
@@ -177,6 +175,21 @@ def test_more_topics_strategies_and_sets_keep_the_earlier_sets(starter, default_
         assert_frame_equal(fewer, default_sets.filter(pl.col("set_id").is_in(fewer["set_id"].to_list())))
 
 
+OTHER_VALUES = {"candidates": 20, "clusters": 9, "anchors": 8, "steering": {"cohesion": 5}, "entity_matches": 9}
+OTHER_VALUES |= {"topic_entities": 1, "paper_entities": 1, "entity_expansion": 0, "entity_cooccurrence": 1}
+OTHER_VALUES |= {"nearest": 1, "shared_citers": 9, "cluster_similarity": 0.3}
+
+
+def test_a_strategy_reads_no_setting_that_it_does_not_declare(starter):
+    assert {name for one in STRATEGIES.values() for name in one.settings} == {*OTHER_VALUES, "pool", "entities"}
+    for one in (one for one in STRATEGIES.values() if one.draw):
+        same = {"strategies": (one.name,), "pool": 60, "sets": 3}
+        others = {name: value for name, value in OTHER_VALUES.items() if name not in one.settings}
+        usual = starter.sets(Retrieval(**same))
+        assert usual.equals(starter.sets(Retrieval(**same, **others))), one.name
+        assert usual.equals(starter.sets(Retrieval(**same, **OTHER_VALUES))) == (not one.settings), one.name
+
+
 def test_the_seed_changes_all_but_core_references(starter, default_sets):
     changed = default_sets.filter(default_sets["paper_id"] != starter.sets(Retrieval(), seed=1)["paper_id"])
     assert set(changed["strategy"]) == {"semantic", "most_cited", "entity_cocitation", "chain"}
@@ -185,11 +198,13 @@ def test_the_seed_changes_all_but_core_references(starter, default_sets):
 def test_another_process_draws_the_same_sets(starter, default_sets):
     script = """
 import pickle, sys
-from ideatrace.stages.literature.sets import draw_sets, keyphrase_entities
+from ideatrace.stages.literature.entities import keyphrase_entities
+from ideatrace.stages.literature.sets import EmbeddedCorpus, draw_sets
 from ideatrace.studies.sections.literature import Retrieval
 frames = pickle.load(sys.stdin.buffer)
 entities = keyphrase_entities(Retrieval(), frames[3]["topic"].to_list(), frames[0])
-pickle.dump(draw_sets(Retrieval(), 0, *frames, entities, []).sort("set_id", "position"), sys.stdout.buffer)
+sets = draw_sets(Retrieval(), 0, EmbeddedCorpus(*frames), entities, [])
+pickle.dump(sets.sort("set_id", "position"), sys.stdout.buffer)
 """
     environment = os.environ | {"PYTHONHASHSEED": "123", "POLARS_MAX_THREADS": "5"}
     frames = pickle.dumps(list(vars(starter).values()))
@@ -205,8 +220,8 @@ def test_only_the_first_clusters_are_drawn_from(starter):
 
 def test_entity_cocitation_without_entities_or_citations_marks_its_fillers(starter):
     retrieval, notes = Retrieval(strategies=("entity_cocitation",)), []
-    frames = vars(replace(starter, citations=starter.citations.clear())).values()
-    sets = literature.draw_sets(retrieval, 0, *frames, pl.DataFrame(schema=ENTITIES.schema), notes)
+    uncited = replace(starter, citations=starter.citations.clear())
+    sets = draw_sets(retrieval, 0, uncited, pl.DataFrame(schema=ENTITIES.schema), notes)
     assert_complete(sets, retrieval)
     assert set(sets["reason"]) == {"nearest", "filler"}
     assert "no co-cited papers" in notes[-1]
@@ -244,9 +259,7 @@ def test_a_strategy_that_cannot_vary_says_so(starter):
 )
 def test_what_cannot_be_served_is_refused_before_any_embedding(starter, given_settings, papers, citations, message):
     with pytest.raises(IdeatraceError, match=message):
-        literature.require_servable(
-            Retrieval(**given_settings), starter.papers.head(papers), starter.citations.head(citations)
-        )
+        require_servable(Retrieval(**given_settings), starter.papers.head(papers), starter.citations.head(citations))
 
 
 def test_exactly_enough_candidates_are_served(starter):
@@ -260,7 +273,7 @@ def test_a_study_without_literature_gives_empty_tables(starter):
     assert_frame_equal(empty.entities(retrieval), pl.DataFrame(schema=ENTITIES.schema))
     assert_frame_equal(empty.sets(retrieval), pl.DataFrame(schema=LITERATURE_SETS.schema))
     subjects = pl.DataFrame(schema={**ENTITIES.schema, "text": pl.String})
-    assert_frame_equal(literature.named_entities(retrieval, "m", subjects), pl.DataFrame(schema=ENTITIES.schema))
+    assert_frame_equal(named_entities(retrieval, "m", subjects), pl.DataFrame(schema=ENTITIES.schema))
 
 
 def test_named_entities_are_normalised_then_capped_and_failures_keep_their_row():
@@ -276,7 +289,7 @@ def test_named_entities_are_normalised_then_capped_and_failures_keep_their_row()
         schema=["kind", "subject", "text", "status", "entities"],
         orient="row",
     )
-    entities = literature.named_entities(Retrieval(topic_entities=2, paper_entities=3), "m", subjects)
+    entities = named_entities(Retrieval(topic_entities=2, paper_entities=3), "m", subjects)
     assert entities.schema == ENTITIES.schema
     assert entities.rows() == [
         ("topic", "t", "m", "ok", ["large language model", "dataset"]),

@@ -1,7 +1,6 @@
 import pytest
 
-from ideatrace.methods.literature.entities.abbreviations import agreed, definitions
-from ideatrace.methods.literature.entities.spelling import fold
+from ideatrace.methods.literature.entities.spelling import agreed, definitions, fold
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chisquare
 
-from ideatrace.methods.literature.chain import chain_sets, draw_anchors, grow
+from ideatrace.methods.literature.strategies.chain import chain_sets, draw_anchors, grow
 
 
 def test_anchors_are_drawn_without_replacement_in_proportion_to_positive_similarity(world):
@@ -41,10 +41,10 @@ def test_a_chain_avoids_itself_and_the_other_anchor_and_ends_where_neighbours_do
     assert grow(network, ranking, 0, 1, 4) == {0: "anchor", 2: "reference"}
 
 
-def test_chains_merge_then_fill_then_sort_by_year_and_id(world):
+def test_chains_merge_then_fill_then_sort_by_year_and_id(world, topic):
     years = [2021, 2020, None, 2020, 2022, 2019]
     network, ranking = world([0.9, 0.8, 0.7, 0.6, 0.5, 0.4], [(0, 5), (1, 5)], years=years)
-    assert list(next(chain_sets(network, ranking, 2, 5, Random(0))).items()) == [
+    assert list(next(chain_sets(topic(network, ranking, anchors=2), 5, Random(0))).items()) == [
         (5, "reference"),
         (1, "anchor"),
         (3, "filler"),
@@ -53,9 +53,11 @@ def test_chains_merge_then_fill_then_sort_by_year_and_id(world):
     ]
 
 
-def test_an_odd_set_gives_one_chain_the_extra_paper(world):
+def test_an_odd_set_gives_one_chain_the_extra_paper(world, topic):
     network, ranking = world([0.9, 0.8, 0.1, 0.1], [(0, 2), (1, 3)])
-    assert {frozenset(choice) for choice in islice(chain_sets(network, ranking, 2, 3, Random(0)), 30)} == {
+    assert {
+        frozenset(choice) for choice in islice(chain_sets(topic(network, ranking, anchors=2), 3, Random(0)), 30)
+    } == {
         frozenset({0, 1, 2}),
         frozenset({0, 1, 3}),
     }

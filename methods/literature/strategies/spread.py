@@ -1,4 +1,4 @@
-"""Sets that move away from what came before: from the ideas so far when steered, and from earlier sets in `spread`."""
+"""`spread`: relevant papers far from those of the earlier sets."""
 
 from collections.abc import Iterator, Sequence
 from typing import Self
@@ -6,11 +6,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ...studies.sections.literature import Steering
-from .drawing import FILLER, Choice
-from .ranking import Ranking, Vectors
+from ....studies.sections.literature import Steering
+from ..strategy import FILLER, Choice, Strategy, Supply, Topic, unlimited
 
-RELEVANT, UNUSED, FAR_FROM_IDEAS, FAR_FROM_SETS = "relevant", "unused", "far_from_ideas", "far_from_sets"
+RELEVANT, FAR_FROM_SETS = "relevant", "far_from_sets"
 Values = NDArray[np.float64]
 
 
@@ -25,9 +24,9 @@ class Candidates:
         self._shown = np.zeros(len(papers), np.int64)
 
     @classmethod
-    def of(cls, vectors: Vectors, ranking: Ranking, count: int, settings: Steering) -> Self:
-        best = ranking.order[:count]
-        return cls(best.tolist(), vectors[best], ranking.similarity[best], settings)
+    def of(cls, topic: Topic) -> Self:
+        best = topic.ranking.order[: topic.sizes.candidates]
+        return cls(best.tolist(), topic.network.vectors[best], topic.ranking.similarity[best], topic.settings.steering)
 
     def vectors(self, papers: Sequence[int]) -> Values:
         return self._vectors[[self._places[paper] for paper in papers]]
@@ -66,33 +65,11 @@ def spread_sets(candidates: Candidates, size: int) -> Iterator[Choice]:
         reason = FAR_FROM_SETS
 
 
-class Rounds:
-    """One generator's sets for one topic. `current` is the set to write from next."""
-
-    def __init__(self, candidates: Candidates, size: int, settings: Steering) -> None:
-        self.candidates, self._settings = candidates, settings
-        self.current = candidates.take(size, RELEVANT)
-        self._slot_leads = np.zeros(size, np.int64)
-
-    def advance(self, leaning: ArrayLike, ideas: ArrayLike) -> list[int]:
-        """Move on from the current set's `ideas`, and return how many components each of its papers led.
-
-        `leaning` has a row for each component of those ideas, with a number for each paper in the prompt's order.
-        """
-        papers = list(self.current)
-        size, rows = len(papers), np.reshape(leaning, (-1, len(papers))).round(10)
-        leads = np.bincount(rows.argmax(axis=1), minlength=size)
-        self._slot_leads += leads
-        self.candidates.avoid(ideas)
-        unused = [papers[at] for at in np.argsort(rows.sum(axis=0), kind="stable") if not leads[at]]
-        kept = unused[: int(round(self._settings.keep * size, 10))]
-        leaders = [paper for paper in papers if paper not in unused]
-        fresh = iter(self.candidates.take(size - len(kept), FAR_FROM_IDEAS, kept, leaders).items())
-        slots = [(paper, UNUSED) if paper in kept else next(fresh) for paper in papers]
-        turns = [slots[by:] + slots[:by] for by in range(1, size)] or [slots]
-        self.current = dict(min(turns, key=self._exposure) if self._settings.aim else turns[0])
-        return leads.tolist()
-
-    def _exposure(self, slots: Sequence[tuple[int, str]]) -> float:
-        """How near to the ideas so far the papers are that stand where earlier leaders stood."""
-        return round(float(self._slot_leads @ self.candidates.nearness([paper for paper, _ in slots])), 10)
+SPREAD = Strategy(
+    "spread",
+    "each set took relevant papers far from those of the earlier sets",
+    lambda topic, size, random: spread_sets(Candidates.of(topic), size),
+    settings=("candidates", "steering"),
+    supply=Supply("candidates", ("candidates",), unlimited),
+    repeats=True,
+)

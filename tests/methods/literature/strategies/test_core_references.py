@@ -1,4 +1,4 @@
-from ideatrace.methods.literature.core_references import core_sets
+from ideatrace.methods.literature.strategies.core_references import core_sets
 
 FALLING = [0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3]
 

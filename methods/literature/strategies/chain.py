@@ -1,19 +1,20 @@
 """`chain`: two anchors, each grown along citations."""
 
 from collections.abc import Iterator
+from math import comb
 from random import Random
 
 import numpy as np
 
-from .drawing import Choice, filled
-from .network import Network, columns_of
-from .ranking import Ranking
+from ..network import Network, Ranking, columns_of
+from ..strategy import Choice, Drawn, Strategy, Supply, Topic, filled
 
 
-def chain_sets(network: Network, ranking: Ranking, anchors: int, size: int, random: Random) -> Iterator[Choice]:
+def chain_sets(topic: Topic, size: int, random: Random) -> Iterator[Choice]:
+    network, ranking = topic.network, topic.ranking
     years = np.nan_to_num(network.years, nan=np.inf)
     while True:
-        first, second = draw_anchors(ranking, anchors, random)
+        first, second = draw_anchors(ranking, topic.sizes.anchors, random)
         merged = grow(network, ranking, first, second, size - size // 2)
         for paper, reason in grow(network, ranking, second, first, size // 2).items():
             merged.setdefault(paper, reason)
@@ -50,3 +51,21 @@ def grow(network: Network, ranking: Ranking, anchor: int, other_anchor: int, len
         chain[paper] = direction
         ends[direction] = paper
     return chain
+
+
+def _notes(drawn: Drawn) -> Iterator[str]:
+    if undated := drawn.sets.join(drawn.papers, on="paper_id")["published"].null_count():
+        yield f"Undated papers take {undated:,} of the {drawn.sets.height:,} places in the chain sets, and go last."
+
+
+CHAIN = Strategy(
+    "chain",
+    "each set joined two chains of citations, each grown from a paper similar to the topic, in order of year",
+    chain_sets,
+    settings=("anchors",),
+    needs=("citations",),
+    least_set_size=2,
+    # Either anchor may lead, which matters where the two chains differ in length.
+    supply=Supply("anchors", ("anchors",), lambda anchors, size: comb(anchors, 2) * (2 if size % 2 else 1)),
+    notes=_notes,
+)

@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from itertools import islice
 from random import Random
 
@@ -8,9 +9,14 @@ import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.stats import chisquare
 
-from ideatrace.methods.literature.entity_cocitation import candidates, cluster_sets, most_cocited, padded, single_link
-from ideatrace.methods.literature.entity_index import EntityIndex
-from ideatrace.studies.sections.literature import Retrieval
+from ideatrace.methods.literature.network import EntityIndex
+from ideatrace.methods.literature.strategies.entity_cocitation import (
+    candidates,
+    cluster_sets,
+    most_cocited,
+    padded,
+    single_link,
+)
 
 
 def falling(size):
@@ -57,11 +63,12 @@ def test_cocitation_takes_the_most_shared_citers_at_least_two_and_then_the_more_
     assert [list(most_cocited(network, ranking, [paper], 2)) for paper in range(6)] == [[2], [0], [0], [], [], []]
 
 
-def test_candidates_join_the_nearest_their_entities_the_topics_and_what_is_cocited_with_either(world):
+def test_candidates_join_the_nearest_their_entities_the_topics_and_what_is_cocited_with_either(world, topic):
     references = {8: [0, 4], 9: [0, 4], 10: [3, 5], 11: [3, 5], 12: [5, 6], 13: [5, 6], 14: [5, 6]}
     network, ranking = world(falling(15), [(citing, cited) for citing in references for cited in references[citing]])
     index = index_of(network, ["a", "q", "t", "a", *"q" * 11])
-    assert list(candidates(network, ranking, index, ["t"], Retrieval(nearest=1), cap=500).items()) == [
+    given = replace(topic(network, ranking, nearest=1, entity_matches=500), entity_index=index, entities=["t"])
+    assert list(candidates(given).items()) == [
         (0, "nearest"),
         (2, "entity"),
         (3, "entity"),

@@ -1,39 +1,41 @@
 """`entity_cocitation`: one paper from each of several clusters of related candidates."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from random import Random
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from ...studies.sections.literature import Retrieval
-from .drawing import FILLER, Choice, sample_in_order
-from .entity_index import EntityIndex
-from .network import Network
-from .ranking import Ranking
+from ..network import Network, Ranking
+from ..strategy import FILLER, Choice, Drawn, Strategy, Supply, Topic, sample_in_order, unlimited
 
 _BLOCK = 512
 # Single-precision vectors put a cosine that equals the threshold on either side of it.
 _ROUNDING = 1e-6
 
 
-def candidates(
-    network: Network, ranking: Ranking, index: EntityIndex, topic_entities: Iterable[str], settings: Retrieval, cap: int
-) -> Choice:
+def cocitation_sets(topic: Topic, size: int, random: Random) -> Iterator[Choice]:
+    clusters = single_link(topic.network, candidates(topic), topic.settings.cluster_similarity)
+    clusters = padded(clusters[: topic.sizes.clusters], topic.ranking, size, topic.settings.sets)
+    return cluster_sets(clusters, size, random)
+
+
+def candidates(topic: Topic) -> Choice:
     """The nearest, entity-matched and co-cited papers, most similar first, each with the first reason that holds."""
+    assert topic.entity_index
+    index, ranking, settings = topic.entity_index, topic.ranking, topic.settings
     nearest = ranking.order[: settings.nearest]
     matches = index.matches(
-        index.initial(topic_entities, nearest),
+        index.initial(topic.entities, nearest),
         ranking,
         expansion=settings.entity_expansion,
         cooccurrence=settings.entity_cooccurrence,
-        cap=cap,
+        cap=topic.sizes.entity_matches,
     )
     reasons = dict.fromkeys(matches, "entity") | dict.fromkeys(nearest.tolist(), "nearest")
-    reasons = (
-        dict.fromkeys(most_cocited(network, ranking, list(reasons), settings.shared_citers), "cocitation") | reasons
-    )
+    cocited = most_cocited(topic.network, ranking, list(reasons), settings.shared_citers)
+    reasons = dict.fromkeys(cocited, "cocitation") | reasons
     return {paper: reasons[paper] for paper in ranking.best_first(np.array(list(reasons)))}
 
 
@@ -89,3 +91,23 @@ def cluster_sets(clusters: list[Choice], size: int, random: Random) -> Iterator[
     members = [list(cluster.items()) for cluster in clusters]
     while len(members) >= size:
         yield dict(cluster[int(random.random() * len(cluster))] for cluster in sample_in_order(random, members, size))
+
+
+def _notes(drawn: Drawn) -> Iterator[str]:
+    if drawn.citations.is_empty():
+        yield "The corpus has no citations, so entity_cocitation adds no co-cited papers."
+
+
+ENTITY_COCITATION = Strategy(
+    "entity_cocitation",
+    "each set took one paper from each of several clusters of the topic's nearest, entity-matched and co-cited papers",
+    cocitation_sets,
+    settings=(
+        *("entities", "topic_entities", "paper_entities", "entity_expansion", "entity_cooccurrence", "entity_matches"),
+        *("nearest", "shared_citers", "cluster_similarity", "clusters"),
+    ),
+    needs=("entities",),
+    # A cluster may hold many papers, so a few clusters can still give many sets.
+    supply=Supply("clusters", ("clusters", "cluster_similarity"), unlimited),
+    notes=_notes,
+)

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ideatrace.methods.diversity import unit_rows
-from ideatrace.methods.literature.steering import Candidates, Rounds, spread_sets
+from ideatrace.methods.literature.strategies.guided import Rounds
+from ideatrace.methods.literature.strategies.spread import Candidates, spread_sets
 from ideatrace.studies.sections.literature import Steering
 
 PLAIN = {"relevance": 1, "cohesion": 0, "keep": 0.5, "aim": False}
@@ -67,9 +68,9 @@ def test_every_round_follows_the_rule(seed, size, spare, keep, aim):
     rounds = Rounds(Candidates(range(len(vectors)), vectors, random.random(len(vectors)), settings), size, settings)
     shown = set(rounds.current)
     for _ in range(6):
-        before, leaning = list(rounds.current), random.random((random.integers(0, 5), size))
-        rounds.advance(leaning, unit_rows(random.normal(size=(2, 5))))
-        leaders, after = {before[at] for at in leaning.argmax(axis=1)}, rounds.current
+        before, influence = list(rounds.current), random.random((random.integers(0, 5), size))
+        rounds.advance(influence, unit_rows(random.normal(size=(2, 5))))
+        leaders, after = {before[at] for at in influence.argmax(axis=1)}, rounds.current
         kept = [paper for paper, reason in after.items() if reason == "unused"]
         assert len(after) == size and len(kept) == min(size - len(leaders), int(keep * size + 1e-10))
         assert set(kept) <= set(before) - leaders

@@ -4,13 +4,41 @@ from random import Random
 
 from scipy.stats import chisquare
 
-from ideatrace.methods.literature.drawing import first_distinct, generator_for, sample_in_order
-from ideatrace.methods.literature.top_k import most_cited, most_similar, samples
+from ideatrace.methods.literature.strategy import (
+    Sizes,
+    first_distinct,
+    generator_for,
+    sample_in_order,
+    samples,
+    sizes_for,
+)
+from ideatrace.studies.sections.literature import Retrieval
 
 
-def test_semantic_candidates_are_the_most_similar_and_the_lower_id_wins_a_tie(world):
-    _, ranking = world([0.1, 0.5, 0.9, 0.5, 0.5])
-    assert list(most_similar(ranking, 3)) == [2, 1, 3]
+def test_a_large_corpus_gets_the_published_counts():
+    assert sizes_for(Retrieval(), 24_836) == Sizes(2000, 100, 100, 100, 50, 500)
+
+
+def test_defaults_shrink_to_a_fifth_and_most_cited_to_half_the_pool():
+    assert sizes_for(Retrieval(), 1000) == Sizes(200, 100, 100, 100, 50, 200)
+    assert sizes_for(Retrieval(papers=4), 150) == Sizes(30, 30, 15, 30, 30, 30)
+
+
+def test_defaults_keep_two_sets_worth():
+    assert sizes_for(Retrieval(), 30) == Sizes(16, 16, 16, 16, 16, 16)
+
+
+def test_defaults_leave_room_for_distinct_sets():
+    assert sizes_for(Retrieval(strategies=("semantic",), papers=1, sets=10), 20).candidates == 10
+
+
+def test_given_counts_do_not_shrink():
+    given = Retrieval(candidates=60, clusters=70, anchors=80, entity_matches=90)
+    assert sizes_for(given, 100) == Sizes(80, 60, 60, 70, 80, 90)
+
+
+def test_candidates_stay_within_a_given_pool():
+    assert sizes_for(Retrieval(pool=20), 10_000) == Sizes(20, 20, 20, 100, 20, 500)
 
 
 def test_samples_are_uniform_and_keep_the_candidates_order():
@@ -18,22 +46,6 @@ def test_samples_are_uniform_and_keep_the_candidates_order():
     drawn = Counter(tuple(choice) for choice in islice(samples(dict.fromkeys(ranked, "x"), 2, Random(0)), 3000))
     assert set(drawn) == set(combinations(ranked, 2))
     assert chisquare(list(drawn.values())).pvalue > 0.01
-
-
-def test_most_cited_breaks_ties_by_semantic_rank_then_id_and_stays_in_the_pool(world):
-    network, ranking = world([0.5, 0.9, 0.7, 0.7, 0.8, 0.1], counts=[9, 1, 5, 5, 5, 1000])
-    assert list(most_cited(network, ranking, pool_size=5, count=4)) == [0, 4, 2, 3]
-
-
-def test_unknown_counts_rank_after_known_ones_by_citations_in_the_corpus(world):
-    network, ranking = world([0.9, 0.8, 0.7, 0.6, 0.5], [(0, 2), (1, 2), (0, 1)], counts=[None, None, None, 0, 1])
-    assert list(most_cited(network, ranking, 5, 5).items()) == [
-        (4, "most_cited"),
-        (3, "most_cited"),
-        (2, "most_cited"),
-        (1, "most_cited"),
-        (0, "filler"),
-    ]
 
 
 def test_a_duplicate_has_the_same_papers_in_the_same_order_whatever_the_reasons():
