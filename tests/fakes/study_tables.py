@@ -25,7 +25,7 @@ from ideatrace.studies.sections.audit import CitationAudit
 from ideatrace.studies.sections.idea_sets import IdeaSets
 from ideatrace.studies.sections.ideas import COMPONENTS, IDEA_FIELDS
 from ideatrace.studies.sections.judging import BUILT_IN
-from ideatrace.studies.sections.literature import STRATEGIES
+from ideatrace.studies.sections.literature import PUBLISHED_STRATEGIES
 from ideatrace.warehouse.rows import Rows
 from ideatrace.warehouse.subjects import ANALYSIS
 from ideatrace.warehouse.tables import runs
@@ -92,7 +92,7 @@ class Design:
 
     topics: tuple = ("Machine translation",)
     generators: tuple = ("hf/small",)
-    strategies: tuple = STRATEGIES
+    strategies: tuple = PUBLISHED_STRATEGIES
     sets: int = 2
     per_set: int = 3
     top_ups: int = 0
