@@ -40,10 +40,11 @@ def locate(home: Home, wanted: str | None) -> Path:
 
 def read_study(home: Home, path: Path) -> Study:
     """The file's study, with strategies that are registered and whose needs it meets."""
-    study = Records(home.records).read(path)
-    # The strategies import NumPy and SciPy, for which a file with another mistake need not wait.
+    # The strategies import NumPy and SciPy, which commands that open no study file need not wait for.
+    from ..methods.literature.strategies import STRATEGIES
     from ..stages.literature.needs import check_strategies
 
+    study = Records(home.records).read(path, STRATEGIES)
     try:
         check_strategies(study)
     except IdeatraceError as error:

@@ -1,6 +1,7 @@
 """Reads a study file, and turns every mistake in it into a message that names the field."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -68,13 +69,14 @@ def name_from(path: Path) -> str:
     return re.sub(r"[^A-Za-z0-9._-]+", "-", path.stem).strip("._-")[:80]
 
 
-def load_study(path: Path, pins: Pins | None = None) -> Study:
+def load_study(path: Path, pins: Pins | None = None, strategies: Collection[str] = ()) -> Study:
     content = _read(path, StudyLoader)
     for field, section in (("budget", content), ("corpus.budget", content.get("corpus"))):
         if isinstance(section, dict) and section.get("budget", 0) is None:
             raise IdeatraceError(f"{path}: {field}: has no value; give it an amount, or delete the line for no limit")
     try:
-        return Study.model_validate(content, context={"folder": path.resolve().parent, "pins": pins})
+        context = {"folder": path.resolve().parent, "pins": pins, "strategies": strategies}
+        return Study.model_validate(content, context=context)
     except ValidationError as error:
         raise IdeatraceError("\n".join(f"{path}: {explain(found)}" for found in _causes(error))) from None
 

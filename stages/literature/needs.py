@@ -6,7 +6,7 @@ import polars as pl
 
 from ...methods.literature.strategies import STRATEGIES, needing
 from ...methods.literature.strategy import WITHIN_POOL, sizes_for
-from ...studies.errors import IdeatraceError, counted, unknown
+from ...studies.errors import IdeatraceError, counted
 from ...studies.schema import Study
 from ...studies.sections.literature import Retrieval
 from .pools import HAS_ABSTRACT, admitted
@@ -16,8 +16,6 @@ def check_strategies(study: Study) -> None:
     """The part of checking a study file that takes the registry."""
     names = study.retrieval.strategies
     for name in names:
-        if name not in STRATEGIES:
-            raise IdeatraceError(f"retrieval.strategies: {unknown(name, STRATEGIES)}")
         if study.retrieval.papers < (least := STRATEGIES[name].least_set_size):
             raise IdeatraceError(f"retrieval: the {name} strategy needs `papers` of {least} or more")
     if (steered := needing("ideas", names)) and not study.generators:

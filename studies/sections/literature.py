@@ -2,8 +2,9 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
+from ..errors import unknown
 from ..model_spec import Model
 from ..section import Count, Section, distinct
 
@@ -25,9 +26,17 @@ class Steering(Section):
     """Rotates the papers farthest from the ideas into the positions that have led most; otherwise by one position."""
 
 
+def _registered(name: str, info: ValidationInfo) -> str:
+    """The registry is a layer above, so whoever opens the file passes its names."""
+    if (known := (info.context or {}).get("strategies")) and name not in known:
+        raise ValueError(unknown(name, known))
+    return name
+
+
 class Retrieval(Section):
-    # The registry is a layer above, so `check_strategies` checks the names as a command opens the file.
-    strategies: Annotated[tuple[str, ...], AfterValidator(distinct)] = Field(default=PUBLISHED_STRATEGIES, min_length=1)
+    strategies: Annotated[tuple[Annotated[str, AfterValidator(_registered)], ...], AfterValidator(distinct)] = Field(
+        default=PUBLISHED_STRATEGIES, min_length=1
+    )
     """The ways of choosing papers to compare; `none` shows none. Also `spread`, `guided` and `guided_similarity`."""
     sets: Count = Field(default=10, le=1000)
     """Literature sets for each topic and strategy."""

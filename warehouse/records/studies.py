@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections.abc import Collection
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -133,10 +134,11 @@ class Records:
             raise IdeatraceError(f'{path} now names the study "{declared}", not "{name}"')
         return path
 
-    def read(self, path: Path) -> Study:
+    def read(self, path: Path, strategies: Collection[str] = ()) -> Study:
         """The file's study, with what it has pinned for all that the file leaves out."""
         pins = self.pins((declared_name(path) or "").strip())
-        return load_study(path, pins and pins.model_copy(update={"defaults": completed_defaults(pins.defaults)}))
+        pins = pins and pins.model_copy(update={"defaults": completed_defaults(pins.defaults)})
+        return load_study(path, pins, strategies)
 
     def pins(self, study: str) -> Pins | None:
         """None before its first run."""
