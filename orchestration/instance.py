@@ -10,6 +10,7 @@ import dagster as dg
 from filelock import FileLock
 
 from ..assets.dagster_assets import STUDIES
+from ..studies.shared_files import replacing
 from ..warehouse.home import Home
 from ..warehouse.records.studies import Records
 from .event_log import EventLog
@@ -32,14 +33,12 @@ def open_instance(home: Home) -> dg.DagsterInstance:
     """The instance, with a partition for every registered study. Its first set-up is whole or absent."""
     with FileLock(home.lock("dagster")):
         if not home.dagster.exists():
-            draft = home.dagster.with_suffix(".draft")
-            shutil.rmtree(draft, ignore_errors=True)
-            draft.mkdir()
-            shutil.copyfile(SETTINGS, draft / SETTINGS.name)
-            with dg.DagsterInstance.from_config(str(plain_path(draft))) as new:
-                # Each of these creates its database on first use.
-                _ = new.run_storage, new.event_log_storage, new.schedule_storage
-            draft.rename(home.dagster)
+            with replacing(home.dagster, alone=True) as draft:
+                draft.mkdir()
+                shutil.copyfile(SETTINGS, draft / SETTINGS.name)
+                with dg.DagsterInstance.from_config(str(plain_path(draft))) as new:
+                    # Each of these creates its database on first use.
+                    _ = new.run_storage, new.event_log_storage, new.schedule_storage
         folder = plain_path(home.dagster)
         files = {"base_dir": str(folder / "history" / "runs")}
         log = {"module": EventLog.__module__, "class": EventLog.__name__, "config": files}

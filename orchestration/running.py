@@ -8,13 +8,14 @@ from pathlib import Path
 import dagster as dg
 import duckdb
 from dagster_duckdb import DuckDBResource
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from ..assets.graph import recipes
 from ..report.page import write_report
 from ..stages.running.study_run import StudyRun, spend_rows
 from ..stages.running.upgrades import added_calls, may_cost_more, note_run
 from ..studies.schema import Study
+from ..studies.shared_files import in_turn
 from ..warehouse.activity import Task
 from ..warehouse.home import Home
 from ..warehouse.ledger import Ledger
@@ -79,13 +80,7 @@ def _opened(
     home: Home, study: Study, path: Path, say: Callable[[str], None], consent: Consent
 ) -> Iterator[tuple[WorkingFile, Ledger]]:
     """Under the study's lock, and with consent to any calls that an upgrade has added."""
-    lock = study_lock(home, study.name)
-    try:
-        held = lock.acquire(timeout=1)
-    except Timeout:
-        say(f"Waiting for another run of {study.name} to end.")
-        held = lock.acquire()
-    with held:
+    with in_turn(study_lock(home, study.name), lambda: say(f"Waiting for another run of {study.name} to end."), 1):
         file = home.working_file(study.name)
         ensure_exists(file)
         database = DuckDBResource(database=str(file), connection_config=duckdb_files.OFFLINE)

@@ -9,6 +9,7 @@ from ..stages.running.study_names import require_not_imported, require_own_name
 from ..studies.errors import IdeatraceError, unknown
 from ..studies.loading import declared_name
 from ..studies.schema import Study
+from ..studies.shared_files import replacing
 from ..studies.templates import template_text
 from ..warehouse.home import Home
 from ..warehouse.records.studies import Records
@@ -22,8 +23,8 @@ def starter_file(home: Home) -> Path:
     path, text = home.internal / "starter.yaml", template_text("starter")
     with FileLock(home.lock("starter")):
         if not path.exists() or (path.read_text(encoding="utf-8") != text and not _has_run(home, path)):
-            path.with_suffix(".draft").write_text(text, encoding="utf-8")
-            path.with_suffix(".draft").replace(path)
+            with replacing(path, alone=True) as draft:
+                draft.write_text(text, encoding="utf-8")
     return path
 
 

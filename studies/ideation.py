@@ -15,6 +15,7 @@ from .loading import explain
 from .model_spec import named_weights
 from .schema import Study
 from .sections.literature import GUIDED
+from .shared_files import replacing
 
 SMALL_MODEL = "hf/HuggingFaceTB/SmolLM2-360M-Instruct"
 LEAST_SIMILARITY = 0.35
@@ -138,6 +139,5 @@ def raise_count(path: Path, section: str, setting: str, least: int) -> None:
 
 
 def _write(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.with_suffix(".draft").write_text(text, encoding="utf-8")
-    path.with_suffix(".draft").replace(path)
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")

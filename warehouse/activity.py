@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from ..studies.shared_files import replacing
 from .freshness import Build
 
 
@@ -57,7 +58,6 @@ class Activity:
                     self._save()
 
     def _save(self) -> None:
-        draft = self._path.with_suffix(".draft")
-        draft.write_text(Snapshot(builds=dict(self._builds), task=self._task).model_dump_json(), encoding="utf-8")
-        draft.replace(self._path)
+        with replacing(self._path, alone=True, durable=False) as draft:
+            draft.write_text(Snapshot(builds=dict(self._builds), task=self._task).model_dump_json(), encoding="utf-8")
         self._saved = time.monotonic()

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from ...studies.errors import IdeatraceError
+from ...studies.shared_files import replacing
 
 FILE = "ideatrace-curves.json"
 
@@ -47,6 +48,5 @@ def read_curves(folder: Path) -> list[Point]:
 
 
 def write_curves(folder: Path, points: Sequence[Point]) -> None:
-    draft = folder / f".{FILE}"
-    draft.write_bytes(_POINTS.dump_json(list(points)))
-    draft.replace(folder / FILE)
+    with replacing(folder / FILE) as draft:
+        draft.write_bytes(_POINTS.dump_json(list(points)))

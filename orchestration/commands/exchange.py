@@ -43,7 +43,6 @@ def import_study(home: Home, folder: Path) -> None:
     from ...stages.running.republishing import republish_ratings
     from ...warehouse.tables.runs import RUN_TABLES
 
-    duckdb_files.allow_writing(home.internal)
     import_bundle(home, folder, manifest, [*(recipe.table for recipe in recipes()), *RUN_TABLES])
     if len(Ratings(home.records, manifest.study).history()) > manifest.ratings.rows:
         # The export's tables lack answers that this home has. Of the settings, their statistics take only the seed.

@@ -89,7 +89,6 @@ def _corpus(home: Home, study: Study, freeze: bool) -> tuple[pl.DataFrame, pl.Da
 def _library(calls: Calls, study: Study, papers: pl.DataFrame, citations: pl.DataFrame) -> Library:
     with watching() as watch:
         mirror = calls.home.internal / "ideate" / f"{study.name}.activity"
-        mirror.parent.mkdir(parents=True, exist_ok=True)
         return embed_library(study, replace(calls, activity=Activity(mirror, {}, watch)), papers, citations)
 
 

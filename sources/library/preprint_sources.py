@@ -7,12 +7,12 @@ from contextlib import ExitStack, closing
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
-from uuid import uuid4
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from ...studies.sections.audit import ArxivPapers
 from ...studies.services import Services
+from ...studies.shared_files import replacing
 from ...warehouse.home import Home
 from ...warehouse.ledger import digest
 from ..manuscripts.latex.archives import MOST_PACKED, Damaged, OnlyPdf, TooLarge, unpacked
@@ -121,9 +121,8 @@ class FrozenArxiv:
             # Where arXiv is out of reach or asks for less, each further paper would only wait through its retries.
             self._silence = error if error.status in (None, 406, 429, 503) else None
             raise
-        path.parent.mkdir(parents=True, exist_ok=True)
-        (draft := path.with_name(uuid4().hex)).write_bytes(adapter.dump_json(answer))
-        draft.replace(path)
+        with replacing(path) as draft:
+            draft.write_bytes(adapter.dump_json(answer))
         return answer
 
     @cached_property

@@ -2,13 +2,14 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
+from ...studies.shared_files import in_turn
 from ...warehouse.home import Home
 from ...warehouse.storage import sqlite_files
 from .answers import Progress
@@ -62,16 +63,7 @@ class Store:
     def rows(self, query: str, *parameters: Any) -> sqlite3.Cursor:
         return self.connection.execute(query, parameters)
 
-    @contextmanager
-    def turn(self, service: str) -> Iterator[None]:
+    def turn(self, service: str) -> AbstractContextManager[object]:
         """Only one process fetches from a service, and the next then finds what it needs."""
         lock = FileLock(self.home.lock(f"library-{service}"))
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            self.progress("waiting for another update of the library", 0, None)
-            lock.acquire()
-        try:
-            yield
-        finally:
-            lock.release()
+        return in_turn(lock, lambda: self.progress("waiting for another update of the library", 0, None))

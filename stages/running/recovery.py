@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ...sources.library.snapshot import start_empty
 from ...studies.pins import Pins
+from ...studies.shared_files import replacing
 from ...warehouse import ledger
 from ...warehouse.home import Home
 from ...warehouse.publishing.ratings import LACKING, unrecorded
@@ -44,12 +45,9 @@ def recover(home: Home, lost: Mapping[Path, str]) -> Path:
             _restore_records(home, path)
         elif path in restorers:
             # It takes the store's name only when whole, so that a recovery that stops midway is still to do.
-            draft = path.with_stem(f"{path.stem}-draft")
-            for leftover in _with_logs(draft):
-                leftover.unlink()
-            restorers[path](home, draft)
-            _set_aside(home, path, aside)
-            draft.rename(path)
+            with replacing(path, alone=True) as draft:
+                restorers[path](home, draft)
+                _set_aside(home, path, aside)
         else:
             _set_aside(home, path, aside)
             if path == home.snapshot(path.parent.name):
@@ -106,11 +104,7 @@ def _published(home: Home) -> dict[str, Path]:
     return {study: Path(file) for study, file in published_rows(home, "select study, path from studies")}
 
 
-def _with_logs(store: Path) -> list[Path]:
-    return [path for end in ("-shm", "-wal", "") if (path := Path(f"{store}{end}")).exists()]
-
-
 def _set_aside(home: Home, store: Path, aside: Path) -> None:
-    for path in _with_logs(store):
+    for path in filter(Path.exists, (Path(f"{store}{end}") for end in ("-shm", "-wal", ""))):
         (moved := aside / path.relative_to(home.internal)).parent.mkdir(parents=True, exist_ok=True)
         path.rename(moved)

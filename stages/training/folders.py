@@ -2,7 +2,8 @@
 
 import json
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,6 @@ from pydantic import BaseModel
 
 from ...models.idea_sets.cards import CardPrompt, Instance
 from ...models.identity import Identities, without_unset
-from ...models.training import curves
 from ...models.training.collapse import collapses
 from ...models.training.curves import FILE, Point, read_curves
 from ...studies.errors import IdeatraceError
@@ -20,6 +20,7 @@ from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
 from ...studies.sections.idea_sets import CardWriting
 from ...studies.sections.training import SFT
+from ...studies.shared_files import replacing
 from ...warehouse.fingerprints import file_hash, settings_hash
 from ...warehouse.ledger import digest
 from ...warehouse.tables.training import TRAINING_CURVES, TRAINING_WARNINGS
@@ -82,10 +83,13 @@ class ModelFolder:
             self.work.mkdir(parents=True)
             (self.work / SETTINGS_FILE).write_text(json.dumps(settings, indent=1), encoding="utf-8")
 
-    def finish(self, model: Path) -> None:
-        for name in (SETTINGS_FILE, curves.FILE):
-            shutil.copy(self.work / name, model)
-        model.replace(self.path)
+    @contextmanager
+    def finishing(self) -> Iterator[Path]:
+        """Where to write the model, under the folder's lock."""
+        with replacing(self.path, alone=True, prefix=self.work / "model") as model:
+            yield model
+            for name in (SETTINGS_FILE, FILE):
+                shutil.copy(self.work / name, model)
         shutil.rmtree(self.work)
 
 

@@ -1,12 +1,12 @@
 """Trains the models of a study that are not done yet."""
 
-import shutil
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from importlib.util import find_spec
 
 import polars as pl
-from filelock import FileLock, Timeout
+from filelock import FileLock
 from pydantic import TypeAdapter
 
 from ...models.calls import Calls
@@ -16,6 +16,7 @@ from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
 from ...studies.sections.training import SFT, Training
+from ...studies.shared_files import in_turn
 from ...warehouse.provenance import Provenance
 from ..idea_sets import instances_of
 from .folders import ModelFolder, settings_of
@@ -76,15 +77,10 @@ def train_models(
             start._folder = folder.path
 
 
-def _locked(folder: ModelFolder, reporter: Reporter) -> FileLock:
+def _locked(folder: ModelFolder, reporter: Reporter) -> AbstractContextManager[object]:
     """Beside the folder, since studies of different homes may name it."""
     lock = FileLock(folder.path.with_name(f".{folder.path.name}.lock"))
-    try:
-        with lock.acquire(blocking=False):
-            pass
-    except Timeout:
-        reporter.say(f"Waiting for another run that is training {folder.path}.")
-    return lock
+    return in_turn(lock, lambda: reporter.say(f"Waiting for another run that is training {folder.path}."))
 
 
 def _taught(job: Job, calls: Calls, instances: tuple[Instance, ...], reporter: Reporter) -> tuple[TaughtSet, ...]:
@@ -103,11 +99,9 @@ def _finish(job: Job, folder: ModelFolder, instances: pl.DataFrame) -> None:
     from ...models.training.weights import export
 
     release()
-    model = job.work / "model"
-    shutil.rmtree(model, ignore_errors=True)
-    export(job, model)
-    _provenance(job, instances).write(model)
-    folder.finish(model)
+    with folder.finishing() as model:
+        export(job, model)
+        _provenance(job, instances).write(model)
 
 
 def _provenance(job: Job, instances: pl.DataFrame) -> Provenance:

@@ -38,7 +38,7 @@ def test_after_kills_a_rerun_gives_the_same_tables_and_repeats_only_calls_in_fli
     server.script = lambda body: time.sleep(0.05)
     path, draw = lab.write(study), random.Random(0)
     moments = [
-        lambda: lab.home.dagster.with_suffix(".draft").exists(),
+        lambda: any(lab.home.internal.glob(".dagster-*")),
         lambda: server.received("embedding"),
         lambda: len(server.received("idea")) > 3,
         lambda: len(server.received("quality")) > 3,

@@ -3,7 +3,6 @@
 import glob
 import json
 import shutil
-import uuid
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -16,6 +15,7 @@ from pydantic import BaseModel, Field, ValidationError
 from ...studies.errors import IdeatraceError
 from ...studies.pins import Pins
 from ...studies.schema import NAME
+from ...studies.shared_files import replacing
 from ..declaration import Table, identifier, literal
 from ..fingerprints import file_hash
 from ..home import Home
@@ -23,9 +23,8 @@ from ..records.rating_rows import RatingRows
 from ..records.studies import Records, format_1_pins
 from ..storage import duckdb_files
 from ..storage.formats import FORMAT, require_known
-from ..storage.migration import migrate
 from ..storage.published_models import models_in
-from .warehouse import drafting
+from .warehouse import drafting, migrate_warehouse
 
 MANIFEST, STUDY_FILE, RATINGS = "manifest.json", "study.yaml", "ratings.json"
 
@@ -83,9 +82,8 @@ def export_bundle(home: Home, warehouse: duckdb.DuckDBPyConnection, study: str, 
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
         raise IdeatraceError(f"{folder} exists and is not an empty folder; an export overwrites nothing")
     folder = folder.resolve()
-    draft = folder.with_name(f".{folder.name}.{uuid.uuid4().hex}")
-    (draft / "tables").mkdir(parents=True)
-    try:
+    with replacing(folder) as draft:
+        (draft / "tables").mkdir(parents=True)
         tables = dict(_write_tables(warehouse, study, draft))
         ratings = RatingRows.of(home.records, study)
         # On one line, so that no change of line ends can touch it.
@@ -114,10 +112,7 @@ def export_bundle(home: Home, warehouse: duckdb.DuckDBPyConnection, study: str, 
             # It may be someone's working directory, so it is filled and not replaced.
             for path in sorted(draft.iterdir(), key=lambda path: path.name == MANIFEST):
                 shutil.move(path, folder)
-        else:
-            draft.rename(folder)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+            draft.rmdir()
     return manifest
 
 
@@ -144,7 +139,7 @@ def import_bundle(home: Home, folder: Path, manifest: Manifest, tables: Sequence
     """The name then belongs to a copy of the study file, so that no other study replaces the rows."""
     study, records, declared = manifest.study, Records(home.records), {table.name: table for table in tables}
     with drafting(home) as connection:
-        migrate(connection, "published", tables)
+        migrate_warehouse(connection, tables)
         if connection.execute("from published.studies where lower(study) = lower(?)", [study]).fetchall():
             raise IdeatraceError(f'{home.root} already has a study "{study}"; remove it, or set another IDEATRACE_HOME')
         for name, part in manifest.tables.items():

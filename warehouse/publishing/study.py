@@ -1,14 +1,11 @@
 """One study's rows in the published warehouse, to read or to amend without its working file or its lock."""
 
-import shutil
 import tempfile
-import uuid
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
-from filelock import FileLock
 
 from ...studies.errors import IdeatraceError
 from ..declaration import Table, literal
@@ -18,6 +15,7 @@ from ..recipe import Recipe
 from ..storage import duckdb_files
 from ..storage.migration import migrate
 from ..working_file import DATABASE, WorkingFile, ensure_exists
+from .warehouse import drafting
 
 
 class PublishedStudy:
@@ -64,37 +62,26 @@ class PublishedStudy:
 def reading(home: Home, study: str) -> Iterator[PublishedStudy]:
     if not home.warehouse.exists():
         raise IdeatraceError(f"there is no warehouse at {home.warehouse}; run the study first, or set IDEATRACE_HOME")
-    with _opened(home, study, home.warehouse, "read_only") as published:
-        yield published
+    with _scratch(study) as working:
+        try:
+            working.connection.execute(f"attach {literal(str(home.warehouse))} as published (read_only)")
+        except duckdb.IOException as error:
+            raise IdeatraceError(f"cannot read {home.warehouse}: {error}") from None
+        duckdb_files.check_format(working.connection, home.warehouse, "published")
+        yield PublishedStudy(working)
 
 
 @contextmanager
 def amending(home: Home, study: str, tables: Sequence[Table]) -> Iterator[PublishedStudy]:
     """As in publishing, a changed copy takes the warehouse's place. `tables` are those that may be put."""
-    with FileLock(home.lock("publish")):
-        draft = home.internal / f"publishing-{uuid.uuid4().hex}.duckdb"
-        duckdb_files.allow_writing(home.internal)
-        try:
-            shutil.copyfile(home.warehouse, draft)
-            with _opened(home, study, draft, f"storage_version '{duckdb_files.STORAGE_VERSION}'") as published:
-                migrate(published.working.connection, "published", tables)
-                yield published
-                published.working.connection.execute("checkpoint published")
-            draft.chmod(0o444)
-            duckdb_files.replace_durably(draft, home.warehouse)
-        finally:
-            draft.unlink(missing_ok=True)
+    with _scratch(study) as working, drafting(home, working.connection):
+        migrate(working.connection, "published", tables)
+        yield PublishedStudy(working)
 
 
 @contextmanager
-def _opened(home: Home, study: str, warehouse: Path, options: str) -> Iterator[PublishedStudy]:
+def _scratch(study: str) -> Iterator[WorkingFile]:
     with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder) / f"{DATABASE}.duckdb"
-        ensure_exists(scratch)
+        ensure_exists(scratch := Path(folder) / f"{DATABASE}.duckdb")
         with duckdb.connect(scratch, config=duckdb_files.OFFLINE) as connection:
-            try:
-                connection.execute(f"attach {literal(str(warehouse))} as published ({options})")
-            except duckdb.IOException as error:
-                raise IdeatraceError(f"cannot read {home.warehouse}: {error}") from None
-            duckdb_files.check_format(connection, home.warehouse, "published")
-            yield PublishedStudy(WorkingFile(connection, scratch, study))
+            yield WorkingFile(connection, scratch, study)

@@ -2,8 +2,7 @@
 
 import json
 import shutil
-import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -26,6 +25,7 @@ from ..recipe import Recipe
 from ..records.studies import Records
 from ..storage import duckdb_files
 from ..storage.formats import FORMAT
+from ..storage.lost_stores import published_rows
 from ..storage.migration import migrate
 from ..tables.runs import MODEL_REVISIONS, NOTES, RUN_TABLES, SPEND, STAGES, STUDIES
 from ..working_file import DATABASE, WorkingFile
@@ -34,9 +34,8 @@ from ..working_file import DATABASE, WorkingFile
 def require_publishable(home: Home) -> None:
     """Refuse a warehouse of a newer format before a run spends anything."""
     # One that is absent, or that another program holds for writing, is checked when its copy is opened.
-    with suppress(duckdb.IOException), duckdb.connect(config=duckdb_files.OFFLINE) as connection:
-        connection.execute(f"attach {literal(str(home.warehouse))} as published (read_only)")
-        duckdb_files.check_format(connection, home.warehouse, "published")
+    with suppress(duckdb.IOException):
+        published_rows(home, "select 1")
 
 
 @contextmanager
@@ -51,40 +50,59 @@ def publish(
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     """Replace the study's rows with its fresh tables, and yield a read-only connection to the result."""
     with ExitStack() as stack:
-        with FileLock(home.lock("publish")):
-            draft = _copy_last(home)
-            try:
-                with _attached(working.connection, draft, home.warehouse):
-                    migrate(working.connection, "published", [*(recipe.table for recipe in recipes), *RUN_TABLES])
-                    _replace_changed(working, standings)
-                    for table, rows in [*_describe(home, study, path, recipes, standings), (SPEND, list(spend))]:
-                        working.connection.register("described", pl.DataFrame(rows, table.schema, orient="row"))
-                        _replace(working, table.name, f"select {literal(study.name)} as study, * from described")
-                draft.chmod(0o444)
-                # Opened before it has its public name, where another program could lock it first.
-                published = stack.enter_context(duckdb_files.reading(draft))
-                duckdb_files.replace_durably(draft, home.warehouse)
-            finally:
-                draft.unlink(missing_ok=True)
-        yield published
+        readers: list[duckdb.DuckDBPyConnection] = []
+
+        def open_reader(draft: Path) -> None:
+            # Before it has its public name, where another program could lock it first.
+            readers.append(stack.enter_context(duckdb_files.reading(draft)))
+
+        with drafting(home, working.connection, finished=open_reader):
+            migrate_warehouse(working.connection, [*(recipe.table for recipe in recipes), *RUN_TABLES])
+            _replace_changed(working, standings)
+            for table, rows in [*_describe(home, study, path, recipes, standings), (SPEND, list(spend))]:
+                working.connection.register("described", pl.DataFrame(rows, table.schema, orient="row"))
+                _replace(working, table.name, f"select {literal(study.name)} as study, * from described")
+        yield readers[0]
 
 
 @contextmanager
-def drafting(home: Home, copied: bool = True) -> Iterator[duckdb.DuckDBPyConnection]:
-    """A database `published`, which then takes the warehouse's place. It begins as its copy, or empty."""
-    with FileLock(home.lock("publish")):
-        draft = _copy_last(home, copied)
-        try:
-            with (
-                duckdb.connect(config=duckdb_files.OFFLINE) as connection,
-                _attached(connection, draft, home.warehouse),
-            ):
+def drafting(
+    home: Home,
+    connection: duckdb.DuckDBPyConnection | None = None,
+    copied: bool = True,
+    finished: Callable[[Path], None] = lambda draft: None,
+) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A database `published` on this connection or a new one, which then takes the warehouse's place.
+
+    It begins as the warehouse's copy, or empty. `finished` is given its file just before the change.
+    """
+    with (
+        FileLock(home.lock("publish")),
+        duckdb_files.replacing_database(home.warehouse, home.internal / "publishing") as draft,
+    ):
+        shutil.copyfile(home.warehouse, draft) if copied and home.warehouse.exists() else duckdb_files.create(draft)
+        with ExitStack() as stack:
+            if connection is None:
+                connection = stack.enter_context(duckdb.connect(config=duckdb_files.OFFLINE))
                 connection.execute(f"set temp_directory = {literal(f'{draft}.tmp')}; set enable_progress_bar = false")
-                yield connection
-            draft.chmod(0o444)
-            duckdb_files.replace_durably(draft, home.warehouse)
-        finally:
-            draft.unlink(missing_ok=True)
+            options = f"storage_version '{duckdb_files.STORAGE_VERSION}'"
+            try:
+                connection.execute(f"attach {literal(str(draft))} as published ({options})")
+            except duckdb.IOException:
+                advice = "move it away and run each study to publish it again"
+                raise IdeatraceError(f"{home.warehouse} is damaged; {advice}") from None
+            stack.callback(connection.execute, "detach published")
+            duckdb_files.check_format(connection, home.warehouse, "published")
+            yield connection
+            connection.execute("checkpoint published")
+        draft.chmod(0o444)
+        finished(draft)
+
+
+def migrate_warehouse(connection: duckdb.DuckDBPyConnection, tables: Sequence[Table]) -> None:
+    """Brings a draft to this release's format. `tables` are all that it declares."""
+    migrate(connection, "published", tables)
+    connection.execute(f"create or replace macro published.format_version() as {FORMAT}")
 
 
 def withdraw(home: Home, study: str) -> None:
@@ -99,40 +117,6 @@ def withdraw(home: Home, study: str) -> None:
             others = f"where study is distinct from {literal(study)}" * (name in of_studies)
             with duckdb_files.sparing(connection, name, compress=True):
                 connection.execute(f"insert into published.{identifier(name)} from last.{identifier(name)} {others}")
-
-
-def _copy_last(home: Home, copied: bool = True) -> Path:
-    for leftover in home.internal.glob("publishing-*"):
-        shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
-    # DuckDB takes a path that this process has open for the same database, so no draft's name returns.
-    draft = home.internal / f"publishing-{uuid.uuid4().hex}.duckdb"
-    try:
-        if copied and home.warehouse.exists():
-            shutil.copyfile(home.warehouse, draft)
-        else:
-            duckdb_files.create(draft)
-    except BaseException:
-        # Half a copy would keep a full disk full.
-        draft.unlink(missing_ok=True)
-        raise
-    return draft
-
-
-@contextmanager
-def _attached(connection: duckdb.DuckDBPyConnection, draft: Path, original: Path) -> Iterator[None]:
-    try:
-        connection.execute(
-            f"attach {literal(str(draft))} as published (storage_version '{duckdb_files.STORAGE_VERSION}')"
-        )
-    except duckdb.IOException:
-        raise IdeatraceError(f"{original} is damaged; move it away and run each study to publish it again") from None
-    try:
-        duckdb_files.check_format(connection, original, "published")
-        connection.execute(f"create or replace macro published.format_version() as {FORMAT}")
-        yield
-        connection.execute("checkpoint published")
-    finally:
-        connection.execute("detach published")
 
 
 def _replace_changed(working: WorkingFile, standings: Mapping[str, Standing]) -> None:

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from ...studies.errors import IdeatraceError
 from ...studies.ideation import IdeationRequest
+from ...studies.shared_files import replacing
 from ..home import Home
 
 
@@ -30,10 +31,8 @@ class Ideation(BaseModel, validate_by_name=True, serialize_by_alias=True):
         raise IdeatraceError(f"--more: {home.root} holds no run {which}to go on from; leave it out to begin one")
 
     def save(self, home: Home) -> None:
-        draft = _folder(home) / f"{self.request.name}.draft"
-        draft.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(self.model_dump_json(exclude_none=True), encoding="utf-8")
-        draft.replace(draft.with_suffix(".json"))
+        with replacing(_folder(home) / f"{self.request.name}.json", alone=True) as draft:
+            draft.write_text(self.model_dump_json(exclude_none=True), encoding="utf-8")
 
     @classmethod
     def _read(cls, path: Path) -> Self:

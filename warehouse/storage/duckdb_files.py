@@ -8,6 +8,7 @@ from pathlib import Path
 import duckdb
 
 from ...studies.errors import IdeatraceError
+from ...studies.shared_files import replacing
 from .formats import FORMAT, require_known
 
 OFFLINE: dict[str, str | bool | int | float | list[str]] = {
@@ -22,14 +23,19 @@ _BULK_TABLES = ("papers", "citations")
 
 def create(path: Path, statements: str = "") -> None:
     """Make a database that carries its format version. It appears whole or not at all."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    allow_writing(path.parent)
-    draft = path.with_suffix(".draft")
-    for leftover in (draft, _log(draft)):
-        leftover.unlink(missing_ok=True)
-    with duckdb.connect(draft, config={**OFFLINE, "storage_compatibility_version": STORAGE_VERSION}) as connection:
+    config = {**OFFLINE, "storage_compatibility_version": STORAGE_VERSION}
+    with replacing_database(path) as draft, duckdb.connect(draft, config=config) as connection:
         connection.execute(f"create macro format_version() as {FORMAT}; {statements}")
-    replace_durably(draft, path)
+
+
+@contextmanager
+def replacing_database(path: Path, prefix: Path | None = None) -> Iterator[Path]:
+    """As `replacing`, for a writer that holds the database's lock."""
+    with replacing(path, alone=True, prefix=prefix or path) as draft:
+        allow_writing(draft.parent)
+        yield draft
+        # DuckDB would replay the old file's log into the new one.
+        _log(path).unlink(missing_ok=True)
 
 
 def allow_writing(folder: Path) -> None:
@@ -41,22 +47,6 @@ def _log(database: Path) -> Path:
     """DuckDB takes a `?` for the start of a URL's query, and so puts the log of `a?b/c` at `a.wal?b/c`."""
     before, mark, after = str(database.resolve()).partition("?")
     return Path(f"{before}.wal{mark}{after}")
-
-
-def replace_durably(finished: Path, path: Path) -> None:
-    _sync(finished)
-    # DuckDB would replay the old file's log into the new one.
-    _log(path).unlink(missing_ok=True)
-    finished.replace(path)
-    _sync(path.parent)
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 @contextmanager

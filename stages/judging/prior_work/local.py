@@ -15,6 +15,7 @@ from ....sources.library.holdings import held_papers
 from ....sources.services.results import Preprint
 from ....studies.model_spec import ModelSpec
 from ....studies.sections.judging import PriorSearch
+from ....studies.shared_files import replacing
 from ...corpus import own_corpus
 from ...literature import paper_texts
 from .hits import Found, Hit, arxiv_url, hit_of
@@ -53,9 +54,8 @@ def library_collection(calls: Calls) -> pl.DataFrame:
             rows.setdefault(hit.work_id, row)
     collection = pl.DataFrame(list(rows.values()), _COLLECTION, orient="row")
     if rows and calls.estimates is None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        collection.write_parquet(partial := path.with_suffix(".partial"))
-        partial.replace(path)
+        with replacing(path, alone=True) as draft:
+            collection.write_parquet(draft)
     return collection
 
 
