@@ -2,11 +2,9 @@
 
 import base64
 import hashlib
-import os
 import re
 from functools import cache
 from pathlib import Path
-from uuid import uuid4
 
 import altair as alt
 import duckdb
@@ -14,6 +12,7 @@ import jinja2
 import vl_convert
 
 from ..studies.errors import IdeatraceError
+from ..studies.shared_files import replacing
 from .caveats import caveats
 from .findings import findings
 from .idea_sample import sample_ideas
@@ -33,16 +32,8 @@ _FOLDER = Path(__file__).parent / "templates"
 def write_report(connection: duckdb.DuckDBPyConnection, study: str, path: Path) -> None:
     """A reader of `path` sees the old report or the new one, never a part."""
     page = render_report(connection, study)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{uuid4().hex}")
-    try:
-        with draft.open("wb") as file:
-            file.write(page.encode())
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as draft:
+        draft.write_bytes(page.encode())
 
 
 def render_report(connection: duckdb.DuckDBPyConnection, study: str) -> str:
