@@ -5,8 +5,9 @@ from typing import Any, cast
 
 import dagster as dg
 
+from ..stages.running.building import TableOutput
 from ..stages.running.refreshing import follows, take_new_state
-from ..stages.running.study_run import StudyRun, TableOutput
+from ..stages.running.study_run import StudyRun
 from ..warehouse.declaration import Table, identifier
 from ..warehouse.home import Home
 from ..warehouse.records.studies import Records

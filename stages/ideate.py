@@ -1,25 +1,24 @@
 """A study's shortlist as it grows by a set at a time. A run of the study then finds every call in the ledger."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
 
 from ..methods.literature.ranking import Ranking, as_matrix
 from ..models.calls import Calls
-from ..models.embedding import embed
 from ..studies.errors import IdeatraceError
 from ..studies.schema import MOST_IDEAS, Study
-from ..warehouse.tables.attribution import ATTRIBUTED_IDEAS
-from ..warehouse.tables.ideas import IDEA_EMBEDDINGS, IDEAS, IMPORTED_IDEAS
-from ..warehouse.tables.literature import PAPER_EMBEDDINGS, TOPIC_EMBEDDINGS
-from .attribution import all_sets, attribute_ideas, chosen_groups, papers_behind
-from .ideas import choose_shortlist, generate_ideas
-from .literature import admitted, paper_texts, require_servable
+from ..warehouse.recipe import Recipe
+from ..warehouse.tables.ideas import IDEA_EMBEDDINGS
+from .ideas import idea_vectors
+from .running.building import MemoryTables
 
 
 @dataclass(frozen=True)
-class Library:
+class EmbeddedLibrary:
+    """Rows of the tables of these names."""
+
     papers: pl.DataFrame
     citations: pl.DataFrame
     paper_embeddings: pl.DataFrame
@@ -39,55 +38,53 @@ class Library:
         )
 
 
-@dataclass(frozen=True)
-class Listed:
-    """Rows of the tables of these names."""
-
-    ideas: pl.DataFrame
-    shortlist: pl.DataFrame
-    shortlist_papers: pl.DataFrame
-
-
-def embed_library(study: Study, calls: Calls, papers: pl.DataFrame, citations: pl.DataFrame) -> Library:
-    assert study.embedder
+def embed_library(
+    study: Study, recipes: Sequence[Recipe], calls: Calls, papers: pl.DataFrame, citations: pl.DataFrame
+) -> EmbeddedLibrary:
     # The size of a set is fitted to the library afterwards.
+    least = study.retrieval.model_copy(update={"papers": 1, "sets": 1})
+    tables = MemoryTables(recipes, study.model_copy(update={"retrieval": least}), calls)
+    tables.made |= {"papers": papers, "citations": citations}
     try:
-        require_servable(study.retrieval.model_copy(update={"papers": 1, "sets": 1}), papers, citations)
+        return EmbeddedLibrary(papers, citations, tables.rows("paper_embeddings"), tables.rows("topic_embeddings"))
     except IdeatraceError as error:
         if "corpus.citations" not in str(error):
             raise
         advice = "`ideate` fetches no citations: choose another --method, or write a study with `ideatrace init`"
         raise IdeatraceError(f"{str(error).rstrip('.')}. {advice}") from None
-    texts = paper_texts(admitted(study.retrieval, papers))
-    topics = pl.DataFrame({"topic": study.topics, "text": study.topics})
-    return Library(
-        papers,
-        citations,
-        pl.concat(embed(replace(calls, table=PAPER_EMBEDDINGS.name), study.embedder, texts)),
-        pl.concat(embed(replace(calls, table=TOPIC_EMBEDDINGS.name), study.embedder, topics)),
-    )
 
 
-def list_ideas(study: Study, calls: Calls, library: Library, sets: int, drawn: Callable[[], None]) -> Listed:
-    """Every distinct idea of the study's first so many sets. `drawn` is called before the last is written from."""
-    assert study.shortlist
+def list_ideas(
+    study: Study,
+    recipes: Sequence[Recipe],
+    calls: Calls,
+    library: EmbeddedLibrary,
+    sets: int,
+    drawn: Callable[[], None],
+) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """`ideas`, `shortlist` and `shortlist_papers`, with every distinct idea of the study's first so many sets.
+
+    `drawn` is called before the last set is written from.
+    """
+    assert study.shortlist and study.embedder
     changes = {
         "retrieval": study.retrieval.model_copy(update={"sets": sets}),
         "shortlist": study.shortlist.model_copy(update={"ideas": MOST_IDEAS}),
+        "imports": (),
     }
-    study, papers, vectors = study.model_copy(update=changes), library.papers, library.paper_embeddings
+    tables = MemoryTables(recipes, study.model_copy(update=changes), calls)
+    tables.made |= vars(library)
 
-    def whole(rows: pl.DataFrame) -> pl.DataFrame:
+    def whole(table: str) -> pl.DataFrame:
+        rows = tables.rows(table)
         if calls.problems:
             raise IdeatraceError(" ".join(dict.fromkeys(calls.problems)))
         return rows
 
-    literature = whole(all_sets(study, calls, papers, library.citations, vectors, library.topic_embeddings))
+    whole("literature_sets")
     drawn()
-    ideas = whole(generate_ideas(study, replace(calls, table=IDEAS.name), papers, literature))
-    groups = chosen_groups(study, calls, papers, literature, ideas, pl.DataFrame(schema=IMPORTED_IDEAS.schema))
-    attributed = whole(attribute_ideas(replace(calls, table=ATTRIBUTED_IDEAS.name), groups))
-    calls = replace(calls, table=IDEA_EMBEDDINGS.name)
-    shortlist = choose_shortlist(study, calls, ideas, vectors)
-    behind = papers_behind(study, calls, shortlist, ideas, literature, vectors, groups, attributed)
-    return Listed(ideas, shortlist, behind)
+    ideas = whole("ideas")
+    whole("attributed_ideas")
+    # The one view that the shortlist reads. The others can wait for the run.
+    idea_vectors(replace(calls, table=IDEA_EMBEDDINGS.name), study.embedder, ideas, ["full"])
+    return ideas, tables.rows("shortlist"), tables.rows("shortlist_papers")

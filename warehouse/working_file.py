@@ -24,7 +24,7 @@ create table if not exists meta.finished (complete_at double)"""
 
 
 @dataclass(frozen=True)
-class Uses:
+class UsedKeys:
     """The ledger's keys behind a table. Unless its inputs are `whole`, it may again need those that it had before."""
 
     keys: Collection[str] = ()
@@ -93,7 +93,7 @@ class WorkingFile:
         fingerprint: Fingerprint,
         problems: list[str],
         notes: list[str],
-        uses: Uses | None = None,
+        uses: UsedKeys | None = None,
     ) -> Build:
         """Store, check and record a table in one transaction. Lazy content may still add problems and notes."""
         with duckdb_files.sparing(self.connection, table.name, compress=False), self._transaction():

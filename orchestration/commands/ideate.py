@@ -19,7 +19,7 @@ from ...models.study_calls import study_calls
 from ...report.shortlist import Entry, entries, escaped, markdown, plain_text
 from ...report.wording import STARTER, counted
 from ...stages.corpus.assembly import frozen_corpus
-from ...stages.ideate import Library, embed_library, list_ideas
+from ...stages.ideate import EmbeddedLibrary, embed_library, list_ideas
 from ...stages.running.upgrades import may_cost_more, note_run
 from ...studies.errors import IdeatraceError
 from ...studies.ideation import SMALL_MODEL, IdeationRequest, checked, raise_count, save_study, study_settings
@@ -86,10 +86,10 @@ def _corpus(home: Home, study: Study, freeze: bool) -> tuple[pl.DataFrame, pl.Da
         return corpus.papers([]), corpus.citations([])
 
 
-def _library(calls: Calls, study: Study, papers: pl.DataFrame, citations: pl.DataFrame) -> Library:
+def _library(calls: Calls, study: Study, papers: pl.DataFrame, citations: pl.DataFrame) -> EmbeddedLibrary:
     with watching() as watch:
         mirror = calls.home.internal / "ideate" / f"{study.name}.activity"
-        return embed_library(study, replace(calls, activity=Activity(mirror, {}, watch)), papers, citations)
+        return embed_library(study, recipes(), replace(calls, activity=Activity(mirror, {}, watch)), papers, citations)
 
 
 def _begin(home: Home, request: IdeationRequest) -> IdeationRequest:
@@ -136,11 +136,12 @@ def _write_ideas(home: Home, path: Path, ideation: Ideation, count: int, more: b
         sets = max(1, min(study.retrieval.sets, len(skipped) // study.ideas.per_set))
         while True:
             tell(f"Writing from set {sets:,} of papers; {given:,} of {counted(count, 'idea')} so far.")
+            drawn = partial(raise_count, path, "retrieval", "sets", sets)
             try:
-                listed = list_ideas(study, calls, library, sets, partial(raise_count, path, "retrieval", "sets", sets))
+                ideas, shortlist, behind = list_ideas(study, recipes(), calls, library, sets, drawn)
             except IdeatraceError as error:
                 raise IdeatraceError(f"{error}\nThe finished calls are kept: add --more to go on.") from None
-            found = entries(listed.shortlist, listed.shortlist_papers, listed.ideas, library.papers)
+            found = entries(shortlist, behind, ideas, library.papers)
             new = [entry for entry in found if entry.idea_id not in skipped][: count - given]
             for entry in new:
                 raise_count(path, "shortlist", "ideas", entry.number)
@@ -151,18 +152,16 @@ def _write_ideas(home: Home, path: Path, ideation: Ideation, count: int, more: b
             if given == count or barren == PATIENCE or sets == MOST_SETS:
                 break
             sets += 1
-    dropped, unusable = listed.shortlist["duplicate_of"].count(), listed.ideas.remove(status="ok")
+    dropped, unusable = shortlist["duplicate_of"].count(), ideas.remove(status="ok")
     if dropped:
         show(f"Dropped so far: {counted(dropped, 'near duplicate')}.")
     if unusable.height:
-        show(
-            f"Unusable: {unusable.height:,} of {listed.ideas.height:,} replies; in the first, {unusable['detail'][0]}."
-        )
+        show(f"Unusable: {unusable.height:,} of {ideas.height:,} replies; in the first, {unusable['detail'][0]}.")
     if given < count:
         show(f"Only {given:,} of {counted(count, 'idea')}: the last sets gave nothing new. --more tries further ones.")
 
 
-def _notes(study: Study, library: Library) -> Iterator[str]:
+def _notes(study: Study, library: EmbeddedLibrary) -> Iterator[str]:
     papers, least = library.papers, study.retrieval.least_similarity
     assert study.corpus
     if any(source.starter for source in study.corpus.sources):

@@ -1,6 +1,5 @@
 """What a run would still pay for. The tables that call models run dry, on stand-ins for the results to come."""
 
-import inspect
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -16,17 +15,16 @@ from ...studies.errors import IdeatraceError
 from ...studies.schema import Study
 from ...warehouse.home import Home
 from ...warehouse.ledger import Ledger
-from ...warehouse.recipe import Recipe, wanted_tables
+from ...warehouse.recipe import Recipe
 from ...warehouse.records.studies import Records
-from ...warehouse.rows import FrameRows
 from ...warehouse.subjects import ANALYSIS, STAGES
 from ...warehouse.tables.idea_sets import INSTANCE_SOURCES, INSTANCES
 from ..attribution import footprint_of
 from ..corpus import CorpusTables, frozen_corpus
 from ..idea_sets import instances_of
 from ..training import plan_training
+from .building import MemoryTables
 from .cost_estimates import CallCosts, add_up, disk_needed, room_for_batches
-from .study_run import call_with
 
 
 @dataclass(frozen=True)
@@ -56,42 +54,18 @@ class Plan:
     batch_room: float = 0
 
 
-class DryRun:
-    """A study's tables under calls that are only listed. A table is worked out when it is first read."""
+class DryRun(MemoryTables):
+    """A study's tables under calls that are only listed."""
 
     def __init__(self, recipes: Sequence[Recipe], study: Study, calls: Calls, corpus: CorpusTables | None) -> None:
-        self.recipes, self.warnings = {recipe.name: recipe for recipe in recipes}, list[str]()
-        self._wanted, self._calls = wanted_tables(recipes, study), calls
-        self._services = {"study": study, "corpus": corpus, "warnings": self.warnings}
-        self.made: dict[str, pl.DataFrame | Iterable[pl.DataFrame]] = {}
+        self.warnings: list[str] = []
+        super().__init__(recipes, study, calls, corpus=corpus, warnings=self.warnings)
 
     def list_calls(self) -> None:
         """Stage by stage, as a call that two tables need is booked to the first."""
         for recipe in sorted(self.recipes.values(), key=lambda one: (*STAGES, ANALYSIS).index(one.table.stage)):
             if recipe.table.models or recipe.plan:
                 self._make(recipe)
-
-    def rows(self, name: str) -> pl.DataFrame:
-        made = self._make(self.recipes[name])
-        if not isinstance(made, pl.DataFrame):
-            empty = pl.DataFrame(schema=self.recipes[name].table.schema)
-            self.made[name] = made = pl.concat([empty, *made], how="diagonal_relaxed")
-        return made
-
-    def _make(self, recipe: Recipe) -> pl.DataFrame | Iterable[pl.DataFrame]:
-        if recipe.name not in self.made:
-            self.made[recipe.name] = self._run(recipe) if self._wanted[recipe.name] else []
-        return self.made[recipe.name]
-
-    def _run(self, recipe: Recipe) -> pl.DataFrame | Iterable[pl.DataFrame]:
-        function = recipe.plan or recipe.make
-        if isinstance(function, str):
-            raise IdeatraceError(f"a plan cannot work out the SQL model {recipe.name}; give its reader a `plan`")
-        calls = replace(self._calls, table=recipe.name, notes=[])
-        services = self._services | {"calls": calls, "notes": calls.notes}
-        made = call_with(function, services, lambda name: FrameRows(name, partial(self.rows, name)))
-        # A generator lists its calls only as it is read.
-        return list(made) if inspect.isgeneratorfunction(function) else made
 
 
 def plan(home: Home, study: Study, recipes: Sequence[Recipe], corpus: CorpusTables | None = None) -> Plan:

@@ -14,7 +14,7 @@ from ...warehouse.publishing.ratings import require_recorded
 from ...warehouse.publishing.study import amending
 from ...warehouse.recipe import Recipe
 from ...warehouse.records.ratings import Ratings
-from .study_run import content_of
+from .building import make_table
 
 
 def republish_ratings(home: Home, study: Study, recipes: Sequence[Recipe]) -> bool:
@@ -41,11 +41,8 @@ def republish_ratings(home: Home, study: Study, recipes: Sequence[Recipe]) -> bo
             if not (recipe.reads_answers or published.built.issuperset(recipe.inputs)):
                 published.expose([recipe.table])
                 continue
-            notes: list[str] = []
-            inputs = {name: working.rows(name) for name in recipe.inputs}
             try:
-                content = content_of(recipe, study, {"answers": answers, "notes": notes}, inputs)
-                working.replace(recipe.table, content, {}, [], notes)
+                make_table(recipe, study, working.rows, answers=answers).store(working, {})
             except Exception as error:
                 if recipe.reads_answers:
                     raise

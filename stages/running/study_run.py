@@ -1,12 +1,9 @@
 """One run of one study: makes tables by their recipes, from fresh inputs only."""
 
-import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
 
-import duckdb
 import polars as pl
 
 from ...models.calls import Calls
@@ -21,24 +18,13 @@ from ...warehouse.freshness import Build, Freshness, Standing
 from ...warehouse.home import Home
 from ...warehouse.ledger import Ledger
 from ...warehouse.publishing.ratings import require_recorded
-from ...warehouse.recipe import SERVICES, Recipe
+from ...warehouse.recipe import Recipe
 from ...warehouse.records.ratings import Ratings
-from ...warehouse.rows import Rows
-from ...warehouse.storage import duckdb_files
+from ...warehouse.rows import FrameRows, Rows
 from ...warehouse.storage.lost_stores import require_stores
-from ...warehouse.working_file import Content, Uses, WorkingFile
+from ...warehouse.working_file import WorkingFile
 from ..corpus import frozen_corpus
-
-
-@dataclass(frozen=True)
-class TableOutput:
-    """A table's content on its way to storage. `used` are the ledger's keys behind it."""
-
-    recipe: Recipe
-    content: Content
-    problems: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    used: set[str] = field(default_factory=set)
+from .building import TableOutput, make_table
 
 
 class StudyRun:
@@ -84,15 +70,12 @@ class StudyRun:
         tables = {recipe.name: recipe.table for recipe in self._recipes}
         for recipe in self._recipes:
             if recipe.reads_answers and self.freshness.ratings and standings[recipe.name].build is None:
-                with duckdb.connect(config=duckdb_files.OFFLINE) as blank:
-                    inputs = {name: self.working.rows(name) for name in recipe.inputs}
-                    lacking = [name for name in recipe.inputs if standings[name].build is None]
-                    for name in lacking:
-                        blank.execute(tables[name].ddl("memory"))
-                        inputs[name] = Rows(blank, name)
-                    content = content_of(recipe, self.study, {"answers": self._ratings.history()}, inputs)
+                lacking = [name for name in recipe.inputs if standings[name].build is None]
+                inputs = {name: self.working.rows(name) for name in recipe.inputs}
+                inputs |= {name: FrameRows(name, tables[name].schema.to_frame) for name in lacking}
                 fingerprint = {} if lacking else standings[recipe.name].fingerprint
-                build = self.working.replace(recipe.table, content, fingerprint, [], [])
+                made = make_table(recipe, self.study, inputs.__getitem__, answers=self._ratings.history())
+                build = made.store(self.working, fingerprint)
                 reason = f"its input {lacking[0]} is not up to date" if lacking else "up to date"
                 standings[recipe.name] = Standing("fresh", reason, fingerprint, build, not lacking)
         return standings
@@ -112,21 +95,15 @@ class StudyRun:
 
     def make(self, recipe: Recipe, inputs: Mapping[str, Rows]) -> TableOutput:
         if not self.freshness.wanted[recipe.name]:
-            return TableOutput(recipe, [])
+            return TableOutput(recipe)
         self.activity.begin(Task(table=recipe.name, doing=""))
-        if isinstance(recipe.make, str):
-            return TableOutput(recipe, recipe.make)
-        calls, used = self.calls(recipe.name), set[str]()
-        with self._failing(recipe), self.ledger.noting(used):
+        with self._failing(recipe), self.ledger.noting(used := set[str]()):
             self._require_unedited(recipe)
-            available: dict[str, object] = {"calls": calls, "notes": calls.notes}
-            if "corpus" in recipe.table.settings:
-                available["corpus"] = self._corpus
+            services: dict[str, object] = {"corpus": self._corpus} if "corpus" in recipe.table.settings else {}
             if recipe.reads_answers:
-                available["answers"] = self._ratings.history()
-            return TableOutput(
-                recipe, content_of(recipe, self.study, available, inputs), calls.problems, calls.notes, used
-            )
+                services["answers"] = self._ratings.history()
+            made = make_table(recipe, self.study, inputs.__getitem__, self.calls(recipe.name), **services)
+        return replace(made, used=used)
 
     def leave_empty(self) -> None:
         """Stores the tables that are not asked for and hold no rows. Dagster has nothing to learn of those."""
@@ -134,17 +111,15 @@ class StudyRun:
         for recipe in self.freshness.recipes:
             standing, build = standings[recipe.name], self.working.builds.get(recipe.name)
             if not (self.freshness.wanted[recipe.name] or standing.build or (build and build.rows)):
-                self.working.replace(recipe.table, [], standing.fingerprint, [], [])
+                TableOutput(recipe).store(self.working, standing.fingerprint)
 
     def store(self, output: TableOutput) -> Build:
         recipe, standings = output.recipe, self.standings()
         with self._failing(recipe), self.ledger.noting(output.used):
-            fingerprint, whole = standings[recipe.name].fingerprint, all(standings[n].complete for n in recipe.inputs)
-            uses = Uses(output.used, whole)
-            content = (
-                output.content if isinstance(output.content, str) else self._as_fingerprinted(recipe, output.content)
-            )
-            build = self.working.replace(recipe.table, content, fingerprint, output.problems, output.notes, uses)
+            if not isinstance(output.content, str):
+                output = replace(output, content=self._as_fingerprinted(recipe, output.content))
+            whole = all(standings[name].complete for name in recipe.inputs)
+            build = output.store(self.working, standings[recipe.name].fingerprint, whole)
         self.activity.begin(None)
         return build
 
@@ -171,30 +146,6 @@ class StudyRun:
             self.working.mark_failed(recipe.name, self.standings()[recipe.name].fingerprint, describe(error))
             self.activity.begin(None)
             raise
-
-
-def content_of(recipe: Recipe, study: Study, services: Mapping[str, object], inputs: Mapping[str, Rows]) -> Content:
-    if isinstance(recipe.make, str):
-        return recipe.make
-    return call_with(recipe.make, {"study": _only(study, recipe.table.settings), **services}, inputs.__getitem__)
-
-
-def call_with(function: Callable[..., Any], services: Mapping[str, object], rows: Callable[[str], Rows]) -> Any:
-    """Each parameter names a service or a table. A table is read whole, unless it is annotated as `Rows`."""
-
-    def argument(name: str, annotation: object) -> object:
-        return services[name] if name in SERVICES else rows(name) if annotation is Rows else rows(name).whole()
-
-    parameters = inspect.signature(function).parameters.values()
-    return function(**{one.name: argument(one.name, one.annotation) for one in parameters})
-
-
-def _only(study: Study, sections: Sequence[str]) -> Study:
-    """Reading a section that the fingerprint does not cover then fails, where it would leave stale rows fresh."""
-    narrowed = study.model_copy()
-    for name in set(Study.model_fields) - set(sections):
-        object.__delattr__(narrowed, name)
-    return narrowed
 
 
 def spend_rows(study: Study, ledger: Ledger, recipes: Sequence[Recipe]) -> Iterator[tuple[object, ...]]:

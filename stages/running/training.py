@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection
 
 from ...models.training.job import Reporter
 from ...studies.errors import IdeatraceError
-from ...warehouse.activity import Task
 from ...warehouse.tables.idea_sets import INSTANCE_SOURCES, INSTANCES
 from ...warehouse.tables.training import TRAINING_CURVES, TRAINING_WARNINGS
 from ..training import TEACHER_STAGE, require_trainable, train_models
@@ -18,12 +17,8 @@ def train_study(run: StudyRun, say: Callable[[str], None], built: Callable[[str]
     # The whole stage, with its checks for leakage.
     _build(run, {recipe.name for recipe in run.freshness.recipes if recipe.table.stage == "instances"}, built)
     instances, sources = (run.working.rows(table.name).whole() for table in (INSTANCES, INSTANCE_SOURCES))
-
-    def progress(doing: str, done: int, total: int) -> None:
-        run.activity.begin(Task(table="training", doing=doing, done=done, total=total))
-
     try:
-        train_models(run.study, run.calls(TEACHER_STAGE), instances, sources, Reporter(say, progress))
+        train_models(run.study, run.calls(TEACHER_STAGE), instances, sources, Reporter(say, run.progress("training")))
     finally:
         run.look_again()
         _build(run, {TRAINING_CURVES.name, TRAINING_WARNINGS.name}, built)
