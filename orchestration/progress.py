@@ -18,7 +18,7 @@ def in_words(task: Task) -> str:
     return f"{task.table}: {task.doing}" if task.doing else task.table
 
 
-def counted(task: Task) -> str:
+def steps_done(task: Task) -> str:
     return "" if task.total is None else f"{task.done:,}/{task.total:,}"
 
 
@@ -31,7 +31,7 @@ class _Lines:
             return
         if task.done in (0, task.total) or time.monotonic() - self._last > SECONDS_BETWEEN_LINES:
             self._last = time.monotonic()
-            self._say(f"{in_words(task)} {counted(task)}".rstrip())
+            self._say(f"{in_words(task)} {steps_done(task)}".rstrip())
 
 
 class _Bars:
@@ -52,7 +52,7 @@ class _Bars:
             words = printable(in_words(task)) if task else ""
             self._bar = self._progress.add_task(words, total=task and task.total, visible=task is not None, count="")
         if task is not None:
-            self._progress.update(self._bar, completed=task.done, count=counted(task))
+            self._progress.update(self._bar, completed=task.done, count=steps_done(task))
 
 
 @contextmanager

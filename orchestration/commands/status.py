@@ -8,9 +8,9 @@ from filelock import Timeout
 from ...assets.graph import recipes
 from ...models.study_calls import committed
 from ...sources.library.snapshot import edition
+from ...stages.ratings.answers import tally
 from ...stages.running.cost_estimates import CallCosts
-from ...studies.errors import IdeatraceError
-from ...studies.errors import counted as plural
+from ...studies.errors import IdeatraceError, counted
 from ...studies.schema import Study
 from ...studies.sections.judging import BUILT_IN
 from ...warehouse.activity import Snapshot, last_snapshot
@@ -22,7 +22,7 @@ from ...warehouse.records.ratings import Ratings
 from ...warehouse.records.studies import Records
 from ...warehouse.storage import duckdb_files
 from ...warehouse.subjects import ANALYSIS, STAGES
-from ..progress import counted, in_words
+from ..progress import in_words, steps_done
 from ..running import study_lock
 from ..study_files import study_name
 from ..terminal import show, show_table
@@ -69,7 +69,7 @@ def show_status(home: Home, wanted: str | None) -> None:
 
 
 def _doing(home: Home, name: str, snapshot: Snapshot) -> str:
-    task = f"{in_words(snapshot.task)} {counted(snapshot.task)}".rstrip() if snapshot.task else None
+    task = f"{in_words(snapshot.task)} {steps_done(snapshot.task)}".rstrip() if snapshot.task else None
     try:
         with study_lock(home, name).acquire(blocking=False):
             return f"not running; its last run stopped at {task}" if task else "not running"
@@ -105,10 +105,7 @@ def _show_unusable(home: Home, name: str) -> None:
 def _show_ratings(home: Home, name: str) -> None:
     answers = Ratings(home.records, name).latest()
     for rater in sorted({answer.rater for answer in answers}):
-        pages = [answer.page for answer in answers if answer.rater == rater]
-        scores, ideas = sum(page.task.scale is not None for page in pages), len({page.idea_id for page in pages})
-        given = f"{plural(scores, 'score')} and {plural(len(pages) - scores, 'ranking')}"
-        show(f"Rated by {rater}: {given}, on {plural(ideas, 'idea')}.")
+        show(f"Rated by {rater}: {tally([answer for answer in answers if answer.rater == rater])}.")
 
 
 def _show_spend(home: Home, name: str, study: Study | None) -> None:
@@ -123,11 +120,11 @@ def _show_spend(home: Home, name: str, study: Study | None) -> None:
         if one.failed_attempts:
             show(f"{one.stage}: {one.failed_attempts:,} requests to {one.model} got no reply.")
     for batch in Batches(home.records).open(name):
-        calls = plural(len(batch.prompt_tokens), "call")
+        calls = counted(len(batch.prompt_tokens), "call")
         show(
             f"{batch.account.stage}: {batch.name}, of {calls} to {batch.account.model}, is submitted and not collected."
         )
     if study and study.budget is not None:
         show(f"Budget: {money(used)} of {money(study.budget)} is used.")
         if unanswered:
-            show(f"Of that, {money(reserved)} is held for {plural(unanswered, 'call')} sent and not answered.")
+            show(f"Of that, {money(reserved)} is held for {counted(unanswered, 'call')} sent and not answered.")

@@ -22,7 +22,7 @@ class TableOutput:
     """A table's content on its way to storage. `used` are the ledger's keys behind it."""
 
     recipe: Recipe
-    content: Content = ()
+    content: Content
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     used: set[str] = field(default_factory=set)

@@ -95,7 +95,7 @@ class StudyRun:
 
     def make(self, recipe: Recipe, inputs: Mapping[str, Rows]) -> TableOutput:
         if not self.freshness.wanted[recipe.name]:
-            return TableOutput(recipe)
+            return TableOutput(recipe, [])
         self.activity.begin(Task(table=recipe.name, doing=""))
         with self._failing(recipe), self.ledger.noting(used := set[str]()):
             self._require_unedited(recipe)
@@ -111,7 +111,7 @@ class StudyRun:
         for recipe in self.freshness.recipes:
             standing, build = standings[recipe.name], self.working.builds.get(recipe.name)
             if not (self.freshness.wanted[recipe.name] or standing.build or (build and build.rows)):
-                TableOutput(recipe).store(self.working, standing.fingerprint)
+                self.working.replace(recipe.table, [], standing.fingerprint, [], [])
 
     def store(self, output: TableOutput) -> Build:
         recipe, standings = output.recipe, self.standings()

@@ -25,7 +25,6 @@ from ..recipe import Recipe
 from ..records.studies import Records
 from ..storage import duckdb_files
 from ..storage.formats import FORMAT
-from ..storage.lost_stores import published_rows
 from ..storage.migration import migrate
 from ..tables.runs import MODEL_REVISIONS, NOTES, RUN_TABLES, SPEND, STAGES, STUDIES
 from ..working_file import DATABASE, WorkingFile
@@ -34,8 +33,9 @@ from ..working_file import DATABASE, WorkingFile
 def require_publishable(home: Home) -> None:
     """Refuse a warehouse of a newer format before a run spends anything."""
     # One that is absent, or that another program holds for writing, is checked when its copy is opened.
-    with suppress(duckdb.IOException):
-        published_rows(home, "select 1")
+    with suppress(duckdb.IOException), duckdb.connect(config=duckdb_files.OFFLINE) as connection:
+        connection.execute(f"attach {literal(str(home.warehouse))} as published (read_only)")
+        duckdb_files.check_format(connection, home.warehouse, "published")
 
 
 @contextmanager

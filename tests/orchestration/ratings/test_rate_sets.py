@@ -34,6 +34,7 @@ def test_marks_and_rated_pairs_reach_the_warehouse_and_the_report(lab, server):
     ended = lab.command("rate", "trial", "--import", write_rows(sheet, rows))
     assert ended.code == 0 and "36 new" in ended.out, ended.err
     assert lab.unbuilt() == [] and len(server.requests) == calls
+    assert "Rated by Ann: marks on 12 idea sets." in lab.command("status").out
     assert lab.rows("select mode, min(sets) from set_mark_means group by all order by 1") == [
         ("sampled", 6),
         ("set", 6),
