@@ -13,9 +13,10 @@ from ideatrace.models.local.provider import LocalModel
 from ideatrace.models.prompts import Prompt
 from ideatrace.models.replies.idea_form import IDEA_FORM
 from ideatrace.stages.ideas.generation import IdeaPrompt
-from ideatrace.stages.judging.scores import FORMS
+from ideatrace.stages.judging.scores import form_of
 from ideatrace.stages.literature.shown_sets import ShownPaper
 from ideatrace.studies.schema import Prompts, Study
+from ideatrace.studies.sections.judging import BUILT_IN
 
 SAMPLES, PROMPT_TOKENS, LEAST_SPEED_UP = 12, 700, 3.0
 
@@ -71,10 +72,10 @@ def main() -> None:
         writing.append(ours(work, requests)[1])
     times = {task: (fmean(writing), seconds) for task, seconds in stocks.items()}
 
-    rubric = Prompt("local_novelty", Prompts(), work.spec, FORMS["local_novelty"])
+    rubric = Prompt("local_novelty", Prompts(), work.spec, form_of(BUILT_IN["local_novelty"]))
     ideas = [{"text": reply.text} for reply in replies]
     cases = [rubric.render(topic=TOPIC, papers=papers, idea=idea) for idea in ideas]
-    _, judging = ours(work, [Request(case, FORMS["local_novelty"], Sampling()) for case in cases])
+    _, judging = ours(work, [Request(case, form_of(BUILT_IN["local_novelty"]), Sampling()) for case in cases])
     times["local novelty of those samples"] = judging, stock(work, cases, 1)
 
     print(f"{work.spec.name}, {work.spec.dtype}, a {len(work.chat.prompt(prompt))}-token prompt")

@@ -152,14 +152,6 @@ def corpus_tables(corpus: Corpus, answers: Answers | None = None) -> CorpusTable
     return CorpusTables(corpus, partial(assemble, corpus, answers))
 
 
-def load_papers(corpus: Corpus, notes: list[str], answers: Answers | None = None) -> pl.DataFrame:
-    return corpus_tables(corpus, answers).papers(notes)
-
-
-def load_citations(corpus: Corpus, notes: list[str], answers: Answers | None = None) -> pl.DataFrame:
-    return corpus_tables(corpus, answers).citations(notes)
-
-
 def own_corpus(papers: pl.DataFrame) -> pl.DataFrame:
     """Without the sources of imported ideas, which must not change what a strategy retrieves."""
     return papers.filter(pl.col("source") != IMPORTED)

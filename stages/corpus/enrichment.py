@@ -48,8 +48,6 @@ def enrich(
     works: Works, index: IndexName, counts: bool, abstracts: bool, answers: Answers, notes: list[str]
 ) -> Enriched:
     """With `counts`, every paper is looked up; with `abstracts` alone, only those that lack one."""
-    if not (counts or abstracts):
-        return Enriched(works)
     asked = works.papers if counts else works.papers.filter(_LACKING)
     _require_within_limits(asked, index)
     lacking = works.papers["abstract"].null_count()

@@ -19,10 +19,9 @@ from ...studies.schema import Prompts, Study
 from ...studies.sections.ideas import IDEA_FIELDS
 from ...studies.sections.judging import BUILT_IN, Rubric
 from ...warehouse.ledger import digest
-from ...warehouse.tables.judging import JUDGE_SCORES, METRIC_SCALES, NOVELTY_EVIDENCE, NOVELTY_SEARCHES
+from ...warehouse.tables.judging import JUDGE_SCORES, METRIC_SCALES
 from ..literature import ShownPaper, shown_papers
 
-QUALITY_DIMENSIONS = BUILT_IN["quality"].parts
 SEARCH_FAILED, SEARCH_EMPTY = "search_failed", "search_empty"
 
 
@@ -31,9 +30,6 @@ def form_of(rubric: Rubric) -> tuple[Field, ...]:
     names = rubric.parts or ("novelty" if rubric.name in BUILT_IN else rubric.name,)
     scores = (Field(name, name.replace("_", " ").capitalize(), "score", rubric.low, rubric.high) for name in names)
     return (Field("rationale", "Rationale", "sentences"), *scores)
-
-
-FORMS = {name: form_of(rubric) for name, rubric in BUILT_IN.items()}
 
 
 def metric_scales(rubrics: Sequence[Rubric], place: str | None = None) -> pl.DataFrame:
@@ -46,16 +42,15 @@ def metric_scales(rubrics: Sequence[Rubric], place: str | None = None) -> pl.Dat
     return pl.DataFrame(rows, METRIC_SCALES.schema, orient="row")
 
 
-def ideas_to_judge(ideas: pl.DataFrame, metric: str | Rubric, per_cell: int | None, seed: int) -> pl.DataFrame:
-    """All usable ideas, or `per_cell` of each cell, spread over its sets in a seeded order.
+def ideas_to_judge(ideas: pl.DataFrame, rubric: Rubric, seed: int) -> pl.DataFrame:
+    """All usable ideas, or the rubric's `per_cell` of each cell, spread over its sets in a seeded order.
 
     An idea that is still to come keeps its place, so that an outage does not change which ones are paid for.
     """
     candidates = ideas.filter(~pl.col("top_up"), ~pl.col("status").is_in(FINAL_FAILURES))
-    rubric = BUILT_IN.get(metric) if isinstance(metric, str) else metric
-    if rubric and rubric.against == "papers":
+    if rubric.against == "papers":
         candidates = candidates.filter(pl.col("strategy") != "none")
-    if per_cell is not None:
+    if (per_cell := rubric.per_cell) is not None:
         lots = {name: digest("judged sets", seed, name) for name in candidates["set_id"].unique()}
         candidates = (
             candidates.with_columns(
@@ -112,17 +107,14 @@ def judge_ideas(
     papers: pl.DataFrame,
     literature_sets: pl.DataFrame,
     ideas: pl.DataFrame,
-    searches: pl.DataFrame | None = None,
-    evidence: pl.DataFrame | None = None,
+    searches: pl.DataFrame,
+    evidence: pl.DataFrame,
 ) -> pl.DataFrame:
     """`searches` and `evidence` are the tables of prior work. An idea without any is not judged against it."""
     judging = study.judging
-    if judging is None:
-        return pl.DataFrame(schema=JUDGE_SCORES.schema)
-    shown = shown_papers(papers, literature_sets)
-    prior = _prior_work(pl.DataFrame(schema=NOVELTY_EVIDENCE.schema) if evidence is None else evidence)
-    lacking = _lacking(pl.DataFrame(schema=NOVELTY_SEARCHES.schema) if searches is None else searches)
-    samples = [(rubric, ideas_to_judge(ideas, rubric, rubric.per_cell, study.seed)) for rubric in judging.rubrics]
+    assert judging
+    shown, prior, lacking = shown_papers(papers, literature_sets), _prior_work(evidence), _lacking(searches)
+    samples = [(rubric, ideas_to_judge(ideas, rubric, study.seed)) for rubric in judging.rubrics]
     rows = []
     for judge in judging.all_judges:
         requests, subjects = [], []

@@ -8,10 +8,10 @@ import transformers
 
 from fakes.lab import Lab
 from fakes.processes import free_port, serving
+from fakes.verdict_forms import FORMS
 from ideatrace.models.asking import ask
 from ideatrace.models.interface import Request, Sampling
 from ideatrace.models.replies.idea_form import IDEA_FORM
-from ideatrace.stages.judging.scores import FORMS
 from ideatrace.studies.model_spec import ModelSpec
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

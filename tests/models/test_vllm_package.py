@@ -8,11 +8,11 @@ from unittest.mock import create_autospec
 
 import pytest
 
+from fakes.verdict_forms import FORMS
 from ideatrace.models.interface import Request, Sampling
 from ideatrace.models.replies.idea_form import citing_form
 from ideatrace.models.replies.json_schema import json_schema
 from ideatrace.models.vllm import VllmModel, engine_arguments
-from ideatrace.stages.judging.scores import FORMS
 from ideatrace.studies.model_spec import ModelSpec
 
 vllm = pytest.importorskip("vllm", reason="needs the vllm extra")

@@ -71,8 +71,8 @@ def plan_execution(
     study: Study, calls: Calls, instances: pl.DataFrame, instance_sources: pl.DataFrame, cards: pl.DataFrame
 ) -> AgentPlan | None:
     """The runs still to come; None without any. It starts nothing."""
-    if (execution := study.execution) is None:
-        return None
+    execution = study.execution
+    assert execution
     _, tasks = _chosen(study, instances, instance_sources, cards)
     if not (due := len(_stored(execution, calls, tasks.values())[1])):
         return None

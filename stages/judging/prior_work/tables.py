@@ -24,20 +24,19 @@ TYPICAL_ABSTRACT = 1200
 
 
 def search_prior_work(
-    study: Study, calls: Calls, papers: pl.DataFrame, ideas: pl.DataFrame, literature_sets: pl.DataFrame | None = None
+    study: Study, calls: Calls, papers: pl.DataFrame, ideas: pl.DataFrame, literature_sets: pl.DataFrame
 ) -> pl.DataFrame:
     """The rows of `novelty_searches`. In a plan, a search still to come has placeholders for hits.
 
     An idea's own papers are no hits: local novelty is judged against those, and an idea of `none` has none to meet.
     """
     judging = study.judging
-    if judging is None or not judging.searches:
-        return pl.DataFrame(schema=NOVELTY_SEARCHES.schema)
+    assert judging
     search = judging.search
     rubrics = (rubric for rubric in judging.rubrics if rubric.against == "prior_work")
-    ideas = pl.concat(ideas_to_judge(ideas, rubric, rubric.per_cell, study.seed) for rubric in rubrics)
+    ideas = pl.concat(ideas_to_judge(ideas, rubric, study.seed) for rubric in rubrics)
     ideas = ideas.unique("idea_id", maintain_order=True)
-    sources = _sources(ideas, papers, literature_sets) if literature_sets is not None else {}
+    sources = _sources(ideas, papers, literature_sets)
     if search.place == "web":
         found = search_web(judging, study.prompts, calls, ideas, {name: len(own) for name, own in sources.items()})
     else:

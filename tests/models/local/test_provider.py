@@ -7,11 +7,11 @@ import pytest
 import transformers
 
 from fakes.plain_passes import next_token_probabilities, plain_jsd
+from fakes.verdict_forms import FORMS
 from ideatrace.models.interface import Field, Request, Response, Sampling
 from ideatrace.models.local.provider import LocalModel
 from ideatrace.models.replies.idea_form import IDEA_FORM, citing_form
 from ideatrace.models.replies.parsing import parse
-from ideatrace.stages.judging.scores import FORMS
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.model_spec import ModelSpec
 from ideatrace.studies.sections.ideas import COMPONENTS

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from fakes.verdict_forms import FORMS
 from ideatrace.models.idea_sets.cards import card_form
 from ideatrace.models.interface import Field, Reply
 from ideatrace.models.replies.idea_form import IDEA_FORM
@@ -12,7 +13,6 @@ from ideatrace.models.replies.json_strings import decoded
 from ideatrace.models.replies.parsing import LONGEST_REPLY, MalformedError, parse
 from ideatrace.models.replies.reference_form import listed_references
 from ideatrace.report.token_shades import _characters
-from ideatrace.stages.judging.scores import FORMS
 
 IDEA = {
     "title": "Tide parsing",

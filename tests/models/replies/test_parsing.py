@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fakes.verdict_forms import FORMS
 from ideatrace.models.interface import Field
 from ideatrace.models.replies.idea_form import IDEA_FORM, citing_form, sources_form
 from ideatrace.models.replies.parsing import MalformedError, parse
-from ideatrace.stages.judging.scores import FORMS
 
 IDEA = {
     "title": "Sets {x}",

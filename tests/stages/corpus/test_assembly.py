@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
-from ideatrace.stages.corpus.assembly import load_citations, load_papers
+from ideatrace.stages.corpus.assembly import corpus_tables
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.sections.corpus import Corpus, Source
 from ideatrace.warehouse.tables.corpus import CITATIONS, PAPERS
@@ -21,6 +21,14 @@ ONE_WORK = [
     ",https://doi.org/10.1000/x,New Title: extended,,Ada Byron,2018,40",
     ",,new title.,,,,",
 ]
+
+
+def load_papers(corpus, notes):
+    return corpus_tables(corpus).papers(notes)
+
+
+def load_citations(corpus, notes):
+    return corpus_tables(corpus).citations(notes)
 
 
 @pytest.fixture(scope="module")

@@ -35,7 +35,7 @@ def searching(server, services=None, **search):
 
 
 def judged(study, calls, papers=NO_PAPERS):
-    searches = search_prior_work(study, calls, papers, IDEAS)
+    searches = search_prior_work(study, calls, papers, IDEAS, frame("literature_sets", []))
     evidence = merge_evidence(searches, study.judging.search.hits)
     scores = judge_ideas(study, calls, papers, frame("literature_sets", []), IDEAS, searches, evidence)
     return searches, evidence, scores
@@ -93,7 +93,9 @@ def test_a_service_is_asked_for_more_only_where_it_gave_an_ideas_own_paper(serve
     for number, title in enumerate(["Sparse routing", "Sparse routing gates", "Protein folding"], 1):
         live.scholar.add(f"2401.0000{number}", title=title)
     study = searching(server, live.settings, **{"in": "semantic_scholar"}, hits=1)
-    first = merge_evidence(search_prior_work(study, calls, NO_PAPERS, IDEAS), 1)["work_id"].to_list()
+    first = merge_evidence(search_prior_work(study, calls, NO_PAPERS, IDEAS, frame("literature_sets", [])), 1)[
+        "work_id"
+    ].to_list()
     papers, stored = frame("papers", [{"paper_id": first[0], "title": "Another title"}]), calls.ledger.spend("trial")
     evidence = merge_evidence(search_prior_work(study, calls, papers, *written_from(first[0])), 1)
     assert evidence["work_id"].to_list() == [({"2401.00001", "2401.00002"} - {first[0]}).pop(), "2401.00003"]

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import polars as pl
 import pytest
@@ -7,19 +8,23 @@ from hypothesis import strategies as st
 
 from fakes.lab import served_study
 from fakes.openai_server import completion, kind_of, prompt_of
+from fakes.verdict_forms import FORMS
 from ideatrace.models.asking import ask
 from ideatrace.models.interface import Sampling
 from ideatrace.models.replies.parsing import MalformedError, parse
 from ideatrace.models.replies.planted import REMOVED, defused
 from ideatrace.stages.ideas.generation import generate_ideas
-from ideatrace.stages.judging.scores import FORMS, ideas_to_judge, judge_ideas, verdict_request, verdicts
+from ideatrace.stages.judging.scores import ideas_to_judge, judge_ideas, verdict_request, verdicts
 from ideatrace.stages.literature.shown_sets import ShownPaper
 from ideatrace.studies.model_spec import ModelSpec
 from ideatrace.studies.schema import Prompts, Study
 from ideatrace.studies.sections.ideas import IDEA_FIELDS
 from ideatrace.studies.sections.judging import BUILT_IN, Judging
 from ideatrace.warehouse.tables.corpus import PAPERS
+from ideatrace.warehouse.tables.judging import NOVELTY_EVIDENCE, NOVELTY_SEARCHES
 from ideatrace.warehouse.tables.literature import LITERATURE_SETS
+
+NO_PRIOR_WORK = NOVELTY_SEARCHES.schema.to_frame(), NOVELTY_EVIDENCE.schema.to_frame()
 
 
 def cell(strategy="semantic", sets=4, per_set=3):
@@ -31,8 +36,12 @@ def cell(strategy="semantic", sets=4, per_set=3):
     return pl.DataFrame(rows).with_columns(status=pl.lit("ok"), top_up=False)
 
 
+def sampled(metric, per_cell):
+    return replace(BUILT_IN[metric], per_cell=per_cell)
+
+
 def chosen(ideas, per_cell, metric="quality"):
-    return set(ideas_to_judge(ideas, metric, per_cell, 0).select("set_id", "sample").rows())
+    return set(ideas_to_judge(ideas, sampled(metric, per_cell), 0).select("set_id", "sample").rows())
 
 
 def with_status(ideas, draw, status):
@@ -41,7 +50,7 @@ def with_status(ideas, draw, status):
 
 
 def test_a_sample_is_spread_over_the_sets_of_each_cell():
-    sample = ideas_to_judge(pl.concat([cell(), cell("none")]), "quality", 5, 0)
+    sample = ideas_to_judge(pl.concat([cell(), cell("none")]), sampled("quality", 5), 0)
     assert sorted(sample.group_by("set_id").len()["len"]) == [1] * 6 + [2] * 2
     assert chosen(cell(), 3) < chosen(cell().reverse(), 5)
 
@@ -65,7 +74,7 @@ def test_an_unusable_verdict_is_unscored_and_the_judge_is_blind(calls, server):
     good = completion('{"rationale": "Why.", "validity": 2, "feasibility": 3, "significance": 5, "clarity": 9}')
     bad = completion('{"rationale": "Why.", "validity": 11, "feasibility": 3, "significance": 5, "clarity": 9}')
     server.script = lambda body: good if ideas["title"][0] in prompt_of(body) else bad
-    scores = judge_ideas(study, calls, *nothing, ideas)
+    scores = judge_ideas(study, calls, *nothing, ideas, *NO_PRIOR_WORK)
     assert scores["metric"].to_list() == ["validity", "feasibility", "significance", "clarity", "quality"] * 2
     assert scores["score"].to_list() == [2, 3, 5, 9, 4.75] + [None] * 5
     assert scores["status"].to_list() == ["ok"] * 5 + ["malformed"] * 5
@@ -86,7 +95,9 @@ def test_each_metric_has_its_own_judges_and_a_sample_that_nests_in_the_larger(ca
     ideas = generate_ideas(study, calls, *nothing)
     replies = {"a": completion('{"rigour": 0}'), "b": completion('{"rigour": 8}')}
     server.script = lambda body: replies[body["model"]] if "rigour from 0 to 7" in prompt_of(body) else None
-    scores = judge_ideas(study, calls, *nothing, ideas).filter(pl.col("metric").is_in(["quality", "rigour"]))
+    scores = judge_ideas(study, calls, *nothing, ideas, *NO_PRIOR_WORK).filter(
+        pl.col("metric").is_in(["quality", "rigour"])
+    )
     seen = {key: set(rows["idea_id"]) for key, rows in scores.group_by("judge", "metric")}
     assert [len(seen.get((f"openai/{j}", m), ())) for m in ("quality", "rigour") for j in "ab"] == [3, 0, 2, 2]
     assert seen["openai/a", "rigour"] == seen["openai/b", "rigour"] < seen["openai/a", "quality"]

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from ideatrace.stages.corpus.assembly import load_citations, load_papers
+from ideatrace.stages.corpus.assembly import corpus_tables
 from ideatrace.stages.literature import sets as literature
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.sections.corpus import Corpus, Source
@@ -32,12 +32,12 @@ class Inputs:
     @classmethod
     def of(cls, source):
         corpus = Corpus(sources=(source,))
-        papers = load_papers(corpus, [])
+        papers = corpus_tables(corpus).papers([])
         texts = literature.paper_texts(papers)
         model = TfidfVectorizer(stop_words="english", max_features=1000, dtype=np.float32).fit(texts["text"])
         vectors = [pl.Series(model.transform(text).toarray()).arr.to_list() for text in (texts["text"], TOPICS)]
         topics = pl.DataFrame({"topic": TOPICS, "embedding": vectors[1]})
-        return cls(papers, load_citations(corpus, []), texts.select("paper_id", embedding=vectors[0]), topics)
+        return cls(papers, corpus_tables(corpus).citations([]), texts.select("paper_id", embedding=vectors[0]), topics)
 
     def pools(self, retrieval):
         return literature.pool_topics(retrieval, self.paper_embeddings, self.topic_embeddings)
