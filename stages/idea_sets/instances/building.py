@@ -11,24 +11,21 @@ import polars as pl
 from ....methods.matching.titles import title_key
 from ....models.calls import Calls
 from ....models.idea_sets.cards import CARD_FIELDS, Card, Instance, SourcePaper
-from ....models.prompts import Prompt
 from ....sources.files.formats import opened
 from ....sources.papers.records import STARTER
-from ....studies.errors import IdeatraceError, counted
-from ....studies.model_spec import ModelSpec
+from ....studies.errors import counted
 from ....studies.schema import Study
 from ....studies.sections.idea_sets import Instances
 from ....warehouse.tables.idea_sets import INSTANCE_SOURCES, INSTANCES
 from .choice import choose
 from .domains import with_domains
 from .drafts import CORPUS, Draft, Paper, first_words
-from .gold_cards import GOLD_FORM, with_gold
+from .gold_cards import with_gold
 from .leakage import first_run_in, gold_runs, leak_messages, leaks, plain
-from .roles import ROLE_FORM, kept_by_role, label_roles
+from .roles import kept_by_role, label_roles
 
 TOO_FEW = "too_few_sources"
 _Shown = Callable[[Paper], str]
-_ANY_MODEL = ModelSpec(model="openai/any")
 
 
 def source_roles_table(study: Study, calls: Calls, papers: pl.DataFrame, citations: pl.DataFrame) -> pl.DataFrame:
@@ -160,20 +157,3 @@ def instances_of(instances: pl.DataFrame, instance_sources: pl.DataFrame, split:
         )
         for row in usable.iter_rows(named=True)
     ]
-
-
-def check_instance_prompts(study: Study) -> None:
-    texts = ("One", "Other")
-    if file := study.prompts.gold:
-        gold = Prompt("gold", study.prompts, _ANY_MODEL, GOLD_FORM)
-        words = study.instances and study.instances.gold_words
-        if len({gold.render(title="Title", abstract=text, words=words) for text in texts}) == 1:
-            raise IdeatraceError(f"{file}: it does not show `abstract`, which the gold card is written from")
-    if file := study.prompts.roles:
-        roles = Prompt("roles", study.prompts, _ANY_MODEL, ROLE_FORM)
-        one, other = (Paper(text, text, text, None) for text in texts)
-        if len({roles.render(target=one, source=source, sentences=[]) for source in (one, other)}) == 1:
-            raise IdeatraceError(f"{file}: it does not show `source`, the work whose role is asked for")
-        citing = {roles.render(target=one, source=other, sentences=[text]) for text in texts}
-        if study.instances and study.instances.contexts and len(citing) == 1:
-            raise IdeatraceError(f"{file}: it does not show `sentences`, so instances.contexts would have no effect")

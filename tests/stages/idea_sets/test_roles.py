@@ -9,7 +9,8 @@ from fakes.dry_run import planned_instances
 from fakes.instance_corpus import Built, paper, study_with, write_lines, yearly
 from fakes.openai_server import completion, error, prompt_of
 from ideatrace.stages.corpus.assembly import frozen_corpus
-from ideatrace.stages.idea_sets.instances.building import check_instance_prompts, instances_of
+from ideatrace.stages.idea_sets.instances.building import instances_of
+from ideatrace.stages.running.prompt_checks import check_prompts
 from ideatrace.studies.errors import IdeatraceError
 
 PAPERS = [paper("t", 2020), *(paper(f"s{number}", 2010, title=f"Kind {number}") for number in range(1, 8))]
@@ -127,4 +128,4 @@ def test_an_hf_labeller_gives_its_likeliest_role(calls, tiny_writer):
 def test_a_template_that_shows_too_little_is_refused(tmp_path, name, template, complaint):
     (file := tmp_path / "own.j2").write_text(template)
     with pytest.raises(IdeatraceError, match=complaint):
-        check_instance_prompts(study_with({"labeller": "openai/any", "contexts": file}, prompts={name: file}))
+        check_prompts(study_with({"labeller": "openai/any", "contexts": file}, prompts={name: file}))
