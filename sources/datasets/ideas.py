@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -25,6 +25,7 @@ from ..files.json_lines import objects
 MOST_RECORDS = 1_000_000
 MOST_SOURCES = 100
 PLACEHOLDER = "{sources}"
+Record = TypeVar("Record", bound=BaseModel)
 
 
 def _as_text(value: Any) -> Any:
@@ -36,11 +37,17 @@ Text = Annotated[str | None, AfterValidator(lambda text: text if text and text.s
 Name = Annotated[str | None, BeforeValidator(_as_text), AfterValidator(lambda text: (text or "").strip() or None)]
 
 
-def _one_of(*keys: str) -> Any:
+def under_any(*keys: str) -> Any:
     return Field(default=None, validation_alias=AliasChoices(*keys))
 
 
-class _Object(BaseModel):
+def or_text(key: str) -> BeforeValidator:
+    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+
+
+class LenientObject(BaseModel):
+    """Its keys may be in any case, with spaces or hyphens."""
+
     model_config = ConfigDict(frozen=True)
 
     @model_validator(mode="before")
@@ -54,10 +61,10 @@ class _Object(BaseModel):
         return plain
 
 
-class SourceRecord(_Object):
-    id: Name = _one_of("id", "paper_id", "arxiv_id")
+class SourceRecord(LenientObject):
+    id: Name = under_any("id", "paper_id", "arxiv_id")
     title: Text = None
-    text: Text = _one_of("text", "abstract", "content")
+    text: Text = under_any("text", "abstract", "content")
 
     @model_validator(mode="after")
     def _names_something(self) -> Self:
@@ -66,7 +73,7 @@ class SourceRecord(_Object):
         return self
 
 
-class IdeaFields(_Object):
+class IdeaFields(LenientObject):
     title: str
     motivation: str
     core_idea: str
@@ -74,18 +81,17 @@ class IdeaFields(_Object):
     validation: str
 
 
-class IdeaRecord(_Object):
+class IdeaRecord(LenientObject):
     id: Name = None
-    generator: Name = _one_of("generator", "model")
-    topic: Name = _one_of("topic", "question", "query")
+    generator: Name = under_any("generator", "model")
+    topic: Name = under_any("topic", "question", "query")
     strategy: Name = None
     set: Name = None
     prompt: str | None = None
-    sources: tuple[
-        Annotated[SourceRecord, BeforeValidator(lambda value: {"text": value} if isinstance(value, str) else value)],
-        ...,
-    ] = Field(validation_alias=AliasChoices("sources", "papers", "contexts"), max_length=MOST_SOURCES)
-    response: str | None = _one_of("response", "answer")
+    sources: tuple[Annotated[SourceRecord, or_text("text")], ...] = Field(
+        validation_alias=AliasChoices("sources", "papers", "contexts"), max_length=MOST_SOURCES
+    )
+    response: str | None = under_any("response", "answer")
     idea: IdeaFields | None = None
 
     @model_validator(mode="after")
@@ -102,17 +108,19 @@ class IdeaRecord(_Object):
 
 
 def read_ideas(path: Path) -> Iterator[tuple[int, IdeaRecord]]:
-    """Each record with its line."""
-    count = 0
+    return read_records(path, IdeaRecord, "record", MOST_RECORDS, "with `sources` and `response`")
+
+
+def read_records(path: Path, shape: type[Record], noun: str, most: int, needs: str) -> Iterator[tuple[int, Record]]:
+    """Each record with its line. `needs` tells the author of an empty file what a line holds."""
     with opened(path) as text:
-        if sum(not line.isspace() for line in text) > MOST_RECORDS:
-            raise IdeatraceError(f"{path}: holds more than {MOST_RECORDS:,} records; split it")
+        if not (count := sum(not line.isspace() for line in text)):
+            raise IdeatraceError(f"{path}: holds no {noun}; write one JSON object a line, {needs}")
+        if count > most:
+            raise IdeatraceError(f"{path}: holds more than {most:,} {noun}s, the limit; split it")
         text.seek(0)
         for line, record in objects(path, text):
-            count += 1
             try:
-                yield line, IdeaRecord.model_validate(record)
+                yield line, shape.model_validate(record)
             except ValidationError as error:
                 raise IdeatraceError(f"{path}, line {line}: {explain(error.errors()[0])}") from None
-    if not count:
-        raise IdeatraceError(f"{path}: holds no record; write one JSON object a line, with `sources` and `response`")

@@ -6,18 +6,15 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 import polars as pl
-from pydantic import BeforeValidator, Field, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from ...studies.errors import IdeatraceError
-from ...studies.loading import explain
 from ...studies.section import one_of
 from ...studies.sections.idea_sets import MOST_SOURCES, SPLITS
 from ..fields.dates import read_dates
 from ..fields.identifiers import canonical, read_ids
-from ..files.formats import opened
-from ..files.json_lines import objects
 from ..files.sheet import Sheet
-from .ideas import Name, _Object, _one_of
+from .ideas import LenientObject, Name, or_text, read_records, under_any
 
 MOST_INSTANCES = 200_000
 LONGEST_TEXT = 100_000
@@ -33,21 +30,17 @@ def _split(value: Any) -> Any:
     return _SPLIT_NAMES.get(name, name)
 
 
-def _or_text(key: str) -> BeforeValidator:
-    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
-
-
 def _date() -> Any:
-    return _one_of("published", "date", "year")
+    return under_any("published", "date", "year")
 
 
 _Text = Annotated[Annotated[str, Field(max_length=LONGEST_TEXT)] | None, BeforeValidator(_on_one_line)]
 
 
-class SourceRecord(_Object):
-    id: Name = _one_of("id", "paper_id", "arxiv_id")
+class SourceRecord(LenientObject):
+    id: Name = under_any("id", "paper_id", "arxiv_id")
     title: _Text = None
-    abstract: _Text = _one_of("abstract", "text", "summary")
+    abstract: _Text = under_any("abstract", "text", "summary")
     published: Name = _date()
 
     @model_validator(mode="after")
@@ -57,9 +50,9 @@ class SourceRecord(_Object):
         return self
 
 
-class GoldRecord(_Object):
-    gap: _Text = _one_of("gap", "problem_gap")
-    claim: _Text = _one_of("claim", "core_claim")
+class GoldRecord(LenientObject):
+    gap: _Text = under_any("gap", "problem_gap")
+    claim: _Text = under_any("claim", "core_claim")
     method: _Text = None
 
     @model_validator(mode="after")
@@ -69,15 +62,15 @@ class GoldRecord(_Object):
         return self
 
 
-class InstanceRecord(_Object):
-    id: Name = _one_of("id", "instance_id")
-    target_id: Name = _one_of("target_id", "paper_id", "arxiv_id")
-    title: _Text = _one_of("title", "target_title")
+class InstanceRecord(LenientObject):
+    id: Name = under_any("id", "instance_id")
+    target_id: Name = under_any("target_id", "paper_id", "arxiv_id")
+    title: _Text = under_any("title", "target_title")
     published: Name = _date()
     split: Annotated[str, one_of(*SPLITS), BeforeValidator(_split)] = "test"
-    domain: Name = _one_of("domain", "category")
-    sources: tuple[Annotated[SourceRecord, _or_text("abstract")], ...] = Field(max_length=MOST_SOURCES)
-    gold: Annotated[GoldRecord | None, _or_text("claim"), BeforeValidator(_on_one_line)] = _one_of("gold", "insight")
+    domain: Name = under_any("domain", "category")
+    sources: tuple[Annotated[SourceRecord, or_text("abstract")], ...] = Field(max_length=MOST_SOURCES)
+    gold: Annotated[GoldRecord | None, or_text("claim"), BeforeValidator(_on_one_line)] = under_any("gold", "insight")
 
     @model_validator(mode="before")
     @classmethod
@@ -103,18 +96,7 @@ class InstanceFile:
 
 
 def read_instances(path: Path) -> InstanceFile:
-    records: dict[int, InstanceRecord] = {}
-    with opened(path) as text:
-        if sum(not line.isspace() for line in text) > MOST_INSTANCES:
-            raise IdeatraceError(f"{path}: holds more than {MOST_INSTANCES:,} instances, the limit; split it")
-        text.seek(0)
-        for line, record in objects(path, text):
-            try:
-                records[line] = InstanceRecord.model_validate(record)
-            except ValidationError as error:
-                raise IdeatraceError(f"{path}, line {line}: {explain(error.errors()[0])}") from None
-    if not records:
-        raise IdeatraceError(f"{path}: holds no instance; write one JSON object a line, each with its `sources`")
+    records = dict(read_records(path, InstanceRecord, "instance", MOST_INSTANCES, "each with its `sources`"))
     papers = [(line, one.target_id or one.id, one.published) for line, one in records.items()]
     papers += [(line, source.id, source.published) for line, one in records.items() for source in one.sources]
     rows = pl.DataFrame(papers, {"line": pl.Int64, "id": pl.String, "published": pl.String}, orient="row")

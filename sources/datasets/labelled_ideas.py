@@ -15,7 +15,7 @@ from ...studies.sections.judging import UNAIDED, LabelledFile
 from ..files.formats import DELIMITED, JSON_LINES, PARQUET, explained, opened, read_sheet
 from ..files.json_lines import objects, sheet_of_objects
 from ..files.sheet import Layout, Sheet, plain_heading
-from ..papers.entries import whole
+from ..papers.json_documents import json_objects
 
 MOST_ITEMS = 100_000
 MOST_PAPERS = 1_000
@@ -105,23 +105,11 @@ def _sheet(path: Path, layout: Layout) -> Sheet:
             is_array = text.read(1000).lstrip().startswith("[")
             text.seek(0)
             if is_array:
-                records, unit = _array(path, whole(path, text), layout), "item"
+                records, unit = enumerate(json_objects(path, text, layout, "give each idea as one"), 1), "item"
             else:
                 layout.require_within_limit(path, pl.scan_lines(path, glob=False))
                 records, unit = objects(path, text), "line"
         return sheet_of_objects(path, _flat(records), layout, unit)
-
-
-def _array(path: Path, text: str, layout: Layout) -> Iterator[tuple[int, dict[str, Any]]]:
-    try:
-        records = from_json(text)
-    except ValueError as error:
-        raise IdeatraceError(f"{path}: not JSON ({error}); correct it there, or export the file again") from None
-    layout.require_at_most(path, len(records))
-    for number, record in enumerate(records, 1):
-        if not isinstance(record, dict):
-            raise IdeatraceError(f"{path}, item {number}: not an object in braces; give each idea as one")
-        yield number, record
 
 
 def _flat(records: Iterable[tuple[int, dict[str, Any]]]) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -6,6 +6,7 @@ text "1706.1", and names no line when it fails.
 
 import json
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
@@ -35,13 +36,18 @@ def sheet_of_objects(
     return Sheet(path, pl.concat(frames), unit)
 
 
+def numbered_lines(place: object, text: TextIO, advice: str) -> Iterator[tuple[int, str]]:
+    """The lines that hold something. `advice` is for one that is too long."""
+    for line, content in enumerate(iter(partial(text.readline, LONGEST_CELL + 1), ""), 1):
+        if len(content) > LONGEST_CELL:
+            raise IdeatraceError(f"{place}, line {line}: passes the limit of {LONGEST_CELL:,} characters; {advice}")
+        if not content.isspace():
+            yield line, content
+
+
 def objects(path: Path, text: TextIO) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each line's number and object."""
-    for line, content in enumerate(iter(lambda: text.readline(LONGEST_CELL + 1), ""), 1):
-        if len(content) > LONGEST_CELL:
-            raise IdeatraceError(f"{path}, line {line}: passes the limit of {LONGEST_CELL:,} characters; {_ADVICE}")
-        if content.isspace():
-            continue
+    for line, content in numbered_lines(path, text, _ADVICE):
         try:
             record = from_json(content.rstrip())
         except ValueError as error:

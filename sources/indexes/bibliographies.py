@@ -1,6 +1,5 @@
 """A file's rows as references to check, or as works to check them against."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -10,24 +9,17 @@ from ...studies.errors import IdeatraceError, counted
 from ..fields.authors import read_authors
 from ..fields.counts import read_counts
 from ..fields.identifiers import arxiv_id, arxiv_id_within, doi, doi_within, read_ids
-from ..files.formats import JSON_LINES, PARQUET, explained, opened, read_sheet
 from ..files.sheet import Sheet
-from ..papers.exports import read_table
 from ..papers.id_lists import is_id_list, read_id_list
-from ..papers.json_documents import is_document, read_document
-from ..papers.paper_files import PAPER_FILE, read_rows
+from ..papers.paper_files import read_rows
 
 MOST_REFERENCES = 100_000
 LONGEST_TITLE = 2000
 COUNTS = ("citation_count", "influential_count", "reference_count")
-_INDEX_FILE = replace(
-    PAPER_FILE,
-    headings={
-        **PAPER_FILE.headings,
-        "influential_count": ("influential_count", "influential_citation_count", "influential_citations"),
-        "reference_count": ("reference_count", "references_count", "referenced_works_count", "num_references"),
-    },
-)
+_MORE_COUNTS = {
+    "influential_count": ("influential_count", "influential_citation_count", "influential_citations"),
+    "reference_count": ("reference_count", "references_count", "referenced_works_count", "num_references"),
+}
 
 
 def read_references(path: Path, notes: list[str]) -> list[tuple[int, Reference]]:
@@ -61,7 +53,7 @@ def read_references(path: Path, notes: list[str]) -> list[tuple[int, Reference]]
 
 def read_works(path: Path) -> pl.DataFrame:
     """The rows that have a title, unmerged. `work_id` is the file's id, else the arXiv id, the DOI or the line."""
-    sheet = _index_rows(path)
+    sheet = read_rows(path, **_MORE_COUNTS)
     unread = _unread_years(sheet)
     sheet.refuse(unread, unread.is_not_null(), "is not a date with a four-digit year; write it as 2017 or 2017-06-12")
     works = _described(sheet).with_columns(sheet.text("venue"), *(read_counts(sheet, column) for column in COUNTS))
@@ -72,21 +64,6 @@ def read_works(path: Path) -> pl.DataFrame:
     if works.is_empty():
         raise IdeatraceError(f"{path}: holds no papers; an index needs a row with a title for each")
     return works
-
-
-def _index_rows(path: Path) -> Sheet:
-    """As `read_rows`, with the two counts that only tables have."""
-    extension = path.suffix.lower()
-    if is_id_list(path) or extension not in (*PARQUET, *JSON_LINES, ".csv", ".tsv", ".tab"):
-        return read_rows(path)
-    if extension in PARQUET:
-        return read_sheet(path, _INDEX_FILE)
-    with opened(path, utf16=True) as text, explained(path):
-        if extension not in JSON_LINES:
-            return read_table(path, text, _INDEX_FILE)
-        document = extension == ".json" and is_document(text)
-        text.seek(0)
-        return read_document(path, text, _INDEX_FILE) if document else read_sheet(path, _INDEX_FILE)
 
 
 def _described(sheet: Sheet) -> pl.DataFrame:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache, cached_property
+from typing import Any
 
 from ...studies.sections.corpus import IndexName, Search, Selection
 from ...studies.services import ServiceName, Services
@@ -11,9 +12,9 @@ from ...warehouse.home import Home
 from ..services.citation_indexes import open_index
 from ..services.results import Preprint, Work
 from .answers import Harvest, Lookup, Progress, Question
-from .preprints import fetch_preprints, harvest_selection, stored_preprints
+from .preprints import PREPRINT, fetch_preprints, harvest_selection, stored_preprints
 from .store import Store
-from .works import Works
+from .works import HITS, WORK, Works
 
 # What a study takes from the library is at most this old, in seconds.
 RECENT = 12 * 3600
@@ -82,19 +83,29 @@ def open_library(
 
 def last_updates(home: Home) -> dict[str, float]:
     """When each update last came to its end, by name."""
-    if not home.library.exists():
-        return {}
-    with closing(Store.open(home)) as store:
-        return dict(store.rows("select name, finished_at from updates where finished_at is not null"))
+    return dict(_held(home, "select name, finished_at from updates where finished_at is not null"))
 
 
 def holdings(home: Home) -> dict[ServiceName, int]:
     """The number of papers that the library has from each service."""
-    if not home.library.exists():
-        return {}
     query = """
         select 'arxiv', count(submitted) from preprints
         union all select service, count(distinct service_id) from works group by service
     """
-    with closing(Store.open(home)) as store:
-        return {service: papers for service, papers in store.rows(query) if papers}
+    return {service: papers for service, papers in _held(home, query) if papers}
+
+
+def held_papers(home: Home) -> Iterator[Preprint | Work]:
+    """Whichever study asked for them, arXiv's records first. A paper may come several times."""
+    preprints = _held(home, "select preprint from preprints order by arxiv_id")
+    yield from filter(None, (PREPRINT.validate_json(text) for (text,) in preprints))
+    works = _held(home, "select work from works order by service, asked")
+    yield from filter(None, (WORK.validate_json(text) for (text,) in works))
+    for (text,) in _held(home, "select works from searches order by service, asked"):
+        yield from HITS.validate_json(text)
+
+
+def _held(home: Home, query: str) -> Iterator[Any]:
+    if home.library.exists():
+        with closing(Store.open(home)) as store:
+            yield from store.rows(query)

@@ -14,7 +14,8 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 from ...studies.errors import IdeatraceError
 from ..fields.authors import read_authors
 from ..files.formats import opened
-from ..files.sheet import LONGEST_CELL, Sheet
+from ..files.json_lines import numbered_lines
+from ..files.sheet import Sheet
 from ..papers.entries import loose_date
 from .focal import CitedWork, FocalPaper
 from .latex.citing import without_citations
@@ -69,12 +70,8 @@ class _Paper(_Described):
 def read_introductions(path: Path, name: str) -> Iterator[FocalPaper]:
     """A line that cannot be read is a paper that says why."""
     with opened(path) as text:
-        for line, content in enumerate(iter(lambda: text.readline(LONGEST_CELL + 1), ""), 1):
+        for line, content in numbered_lines(name, text, "give each paper a line"):
             place = f"{name}, line {line}"
-            if len(content) > LONGEST_CELL:
-                raise IdeatraceError(
-                    f"{place}: passes the limit of {LONGEST_CELL:,} characters; give each paper a line"
-                )
             try:
                 if content := unicodedata.normalize("NFC", content.strip().lstrip("\ufeff")):
                     yield _paper(_Paper.model_validate_json(content), path, place)

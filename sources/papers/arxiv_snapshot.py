@@ -21,11 +21,13 @@ from ...studies.sections.corpus import Selection
 from ..fields.identifiers import arxiv_id, doi
 from ..fields.tex import MARKUP, unicode_name
 from ..files.formats import opened
-from ..files.sheet import BATCH, LONGEST_CELL, Sheet, cleaned, id_as_number, shortened
-from .paper_files import LONGEST_TEXT, PAPER_FILE
+from ..files.json_lines import numbered_lines
+from ..files.sheet import BATCH, Sheet, cleaned, id_as_number, shortened
+from .paper_files import PAPER_FILE, refuse_long_texts
 from .records import RECORD
 
 _NAME = "arxiv-metadata-oai-snapshot.json"
+_ONE_A_LINE = "the snapshot has one paper on each line, so download it again"
 _TEX = re.compile(MARKUP)
 _TIME_IN_UTC = re.compile(r" \d\d:\d\d:\d\d GMT$")
 
@@ -68,7 +70,7 @@ def is_snapshot(path: Path) -> bool:
         if path.suffix.lower() not in (".json", ".jsonl", ".ndjson"):
             return False
         with opened(path) as text:
-            first = from_json(next(_lines(path, text), (0, "{}"))[1], allow_partial=True)
+            first = from_json(next(numbered_lines(path, text, _ONE_A_LINE), (0, "{}"))[1], allow_partial=True)
     except (IdeatraceError, OSError, ValueError, zipfile.BadZipFile):
         return False
     keys = first.keys() if isinstance(first, dict) else set[str]()
@@ -119,21 +121,10 @@ def _require_within_limit(path: Path, papers: int) -> None:
         )
 
 
-def _lines(path: Path, text: TextIO) -> Iterator[tuple[int, str]]:
-    for line, content in enumerate(iter(partial(text.readline, LONGEST_CELL + 1), ""), 1):
-        if len(content) > LONGEST_CELL:
-            raise IdeatraceError(
-                f"{path}, line {line}: passes the limit of {LONGEST_CELL:,} characters; "
-                "the snapshot has one paper on each line, so download it again"
-            )
-        if not content.isspace():
-            yield line, content
-
-
 def _selected(path: Path, text: TextIO, selection: Selection) -> Iterator[tuple[Any, ...]]:
     wanted = {category.lower() for category in selection.names}
     start, end = selection.start or date.min, selection.end or date.max
-    for line, content in _lines(path, text):
+    for line, content in numbered_lines(path, text, _ONE_A_LINE):
         try:
             entry = _ENTRY.validator.validate_json(content)
         except ValidationError as error:
@@ -221,7 +212,5 @@ def _records(sheet: Sheet) -> pl.DataFrame:
         records["arxiv_id"].is_null(),
         "is no arXiv id; if a program read the ids as numbers, which drops their zeros, download the snapshot again",
     )
-    for text in (records["title"], records["abstract"]):
-        too_long = text.str.len_chars() > LONGEST_TEXT
-        sheet.refuse(text, too_long, f"passes the limit of {LONGEST_TEXT:,} characters; shorten the {text.name}")
+    refuse_long_texts(sheet, records)
     return records.select(RECORD.names())

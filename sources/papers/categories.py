@@ -1,20 +1,14 @@
 """The category that a table of papers gives each one, which the corpus itself does not keep."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
 from ..fields.identifiers import canonical
-from ..files.formats import PARQUET, explained, opened, read_sheet
+from ..files.formats import PARQUET
 from .arxiv_snapshot import is_snapshot
-from .exports import read_table
 from .id_lists import is_id_list
-from .paper_files import PAPER_FILE
-
-_LAYOUT = replace(
-    PAPER_FILE, headings={**PAPER_FILE.headings, "category": ("domain", "category", "primary_category", "field")}
-)
+from .paper_files import read_rows
 
 
 def read_categories(path: Path) -> pl.DataFrame:
@@ -22,11 +16,7 @@ def read_categories(path: Path) -> pl.DataFrame:
     extension = path.suffix.lower()
     if extension not in (*PARQUET, ".jsonl", ".ndjson", ".csv", ".tsv") or is_id_list(path) or is_snapshot(path):
         return pl.DataFrame(schema=dict.fromkeys(("paper_id", "title", "category"), pl.String))
-    if extension in (".csv", ".tsv"):
-        with opened(path, utf16=True) as text, explained(path):
-            sheet = read_table(path, text, _LAYOUT)
-    else:
-        sheet = read_sheet(path, _LAYOUT)
+    sheet = read_rows(path, category=("domain", "category", "primary_category", "field"))
     rows = pl.DataFrame([sheet.text(column) for column in ("arxiv", "id", "doi", "title", "category")])
     named = rows.drop_nulls("category").with_columns(paper_id=canonical(pl.coalesce("arxiv", "id", "doi")))
     return named.select("paper_id", "title", "category")

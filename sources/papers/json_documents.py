@@ -28,21 +28,24 @@ def is_document(text: TextIO) -> bool:
 
 
 def read_document(path: Path, text: TextIO, layout: Layout) -> Sheet:
+    items = json_objects(path, text, layout, "give each paper as one, with a title")
+    if any(map(_is_csl, items)):
+        return sheet_of(path, (_entry(path, number, item) for number, item in enumerate(items, 1)), "item")
+    return sheet_of_objects(path, enumerate(items, 1), layout, "item")
+
+
+def json_objects(path: Path, text: TextIO, layout: Layout, advice: str) -> list[dict[str, Any]]:
+    """Those of a file that is one JSON value. `advice` is for an item that is no object."""
+    content = whole(path, text)
     try:
-        items = _items(from_json(whole(path, text)))
+        items = _items(from_json(content))
     except ValueError as error:
-        if isinstance(error, UnicodeError):
-            raise
         raise IdeatraceError(f"{path}: not JSON ({error}); correct it there, or export the file again") from None
     layout.require_at_most(path, len(items))
     for number, item in enumerate(items, 1):
         if not isinstance(item, dict):
-            raise IdeatraceError(
-                f"{path}, item {number}: not an object in braces; give each paper as one, with a title"
-            )
-    if any(map(_is_csl, items)):
-        return sheet_of(path, (_entry(path, number, item) for number, item in enumerate(items, 1)), "item")
-    return sheet_of_objects(path, enumerate(items, 1), layout, "item")
+            raise IdeatraceError(f"{path}, item {number}: not an object in braces; {advice}")
+    return items
 
 
 def _items(value: Any) -> list[Any]:

@@ -18,11 +18,11 @@ from ...methods.matching.titles import title_keys
 from ...studies.errors import IdeatraceError, counted
 from ..fields.identifiers import arxiv_id
 from ..files.sheet import shortened
+from ..services.results import ARXIV_DOI
 
 MOST_RECORDS = 5_000_000
 # A title or an id that more works have tells nothing of them, and comparing each two would take too long.
 MOST_NAMESAKES = 100
-_ARXIV_DOI = "10.48550/arxiv."
 # What the id of a paper that has none is a hash of. Ratings and users' files hold those ids, so it can never change.
 _HASHED = (
     pl.col("title")
@@ -60,7 +60,7 @@ def require_within_limit(records: int) -> None:
 def merge(sources: list[pl.DataFrame], notes: list[str]) -> Works:
     """The papers of all sources' records, by id. Row order within a source has no effect on the result."""
     require_within_limit(sum(source.height for source in sources))
-    of_arxiv = pl.col("doi").str.starts_with(_ARXIV_DOI)
+    of_arxiv = pl.col("doi").str.starts_with(ARXIV_DOI)
     records = (
         pl.concat(source.with_columns(origin=pl.lit(origin, pl.Int32)) for origin, source in enumerate(sources))
         .with_row_index("record")

@@ -91,16 +91,19 @@ def read_cited(path: Path) -> Links | None:
     return Links(str(path), rows.explode("cited_id").drop_nulls("cited_id"), incidental=True)
 
 
-def read_rows(path: Path) -> Sheet:
-    """Every row or entry of a file in any format, in order, those without a title included."""
-    extension = path.suffix.lower()
+def read_rows(path: Path, **more: tuple[str, ...]) -> Sheet:
+    """Every row or entry of a file in any format, in order, those without a title included.
+
+    `more` are the headings of further columns, which only tables have.
+    """
+    extension, layout = path.suffix.lower(), replace(PAPER_FILE, headings={**PAPER_FILE.headings, **more})
     if is_id_list(path):
         raise IdeatraceError(
             f"{path}: holds ids only, with no titles; name it as a source of a study, which looks the ids up, or add "
             "a column named title"
         )
     if extension in PARQUET or extension in (".jsonl", ".ndjson"):
-        return read_sheet(path, PAPER_FILE)
+        return read_sheet(path, layout)
     if extension not in (*DELIMITED, *_BIBLIOGRAPHIES, ".json"):
         raise IdeatraceError(
             f"{path}: the extension names no format that can be read; save the papers as Parquet (.parquet), "
@@ -110,7 +113,7 @@ def read_rows(path: Path) -> Sheet:
         if extension == ".json":
             document = is_document(text)
             text.seek(0)
-            return read_document(path, text, PAPER_FILE) if document else read_sheet(path, PAPER_FILE)
+            return read_document(path, text, layout) if document else read_sheet(path, layout)
         head = text.read(_HEAD)
         text.seek(0)
         if extension in (".bib", ".bibtex"):
@@ -121,9 +124,7 @@ def read_rows(path: Path) -> Sheet:
                 if is_format(head):
                     return read(path, text)
         return (
-            _BIBLIOGRAPHIES[extension](path, text)
-            if extension in _BIBLIOGRAPHIES
-            else read_table(path, text, PAPER_FILE)
+            _BIBLIOGRAPHIES[extension](path, text) if extension in _BIBLIOGRAPHIES else read_table(path, text, layout)
         )
 
 
@@ -155,9 +156,7 @@ def _records(sheet: Sheet, notes: list[str]) -> pl.DataFrame:
             read_counts(sheet, "citation_count"),
         ]
     )
-    for text in (cells["title"], cells["abstract"]):
-        too_long = text.str.len_chars() > LONGEST_TEXT
-        sheet.refuse(text, too_long, f"passes the limit of {LONGEST_TEXT:,} characters; shorten the {text.name}")
+    refuse_long_texts(sheet, cells)
     written_dois = cells["doi"]
     if malformed := written_dois.count() - cells.select(doi(pl.col("doi")).count()).item():
         notes.append(f"Ignored {counted(malformed, 'value')} in the doi column of {path.name} that no DOI could be.")
@@ -173,6 +172,12 @@ def _records(sheet: Sheet, notes: list[str]) -> pl.DataFrame:
         source=pl.when(pl.col("source") == STARTER).then("source").otherwise(pl.lit(path.name)),
     )
     return _one_accession_per_work(records) if sheet.accessions else records
+
+
+def refuse_long_texts(sheet: Sheet, rows: pl.DataFrame) -> None:
+    for text in (rows["title"], rows["abstract"]):
+        too_long = text.str.len_chars() > LONGEST_TEXT
+        sheet.refuse(text, too_long, f"passes the limit of {LONGEST_TEXT:,} characters; shorten the {text.name}")
 
 
 def _ends_with_total(sheet: Sheet) -> bool:

@@ -11,7 +11,7 @@ from ....models.calls import Calls, outage
 from ....models.embedding import embed, fill_embeddings
 from ....models.interface import Failure, Vectors
 from ....sources.fields.identifiers import arxiv_id
-from ....sources.library.holdings import held_papers
+from ....sources.library.shared import held_papers
 from ....sources.services.results import Preprint
 from ....studies.model_spec import ModelSpec
 from ....studies.sections.judging import PriorSearch
