@@ -6,7 +6,7 @@ from typing import Literal
 
 from ..stages.running.upgrades import AddedCalls
 from ..studies.errors import IdeatraceError, counted
-from .terminal import tell
+from .terminal import agrees, tell
 
 Consent = Literal["given", "ask", "none"]
 
@@ -21,8 +21,7 @@ def require_consent(name: str, path: Path, added: AddedCalls, consent: Consent) 
         return
     if consent == "ask" and sys.stdin.isatty():
         tell(notice)
-        print("Go on? [y/N] ", end="", file=sys.stderr, flush=True)
-        if sys.stdin.readline().strip().lower() in ("y", "yes"):
+        if agrees("Go on?"):
             return
         notice = f"{name} was not run."
     raise IdeatraceError(

@@ -26,6 +26,11 @@ def tell(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
 
 
+def agrees(question: str) -> bool:
+    print(printable(f"{question} [y/N] "), end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[str]], numeric: Sequence[bool]) -> None:
     columns = (
         Column(Text(printable(heading)), justify="right" if right else "left", overflow="fold")

@@ -1,6 +1,5 @@
 """What a command does before it takes anything out of a home."""
 
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -8,7 +7,7 @@ from filelock import FileLock, Timeout
 
 from ...studies.errors import IdeatraceError
 from ...warehouse.home import Home
-from ..terminal import printable
+from ..terminal import agrees
 
 
 @contextmanager
@@ -24,7 +23,5 @@ def idle(home: Home, studies: Iterable[str]) -> Iterator[None]:
 
 
 def confirm(question: str, yes: bool, done: str = "deleted") -> None:
-    if not yes:
-        print(printable(f"{question} [y/N] "), end="", file=sys.stderr, flush=True)
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise IdeatraceError(f"nothing was {done}; answer y, or give --yes")
+    if not (yes or agrees(question)):
+        raise IdeatraceError(f"nothing was {done}; answer y, or give --yes")

@@ -10,7 +10,7 @@ from ...sources.files.sheet import shortened
 from ...sources.library.answers import Answers, Question
 from ...sources.papers.records import RECORD
 from ...sources.services.results import Ids, Preprint, Work
-from ...studies.errors import IdeatraceError, counted
+from ...studies.errors import IdeatraceError, counted, first_few
 from ...studies.sections.corpus import IndexName, Search, Selection
 from ...studies.services import title_of
 
@@ -29,7 +29,7 @@ def harvested_records(selection: Selection, answers: Answers, notes: list[str]) 
     if harvest.unreadable:
         notes.append(
             f"Could not read {counted(len(harvest.unreadable), 'record')} of these categories, so the corpus may lack "
-            f"{_some(harvest.unreadable)}."
+            f"{first_few(harvest.unreadable, _NAMED)}."
         )
     return records
 
@@ -60,9 +60,8 @@ def listed_records(
         known = pl.Series([result is not None for result in results], dtype=pl.Boolean)
         parts.append(records.with_columns(rows["place"].filter(known)))
         if unknown := [name for name, result in zip(names, results, strict=True) if result is None]:
-            notes.append(
-                f"Left out {counted(len(unknown), 'id')} of {origin} that {service} does not know: {_some(unknown)}."
-            )
+            which = first_few(unknown, _NAMED)
+            notes.append(f"Left out {counted(len(unknown), 'id')} of {origin} that {service} does not know: {which}.")
     if all(part.is_empty() for part in parts):
         raise IdeatraceError(f"{origin}: none of its ids was found. {notes[-1]}")
     return pl.concat(parts)
@@ -84,10 +83,6 @@ def own_id_prefix(index: IndexName) -> str:
 
 def day_published(work: Work) -> date | None:
     return work.published or (date(work.year, 1, 1) if work.year else None)
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else "")
 
 
 def _preprint_records(papers: Iterable[Preprint]) -> pl.DataFrame:

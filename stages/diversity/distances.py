@@ -15,6 +15,7 @@ from ...methods.statistics.correlation import partial_pearson, pearson
 from ...methods.statistics.topic_means import and_pooled, family_of, paired_means, parts, weighted_means, with_q
 from ...models.calls import Calls
 from ...models.embedding import embed, fill_embeddings
+from ...studies.errors import counted
 from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
 from ...studies.sections.literature import STEERED
@@ -50,7 +51,7 @@ def measure_ideas(
     for title, found in embedded.items():
         if lacking := len(sizes) - found["set_id"].n_unique():
             calls.notes.append(
-                f"Distances to the papers leave out {lacking:,} imported {'set' if lacking == 1 else 'sets'}, whose "
+                f"Distances to the papers leave out {counted(lacking, 'imported set')}, whose "
                 f"sources {title} would charge to embed. They are embedded in a study that has `other_embedders`, "
                 "or whose embedder is local or has `price: {}`."
             )

@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from ....models.calls import Calls
 from ....models.idea_sets.cards import Card
-from ....studies.errors import IdeatraceError
+from ....studies.errors import IdeatraceError, counted
 from ....studies.schema import Study
 from ....studies.sections.idea_sets import Execution
 from ....warehouse.activity import Task
@@ -38,7 +38,7 @@ class AgentPlan:
 
     @property
     def text(self) -> str:
-        runs = f"{self.runs:,} run{'s' * (self.runs != 1)}"
+        runs = counted(self.runs, "run")
         said = f"Execution: at most {runs} of the coding agent and {self.hours:,.3g} h, at the agent's own cost."
         return f"{said} It cannot start yet: {self.obstacle}" if self.obstacle else said
 

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 import duckdb
 import polars as pl
 
 from ....methods.matching.titles import title_key, title_keys
 from ....models.idea_sets.cards import Card
-from ....studies.errors import IdeatraceError, counted
+from ....studies.errors import IdeatraceError, counted, first_few
 from ....studies.model_spec import ModelSpec
 from ....warehouse.declaration import Check
 from ....warehouse.provenance import Provenance
@@ -17,7 +18,7 @@ from ....warehouse.tables.idea_sets import LEAKAGE
 
 # A whole field that is shorter than a run counts too, from this length.
 LEAST_FIELD_WORDS = 5
-MOST_NAMED = 5
+_named = partial(first_few, most=5)
 
 
 def plain(text: str) -> str:
@@ -88,8 +89,3 @@ def cutoff_notes(generators: Sequence[ModelSpec], instances: pl.DataFrame) -> It
                 f"{early:,} of {tested.height:,} test targets are not later than the cut-off of {generator.title}, "
                 f"{generator.cutoff}, so it may have read them; set instances.cutoff."
             )
-
-
-def _named(names: Sequence[str]) -> str:
-    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
-    return ", ".join(names[:MOST_NAMED]) + more
