@@ -13,7 +13,8 @@ from ..stages.audit.graphs import (
     read_graphs,
     read_links,
 )
-from ..stages.audit.reference_checks import Index, Resolved, recall, resolve
+from ..stages.audit.index import Index
+from ..stages.audit.reference_checks import Resolved, recall, resolve
 from ..stages.audit.suggestions import plan_suggestions, suggest
 from ..stages.audit.title_matches import match_titles
 from ..stages.corpus import own_corpus

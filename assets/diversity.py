@@ -6,7 +6,7 @@ import polars as pl
 
 from ..methods.statistics.topic_means import estimate_effects, families
 from ..models.calls import Calls
-from ..stages.diversity.cells import map_topics, measure_cells, measure_pairs
+from ..stages.diversity.cells import map_topics, measure_cells, measure_pairs, subsample_cells
 from ..stages.diversity.distances import (
     compare_directions,
     correlate_separation,
@@ -15,7 +15,6 @@ from ..stages.diversity.distances import (
     separate_sets,
     summarise_distances,
 )
-from ..stages.diversity.subsampling import subsample_cells
 from ..studies.schema import Study
 from ..warehouse.rows import Rows
 from ..warehouse.tables.diversity import (

@@ -10,8 +10,7 @@ from ..stages.idea_sets.cards.measures import (
     measure_grounding,
     measure_similarity,
 )
-from ..stages.idea_sets.cards.planning import with_stand_ins
-from ..stages.idea_sets.cards.writing import WrittenCard, describe_generators, usable_cards, write_cards
+from ..stages.idea_sets.cards.writing import WrittenCard, describe_generators, usable_cards, with_stand_ins, write_cards
 from ..stages.idea_sets.execution.executing import execute_cards, plan_execution
 from ..stages.idea_sets.impact_checks import check_impact
 from ..stages.idea_sets.instances.building import (

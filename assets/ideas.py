@@ -10,10 +10,9 @@ from ..models.embedding import embed, planned_embeddings
 from ..stages.attribution import plan_steering
 from ..stages.corpus import own_corpus
 from ..stages.ideas.comparisons import cell_values, check_comparisons, compare, confounds
-from ..stages.ideas.generation import generate_ideas, idea_views
+from ..stages.ideas.generation import generate_ideas, idea_views, with_stand_ins
 from ..stages.ideas.generator_checks import check_generators
 from ..stages.ideas.importing import load_imports
-from ..stages.ideas.planning import with_stand_ins
 from ..stages.ideas.robustness import check_findings
 from ..stages.ideas.shortlist import choose_shortlist
 from ..stages.literature import shown_papers

@@ -5,7 +5,7 @@ import polars as pl
 from ..methods.statistics.topic_means import estimate_effects, families
 from ..models.calls import Calls
 from ..stages.judging.calibration import calibrate, measure_calibration
-from ..stages.judging.prior_work.tables import merge_evidence, search_prior_work
+from ..stages.judging.prior_work.searches import merge_evidence, search_prior_work
 from ..stages.judging.scores import judge_ideas, metric_scales
 from ..studies.schema import Study
 from ..warehouse.rows import Rows

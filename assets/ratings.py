@@ -5,8 +5,7 @@ import polars as pl
 from ..models.calls import Calls
 from ..stages.ratings.agreement import compare_judges, compare_people, compare_rankings
 from ..stages.ratings.answers import materials, ranking_rows, rating_rows, standing_answers, successors
-from ..stages.ratings.rated_pairs import measure_rated_pairs
-from ..stages.ratings.set_agreement import compare_with_people
+from ..stages.ratings.set_agreement import compare_with_people, measure_rated_pairs
 from ..stages.ratings.set_marks import mark_means, mark_rows
 from ..studies.schema import Study
 from ..warehouse.records.ratings import Answer

@@ -8,10 +8,9 @@ from ..assets.dagster_assets import dagster_asset
 from ..assets.graph import recipes
 from ..stages.running.study_run import StudyRun
 from ..warehouse.home import Home
-from .automation import follow_sensor, refresh_job, refresh_schedule, study_sensor
 from .io_manager import TableIOManager, io_manager_for
+from .jobs import follow_sensor, refresh_job, refresh_schedule, study_sensor, training_job
 from .terminal import tell
-from .training_job import training_job
 
 JOB = "study"
 

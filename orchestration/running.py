@@ -1,19 +1,21 @@
-"""A run's life: take the study's lock, open its stores, and publish whatever became of it."""
+"""A run's life: take the study's lock, ask for any calls that an upgrade has added, and publish what became of it."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Literal
 
 import dagster as dg
 import duckdb
 from dagster_duckdb import DuckDBResource
-from filelock import FileLock
 
 from ..assets.graph import recipes
 from ..report.page import write_report
 from ..stages.running.study_run import StudyRun, spend_rows
-from ..stages.running.upgrades import added_calls, may_cost_more, note_run
+from ..stages.running.upgrades import AddedCalls, added_calls, may_cost_more, note_run
+from ..studies.errors import IdeatraceError, counted
 from ..studies.schema import Study
 from ..studies.shared_files import in_turn
 from ..warehouse.activity import Task
@@ -23,17 +25,13 @@ from ..warehouse.publishing import warehouse as publishing
 from ..warehouse.records.studies import Records
 from ..warehouse.storage import duckdb_files
 from ..warehouse.working_file import WorkingFile, ensure_exists
-from .consent import Consent, require_consent
+from .locks import study_lock
 from .new_ratings import publish_ratings
-from .terminal import tell
+from .terminal import agrees, tell
 
 # Publishing copies the warehouse and the new tables. With more than this to copy, an interrupt does not wait for it.
 QUICK_BYTES = 300_000_000
-
-
-def study_lock(home: Home, name: str) -> FileLock:
-    """An OS lock, which a killed process gives up at once; a Dagster pool would keep its slot."""
-    return FileLock(home.lock(f"study-{name}"), thread_local=False)
+Consent = Literal["given", "ask", "none"]
 
 
 @contextmanager
@@ -88,9 +86,42 @@ def _opened(
             connection.execute("set enable_progress_bar = false")
             working = WorkingFile(connection, file, study.name)
             if may_cost_more(home, study, recipes()):
-                require_consent(study.name, path, added_calls(home, study, path, recipes(), working, ledger), consent)
+                _require_consent(study.name, path, added_calls(home, study, path, recipes(), working, ledger), consent)
             note_run(home, study)
             yield working, ledger
+
+
+def _require_consent(name: str, path: Path, added: AddedCalls, consent: Consent) -> None:
+    """Only a person at a terminal is asked."""
+    if not (added.costs or added.unknown or added.agent_runs):
+        return
+    notice = f"ideatrace has changed since {name} last ran, and {_explained(added)}"
+    if consent == "given":
+        tell(notice)
+        return
+    if consent == "ask" and sys.stdin.isatty():
+        tell(notice)
+        if agrees("Go on?"):
+            return
+        notice = f"{name} was not run."
+    raise IdeatraceError(
+        f"{notice}\nNothing was paid for, and the published results stay as they are. "
+        f"To agree: ideatrace run {path} --yes"
+    )
+
+
+def _explained(added: AddedCalls) -> str:
+    if added.unknown:
+        return f"it cannot tell whether that adds paid calls: {added.unknown}"
+    lines = ["its results now need calls that it has not made before. CHANGELOG.md says what was corrected."]
+    for one in added.costs:
+        cost = "which has no `price`" if one.cost is None else f"for about {one.cost:,.4f}"
+        lines.append(f"  {one.table}: {counted(one.calls, 'call')} to {one.model}, {cost}")
+    if added.agent_runs:
+        lines.append(f"  executions: {counted(added.agent_runs, 'failed run')} of the coding agent, at its own cost")
+    if added.edited:
+        lines.append("If you have edited the study file since, the calls for that are among them.")
+    return "\n".join(lines)
 
 
 def _publish(run: StudyRun, path: Path, published: Callable[[duckdb.DuckDBPyConnection], None]) -> None:

@@ -1,17 +1,20 @@
-"""Finds the study that a command means."""
+"""Finds the study that a command means, and refuses a file that may not go by its name or may not run."""
 
 from collections.abc import Collection
+from contextlib import closing
 from pathlib import Path
 
 from filelock import FileLock
 
-from ..stages.running.study_names import require_not_imported, require_own_name
 from ..studies.errors import IdeatraceError, unknown
 from ..studies.loading import declared_name
 from ..studies.schema import Study
 from ..studies.shared_files import replacing
 from ..studies.templates import template_text
 from ..warehouse.home import Home
+from ..warehouse.ledger import Ledger
+from ..warehouse.records.batches import Batches
+from ..warehouse.records.ratings import Ratings
 from ..warehouse.records.studies import Records
 
 
@@ -43,16 +46,16 @@ def open_study(home: Home, path: Path) -> Study:
     """The file's study, registered under its name."""
     records = Records(home.records)
     study = records.read(path)
-    require_own_name(home, study, path)
+    _require_own_name(home, study, path)
     records.register(study.name, path)
     return study
 
 
 def runnable_study(home: Home, path: Path) -> Study:
     """The file's study, unless a run must refuse it before it spends. Whatever pays or plans asks here."""
-    require_not_imported(home, path)
+    _require_not_imported(home, path)
     study = Records(home.records).read(path)
-    require_own_name(home, study, path)
+    _require_own_name(home, study, path)
     # These take a second to import, for which a mistaken file need not wait.
     from ..assets.graph import recipes
     from ..stages.ideas.comparisons import check_comparisons
@@ -79,3 +82,39 @@ def study_name(wanted: str, known: Collection[str]) -> str:
     if name not in known:
         raise IdeatraceError(f"no such study has run: {unknown(name, known)}")
     return name
+
+
+def _require_not_imported(home: Home, path: Path) -> None:
+    """It needs no study, as an imported file often names files that stayed with its author."""
+    if path.resolve() == home.imported_study(name := path.stem).resolve():
+        raise IdeatraceError(
+            f"{name} was imported, and a run would replace its tables; copy {path.resolve()} and give it another name"
+        )
+
+
+def _require_own_name(home: Home, study: Study, path: Path) -> None:
+    """The name must be free for this file, and a change of it must leave nothing behind that was paid or rated."""
+    records = Records(home.records)
+    records.require_free(study.name, path)
+    former = records.name_of(path)
+    if former is None or former == study.name:
+        return
+    answers, batches = Ratings(home.records, former).history(), Batches(home.records).open(former)
+    counts = {
+        "answers by raters": len(answers),
+        "uncollected batches": len(batches),
+        "calls to served models": _paid_calls(home, former),
+    }
+    if left := [f"{noun} ({count:,})" for noun, count in counts.items() if count]:
+        raise IdeatraceError(
+            f'{path.resolve()}: name: this file was the study "{former}", and "{study.name}" would leave behind its '
+            f"{', its '.join(left)} and its pinned prompts and defaults. Put the name back; to start a new study, "
+            f"do so in a copy of the file; or give up the old one with `ideatrace remove {former}`"
+        )
+
+
+def _paid_calls(home: Home, name: str) -> int:
+    if not home.ledger.exists():
+        return 0
+    with closing(Ledger(home.ledger)) as ledger:
+        return sum(one.served_calls for one in ledger.spend(name))

@@ -1,17 +1,28 @@
-"""Text for a terminal. What papers, models and servers say is shown, never obeyed as markup or control codes."""
+"""Text and rows for a terminal or a pipe. What papers, models and servers say is never obeyed as control codes."""
 
+import csv
+import json
+import math
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from io import TextIOWrapper
+from itertools import islice
+from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from ..studies.errors import IdeatraceError
+
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # A pipe has no width, and its reader wants whole values.
 _PIPE_WIDTH = 100_000
+TABLE_ROWS = 1000
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
 def printable(text: str) -> str:
@@ -31,6 +42,11 @@ def agrees(question: str) -> bool:
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
+def confirm(question: str, yes: bool, done: str = "deleted") -> None:
+    if not (yes or agrees(question)):
+        raise IdeatraceError(f"nothing was {done}; answer y, or give --yes")
+
+
 def show_table(headings: Sequence[str], rows: Iterable[Sequence[str]], numeric: Sequence[bool]) -> None:
     columns = (
         Column(Text(printable(heading)), justify="right" if right else "left", overflow="fold")
@@ -40,3 +56,57 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[str]], numeric: 
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
     Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH).print(table)
+
+
+def write_rows(names: Sequence[str], rows: Iterable[Sequence[Any]], format: str, most: int = TABLE_ROWS) -> None:
+    """A table shows the first `most` rows."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        # The locale's encoding may lack the letters of a title.
+        sys.stdout.reconfigure(encoding="utf-8")
+    if format == "table":
+        _table(names, rows, most)
+    else:
+        {"csv": _csv, "json": _json}[format](names, rows)
+
+
+def _table(names: Sequence[str], result: Iterable[Sequence[Any]], most: int) -> None:
+    def cell(value: Any) -> str:
+        return "NULL" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
+
+    rows = list(islice(result, most + 1))
+    numeric = [any(type(row[at]) in (int, float, Decimal) for row in rows) for at in range(len(names))]
+    show_table(names, ([cell(value) for value in row] for row in rows[:most]), numeric)
+    if len(rows) > most:
+        tell(f"These are the first {most:,} rows; --format csv or json gives all.")
+
+
+def _csv(names: Sequence[str], result: Iterable[Sequence[Any]]) -> None:
+    def cell(value: Any) -> Any:
+        if isinstance(value, list | tuple | dict):
+            return json.dumps(_plain(value), ensure_ascii=False)
+        # A spreadsheet would run such text as a formula.
+        return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(map(cell, names))
+    writer.writerows(map(cell, row) for row in result)
+
+
+def _json(names: Sequence[str], result: Iterable[Sequence[Any]]) -> None:
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise IdeatraceError(f'two columns are called "{repeated[0]}", and a JSON object holds one; rename it with AS')
+    sys.stdout.write("[")
+    for number, row in enumerate(result):
+        sys.stdout.write((",\n" if number else "") + json.dumps(_plain(dict(zip(names, row, strict=True)))))
+    sys.stdout.write("]\n")
+
+
+def _plain(value: Any) -> Any:
+    """A value that JSON can hold, which has no NaN, infinity or dates."""
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float | Decimal):
+        return float(value) if math.isfinite(value) else None
+    return value if value is None or isinstance(value, int | str) else str(value)

@@ -15,8 +15,7 @@ from ...sources.indexes.service import ServiceIndex
 from ...sources.papers.id_lists import is_id_list
 from ...studies.errors import IdeatraceError, counted
 from ...studies.services import Services
-from ..output import write_rows
-from ..terminal import tell
+from ..terminal import tell, write_rows
 
 # Someone is waiting, so a service gets less patience than it does in a study.
 TIMEOUT, RETRIES = 10, 4

@@ -16,10 +16,10 @@ from ...warehouse.records.ratings import Ratings
 from ...warehouse.records.studies import Records
 from ...warehouse.storage import duckdb_files
 from ..instance import open_instance
+from ..locks import idle
 from ..study_files import study_name
-from ..terminal import show, show_table
+from ..terminal import confirm, show, show_table
 from .plan import size
-from .precautions import confirm, idle
 
 
 def remove_study(home: Home, wanted: str, yes: bool) -> None:

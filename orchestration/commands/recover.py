@@ -9,8 +9,8 @@ from ...studies.errors import IdeatraceError, counted
 from ...warehouse.home import Home
 from ...warehouse.publishing.ratings import LACKING
 from ...warehouse.records.ratings import Ratings
-from ..terminal import show
-from .precautions import confirm, idle
+from ..locks import idle
+from ..terminal import confirm, show
 
 
 def recover_home(home: Home, yes: bool) -> None:

@@ -13,7 +13,7 @@ import duckdb
 from ...studies.errors import IdeatraceError
 from ...warehouse.home import Home
 from ...warehouse.storage import duckdb_files
-from ..output import write_rows
+from ..terminal import write_rows
 
 _EXPLAIN = re.compile(r"\A\s*explain(\s+analy[sz]e)?\s", re.IGNORECASE)
 

@@ -22,8 +22,8 @@ from ...warehouse.records.ratings import Ratings
 from ...warehouse.records.studies import Records
 from ...warehouse.storage import duckdb_files
 from ...warehouse.subjects import ANALYSIS, STAGES
+from ..locks import study_lock
 from ..progress import in_words, steps_done
-from ..running import study_lock
 from ..study_files import study_name
 from ..terminal import show, show_table
 from .plan import money, show_costs

@@ -6,11 +6,11 @@ from ...stages.training.study_models import require_trainable
 from ...studies.errors import IdeatraceError
 from ...warehouse.home import Home
 from ..executing import execute
+from ..jobs import TRAIN
 from ..progress import watching
 from ..running import running, settle_upgrade
 from ..study_files import locate, open_to_run
 from ..terminal import show, tell
-from ..training_job import TRAIN
 
 
 def train(home: Home, wanted: str) -> None:

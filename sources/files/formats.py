@@ -1,4 +1,4 @@
-"""Opens a file with the reader that its extension names."""
+"""Opens a file with the reader that its extension names, and reads Parquet."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,8 +12,7 @@ from wosfile.read import sniff_encoding
 from ...studies.errors import IdeatraceError
 from .delimited import read_delimited
 from .json_lines import read_json_lines
-from .parquet import read_parquet
-from .sheet import Layout, Sheet
+from .sheet import Layout, Sheet, id_as_number
 
 MOST_BYTES = 20 * 10**9
 PARQUET = (".parquet", ".pq")
@@ -33,7 +32,7 @@ def read_sheet(path: Path, layout: Layout) -> Sheet:
             "Parquet (.parquet), CSV (.csv, .tsv) or JSON Lines (.jsonl)"
         )
     with opened(path) as text, explained(path):
-        return read_parquet(path, layout) if extension in PARQUET else _TEXT_READERS[extension](path, text, layout)
+        return _read_parquet(path, layout) if extension in PARQUET else _TEXT_READERS[extension](path, text, layout)
 
 
 @contextmanager
@@ -67,3 +66,42 @@ def opened(path: Path, *, utf16: bool = False) -> Iterator[TextIO]:
         raise IdeatraceError(
             f"{path}: cannot be read ({error.strerror or error}); check the path and its permissions"
         ) from None
+
+
+def _read_parquet(path: Path, layout: Layout) -> Sheet:
+    scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+    headings = scan.collect_schema().names()
+    layout.require_within_limit(path, scan)
+    wanted = {column: headings[place] for column, place in layout.places(path, headings).items()}
+    stored = scan.select(pl.nth(headings.index(heading)) for heading in wanted.values()).collect()
+    columns = {
+        column: _column_as_text(path, cells, is_id=column in layout.identifiers, is_list=column == "authors")
+        for column, cells in zip(wanted, stored, strict=True)
+    }
+    return Sheet(path, pl.DataFrame(columns).with_row_index("line", 1).cast({"line": pl.Int64}), unit="row")
+
+
+def _column_as_text(path: Path, cells: pl.Series, *, is_id: bool, is_list: bool) -> pl.Series:
+    if cells.dtype.is_float():
+        cells = cells.fill_nan(None)
+    if cells.is_null().all():
+        return pl.repeat(None, len(cells), dtype=pl.String, eager=True)
+    if is_id and cells.dtype.is_float():
+        raise id_as_number(str(path), cells.name)
+    if isinstance(cells.dtype, pl.Array):
+        cells = cells.arr.to_list()
+    if isinstance(cells.dtype, pl.Struct) and "name" in cells.struct.fields:
+        cells = cells.struct.field("name").alias(cells.name)
+    if isinstance(cells.dtype, pl.List):
+        inner = cells.dtype.inner
+        if isinstance(inner, pl.Struct) and "name" in inner.to_schema():
+            cells = cells.list.eval(pl.element().struct.field("name"))
+        elif inner.is_nested():
+            raise IdeatraceError(f"{path}: {cells.name} is a list of {inner}; store it as a list of text")
+        if is_list:
+            return cells.cast(pl.List(pl.String))
+        if (cells.list.len() <= 1).all():
+            return _column_as_text(path, cells.list.first(), is_id=is_id, is_list=False)
+    if cells.dtype.is_nested():
+        raise IdeatraceError(f"{path}: {cells.name} holds several values in a row; give it one, as text")
+    return cells.cast(pl.String)

@@ -1,6 +1,7 @@
-"""A user's file of citations, and the links between the corpus's papers that citations become."""
+"""A user's files of citations and of citing sentences, and the links between the corpus's papers that they become."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -32,9 +33,29 @@ CITATION_FILE = Layout(
 )
 
 
+CONTEXT_FILE = replace(
+    CITATION_FILE,
+    kind="citing sentences",
+    headings={**CITATION_FILE.headings, "sentence": ("sentence", "citing_sentence", "context", "contexts", "text")},
+    required=(*CITATION_FILE.required, "sentence"),
+    most_rows=10_000_000,
+)
+
+
 def read_citations(path: Path) -> Links:
     sheet = read_sheet(path, CITATION_FILE)
     return Links(str(path), pl.DataFrame([read_ids(sheet, column) for column in CITATION_FILE.required]))
+
+
+def read_citing_sentences(path: Path) -> pl.DataFrame:
+    """Distinct rows of `citing_id`, `cited_id` and `sentence`, in the file's order, without empty sentences."""
+    sheet = read_sheet(path, CONTEXT_FILE)
+    ends = [read_ids(sheet, end) for end in CITATION_FILE.required]
+    sentences = sheet.text("sentence")
+    for end in ends:
+        sheet.refuse(sentences, end.is_null() & sentences.is_not_null(), f"has no {end.name}; give it one")
+    rows = pl.DataFrame([*ends, sentences]).with_columns(canonical(pl.col(end.name)) for end in ends)
+    return rows.drop_nulls().unique(maintain_order=True)
 
 
 def link(sources: Mapping[int, Links], aliases: pl.DataFrame, notes: list[str]) -> pl.DataFrame:

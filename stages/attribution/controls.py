@@ -18,8 +18,8 @@ from ...studies.sections.attribution import Decoy
 from ...warehouse.ledger import digest
 from ...warehouse.tables.attribution import DECOY_ATTRIBUTIONS, FLOAT32_ATTRIBUTIONS
 from ..literature import ShownPaper
-from .component_rows import Row, component_rows, in_batches
 from .groups import IdeaGroup
+from .scoring import Row, component_rows, in_batches
 
 if TYPE_CHECKING:
     from ...models.local.footprint import Footprint
@@ -73,6 +73,14 @@ def rescore_sample(
     return in_batches(FLOAT32_ATTRIBUTIONS, (row for part in parts for row in part))
 
 
+def with_expected_dtypes(calls: Calls, groups: Sequence[IdeaGroup], attributed_ideas: pl.DataFrame) -> pl.DataFrame:
+    """For a plan: the precision in which the ideas that are not scored yet will be."""
+    to_come = set(attributed_ideas.filter(pl.col("dtype").is_null())["scorer"])
+    scorers = {group.scorer.title: group.scorer for group in groups if group.scorer and group.scorer.title in to_come}
+    dtypes = {title: footprint_of(calls, spec).dtype for title, spec in scorers.items()}
+    return attributed_ideas.with_columns(pl.col("dtype").fill_null(pl.col("scorer").replace(dtypes)))
+
+
 def _lack_of_memory(calls: Calls, to_come: Sequence[Estimate]) -> str | None:
     """Checked beforehand, since a machine that runs out of main memory kills the process."""
     if not to_come or calls.providers.cluster:
@@ -93,11 +101,3 @@ def footprint_of(calls: Calls, spec: ModelSpec) -> "Footprint":
     from ...models.local.footprint import Footprint
 
     return Footprint(calls.identities.resolved(spec), calls.identities.commit(spec))
-
-
-def with_expected_dtypes(calls: Calls, groups: Sequence[IdeaGroup], attributed_ideas: pl.DataFrame) -> pl.DataFrame:
-    """For a plan: the precision in which the ideas that are not scored yet will be."""
-    to_come = set(attributed_ideas.filter(pl.col("dtype").is_null())["scorer"])
-    scorers = {group.scorer.title: group.scorer for group in groups if group.scorer and group.scorer.title in to_come}
-    dtypes = {title: footprint_of(calls, spec).dtype for title, spec in scorers.items()}
-    return attributed_ideas.with_columns(pl.col("dtype").fill_null(pl.col("scorer").replace(dtypes)))

@@ -1,27 +1,33 @@
-"""Attribution: score each chosen idea with all of its papers, and without each in turn."""
+"""Attribution: each chosen idea scored with all of its papers and without each in turn, by token and by component."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from ...models.calls import Calls
 from ...models.interface import Failure, Span, TokenScores
-from ...models.replies.idea_form import component_spans
+from ...models.replies.idea_form import TEXT, component_spans
 from ...models.scoring import Scored, score, stored_scores
 from ...studies.errors import IdeatraceError
+from ...studies.sections.ideas import COMPONENTS, RESPONSE
+from ...warehouse.declaration import Table
 from ...warehouse.tables.attribution import ATTRIBUTED_IDEAS
 from .groups import IdeaGroup, Member
 
 IDEAS_PER_BATCH = 200
-_Row = dict[str, Any]
+Row = dict[str, Any]
+_ROWS_PER_BATCH = 50_000
 
 
 def attribute_ideas(calls: Calls, groups: Sequence[IdeaGroup]) -> pl.DataFrame:
     results = iter(score(calls, [group.leaving_one_out() for group in groups if group.scorer]))
-    rows: list[_Row] = []
-    served: dict[str, list[_Row]] = {}
+    rows: list[Row] = []
+    served: dict[str, list[Row]] = {}
     withheld: Counter[str] = Counter()
     for group in groups:
         if group.scorer is None:
@@ -52,7 +58,7 @@ def attribute_ideas(calls: Calls, groups: Sequence[IdeaGroup]) -> pl.DataFrame:
     return pl.DataFrame(rows, ATTRIBUTED_IDEAS.schema)
 
 
-def _ending(calls: Calls, member: Member, result: Scored) -> _Row:
+def _ending(calls: Calls, member: Member, result: Scored) -> Row:
     if isinstance(result, Failure):
         return {"status": result.status, "detail": result.detail}
     if (entry := calls.ledger.get([result]).get(result)) is None:
@@ -62,7 +68,7 @@ def _ending(calls: Calls, member: Member, result: Scored) -> _Row:
     return {"status": "ok", "call_key": result, "dtype": scores.dtype, "slowed": scores.slowed, "counts": counts}
 
 
-def _check_prompts(generator: str, rows: Sequence[_Row]) -> Iterator[str]:
+def _check_prompts(generator: str, rows: Sequence[Row]) -> Iterator[str]:
     """Relabels the rows of a served model whose server did not count a prompt's tokens as its `weights` do.
 
     Where most differ, the tokenizer or the template is another. Where a few do, the server read those prompts
@@ -73,7 +79,7 @@ def _check_prompts(generator: str, rows: Sequence[_Row]) -> Iterator[str]:
     if not differing:
         return
 
-    def told(row: _Row) -> str:
+    def told(row: Row) -> str:
         theirs, ours = row["counts"]
         server = f"counted {theirs:,} tokens" if theirs else "gave no token count"
         return f"the server {server} for a prompt that has {ours:,} under the tokenizer and template of {row['scorer']}"
@@ -124,3 +130,46 @@ def token_rows(calls: Calls, ideas: pl.DataFrame, attributed_ideas: pl.DataFrame
             same = {name: pl.lit(idea[name]) for name in ("idea_id", "scorer", "proxy")}
             frames.append(pl.DataFrame(tokens).with_columns(**same))
         yield pl.concat(frames)
+
+
+def component_rows(calls: Calls, group: IdeaGroup, results: Sequence[Scored]) -> Iterator[Row]:
+    """A further scoring of a group, by idea, component and position. Only the first scoring keeps its tokens."""
+    kept = kept_scores(calls, [result for result in results if isinstance(result, str)])
+    for member, result in zip(group.members, results, strict=True):
+        if isinstance(result, Failure):
+            yield from unscored_rows(group.only([member]), result.status)
+            continue
+        scores, spans = kept[result], component_spans(member.idea["reply"], member.idea["format"])
+        owners = np.array(components_of(scores.spans, spans))
+        for component in spans:
+            inside = scores.jsd[:, owners == component]
+            means = inside.mean(axis=1, dtype=np.float64).tolist() if inside.size else []
+            total = sum(means)
+            for at, row in enumerate(_places(group, member.idea["idea_id"], component, "ok")):
+                yield row | {"jsd": means[at] if means else None, "share": means[at] / total if total else None}
+
+
+def component_shares(calls: Calls, group: IdeaGroup, results: Sequence[Scored]) -> NDArray[np.float64]:
+    """A row for each component that has shares, and a column for each paper."""
+    shares = [row["share"] for row in component_rows(calls, group, results) if row.get("share") is not None]
+    return np.reshape(np.array(shares, np.float64), (-1, len(group.papers)))
+
+
+def unscored_rows(group: IdeaGroup, status: str) -> Iterator[Row]:
+    for member in group.members:
+        for component in (RESPONSE,) if member.idea["format"] == TEXT else COMPONENTS:
+            yield from _places(group, member.idea["idea_id"], component, status)
+
+
+def _places(group: IdeaGroup, idea_id: str, component: str, status: str) -> Iterator[Row]:
+    assert group.scorer
+    same = {"generator": group["generator"], "set_id": group["set_id"], "scorer": group.scorer.title}
+    same |= {"idea_id": idea_id, "proxy": group.proxy, "component": component, "status": status}
+    return (same | {"paper_id": paper.paper_id, "position": at} for at, paper in enumerate(group.papers, 1))
+
+
+def in_batches(table: Table, rows: Iterable[Row]) -> Iterator[pl.DataFrame]:
+    """Only the table's columns are kept."""
+    remaining = iter(rows)
+    while batch := list(islice(remaining, _ROWS_PER_BATCH)):
+        yield pl.DataFrame(batch, table.schema)

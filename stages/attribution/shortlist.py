@@ -8,8 +8,8 @@ from ...models.calls import Calls
 from ...studies.schema import Study
 from ...warehouse.tables.attribution import SHORTLIST_PAPERS
 from ..ideas import idea_vectors
-from .component_rows import component_shares
 from .groups import IdeaGroup
+from .scoring import component_shares
 
 
 def papers_behind(

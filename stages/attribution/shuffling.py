@@ -15,9 +15,8 @@ from ...warehouse.ledger import digest
 from ...warehouse.tables.attribution import SHUFFLED_ATTRIBUTIONS, SHUFFLED_IDEAS
 from ..ideas import Draw, write_ideas
 from ..literature import ShownPaper, draw_name
-from .component_rows import Row, component_rows, in_batches, unscored_rows
 from .groups import IdeaGroup, members_of
-from .scoring import kept_scores
+from .scoring import Row, component_rows, in_batches, kept_scores, unscored_rows
 
 
 def orders_of(study: Study, group: IdeaGroup) -> list[list[ShownPaper]]:

@@ -23,8 +23,8 @@ from ...warehouse.tables.ideas import IDEA_EMBEDDINGS, IDEAS
 from ...warehouse.tables.literature import ENTITIES, STEERED_SETS
 from ..ideas import Draw, IdeaPrompt, idea_vectors, require_thinking_mode, scorer_of, write_ideas
 from ..literature import PaperIndex, ShownPaper, draw_sets, extract_entities, set_id, shown_papers
-from .component_rows import component_shares
 from .groups import IdeaGroup, members_of
+from .scoring import component_shares
 
 _Row = dict[str, Any]
 

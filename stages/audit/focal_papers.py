@@ -46,9 +46,8 @@ def read_focal(study: Study, calls: Calls, ask: bool = True) -> tuple[pl.DataFra
     if ask:
         _report(distinct, len(papers) - len(distinct), calls)
     rows = [{name: vars(paper)[name] for name in FOCAL_PAPERS.schema} for paper in distinct]
-    return pl.DataFrame([row | {"authors": list(row["authors"])} for row in rows], FOCAL_PAPERS.schema), _works(
-        distinct
-    )
+    rows = [row | {"authors": list(row["authors"])} for row in rows]
+    return pl.DataFrame(rows, FOCAL_PAPERS.schema), _works(distinct)
 
 
 def _attempted(name: str, read: Callable[[], FocalPaper]) -> FocalPaper:

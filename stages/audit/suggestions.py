@@ -18,7 +18,7 @@ from ...studies.sections.audit import CitationAudit
 from ...warehouse.ledger import digest
 from ...warehouse.tables.audit import CUT_OFF, FOCAL_PAPERS, REPLIED, SUGGESTIONS
 from .focal_papers import read_focal
-from .reference_checks import Index, references_in
+from .index import Index, references_in
 from .suggestion_rows import imported_rows, slots_of, written_rows
 
 _Row = dict[str, Any]
@@ -73,6 +73,20 @@ def suggest(
         if audit.iterative:
             frames.append(_iterate(study, calls, index, model, papers, vanilla))
     return pl.concat(frames).sort(SUGGESTIONS.key)
+
+
+def plan_suggestions(study: Study, calls: Calls, index: Index) -> list[str]:
+    """Lists the calls to come, and gives the plan's warnings."""
+    audit = study.citation_audit
+    assert audit
+    focal_papers, focal_references = read_focal(study, replace(calls, table=FOCAL_PAPERS.name))
+    rows = suggest(study, calls, index, focal_papers, focal_references)
+    warnings = list(cutoff_notes(audit, focal_papers))
+    if unread := focal_papers.remove(status="ok").height:
+        warnings.append(f"Of {focal_papers.height:,} papers, {unread:,} cannot be audited and count no calls here.")
+    if audit.iterative and PLANNED in rows["status"]:
+        warnings.append("Iterative calls are an upper bound: every answer not yet looked up counts as not found.")
+    return warnings
 
 
 def cutoff_notes(audit: CitationAudit, focal_papers: pl.DataFrame) -> Iterator[str]:
@@ -208,17 +222,3 @@ def _rows(model: ModelSpec, question: Question, outcome: Outcome, again: bool) -
         run = {"model": model.title, "variant": "iterative" if again else "vanilla", "run": question.run}
         asked_again = again and outcome.attempts > 0
         yield {"focal_id": question.focal_id, **run, "number": number, "asked_again": asked_again, **ending}
-
-
-def plan_suggestions(study: Study, calls: Calls, index: Index) -> list[str]:
-    """Lists the calls to come, and gives the plan's warnings."""
-    audit = study.citation_audit
-    assert audit
-    focal_papers, focal_references = read_focal(study, replace(calls, table=FOCAL_PAPERS.name))
-    rows = suggest(study, calls, index, focal_papers, focal_references)
-    warnings = list(cutoff_notes(audit, focal_papers))
-    if unread := focal_papers.remove(status="ok").height:
-        warnings.append(f"Of {focal_papers.height:,} papers, {unread:,} cannot be audited and count no calls here.")
-    if audit.iterative and PLANNED in rows["status"]:
-        warnings.append("Iterative calls are an upper bound: every answer not yet looked up counts as not found.")
-    return warnings

@@ -1,7 +1,7 @@
-"""The distances within groups and cells, and the map of a topic. Embeddings are read one topic at a time."""
+"""The distances within groups and cells, also at equal sizes, and a topic's map. Vectors are read a topic at a time."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from itertools import chain
@@ -12,13 +12,13 @@ import polars as pl
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from ...methods.diversity import cosine_distances, principal_plane, spread, unit_rows
+from ...methods.diversity import cosine_distances, principal_plane, spread, subsampled, unit_rows
+from ...methods.statistics.matched_sizes import compared_sizes
 from ...methods.statistics.topic_means import Key, parts
 from ...warehouse.rows import Rows
-from ...warehouse.tables.diversity import CELL_DISTANCES, IDEA_MAP, PAIR_DISTANCES
+from ...warehouse.tables.diversity import CELL_DISTANCES, IDEA_MAP, PAIR_DISTANCES, SUBSAMPLED_DIVERSITY
 
-Found = TypeVar("Found")
-
+Result = TypeVar("Result")
 _CELL = ("generator", "topic", "strategy")
 # Each holds a part's vectors.
 _MOST_THREADS = 4
@@ -54,6 +54,30 @@ def measure_cells(ideas: pl.DataFrame, embeddings: Rows) -> pl.DataFrame:
     return pl.DataFrame(side_by_side(rows, blocks, embeddings), schema=CELL_DISTANCES.schema)
 
 
+def subsample_cells(
+    ideas: pl.DataFrame, cells: pl.DataFrame, embeddings: Rows, pairs: Sequence[tuple[str, str]], seed: int
+) -> pl.DataFrame:
+    """Nearest-neighbour distance and the Vendi score move with the number of ideas, so cells are compared at one size.
+
+    `cells` is `cell_distances`, and `pairs` are the generators that a comparison matches.
+    """
+    by = SUBSAMPLED_DIVERSITY.key[:-1]
+    wanted = compared_sizes(cells, pairs).filter(pl.col("size") >= 2).join(cells, on=by)
+    whole, smaller = wanted.filter(size=pl.col("ideas")), wanted.filter(pl.col("size") < pl.col("ideas"))
+    sizes = {row[:-1]: row[-1] for row in smaller.group_by(by).agg("size").rows()}
+
+    def rows(key: Key, block: pl.DataFrame) -> Iterator[tuple[Any, ...]]:
+        for embedder, view, embedded, vectors in by_cell(block, embeddings):
+            if (cell := (*key.values(), embedded["strategy"][0], embedder, view)) in sizes:
+                distances = cosine_distances(vectors)
+                yield from ((*cell, size, *subsampled(distances, size, seed)) for size in sizes[cell])
+
+    usable = usable_ideas(ideas).filter(~pl.col("top_up")).join(smaller, _CELL, "semi", maintain_order="left")
+    schema = SUBSAMPLED_DIVERSITY.schema
+    drawn = pl.DataFrame(side_by_side(rows, parts(usable, "generator", "topic"), embeddings), schema, orient="row")
+    return pl.concat([whole.select(schema.names()), drawn]).sort(SUBSAMPLED_DIVERSITY.key)
+
+
 def map_topics(ideas: pl.DataFrame, embeddings: Rows) -> pl.DataFrame:
     """All generators and strategies of a topic share one plane, so that their panels can be compared."""
 
@@ -81,8 +105,10 @@ def usable_ideas(ideas: pl.DataFrame) -> pl.DataFrame:
 
 
 def side_by_side(
-    measure: Callable[[Key, pl.DataFrame], Iterable[Found]], parts: Iterable[tuple[Key, pl.DataFrame]], embeddings: Rows
-) -> list[Found]:
+    measure: Callable[[Key, pl.DataFrame], Iterable[Result]],
+    parts: Iterable[tuple[Key, pl.DataFrame]],
+    embeddings: Rows,
+) -> list[Result]:
     """All that is found in the parts, in their order. The products are too small to gain from BLAS's own threads."""
     threads = min(_MOST_THREADS, os.cpu_count() or 1)
     with embeddings.sparing(), threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:

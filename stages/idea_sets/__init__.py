@@ -1,7 +1,7 @@
 """Whether a set of ideas is both good and varied."""
 
 from .cards.measures import embedded_verdicts
-from .cards.planning import JSON_FIELD_TOKENS
+from .cards.writing import JSON_FIELD_TOKENS
 from .execution.agent import TaskPrompt
 from .execution.agent_verdict import FAILURES
 from .impact_checks import ORDER_DECIDES, both_orders

@@ -10,10 +10,10 @@ from .generation import (
     idea_views,
     require_thinking_mode,
     scorer_of,
+    with_stand_ins,
     write_ideas,
 )
 from .importing import NO_TOPIC, default_prompt, load_imports, with_sources
-from .planning import with_stand_ins
 from .shortlist import choose_shortlist
 
 __all__ = [

@@ -1,4 +1,4 @@
-"""Generation: every generator writes a group of ideas from every literature set."""
+"""Every generator writes a group of ideas from every literature set. An idea's views are its texts to embed."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -8,16 +8,17 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ...models.asking import Outcome, ask, sampling_for
+from ...models.asking import PLANNED, TOKENS_PER_SENTENCE, Outcome, ask, sampling_for
 from ...models.calls import Calls, Estimate
 from ...models.embedding import fill_embeddings
 from ...models.interface import Field, Request, Sampling
 from ...models.prompts import Prompt, pinned_text, singles_out_literature
 from ...models.replies.idea_form import IDEA_FORM, TEXT, citing_form
+from ...models.tokens import unwritten
 from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
-from ...studies.sections.ideas import IDEA_FIELDS
+from ...studies.sections.ideas import COMPONENTS, IDEA_FIELDS
 from ...studies.sections.literature import STEERED
 from ...warehouse.ledger import digest
 from ...warehouse.tables.ideas import IDEAS
@@ -25,6 +26,11 @@ from ..literature import ShownPaper, draw_name, set_id, shown_papers
 
 VIEWS = {"full": IDEA_FIELDS, "title_core": ("title", "core_idea")} | {name: (name,) for name in IDEA_FIELDS}
 _WAITING = Outcome("unavailable", detail="its set waits for a call of an earlier round")
+# By idea and view.
+IdeaVectors = dict[tuple[str, str], NDArray[np.float64]]
+# A field of a served model's typical idea; its cap is mostly room for reasoning.
+SERVED_FIELD_TOKENS = 100
+_ID_TOKENS = 7
 
 
 class IdeaPrompt:
@@ -170,6 +176,34 @@ def _row(generator: ModelSpec, draw: Draw, outcome: Outcome) -> dict[str, Any]:
     }
 
 
+def with_stand_ins(study: Study, calls: Calls, ideas: pl.DataFrame) -> pl.DataFrame:
+    """For a plan: each idea that is still to come gets a text of its own, so that the later calls on it count."""
+    planned = pl.col("status") == PLANNED
+
+    def text(name: str) -> pl.Expr:
+        fillers = {one.title: unwritten(_field_tokens(study, one, name, calls.typical)) for one in study.generators}
+        filler = pl.concat_str(
+            pl.col("idea_id").str.head(12), pl.lit(str(IDEA_FIELDS.index(name))), pl.col("generator").replace(fillers)
+        )
+        return pl.when(planned).then(filler).otherwise(name).alias(name)
+
+    return ideas.with_columns(map(text, IDEA_FIELDS)).with_columns(
+        reply=pl.when(planned).then(pl.concat_str(IDEA_FIELDS)).otherwise("reply"),
+        status=pl.col("status").replace(PLANNED, "ok"),
+    )
+
+
+def _field_tokens(study: Study, generator: ModelSpec, name: str, typical: bool) -> int:
+    """Beside the id that makes it distinct."""
+    sampling = idea_sampling(study, generator)
+    cap = sampling.max_tokens or 0
+    title = min(TOKENS_PER_SENTENCE, cap // len(IDEA_FIELDS))
+    tokens = title if name == "title" else (cap - title) // len(COMPONENTS)
+    if typical:
+        tokens = min(tokens, sampling.sentences * TOKENS_PER_SENTENCE if sampling.sentences else SERVED_FIELD_TOKENS)
+    return min(tokens, sampling.field_tokens or tokens) - _ID_TOKENS
+
+
 def idea_views(ideas: pl.DataFrame) -> pl.DataFrame:
     """The texts to embed: `idea_id`, `view` and `text`, with a cell's ideas together."""
     texts = {view: pl.concat_str(fields, separator="\n") for view, fields in VIEWS.items()}
@@ -183,10 +217,6 @@ def idea_views(ideas: pl.DataFrame) -> pl.DataFrame:
         .sort("index", maintain_order=True)
         .drop("index")
     )
-
-
-# By idea and view.
-IdeaVectors = dict[tuple[str, str], NDArray[np.float64]]
 
 
 def idea_vectors(calls: Calls, embedder: ModelSpec, ideas: pl.DataFrame, views: Sequence[str]) -> IdeaVectors:

@@ -1,4 +1,4 @@
-"""Judging. A judge sees neither the generator nor the strategy."""
+"""Each judge scores a sample of ideas by each rubric. It sees neither the generator nor the strategy."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace

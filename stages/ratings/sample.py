@@ -62,10 +62,8 @@ def choose_ideas(
         topics = tuple(usable.filter("attributed")["topic"].unique())
     eligible = pl.col("topic").is_in(topics) if topics else pl.lit(True)
     candidates = usable.with_columns(eligible=eligible & (pl.col("has_papers") | (not papers_only)))
-    kept = candidates.filter(pl.col("idea_id").is_in([renamed.get(name, name) for name in ratings.ideas()]))[
-        "idea_id"
-    ].to_list()
-    basis = digest(study.rating.ideas, candidates.write_csv())
+    is_kept = pl.col("idea_id").is_in([renamed.get(name, name) for name in ratings.ideas()])
+    kept, basis = candidates.filter(is_kept)["idea_id"].to_list(), digest(study.rating.ideas, candidates.write_csv())
     return list(dict.fromkeys([*ratings.sample(basis, balanced(candidates, study.rating.ideas, kept)), *kept]))
 
 

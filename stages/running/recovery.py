@@ -13,8 +13,7 @@ from ...warehouse import ledger
 from ...warehouse.home import Home
 from ...warehouse.publishing.ratings import LACKING, unrecorded
 from ...warehouse.records import studies as records
-from ...warehouse.records.rating_rows import RatingRows
-from ...warehouse.records.ratings import Ratings
+from ...warehouse.records.ratings import RatingRows, Ratings
 from ...warehouse.storage.lost_stores import loss, published_rows, snapshot_losses
 from ...warehouse.storage.published_models import published_names, scored_dtypes
 from ..ratings import published_answers

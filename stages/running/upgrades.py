@@ -23,6 +23,17 @@ from .cost_estimates import CallCosts, add_up
 from .planning import calls_to_come
 
 
+def may_cost_more(home: Home, study: Study, recipes: Sequence[Recipe]) -> bool:
+    """Whether it calls a served model or a coding agent, and last ran under other code."""
+    last = Records(home.records).last_run(study.name)
+    return bool(last and last.code != source_version() and (study.execution or served_models(recipes, study)))
+
+
+def note_run(home: Home, study: Study) -> None:
+    """From here on, the study's calls under this code are made without asking."""
+    Records(home.records).note_run(study.name, LastRun(code=source_version(), settings=as_written(study)))
+
+
 @dataclass(frozen=True)
 class AddedCalls:
     """With `edited`, some of the calls may be those of an edit. `unknown` is why they could not be counted."""
@@ -105,14 +116,3 @@ def _with_whole_inputs(recipes: Sequence[Recipe], builds: Mapping[str, Build]) -
         if all(digest in (None, builds[name].digest) for name, digest in read.items()):
             built.add(recipe.name)
     return built
-
-
-def may_cost_more(home: Home, study: Study, recipes: Sequence[Recipe]) -> bool:
-    """Whether it calls a served model or a coding agent, and last ran under other code."""
-    last = Records(home.records).last_run(study.name)
-    return bool(last and last.code != source_version() and (study.execution or served_models(recipes, study)))
-
-
-def note_run(home: Home, study: Study) -> None:
-    """From here on, the study's calls under this code are made without asking."""
-    Records(home.records).note_run(study.name, LastRun(code=source_version(), settings=as_written(study)))

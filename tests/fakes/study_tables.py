@@ -26,7 +26,7 @@ from ideatrace.stages.attribution.variation import correlate_variation
 from ideatrace.stages.audit.title_matches import match_titles
 from ideatrace.stages.corpus.network import find_cocitations, measure_papers, read_graph
 from ideatrace.stages.diversity import cells as analysis
-from ideatrace.stages.diversity.subsampling import subsample_cells
+from ideatrace.stages.diversity.cells import subsample_cells
 from ideatrace.stages.idea_sets.impact_checks import check_impact
 from ideatrace.stages.idea_sets.leaderboard import compare_entries, rank_entries
 from ideatrace.stages.idea_sets.set_scores import score_sets

@@ -19,7 +19,7 @@ from ...studies.shared_files import replacing
 from ..declaration import Table, identifier, literal
 from ..fingerprints import file_hash
 from ..home import Home
-from ..records.rating_rows import RatingRows
+from ..records.ratings import RatingRows
 from ..records.studies import Records, format_1_pins
 from ..storage import duckdb_files
 from ..storage.formats import FORMAT, require_known

@@ -1,4 +1,4 @@
-"""People's answers, in the records, with the pages that they answered. Rows are only ever added."""
+"""People's answers, in the records, with the pages that they answered. No answer is ever lost."""
 
 import json
 import re
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel
 
@@ -23,6 +23,9 @@ from .studies import connect
 Value = int | tuple[str, ...] | None
 # A `correction` is from a sheet that was said to be the latest; `restored` answers came back from the warehouse.
 Way = Literal["page", "sheet", "correction", "restored"]
+_ANSWER = "rater, code, question, value, way, given_at"
+_INSERT = f"insert into answers (study, {_ANSWER}) values (?, ?, ?, ?, ?, ?, ?)"
+_Row = tuple[str, str, str, str, str, str]
 
 
 class Paper(BaseModel, frozen=True):
@@ -98,9 +101,8 @@ class SetPage(Page, frozen=True):
 
     def shown_with(self, papers: Sequence[Paper]) -> str:
         """Differs with the order of the cards, as the questions then do."""
-        return digest(self.model_dump(include={"idea_id", "cards"}) | {"papers": [one.model_dump() for one in papers]})[
-            :16
-        ]
+        listed = [one.model_dump() for one in papers]
+        return digest(self.model_dump(include={"idea_id", "cards"}) | {"papers": listed})[:16]
 
     def renamed(self, ids: Mapping[str, str]) -> "SetPage":
         cards = [card.model_dump() | {"card_id": ids[card.card_id]} for card in self.cards]
@@ -121,7 +123,7 @@ class Answer:
         """A later answer on the same subject takes this one's place."""
         return self.rater.casefold(), self.page.shown, self.question
 
-    def row(self, now: datetime = datetime.min) -> tuple[str, str, str, str, str, str]:
+    def row(self, now: datetime = datetime.min) -> _Row:
         at = (self.given_at or now).isoformat()
         return self.rater, self.page.code, self.question, json.dumps(self.value), self.way, at
 
@@ -183,15 +185,12 @@ class Ratings:
                 "insert or ignore into rating_pages values (?, ?, ?, ?)",
                 [(self.study, code, page.idea_id, page.model_dump_json()) for code, page in kept.items()],
             )
-            connection.executemany(
-                "insert into answers (study, rater, code, question, value, way, given_at) values (?, ?, ?, ?, ?, ?, ?)",
-                [(self.study, *answer.row(now)) for answer in answers],
-            )
+            connection.executemany(_INSERT, [(self.study, *answer.row(now)) for answer in answers])
 
     def history(self) -> list[Answer]:
         """Every answer, oldest first. Names that differ in case are one rater, spelled as at first."""
         with self._transaction() as connection:
-            query = "select rater, code, question, value, way, given_at from answers where study = ? order by number"
+            query = f"select {_ANSWER} from answers where study = ? order by number"
             rows = connection.execute(query, [self.study]).fetchall()
         # Read second, so that it has the page of an answer that came in meanwhile.
         pages = self.pages()
@@ -215,3 +214,64 @@ def _page(stored: str) -> Page:
 def _value(stored: str) -> Value:
     value = json.loads(stored)
     return tuple(value) if isinstance(value, list) else value
+
+
+class RatingRows(BaseModel):
+    """A study's ratings exactly as the records hold them, to carry to another home."""
+
+    samples: list[tuple[str, str]]
+    pages: list[tuple[str, str, str]]
+    answers: list[_Row]
+
+    @classmethod
+    def of(cls, records: Path, study: str) -> Self:
+        with closing(connect(records)) as connection:
+            # Answers first, so that each has its page.
+            answers, samples, pages = (
+                connection.execute(f"select {columns} from {table} where study = ? order by rowid", [study]).fetchall()
+                for table, columns in (
+                    ("answers", _ANSWER),
+                    ("rating_samples", "basis, ideas"),
+                    ("rating_pages", "code, idea_id, content"),
+                )
+            )
+        return cls(samples=samples, pages=pages, answers=answers)
+
+    @classmethod
+    def holding(cls, answers: Sequence[Answer]) -> Self:
+        pages = {answer.page.code: answer.page for answer in answers}
+        return cls(
+            samples=[],
+            pages=[(code, page.idea_id, page.model_dump_json()) for code, page in pages.items()],
+            answers=sorted((answer.row() for answer in answers), key=lambda row: row[-1]),
+        )
+
+    def merge_into(self, records: Path, study: str) -> None:
+        """Beside any that the study already has there. The latest answer still comes last."""
+        with closing(connect(records)) as connection, connection:
+            connection.execute("begin immediate")
+            for table, rows in (
+                ("rating_samples values (?, ?, ?)", self.samples),
+                ("rating_pages values (?, ?, ?, ?)", self.pages),
+            ):
+                connection.executemany(f"insert or ignore into {table}", [(study, *row) for row in rows])
+            own = connection.execute(
+                f"select {_ANSWER} from answers where study = ? order by number", [study]
+            ).fetchall()
+            known = set(own)
+            if new := [answer for answer in self.answers if answer not in known]:
+                merged = _in_order([*own, *new]) if own else new
+                connection.execute("delete from answers where study = ?", [study])
+                connection.executemany(_INSERT, [(study, *answer) for answer in merged])
+
+
+def _in_order(answers: list[_Row]) -> list[_Row]:
+    """By time. A sheet that both homes imported counts from the first time, so the second undoes no correction."""
+    first: dict[tuple[str, ...], str] = {}
+    placed = []
+    for answer in sorted(answers, key=lambda answer: answer[-1]):
+        rater, code, question, value, way, at = answer
+        placed.append(
+            (first.setdefault((rater.casefold(), code, question, value), at) if way == "sheet" else at, answer)
+        )
+    return [answer for _, answer in sorted(placed, key=lambda one: one[0])]

@@ -9,7 +9,6 @@ from ....studies.errors import IdeatraceError, counted
 from ..focal import CitedWork, FocalPaper
 from ..numbered_citations import DASH, MATHS, bracket, expanded
 from .bibliography import INLINE, Bibliography
-from .byline import authors
 from .citing import CITE, with_citations, with_unknown_as_cite
 from .glossary import with_terms
 from .macros import Macro, expand
@@ -35,8 +34,17 @@ _STANDARD_CITE = re.compile(r"[Cc]ite.*|(?i:paren|text|auto|foot|super|smart|ful
 # A citation is its index between two private characters while the text around it is converted.
 _MARK = "\ue000(\\d+)\ue001"
 _APART = "\ue003"
-_RUN = re.compile(rf"{_MARK}(?: ?(?:[,;]|{DASH})? ?{_MARK})*")
 _BACK_MATTER = r"\\(?:appendix|bibliography|printbibliography|acknowledge?ments)(?![A-Za-z])|\\begin\{acknowledg"
+_RUN = re.compile(rf"{_MARK}(?: ?(?:[,;]|{DASH})? ?{_MARK})*")
+_BESIDE_NAMES = (
+    "thanks footnote altaffilmark inst textsuperscript orcid orcidlink orcidID email affiliation affil corref"
+)
+_BESIDE_NAMES += " IEEEauthorrefmark IEEEauthorblockA IEEEmembership authornote thanksref address institute texttt url"
+_SILENT = {name: Macro("", 1, lenient=True) for name in _BESIDE_NAMES.split()}
+_AFFILIATION = re.compile(
+    r"(?i)@|\d|universi|institut|department|dept\b|school|college|laborator|\blabs?\b|research|cent(?:er|re)\b|academy"
+    r"|\binc\b|google|microsoft|deepmind|\bAI\b|faculty|anonymous|affiliation|corresponding|contribution"
+)
 
 
 def read_latex(files: Mapping[str, bytes | Path], main: str | None, name: str) -> FocalPaper:
@@ -88,7 +96,7 @@ def read_latex(files: Mapping[str, bytes | Path], main: str | None, name: str) -
         name,
         detail=" ".join(dict.fromkeys(notes)) or None,
         title=line(re.sub(f"{_MARK}|{_APART}", "", title)) or None,
-        authors=authors(re.sub(f"{_MARK}|{_APART}", "", front)),
+        authors=_authors(re.sub(f"{_MARK}|{_APART}", "", front)),
         abstract=abstract or None,
         section=heading,
         introduction=text,
@@ -155,6 +163,25 @@ def _introduction(body: str, notes: list[str]) -> tuple[str | None, str]:
     notes.append("It has no sections, so its whole text was taken.")
     text = re.split(_BACK_MATTER, main.rpartition("\\maketitle")[2])[0]
     return None, expand(text, {name: Macro("", 1, lenient=True) for name in ("title", "author", "abstract", "date")})
+
+
+def _authors(source: str) -> tuple[str, ...]:
+    """Their names, out of commands that mix them with addresses and marks."""
+    names = []
+    for _, written, _ in commands(source, "author|authors|icmlauthor|Author"):
+        written = re.sub(r"\$[^$]*\$", "", expand(written, _SILENT))
+        written = re.sub(r"\\begin\{tabular\}(?:\[\w\])?\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}", "", written)
+        for block in re.split(r"\\(?:and|And|AND)\b", written):
+            listing = True
+            for row in filter(str.strip, re.split(r"\\\\(?:\[[^\]]*\])?|\\newline\b", block)):
+                row = re.sub(r"\\q?quad\b|\\hspace\*?\{[^{}]*\}|\\?&", ",", row)
+                found = [name for part in re.split(r",|;|\band\b", line(row)) if (name := part.strip(" *†‡∗"))]
+                # Below the names stand the addresses, and only a list goes on in another row.
+                if not listing or any(map(_AFFILIATION.search, found[:1])):
+                    break
+                names += [name for name in found if " " in name and not _AFFILIATION.search(name)]
+                listing = len(found) != 1 or row.strip().endswith(",")
+    return tuple(dict.fromkeys(names))
 
 
 class _Numbering:

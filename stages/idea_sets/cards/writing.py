@@ -7,9 +7,9 @@ from typing import Any
 
 import polars as pl
 
-from ....models.asking import Outcome, ask
+from ....models.asking import PLANNED, TOKENS_PER_SENTENCE, Outcome, ask
 from ....models.calls import Calls, Estimate
-from ....models.idea_sets.cards import Card, CardPrompt, Instance, card_sampling, cards_of
+from ....models.idea_sets.cards import CARD_FIELDS, Card, CardPrompt, Instance, card_sampling, cards_of
 from ....models.interface import Request
 from ....studies.model_spec import ModelSpec
 from ....studies.schema import Study
@@ -21,6 +21,8 @@ from ...ideas import require_thinking_mode
 Row = dict[str, Any]
 # No basis can measure such a card's grounding, and 0 would say that it has none.
 UNREADABLE_SOURCES = {"status": "unreadable_sources", "detail": "the card gives no valid list of its sources' numbers"}
+# A field of a typical card in JSON; the reply's cap is mostly room for reasoning.
+JSON_FIELD_TOKENS = 60
 
 
 @dataclass(frozen=True)
@@ -120,6 +122,31 @@ def _set_rows(generator: ModelSpec, mode: str, instance_id: str, replies: list[O
             "detail": outcome.detail,
             "call_key": outcome.key,
         }
+
+
+def with_stand_ins(study: Study, cards: pl.DataFrame, typical: bool) -> pl.DataFrame:
+    """For a plan: cards still to come get text, different for each even when cut, and declare one source."""
+    section = study.idea_sets
+    assert section
+    planned = pl.col("status") == PLANNED
+
+    def words(generator: ModelSpec, mode: str) -> str:
+        sampling = card_sampling(generator, section)
+        tokens = (sampling.max_tokens or 0) // (len(CARD_FIELDS) * cards_per_reply(study, mode))
+        if typical:
+            tokens = min(tokens, sampling.sentences * TOKENS_PER_SENTENCE if sampling.sentences else JSON_FIELD_TOKENS)
+        return " word" * min(tokens, sampling.field_tokens or tokens)
+
+    fillers = {f"{mode}/{one.title}": words(one, mode) for one in section.generators for mode in section.modes}
+    filler = pl.concat_str("mode", "generator", separator="/").replace(fillers)
+    return cards.with_columns(
+        *(
+            pl.when(planned).then(pl.concat_str("card_id", pl.lit(name), filler)).otherwise(name).alias(name)
+            for name in CARD_FIELDS
+        ),
+        inspiration=pl.when(planned).then(pl.lit([1], cards.schema["inspiration"])).otherwise("inspiration"),
+        status=pl.col("status").replace(PLANNED, "ok"),
+    )
 
 
 def describe_generators(study: Study) -> pl.DataFrame:

@@ -1,4 +1,4 @@
-"""The instances stage: choose targets, keep their sources by role, give each a gold card, and look for leaks."""
+"""The tables of instances: choose targets, keep their sources by role, give each a gold card, and look for leaks."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -76,6 +76,24 @@ def instance_sources_table(
     return _source_rows(settings, [_with_sources(settings, draft, shown) for draft in drafts])
 
 
+def instances_of(instances: pl.DataFrame, instance_sources: pl.DataFrame, split: str | None = None) -> list[Instance]:
+    """The usable ones, of one split or of all, by id."""
+    sources: dict[str, list[SourcePaper]] = {}
+    ordered = instance_sources.sort("instance_id", "position")
+    for name, *paper in ordered.select("instance_id", "position", "title", "abstract", "paper_id").iter_rows():
+        sources.setdefault(name, []).append(SourcePaper(*paper))
+    usable = instances.filter(status="ok", **{"split": split} if split else {}).sort("instance_id")
+    return [
+        Instance(
+            row["instance_id"],
+            tuple(sources[row["instance_id"]]),
+            None if row["claim"] is None else Card(row["gap"], row["claim"], row["method"]),
+            *(row[name] for name in ("target_id", "split", "published", "domain")),
+        )
+        for row in usable.iter_rows(named=True)
+    ]
+
+
 def _showing(settings: Instances) -> _Shown:
     """Most sources serve many targets."""
     return cache(lambda paper: plain(f"{paper.title} {first_words(paper.abstract, settings.source_words)}"))
@@ -139,21 +157,3 @@ def _notes(instances: pl.DataFrame, sources: pl.DataFrame) -> list[str]:
             "for leakage by date pass over them."
         )
     return notes
-
-
-def instances_of(instances: pl.DataFrame, instance_sources: pl.DataFrame, split: str | None = None) -> list[Instance]:
-    """The usable ones, of one split or of all, by id."""
-    sources: dict[str, list[SourcePaper]] = {}
-    ordered = instance_sources.sort("instance_id", "position")
-    for name, *paper in ordered.select("instance_id", "position", "title", "abstract", "paper_id").iter_rows():
-        sources.setdefault(name, []).append(SourcePaper(*paper))
-    usable = instances.filter(status="ok", **{"split": split} if split else {}).sort("instance_id")
-    return [
-        Instance(
-            row["instance_id"],
-            tuple(sources[row["instance_id"]]),
-            None if row["claim"] is None else Card(row["gap"], row["claim"], row["method"]),
-            *(row[name] for name in ("target_id", "split", "published", "domain")),
-        )
-        for row in usable.iter_rows(named=True)
-    ]

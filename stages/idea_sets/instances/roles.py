@@ -11,7 +11,7 @@ from ....models.calls import Calls
 from ....models.idea_sets.judges import CardJudge, choice
 from ....models.interface import Field
 from ....models.replies.planted import defused
-from ....sources.datasets.citing_sentences import read_citing_sentences
+from ....sources.papers.citation_files import read_citing_sentences
 from ....studies.errors import IdeatraceError
 from ....studies.schema import Prompts
 from ....studies.sections.idea_sets import ROLES, Instances

@@ -4,7 +4,8 @@ import polars as pl
 
 from fakes.openai_server import completion
 from fakes.suggested import PAPERS, REFERENCES, WORKS, asked_again, entry, loaded
-from ideatrace.stages.audit.reference_checks import Index, resolve
+from ideatrace.stages.audit.index import Index
+from ideatrace.stages.audit.reference_checks import resolve
 from ideatrace.stages.audit.suggestions import suggest
 
 FOCAL = "Counting Engines and Their Limits"

@@ -11,7 +11,8 @@ from fakes.openai_server import completion, error, prompt_of
 from fakes.study_tables import Analysed
 from fakes.suggested import INTRODUCTION, PAPERS, REFERENCES, WORKS, asked_again, entry, half_right, loaded
 from ideatrace.sources.indexes.local import LocalIndex
-from ideatrace.stages.audit.reference_checks import Index, recall, resolve
+from ideatrace.stages.audit.index import Index
+from ideatrace.stages.audit.reference_checks import recall, resolve
 from ideatrace.stages.audit.suggestions import suggest
 from ideatrace.stages.running.prompt_checks import check_prompts
 from ideatrace.studies.errors import IdeatraceError

@@ -12,7 +12,7 @@ from ideatrace.assets.graph import recipes
 from ideatrace.models import embedding
 from ideatrace.stages.corpus.assembly import frozen_corpus
 from ideatrace.stages.judging.prior_work.queries import keyword_queries
-from ideatrace.stages.judging.prior_work.tables import merge_evidence, search_prior_work
+from ideatrace.stages.judging.prior_work.searches import merge_evidence, search_prior_work
 from ideatrace.stages.judging.scores import judge_ideas
 from ideatrace.stages.running.planning import plan
 from ideatrace.stages.running.refreshing import refresh_library

@@ -11,8 +11,7 @@ from fakes.openai_server import completion, prompt_of
 from fakes.rated_study import write_rows
 from fakes.study_tables import frame
 from ideatrace.sources.datasets.rated_pairs import read_rated_pairs
-from ideatrace.stages.ratings.rated_pairs import measure_rated_pairs
-from ideatrace.stages.ratings.set_agreement import compare_with_people
+from ideatrace.stages.ratings.set_agreement import compare_with_people, measure_rated_pairs
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.loading import load_study
 

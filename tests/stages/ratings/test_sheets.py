@@ -12,8 +12,7 @@ from fakes.rated_study import SECRET, filled, publish_rows, read_rows, study_row
 from ideatrace.stages.ratings.pages import assign
 from ideatrace.stages.ratings.sheets import export_sheet, import_sheet
 from ideatrace.studies.errors import IdeatraceError
-from ideatrace.warehouse.records.rating_rows import RatingRows
-from ideatrace.warehouse.records.ratings import Answer, Ratings
+from ideatrace.warehouse.records.ratings import Answer, RatingRows, Ratings
 
 QUESTIONS = 4 * 4 + 4 + 2 + 2 * 4
 

@@ -1,17 +1,21 @@
-"""What a command does before it takes anything out of a home."""
+"""The locks that a run of a study holds. A killed process gives them up at once; a Dagster pool would keep its slot."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
 from filelock import FileLock, Timeout
 
-from ...studies.errors import IdeatraceError
-from ...warehouse.home import Home
-from ..terminal import agrees
+from ..studies.errors import IdeatraceError
+from ..warehouse.home import Home
+
+
+def study_lock(home: Home, name: str) -> FileLock:
+    return FileLock(home.lock(f"study-{name}"), thread_local=False)
 
 
 @contextmanager
 def idle(home: Home, studies: Iterable[str]) -> Iterator[None]:
+    """For a command that takes something out of a home: none of these studies runs meanwhile."""
     with ExitStack() as held:
         for study in studies:
             try:
@@ -20,8 +24,3 @@ def idle(home: Home, studies: Iterable[str]) -> Iterator[None]:
             except Timeout:
                 raise IdeatraceError(f"{study} is running; wait for it to end, or stop it") from None
         yield
-
-
-def confirm(question: str, yes: bool, done: str = "deleted") -> None:
-    if not (yes or agrees(question)):
-        raise IdeatraceError(f"nothing was {done}; answer y, or give --yes")

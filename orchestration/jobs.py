@@ -1,5 +1,6 @@
-"""What runs unasked: the library's daily update, the studies that follow it, and the sensor for study files."""
+"""Dagster's jobs beside a study's own, and what starts runs unasked: the daily schedule and the sensors."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import dagster as dg
@@ -7,6 +8,7 @@ import dagster as dg
 from ..assets.dagster_assets import STUDIES
 from ..sources.library.shared import last_updates
 from ..stages.running.refreshing import follows, scheduled
+from ..stages.running.training import train_study
 from ..studies.errors import IdeatraceError
 from ..studies.loading import declared_name
 from ..warehouse.home import Home
@@ -15,6 +17,34 @@ from .io_manager import CORPUS_TAG
 from .library import live_studies, refresh_for_all
 from .progress import library_lines
 from .study_files import open_study, starter_file
+
+TRAIN = "train"
+
+
+def training_job(say: Callable[[str], None] | None = None) -> dg.JobDefinition:
+    """No schedule or sensor starts it. `say` also gets what goes to the run's log."""
+
+    @dg.op(required_resource_keys={"io_manager"}, out=dg.Out(dg.Nothing))
+    def train_models(context: dg.OpExecutionContext) -> None:
+        def log(words: str) -> None:
+            (context.log.warning if words.startswith("Warning") else context.log.info)(words)
+            if say:
+                say(words)
+
+        def built(table: str) -> None:
+            context.log_event(dg.AssetMaterialization(table, partition=context.partition_key))
+
+        train_study(context.resources.io_manager.run, log, built)
+
+    @dg.job(
+        name=TRAIN,
+        description="SFT, then GRPO, as the study's `training` section says. It goes on from the last checkpoint.",
+        partitions_def=STUDIES,
+    )
+    def train() -> None:
+        train_models()
+
+    return train
 
 
 def refresh_job(home: Home) -> dg.JobDefinition:
