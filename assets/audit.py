@@ -13,8 +13,8 @@ from ..stages.audit.graphs import (
     read_graphs,
     read_links,
 )
-from ..stages.audit.index import Index
-from ..stages.audit.reference_checks import Resolved, recall, resolve
+from ..stages.audit.index import AuditIndex
+from ..stages.audit.reference_checks import CheckedReferences, recall, resolve
 from ..stages.audit.suggestions import plan_suggestions, suggest
 from ..stages.audit.title_matches import match_titles
 from ..stages.corpus import own_corpus
@@ -49,11 +49,11 @@ def focal_references(study: Study, calls: Calls, focal_papers: pl.DataFrame) -> 
     return read_focal(study, calls, ask=False)[1].join(focal_papers, on="focal_id", how="semi", maintain_order="left")
 
 
-def _index(study: Study, calls: Calls, papers: Rows, citations: Rows) -> Index:
-    return Index(study, calls, lambda: (own_corpus(papers.whole()), citations.whole()))
+def _index(study: Study, calls: Calls, papers: Rows, citations: Rows) -> AuditIndex:
+    return AuditIndex(study, calls, lambda: (own_corpus(papers.whole()), citations.whole()))
 
 
-def _recalled(study: Study, calls: Calls, papers: Rows, citations: Rows, *audited: Rows) -> Resolved:
+def _recalled(study: Study, calls: Calls, papers: Rows, citations: Rows, *audited: Rows) -> CheckedReferences:
     index = _index(study, calls, papers, citations)
     return recall(calls, lambda: resolve(calls, index, *(rows.whole() for rows in audited)))
 

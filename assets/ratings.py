@@ -4,7 +4,7 @@ import polars as pl
 
 from ..models.calls import Calls
 from ..stages.ratings.agreement import compare_judges, compare_people, compare_rankings
-from ..stages.ratings.answers import materials, ranking_rows, rating_rows, standing_answers, successors
+from ..stages.ratings.answers import idea_contents, ranking_rows, rating_rows, standing_answers, successors
 from ..stages.ratings.set_agreement import compare_with_people, measure_rated_pairs
 from ..stages.ratings.set_marks import mark_means, mark_rows
 from ..studies.schema import Study
@@ -41,14 +41,16 @@ def human_ratings(
     metrics: pl.DataFrame,
 ) -> pl.DataFrame:
     answers = _standing(answers, ideas)
-    now = materials({answer.page.idea_id for answer in answers}, ideas, literature_sets, papers, novelty_evidence)
+    now = idea_contents({answer.page.idea_id for answer in answers}, ideas, literature_sets, papers, novelty_evidence)
     return rating_rows(answers, now, metrics)
 
 
 @table_asset(HUMAN_RANKINGS)
 def human_rankings(answers: list[Answer], ideas: Rows, literature_sets: Rows, papers: Rows) -> pl.DataFrame:
     answers = _standing(answers, ideas)
-    return ranking_rows(answers, materials({answer.page.idea_id for answer in answers}, ideas, literature_sets, papers))
+    return ranking_rows(
+        answers, idea_contents({answer.page.idea_id for answer in answers}, ideas, literature_sets, papers)
+    )
 
 
 @table_asset(JUDGE_AGREEMENT)

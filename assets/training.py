@@ -2,17 +2,17 @@
 
 import polars as pl
 
-from ..stages.training.folders import curve_rows, curves_edition, warning_rows
+from ..stages.training.folders import curve_rows, curves_version, warning_rows
 from ..studies.schema import Study
 from ..warehouse.tables.training import TRAINING_CURVES, TRAINING_WARNINGS
 from .table_asset import table_asset
 
 
-@table_asset(TRAINING_CURVES, edition=curves_edition)
+@table_asset(TRAINING_CURVES, data_version=curves_version)
 def training_curves(study: Study) -> pl.DataFrame:
     return curve_rows(study)
 
 
-@table_asset(TRAINING_WARNINGS, edition=curves_edition)
+@table_asset(TRAINING_WARNINGS, data_version=curves_version)
 def training_warnings(study: Study) -> pl.DataFrame:
     return warning_rows(study)

@@ -20,17 +20,17 @@ class Task(BaseModel, frozen=True):
     total: int | None = None
 
 
-class Snapshot(BaseModel, frozen=True):
+class RunState(BaseModel, frozen=True):
     builds: dict[str, Build] = {}
     task: Task | None = None
 
 
-def last_snapshot(path: Path) -> Snapshot:
+def last_run_state(path: Path) -> RunState:
     try:
-        return Snapshot.model_validate_json(path.read_bytes())
+        return RunState.model_validate_json(path.read_bytes())
     except (FileNotFoundError, ValidationError):
         # The file is only a mirror of the working file, and the next run writes it again.
-        return Snapshot()
+        return RunState()
 
 
 class Activity:
@@ -59,5 +59,5 @@ class Activity:
 
     def _save(self) -> None:
         with replacing(self._path, alone=True, durable=False) as draft:
-            draft.write_text(Snapshot(builds=dict(self._builds), task=self._task).model_dump_json(), encoding="utf-8")
+            draft.write_text(RunState(builds=dict(self._builds), task=self._task).model_dump_json(), encoding="utf-8")
         self._saved = time.monotonic()

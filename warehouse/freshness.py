@@ -41,16 +41,16 @@ class Standing:
 
 
 class Freshness:
-    """Judges builds against the study, and the editions of its snapshot and its `ratings`, when this was made.
+    """Judges builds against the study, and the versions of its `snapshot` and its `ratings`, when this was made.
 
     `recipes` come inputs first.
     """
 
-    def __init__(self, recipes: Sequence[Recipe], study: Study, edition: str = "", ratings: str = "") -> None:
-        self.recipes, self._edition, self.ratings = recipes, edition, ratings
+    def __init__(self, recipes: Sequence[Recipe], study: Study, snapshot: str = "", ratings: str = "") -> None:
+        self.recipes, self._snapshot, self.ratings = recipes, snapshot, ratings
         self._settings = {name: settings_hash(value) for name, value in study}
         self.wanted = wanted_tables(recipes, study, bool(ratings))
-        self._files = {r.name: r.edition(study) for r in recipes if r.edition and self.wanted[r.name]}
+        self._files = {r.name: r.data_version(study) for r in recipes if r.data_version and self.wanted[r.name]}
 
     def standings(self, builds: Mapping[str, Build]) -> dict[str, Standing]:
         found: dict[str, Standing] = {}
@@ -66,8 +66,8 @@ class Freshness:
             return Standing("not asked for", reason, fingerprint, emptied, True)
 
         fingerprint |= {f"`{name}` in the study file": self._settings[name] for name in recipe.table.settings}
-        if "corpus" in recipe.table.settings and self._edition:
-            fingerprint["what it took from the library"] = self._edition
+        if "corpus" in recipe.table.settings and self._snapshot:
+            fingerprint["what it took from the library"] = self._snapshot
         if recipe.name in self._files:
             fingerprint["what it is read from"] = self._files[recipe.name]
         if recipe.reads_answers:

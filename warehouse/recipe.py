@@ -20,15 +20,15 @@ class Recipe:
     """`make` is a SELECT, or a function whose parameters name its inputs.
 
     A plan lists the table's calls by running `make` dry. Where that cannot work on results that are still to come,
-    `plan` runs in its place, and gives stand-ins for those rows. `edition` hashes what `make` reads besides settings
-    and tables.
+    `plan` runs in its place, and gives stand-ins for those rows. `data_version` hashes what `make` reads besides
+    settings and tables.
     """
 
     table: Table
     make: str | Callable[..., Any]
     inputs: tuple[str, ...]
     plan: Callable[..., Any] | None = None
-    edition: Callable[[Study], str] | None = None
+    data_version: Callable[[Study], str] | None = None
 
     @property
     def name(self) -> str:

@@ -9,7 +9,7 @@ from ...models.study_calls import committed
 from ...stages.corpus.assembly import frozen_corpus
 from ...stages.running.cost_estimates import CallCosts
 from ...stages.running.planning import Plan, plan
-from ...stages.running.refreshing import follows, new_state
+from ...stages.running.refreshing import follows, refreshed_corpus
 from ...studies.errors import IdeatraceError
 from ...studies.schema import Study
 from ...warehouse.home import Home
@@ -43,7 +43,7 @@ def show_plan(home: Home, wanted: str | None, refresh_corpus: bool = False) -> N
     with watching_library() as progress:
         corpus = frozen_corpus(home, study, progress, freeze=False) if study.corpus else None
         if refresh_corpus or follows(home, study):
-            corpus = new_state(home, study, progress, fetch=refresh_corpus).tables
+            corpus = refreshed_corpus(home, study, progress, fetch=refresh_corpus).tables
         found = plan(home, study, recipes(), corpus)
     if found.problems:
         raise IdeatraceError("\n".join(found.problems))

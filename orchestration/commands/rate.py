@@ -47,7 +47,7 @@ def rate_study(
             )
     else:
         _serve(home, study, ratings, rater, port)
-    if ratings.edition():
+    if ratings.version():
         _publish(home, study)
 
 

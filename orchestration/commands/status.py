@@ -7,13 +7,13 @@ from filelock import Timeout
 
 from ...assets.graph import recipes
 from ...models.study_calls import committed
-from ...sources.library.snapshot import edition
+from ...sources.library.snapshot import snapshot_version
 from ...stages.ratings.answers import tally
 from ...stages.running.cost_estimates import CallCosts
 from ...studies.errors import IdeatraceError, counted
 from ...studies.schema import Study
 from ...studies.sections.judging import BUILT_IN
-from ...warehouse.activity import Snapshot, last_snapshot
+from ...warehouse.activity import RunState, last_run_state
 from ...warehouse.freshness import Freshness
 from ...warehouse.home import Home
 from ...warehouse.ledger import Ledger
@@ -51,15 +51,15 @@ def show_status(home: Home, wanted: str | None) -> None:
         if files[name] == home.imported_study(name) and not home.working_file(name).exists():
             show(f"{name}: imported, for `sql` and `report`\n")
             continue
-        snapshot = last_snapshot(home.activity(name))
-        show(f"{name} ({files[name]}): {_doing(home, name, snapshot)}")
+        last = last_run_state(home.activity(name))
+        show(f"{name} ({files[name]}): {_doing(home, name, last)}")
         try:
             study, _ = records.load(name)
         except IdeatraceError as error:
             study = None
             show(str(error))
         else:
-            _show_stages(home, study, snapshot)
+            _show_stages(home, study, last)
         _show_unusable(home, name)
         _show_ratings(home, name)
         _show_spend(home, name, study)
@@ -68,8 +68,8 @@ def show_status(home: Home, wanted: str | None) -> None:
         show_library(home)
 
 
-def _doing(home: Home, name: str, snapshot: Snapshot) -> str:
-    task = f"{in_words(snapshot.task)} {steps_done(snapshot.task)}".rstrip() if snapshot.task else None
+def _doing(home: Home, name: str, last: RunState) -> str:
+    task = f"{in_words(last.task)} {steps_done(last.task)}".rstrip() if last.task else None
     try:
         with study_lock(home, name).acquire(blocking=False):
             return f"not running; its last run stopped at {task}" if task else "not running"
@@ -77,9 +77,9 @@ def _doing(home: Home, name: str, snapshot: Snapshot) -> str:
         return f"running, at {task}" if task else "running"
 
 
-def _show_stages(home: Home, study: Study, snapshot: Snapshot) -> None:
-    editions = edition(home.snapshot(study.name)), Ratings(home.records, study.name).edition()
-    standings = Freshness(recipes(), study, *editions).standings(snapshot.builds)
+def _show_stages(home: Home, study: Study, last: RunState) -> None:
+    versions = snapshot_version(home.snapshot(study.name)), Ratings(home.records, study.name).version()
+    standings = Freshness(recipes(), study, *versions).standings(last.builds)
     rows = []
     for stage in STAGES:
         for name in (recipe.name for recipe in recipes() if recipe.table.stage == stage):

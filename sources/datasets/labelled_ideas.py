@@ -41,7 +41,7 @@ Scale = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Item:
+class LabelledIdea:
     """`idea` has either its `text` or the five fields. A paper is its title and abstract."""
 
     line: int
@@ -62,7 +62,7 @@ class Labels:
     second: list[float | None]
 
 
-def read_labelled(entry: LabelledFile, scales: Mapping[str, Scale]) -> tuple[list[Item], list[Labels]]:
+def read_labelled(entry: LabelledFile, scales: Mapping[str, Scale]) -> tuple[list[LabelledIdea], list[Labels]]:
     """`scales` has every metric that a judge can be asked for."""
     rated = list(dict.fromkeys([*scales, *_MOOSE, *_NOVELTY, "label"]))
     # The prefix keeps a metric named like one of the idea's own columns apart from it.
@@ -128,7 +128,7 @@ def _flat(records: Iterable[tuple[int, dict[str, Any]]]) -> Iterator[tuple[int, 
         yield line, flat
 
 
-def _items(sheet: Sheet) -> list[Item]:
+def _items(sheet: Sheet) -> list[LabelledIdea]:
     items = []
     for line, row in zip(sheet.rows["line"], pl.DataFrame(map(sheet.text, _TEXTS)).iter_rows(named=True), strict=True):
         place = f"{sheet.path}, {sheet.unit} {line}"
@@ -138,7 +138,7 @@ def _items(sheet: Sheet) -> list[Item]:
                 f"{place}: has no idea; give its text in a column named idea, or all of {', '.join(IDEA_FIELDS)}"
             )
         idea = fields | {"text": None} if row["idea"] is None else dict.fromkeys(fields) | {"text": row["idea"]}
-        items.append(Item(line, row["id"], row["topic"], idea, _papers(place, row["papers"])))
+        items.append(LabelledIdea(line, row["id"], row["topic"], idea, _papers(place, row["papers"])))
     if not items:
         raise _empty(sheet.path)
     return items

@@ -14,7 +14,7 @@ from ..services.results import Preprint, Work
 from .answers import Harvest, Lookup, Progress, Question
 from .preprints import PREPRINT, fetch_preprints, harvest_selection, stored_preprints
 from .store import Store
-from .works import HITS, WORK, Works
+from .works import HITS, WORK, IndexWorks
 
 # What a study takes from the library is at most this old, in seconds.
 RECENT = 12 * 3600
@@ -51,8 +51,8 @@ class Library:
             with self._store.connection:
                 self._store.rows("insert or replace into updates values (?, null, ?)", self._name, time.time())
 
-    def _works(self, index: IndexName) -> Works:
-        return Works(self._store, index, lambda: self._client(index), self._resumed)
+    def _works(self, index: IndexName) -> IndexWorks:
+        return IndexWorks(self._store, index, lambda: self._client(index), self._resumed)
 
     @cached_property
     def _store(self) -> Store:

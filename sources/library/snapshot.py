@@ -28,7 +28,7 @@ _HARVEST = TypeAdapter(Harvest)
 _LOOKUP = TypeAdapter(Lookup)
 
 
-def edition(path: Path) -> str:
+def snapshot_version(path: Path) -> str:
     """A name that changes whenever the snapshot is replaced; empty until then."""
     if not path.exists():
         return ""
@@ -74,7 +74,7 @@ class Snapshot:
         """A snapshot that is replaced stays beside the new one. Of those taken by `following`, only the last does."""
         if not self._taken:
             return
-        replaced = edition(self._path) if self._anew and self._path.exists() else None
+        replaced = snapshot_version(self._path) if self._anew and self._path.exists() else None
         with closing(sqlite_files.connect(self._path, _SCHEMA)) as connection:
             if replaced is None or not self._equals(connection):
                 if replaced is not None:

@@ -28,7 +28,7 @@ _KEEP_REFERENCES = """
 
 
 @dataclass(frozen=True)
-class Works:
+class IndexWorks:
     """`client` is called only if something must be fetched: whatever was not asked for after `fresh`."""
 
     store: Store

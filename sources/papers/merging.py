@@ -38,7 +38,7 @@ _DETAILS = (pl.col("authors").list.join(";"), "abstract", "published")
 
 
 @dataclass(frozen=True)
-class Works:
+class MergedPapers:
     """`aliases` has a row per `alias` that a source (`origin`, its place in the list) uses for a `paper_id`.
 
     `duplicates` has the `paper_id`, `place` and `title` of each record of a paper that has more than one.
@@ -57,7 +57,7 @@ def require_within_limit(records: int) -> None:
         )
 
 
-def merge(sources: list[pl.DataFrame], notes: list[str]) -> Works:
+def merge(sources: list[pl.DataFrame], notes: list[str]) -> MergedPapers:
     """The papers of all sources' records, by id. Row order within a source has no effect on the result."""
     require_within_limit(sum(source.height for source in sources))
     of_arxiv = pl.col("doi").str.starts_with(ARXIV_DOI)
@@ -97,7 +97,7 @@ def merge(sources: list[pl.DataFrame], notes: list[str]) -> Works:
         .sort("paper_id", "record")
         .select("paper_id", "place", "title")
     )
-    return Works(papers.sort("paper_id"), aliases, repeated)
+    return MergedPapers(papers.sort("paper_id"), aliases, repeated)
 
 
 def _with_works(records: pl.DataFrame, notes: list[str]) -> pl.DataFrame:

@@ -32,7 +32,7 @@ def _reference(row: Mapping[str, Any], focal: Reference | None = None) -> Refere
     return Reference(row["title"], tuple(row["authors"]), year, row.get("et_al", False), *ids, focal)
 
 
-class Index:
+class AuditIndex:
     """A service's failures go to `calls.problems`. In a dry run it is asked nothing."""
 
     def __init__(self, study: Study, calls: Calls, corpus: CorpusRows) -> None:

@@ -9,13 +9,13 @@ import polars as pl
 from ...models.calls import Calls
 from ...warehouse.ledger import Ledger
 from ...warehouse.tables.audit import AUDIT_CITATIONS, AUDIT_WORKS, REFERENCE_CHECKS
-from .index import Index, references_in
+from .index import AuditIndex, references_in
 
 _PLACE = ("focal_id", "kind", "model", "variant", "run", "number")
 
 
 @dataclass(frozen=True)
-class Resolved:
+class CheckedReferences:
     """The rows of `reference_checks`, `audit_works` and `audit_citations`, and the look-ups that failed."""
 
     checks: pl.DataFrame
@@ -25,12 +25,16 @@ class Resolved:
 
 
 # A run has a ledger connection of its own, so this lasts as long as the run.
-_OF_RUN: WeakKeyDictionary[Ledger, Resolved] = WeakKeyDictionary()
+_OF_RUN: WeakKeyDictionary[Ledger, CheckedReferences] = WeakKeyDictionary()
 
 
 def resolve(
-    calls: Calls, index: Index, focal_papers: pl.DataFrame, focal_references: pl.DataFrame, suggestions: pl.DataFrame
-) -> Resolved:
+    calls: Calls,
+    index: AuditIndex,
+    focal_papers: pl.DataFrame,
+    focal_references: pl.DataFrame,
+    suggestions: pl.DataFrame,
+) -> CheckedReferences:
     asked = {
         "focal": focal_papers.filter(status="ok"),
         "true": focal_references,
@@ -56,7 +60,7 @@ def resolve(
         asdict(work) | {"authors": list(work.authors), "references_known": name in known}
         for name, work in sorted(works.items())
     ]
-    resolved = _OF_RUN[calls.ledger] = Resolved(
+    resolved = _OF_RUN[calls.ledger] = CheckedReferences(
         pl.DataFrame(checks, REFERENCE_CHECKS.schema).sort(REFERENCE_CHECKS.key),
         pl.DataFrame(described, AUDIT_WORKS.schema),
         citations.select(list(AUDIT_CITATIONS.schema)),
@@ -65,7 +69,7 @@ def resolve(
     return resolved
 
 
-def recall(calls: Calls, resolve_now: Callable[[], Resolved]) -> Resolved:
+def recall(calls: Calls, resolve_now: Callable[[], CheckedReferences]) -> CheckedReferences:
     """What this run resolved last, so that three tables cost one index and one wait for a failing service."""
     if (resolved := _OF_RUN.get(calls.ledger)) is None:
         return resolve_now()

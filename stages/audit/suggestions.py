@@ -18,7 +18,7 @@ from ...studies.sections.audit import CitationAudit
 from ...warehouse.ledger import digest
 from ...warehouse.tables.audit import CUT_OFF, FOCAL_PAPERS, REPLIED, SUGGESTIONS
 from .focal_papers import read_focal
-from .index import Index, references_in
+from .index import AuditIndex, references_in
 from .suggestion_rows import imported_rows, slots_of, written_rows
 
 _Row = dict[str, Any]
@@ -49,7 +49,7 @@ class SuggestionPrompt:
 
 
 def suggest(
-    study: Study, calls: Calls, index: Index, focal_papers: pl.DataFrame, focal_references: pl.DataFrame
+    study: Study, calls: Calls, index: AuditIndex, focal_papers: pl.DataFrame, focal_references: pl.DataFrame
 ) -> pl.DataFrame:
     audit = study.citation_audit
     assert audit
@@ -75,7 +75,7 @@ def suggest(
     return pl.concat(frames).sort(SUGGESTIONS.key)
 
 
-def plan_suggestions(study: Study, calls: Calls, index: Index) -> list[str]:
+def plan_suggestions(study: Study, calls: Calls, index: AuditIndex) -> list[str]:
     """Lists the calls to come, and gives the plan's warnings."""
     audit = study.citation_audit
     assert audit
@@ -106,7 +106,7 @@ def cutoff_notes(audit: CitationAudit, focal_papers: pl.DataFrame) -> Iterator[s
 
 
 def _iterate(
-    study: Study, calls: Calls, index: Index, model: ModelSpec, papers: Mapping[str, _Row], vanilla: pl.DataFrame
+    study: Study, calls: Calls, index: AuditIndex, model: ModelSpec, papers: Mapping[str, _Row], vanilla: pl.DataFrame
 ) -> pl.DataFrame:
     """The vanilla rows, with each answer that is not found replaced by whatever comes of asking once more."""
     assert study.citation_audit

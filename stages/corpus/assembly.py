@@ -23,7 +23,7 @@ from ...studies.sections.corpus import Corpus, Selection, Source
 from ...warehouse.home import Home
 from ...warehouse.storage.lost_stores import require_snapshot
 from ...warehouse.tables.corpus import CITATIONS, DUPLICATE_RECORDS, PAPERS
-from .enrichment import Enriched, enrich
+from .enrichment import AssembledCorpus, enrich
 from .live_sources import ARXIV, harvested_records, id_list, listed_records, searched_records
 
 IMPORTED = "imported"
@@ -52,7 +52,7 @@ def _counts(corpus: Corpus) -> bool:
     return corpus.citations != "none" if corpus.citations else any(map(_is_live, corpus.sources))
 
 
-def assemble(corpus: Corpus, answers: Answers | None, notes: list[str]) -> Enriched:
+def assemble(corpus: Corpus, answers: Answers | None, notes: list[str]) -> AssembledCorpus:
     """Only a corpus that is live needs `answers`."""
     # Files come first, so that a mistake in one shows before a long harvest.
     order = sorted(range(len(corpus.sources)), key=lambda origin: _is_live(corpus.sources[origin]))
@@ -71,7 +71,7 @@ def assemble(corpus: Corpus, answers: Answers | None, notes: list[str]) -> Enric
         submitted = pl.concat(from_arxiv).group_by("arxiv_id").min()
         works = replace(works, papers=works.papers.update(submitted, on="arxiv_id"))
     if not (_counts(corpus) or corpus.fill_abstracts):
-        return Enriched(works)
+        return AssembledCorpus(works)
     return enrich(works, corpus.index, _counts(corpus), corpus.fill_abstracts, _required(answers), notes)
 
 
@@ -101,9 +101,9 @@ def _required(answers: Answers | None) -> Answers:
 class CorpusTables:
     """A corpus's tables, from one reading of its sources. The papers are let go as soon as they are handed out."""
 
-    def __init__(self, corpus: Corpus, assembling: Callable[[list[str]], Enriched]) -> None:
+    def __init__(self, corpus: Corpus, assembling: Callable[[list[str]], AssembledCorpus]) -> None:
         self._corpus, self._assembling = corpus, assembling
-        self._rest: Enriched | None = None
+        self._rest: AssembledCorpus | None = None
 
     def papers(self, notes: list[str]) -> pl.DataFrame:
         whole = self._assembling(notes)
@@ -135,7 +135,7 @@ class CorpusTables:
     def history(self) -> pl.DataFrame:
         return self._others().history
 
-    def _others(self) -> Enriched:
+    def _others(self) -> AssembledCorpus:
         if self._rest is None:
             self.papers([])
         assert self._rest
@@ -163,7 +163,7 @@ def frozen_corpus(home: Home, study: Study, progress: Progress, freeze: bool = T
     assert corpus
     require_snapshot(home, study.name)
 
-    def assembling(notes: list[str]) -> Enriched:
+    def assembling(notes: list[str]) -> AssembledCorpus:
         with open_library(home, study.services, f"take/{study.name}", time.time() - RECENT, progress) as library:
             snapshot = Snapshot(home.snapshot(study.name), library)
             whole = assemble(corpus, snapshot, notes)

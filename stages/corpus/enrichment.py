@@ -9,7 +9,7 @@ import polars as pl
 from ...methods.matching.names import share_an_author
 from ...methods.matching.same_work import titles_are_related
 from ...sources.library.answers import Answers, Lookup, Question
-from ...sources.papers.merging import Works
+from ...sources.papers.merging import MergedPapers
 from ...sources.services.results import ARXIV_DOI, Ids, Work
 from ...studies.errors import IdeatraceError, counted
 from ...studies.sections.corpus import IndexName
@@ -25,17 +25,17 @@ _LACKING = pl.col("abstract").is_null()
 
 
 @dataclass(frozen=True)
-class Enriched:
+class AssembledCorpus:
     """`citations` are those that the index gave."""
 
-    works: Works
+    works: MergedPapers
     lookups: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=PAPER_LOOKUPS.schema))
     history: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=CITATION_HISTORY.schema))
     citations: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=CITATIONS.schema))
 
 
 @dataclass(frozen=True)
-class _Found:
+class _Match:
     """`work` is None unless the index's answer is this very paper."""
 
     paper_id: str
@@ -45,8 +45,8 @@ class _Found:
 
 
 def enrich(
-    works: Works, index: IndexName, counts: bool, abstracts: bool, answers: Answers, notes: list[str]
-) -> Enriched:
+    works: MergedPapers, index: IndexName, counts: bool, abstracts: bool, answers: Answers, notes: list[str]
+) -> AssembledCorpus:
     """With `counts`, every paper is looked up; with `abstracts` alone, only those that lack one."""
     asked = works.papers if counts else works.papers.filter(_LACKING)
     _require_within_limits(asked, index)
@@ -61,13 +61,13 @@ def enrich(
             filled = lacking - works.papers["abstract"].null_count()
             notes.append(f"Filled in {filled:,} of {lacking:,} missing abstracts from arXiv and {title_of(index)}.")
     if not counts:
-        return Enriched(works, _lookup_rows(index, found))
+        return AssembledCorpus(works, _lookup_rows(index, found))
     works = _folded(works, found, index, notes)
     remaining = set(works.papers["paper_id"])
     found = [one for one in found if one.paper_id in remaining]
     notes += _coverage(works.papers, found, title_of(index))
     works = replace(works, papers=_with_facts(works.papers, found))
-    return Enriched(works, _lookup_rows(index, found), _history(index, found), _citations(found))
+    return AssembledCorpus(works, _lookup_rows(index, found), _history(index, found), _citations(found))
 
 
 def _require_within_limits(papers: pl.DataFrame, index: IndexName) -> None:
@@ -95,7 +95,7 @@ def _with_arxiv_abstracts(papers: pl.DataFrame, answers: Answers) -> pl.DataFram
     )
 
 
-def _look_up(papers: pl.DataFrame, index: IndexName, references: bool, answers: Answers) -> list[_Found]:
+def _look_up(papers: pl.DataFrame, index: IndexName, references: bool, answers: Answers) -> list[_Match]:
     rows = papers.select("paper_id", "arxiv_id", "doi_key", "title", "authors", pl.col("published").dt.year()).rows()
     prefix, questions = own_id_prefix(index), []
     for paper_id, arxiv_id, doi, title, authors, year in rows:
@@ -116,7 +116,7 @@ def _look_up(papers: pl.DataFrame, index: IndexName, references: bool, answers: 
     return found
 
 
-def _checked(paper_id: str, question: Question, index: IndexName, lookups: Mapping[str, Lookup]) -> _Found:
+def _checked(paper_id: str, question: Question, index: IndexName, lookups: Mapping[str, Lookup]) -> _Match:
     work, ids = (lookup := lookups[question.key]).work, question.ids
     by_doi = work and ids.doi and not (ids.arxiv_id and ids.arxiv_id == work.ids.arxiv_id)
     # OpenAlex files some preprints under another paper's record.
@@ -124,14 +124,14 @@ def _checked(paper_id: str, question: Question, index: IndexName, lookups: Mappi
     unrelated = (by_doi or by_location) and work and work.title and not titles_are_related(question.title, work.title)
     # The library may hold a match by title that an earlier release accepted.
     namesake = work and question.by_title and share_an_author(question.authors, work.authors) is False
-    return _Found(paper_id, question, lookup, None if unrelated or namesake else work)
+    return _Match(paper_id, question, lookup, None if unrelated or namesake else work)
 
 
 def _bears_its_doi(work: Work, ids: Ids) -> bool:
     return work.ids.doi in (f"{ARXIV_DOI}{ids.arxiv_id}", ids.doi or "")
 
 
-def _folded(works: Works, found: Sequence[_Found], index: IndexName, notes: list[str]) -> Works:
+def _folded(works: MergedPapers, found: Sequence[_Match], index: IndexName, notes: list[str]) -> MergedPapers:
     """Papers that the index knows as one work become one, unless each has an arXiv id of its own."""
     names = _of({one.paper_id: one.work.ids.service_id for one in found if one.work}, pl.String)
     groups = (
@@ -158,7 +158,7 @@ def _folded(works: Works, found: Sequence[_Found], index: IndexName, notes: list
     )
 
 
-def _with_facts(papers: pl.DataFrame, found: Sequence[_Found]) -> pl.DataFrame:
+def _with_facts(papers: pl.DataFrame, found: Sequence[_Match]) -> pl.DataFrame:
     """The index's count replaces a source's, so that counts compare. A date or a venue only fills a gap."""
     works = {one.paper_id: one.work for one in found if one.work}
     return papers.with_columns(
@@ -168,7 +168,7 @@ def _with_facts(papers: pl.DataFrame, found: Sequence[_Found]) -> pl.DataFrame:
     )
 
 
-def _coverage(papers: pl.DataFrame, found: Sequence[_Found], service: str) -> Iterator[str]:
+def _coverage(papers: pl.DataFrame, found: Sequence[_Match], service: str) -> Iterator[str]:
     days = sorted({one.lookup.day for one in found})
     when = f"on {days[0]}" if len(days) == 1 else f"from {days[0]} to {days[-1]}"
     yield f"Citation counts and references are those of {service} {when}."
@@ -184,7 +184,7 @@ def _coverage(papers: pl.DataFrame, found: Sequence[_Found], service: str) -> It
             yield f"{service} {verb} the references of {counted(statuses[status], 'paper')}, so the graph lacks them."
 
 
-def _lookup_rows(index: IndexName, found: Sequence[_Found]) -> pl.DataFrame:
+def _lookup_rows(index: IndexName, found: Sequence[_Match]) -> pl.DataFrame:
     rows = []
     for one in found:
         work, lookup = one.work, one.lookup
@@ -200,7 +200,7 @@ def _lookup_rows(index: IndexName, found: Sequence[_Found]) -> pl.DataFrame:
     return pl.DataFrame(rows, PAPER_LOOKUPS.schema)
 
 
-def _history(index: IndexName, found: Sequence[_Found]) -> pl.DataFrame:
+def _history(index: IndexName, found: Sequence[_Match]) -> pl.DataFrame:
     rows = [
         (one.paper_id, index, count.day, count.citations, count.influential)
         for one in found
@@ -210,7 +210,7 @@ def _history(index: IndexName, found: Sequence[_Found]) -> pl.DataFrame:
     return pl.DataFrame(rows, CITATION_HISTORY.schema, orient="row")
 
 
-def _citations(found: Sequence[_Found]) -> pl.DataFrame:
+def _citations(found: Sequence[_Match]) -> pl.DataFrame:
     """A cited work is a paper of the corpus if they share an id that no other paper has."""
     known = [one for one in found if one.work]
     pairs = [

@@ -71,7 +71,7 @@ class Draw:
         )
 
 
-Wanted = Sequence[tuple[Draw, Sequence[ShownPaper]]]
+DrawsWithPapers = Sequence[tuple[Draw, Sequence[ShownPaper]]]
 
 
 def scorer_of(study: Study, generator: ModelSpec) -> tuple[ModelSpec | None, bool]:
@@ -113,7 +113,7 @@ def generate_ideas(study: Study, calls: Calls, papers: pl.DataFrame, literature_
     def waits(draw: Draw) -> bool:
         return draw.strategy in STEERED and draw.set_id not in shown
 
-    def wanted(generator: ModelSpec) -> Wanted:
+    def wanted(generator: ModelSpec) -> DrawsWithPapers:
         ready = (draw for draw in draws(study, generator) if not waits(draw))
         return [(draw, [] if draw.strategy == "none" else shown[draw.set_id]) for draw in ready]
 
@@ -145,7 +145,7 @@ def require_thinking_mode(calls: Calls, generator: ModelSpec) -> None:
     Thinking(ChatTokens(tokenizer), generator)
 
 
-def write_ideas(study: Study, calls: Calls, generator: ModelSpec, wanted: Wanted) -> list[dict[str, Any]]:
+def write_ideas(study: Study, calls: Calls, generator: ModelSpec, wanted: DrawsWithPapers) -> list[dict[str, Any]]:
     """A row for each draw, written from the papers beside it."""
     prompt, sampling = IdeaPrompt(study, generator), idea_sampling(study, generator)
     groups = {(draw.set_id, draw.shuffle): (draw.topic, papers) for draw, papers in wanted}

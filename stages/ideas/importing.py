@@ -28,7 +28,7 @@ _Content = tuple[str, str]
 
 
 @dataclass(frozen=True)
-class Imported:
+class ImportedRows:
     papers: pl.DataFrame
     sets: pl.DataFrame
     ideas: pl.DataFrame
@@ -45,7 +45,7 @@ def with_sources(prompt: str, papers: Sequence[ShownPaper]) -> str:
     return prompt.replace(PLACEHOLDER, "\n\n".join(blocks), 1)
 
 
-def load_imports(imports: Sequence[Import], papers: pl.DataFrame) -> Imported:
+def load_imports(imports: Sequence[Import], papers: pl.DataFrame) -> ImportedRows:
     records = [(n, entry.file, *found) for n, entry in enumerate(imports, 1) for found in read_ideas(entry.file)]
     names = _PaperNames([source for *_, record in records for source in record.sources], own_corpus(papers))
     sets: dict[str, list[tuple[Any, ...]]] = {}
@@ -72,7 +72,7 @@ def load_imports(imports: Sequence[Import], papers: pl.DataFrame) -> Imported:
         origins.append((idea_id, entry, file.name, line, record.id, prompt))
     rows = [{"paper_id": name, "title": title, "abstract": text} for name, (title, text) in names.new.items()]
     renamed = f"An id named different texts in {len(names.ambiguous):,} cases, so each text's hash was added to it."
-    return Imported(
+    return ImportedRows(
         pl.DataFrame([row | {"authors": [], "source": IMPORTED} for row in rows], PAPERS.schema),
         pl.DataFrame([row for rows in sets.values() for row in rows], LITERATURE_SETS.schema, orient="row"),
         pl.DataFrame(ideas, IDEAS.schema),

@@ -12,7 +12,7 @@ from ...methods.statistics.topic_means import with_q
 from ...models.asking import Outcome, ask
 from ...models.calls import Calls
 from ...models.prompts import reply_format
-from ...sources.datasets.labelled_ideas import Item, Labels, read_labelled
+from ...sources.datasets.labelled_ideas import LabelledIdea, Labels, read_labelled
 from ...studies.errors import IdeatraceError
 from ...studies.schema import Study
 from ...studies.sections.judging import UNAIDED, Judging, LabelledFile, Rubric
@@ -31,7 +31,7 @@ class _Task:
 
     entry: LabelledFile
     rubric: Rubric
-    items: list[Item]
+    items: list[LabelledIdea]
     chosen: list[int]
     labels: list[Labels]
 
@@ -90,7 +90,7 @@ def _judged(study: Study, calls: Calls, task: _Task) -> Iterator[_Row]:
                 yield about | place | _beside_label(task, labels, at, given[labels.metric])
 
 
-def _papers(task: _Task, item: Item) -> list[ShownPaper]:
+def _papers(task: _Task, item: LabelledIdea) -> list[ShownPaper]:
     papers = () if task.rubric.against == "nothing" else item.papers[: task.entry.papers]
     return [ShownPaper(position, *paper) for position, paper in enumerate(papers, 1)]
 

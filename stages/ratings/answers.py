@@ -18,7 +18,7 @@ from ...warehouse.tables.ratings import HUMAN_RANKINGS, HUMAN_RATINGS
 
 
 @dataclass(frozen=True)
-class Material:
+class IdeaContent:
     """What there is to show of an idea. `papers` go by what a task is against."""
 
     topic: str
@@ -26,9 +26,9 @@ class Material:
     papers: Mapping[str, Sequence[Paper]]
 
 
-def materials(
+def idea_contents(
     idea_ids: Collection[str], ideas: Rows, literature_sets: Rows, papers: Rows, evidence: Rows | None = None
-) -> dict[str, Material]:
+) -> dict[str, IdeaContent]:
     def among(rows: Rows, column: str, values: Collection[str]) -> list[dict[str, Any]]:
         return rows.where(f"{column} in (select unnest(?::varchar[]))", list(values)).to_dicts()
 
@@ -45,7 +45,7 @@ def materials(
     for work in among(evidence, "idea_id", idea_ids) if evidence else ():
         prior[work["idea_id"]].append(paper(work["work_id"], work))
     return {
-        idea["idea_id"]: Material(
+        idea["idea_id"]: IdeaContent(
             idea["topic"],
             _fields(idea),
             {"nothing": (), "papers": sets[idea["set_id"]], "prior_work": prior[idea["idea_id"]]},
@@ -94,7 +94,7 @@ def tally(answers: Sequence[Answer]) -> str:
     return "; ".join([given] * bool(pages) + [f"marks on {counted(len(sets), 'idea set')}"] * bool(sets))
 
 
-def rating_rows(answers: Sequence[Answer], now: Mapping[str, Material], metrics: pl.DataFrame) -> pl.DataFrame:
+def rating_rows(answers: Sequence[Answer], now: Mapping[str, IdeaContent], metrics: pl.DataFrame) -> pl.DataFrame:
     """`metrics` has the scales of the judges' published scores, which the study file may be ahead of."""
     judged = {row["metric"]: ((row["low"], row["high"]), row["against"]) for row in metrics.to_dicts()}
     pages: dict[tuple[str, str], list[Answer]] = defaultdict(list)
@@ -119,7 +119,7 @@ def rating_rows(answers: Sequence[Answer], now: Mapping[str, Material], metrics:
     return pl.DataFrame(rows, HUMAN_RATINGS.schema).sort(HUMAN_RATINGS.key)
 
 
-def ranking_rows(answers: Sequence[Answer], now: Mapping[str, Material]) -> pl.DataFrame:
+def ranking_rows(answers: Sequence[Answer], now: Mapping[str, IdeaContent]) -> pl.DataFrame:
     rows = []
     for answer in answers:
         if isinstance(answer.value, tuple) and not isinstance(answer.page, SetPage):
@@ -132,7 +132,7 @@ def ranking_rows(answers: Sequence[Answer], now: Mapping[str, Material]) -> pl.D
     return pl.DataFrame(rows, HUMAN_RANKINGS.schema).sort(HUMAN_RANKINGS.key)
 
 
-def _standing(page: Page, now: Mapping[str, Material]) -> str:
+def _standing(page: Page, now: Mapping[str, IdeaContent]) -> str:
     # An imported idea's id is that of its response, which may come to be read as other text.
     if page.idea_id not in now or _text(now[page.idea_id].fields) != _text(page.fields):
         return "idea_absent"

@@ -25,7 +25,7 @@ from ...warehouse.tables.ideas import IDEAS
 from ...warehouse.tables.judging import JUDGE_SCORES, NOVELTY_EVIDENCE
 from ...warehouse.tables.literature import LITERATURE_SETS
 from ..literature import ShownPaper
-from .answers import Material, materials, successors
+from .answers import IdeaContent, idea_contents, successors
 from .sample import choose_ideas, choose_sets
 from .set_task import CardSet, card_letters, card_sets, marked_cards, set_pages, set_successors
 
@@ -51,7 +51,7 @@ class Assignment:
 
     seed: int
     tasks: Sequence[Task]
-    ideas: Mapping[str, Material]
+    ideas: Mapping[str, IdeaContent]
     successors: Mapping[str, str] = field(default_factory=dict)
     sets: Mapping[str, CardSet] = field(default_factory=dict)
 
@@ -100,7 +100,7 @@ def _assign_ideas(home: Home, study: Study) -> Assignment:
         ratings, rows = Ratings(home.records, study.name), [published.working.rows(table.name) for table in shown]
         renamed = successors(ratings.pages().values(), rows[0])
         chosen = choose_ideas(study, published, ratings, **needs, renamed=renamed)
-        assignment = Assignment(study.seed, tasks, materials(chosen, *rows), renamed)
+        assignment = Assignment(study.seed, tasks, idea_contents(chosen, *rows), renamed)
     if not assignment.pages(""):
         raise IdeatraceError(f"rating.tasks: no idea has the papers that {' and '.join(names)} would show; add a task")
     return assignment
@@ -130,7 +130,7 @@ def wording(rubric: Rubric, prompts: Prompts) -> str:
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledText:
     name: str
     label: str
     text: str
@@ -147,12 +147,12 @@ class BlindPage:
     task: str
     wording: str
     scale: tuple[int, int] | None
-    questions: Sequence[Labelled]
+    questions: Sequence[LabelledText]
     topic: str
-    fields: Sequence[Labelled]
+    fields: Sequence[LabelledText]
     papers_are: str
-    papers: Sequence[Labelled]
-    cards: Mapping[str, Sequence[Labelled]] = field(default_factory=dict)
+    papers: Sequence[LabelledText]
+    cards: Mapping[str, Sequence[LabelledText]] = field(default_factory=dict)
 
 
 def blind(page: Page) -> BlindPage:
@@ -165,7 +165,7 @@ def blind(page: Page) -> BlindPage:
         # A dimension's own line of the wording goes beside its scale.
         own = re.search(rf"(?m)^{re.escape(label)}: (.+)\n?", text) if task.scale else None
         text = text.replace(own[0], "") if own else text
-        questions.append(Labelled(name, label, own[1] if own else ""))
+        questions.append(LabelledText(name, label, own[1] if own else ""))
     return BlindPage(
         page.code,
         task.label,
@@ -173,23 +173,26 @@ def blind(page: Page) -> BlindPage:
         task.scale,
         questions,
         page.topic,
-        [Labelled(name, _label(name), content) for name, content in page.fields],
+        [LabelledText(name, _label(name), content) for name, content in page.fields],
         "Prior work that a search found" if task.against == "prior_work" else "Papers",
-        [Labelled(letter, paper.title, paper.abstract) for letter, paper in zip(_LETTERS, page.papers, strict=False)],
+        [
+            LabelledText(letter, paper.title, paper.abstract)
+            for letter, paper in zip(_LETTERS, page.papers, strict=False)
+        ],
     )
 
 
 def _blind_set(page: SetPage) -> BlindPage:
     cards = {
-        letter: [Labelled(name, _label(name), text) for name, text in zip(CARD_FIELDS, card.parts, strict=True)]
+        letter: [LabelledText(name, _label(name), text) for name, text in zip(CARD_FIELDS, card.parts, strict=True)]
         for letter, card in zip(card_letters(page), page.cards, strict=True)
     }
     questions = [
-        Labelled(name, f"Card {letter}", "is it distinct, or the same idea as an earlier card?")
+        LabelledText(name, f"Card {letter}", "is it distinct, or the same idea as an earlier card?")
         for name, letter in zip(page.task.questions, cards, strict=True)
     ]
-    questions[0] = Labelled(questions[0].name, "Promising", "which cards are worth pursuing?")
-    papers = [Labelled(str(number), paper.title, paper.abstract) for number, paper in enumerate(page.papers, 1)]
+    questions[0] = LabelledText(questions[0].name, "Promising", "which cards are worth pursuing?")
+    papers = [LabelledText(str(number), paper.title, paper.abstract) for number, paper in enumerate(page.papers, 1)]
     return BlindPage(page.code, page.task.label, page.task.wording, None, questions, "", (), "Sources", papers, cards)
 
 

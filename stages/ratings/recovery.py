@@ -17,7 +17,7 @@ from ...warehouse.tables.idea_sets import CARDS, INSTANCE_SOURCES
 from ...warehouse.tables.ideas import IDEAS
 from ...warehouse.tables.judging import METRIC_SCALES, NOVELTY_EVIDENCE
 from ...warehouse.tables.literature import LITERATURE_SETS
-from .answers import Material, materials
+from .answers import IdeaContent, idea_contents
 from .set_task import CardSet, card_sets, set_task
 
 AnyPage = TypeVar("AnyPage", bound=Page)
@@ -31,7 +31,7 @@ def published_answers(home: Home, study: str) -> list[Answer]:
         published.expose([*RATING_TABLES, *of_ideas, *of_sets, METRIC_SCALES])
         rows = published.working.rows
         scores, rankings, marks = (rows(table.name).whole() for table in RATING_TABLES)
-        ideas = materials({*scores["idea_id"], *rankings["idea_id"]}, *(rows(table.name) for table in of_ideas))
+        ideas = idea_contents({*scores["idea_id"], *rankings["idea_id"]}, *(rows(table.name) for table in of_ideas))
         sets = card_sets(rows(CARDS.name), rows(INSTANCE_SOURCES.name), "card_set_id", set(marks["card_set_id"]))
         judged = dict(rows(METRIC_SCALES.name).select(["metric", "against"]).iter_rows())
     return [
@@ -45,7 +45,7 @@ def _by_page(table: pl.DataFrame) -> Iterator[_Rows]:
     return (own.to_dicts() for own in table.partition_by("rater", "shown"))
 
 
-def _scores(rows: _Rows, ideas: Mapping[str, Material], judged: Mapping[str, str]) -> Iterator[Answer]:
+def _scores(rows: _Rows, ideas: Mapping[str, IdeaContent], judged: Mapping[str, str]) -> Iterator[Answer]:
     first = rows[0]
     rubric = next((one for one in BUILT_IN.values() if first["metric"] in (one.name, *one.parts)), None)
     name, parts = (rubric.name, rubric.parts) if rubric else (first["metric"], ())
@@ -62,7 +62,7 @@ def _scores(rows: _Rows, ideas: Mapping[str, Material], judged: Mapping[str, str
             yield Answer(row["rater"], page, row["metric"], int(row["score"]), "restored", row["rated_at"])
 
 
-def _rankings(rows: _Rows, ideas: Mapping[str, Material]) -> Iterator[Answer]:
+def _rankings(rows: _Rows, ideas: Mapping[str, IdeaContent]) -> Iterator[Answer]:
     components = tuple(dict.fromkeys(row["component"] for row in rows))
     task = Task(name=RANKING, label=RANKING, wording="", questions=components, against="papers", scale=None)
     now = _page(rows[0], task, ideas)
@@ -104,9 +104,9 @@ def _card(row: Mapping[str, Any]) -> ShownCard:
     return ShownCard(card_id=row["card_id"], place=row["place"], gap=gap, claim=claim, method=method)
 
 
-def _page(row: Mapping[str, Any], task: Task, ideas: Mapping[str, Material]) -> Page:
+def _page(row: Mapping[str, Any], task: Task, ideas: Mapping[str, IdeaContent]) -> Page:
     """As the study would now show it."""
-    idea = ideas.get(row["idea_id"], Material("", ((RESPONSE, row["idea_text"]),), {}))
+    idea = ideas.get(row["idea_id"], IdeaContent("", ((RESPONSE, row["idea_text"]),), {}))
     papers = tuple(idea.papers.get(task.against, ()))
     return Page(idea_id=row["idea_id"], topic=idea.topic, fields=idea.fields, task=task, papers=papers)
 

@@ -14,7 +14,7 @@ from ...sources.files.formats import explained, opened
 from ...sources.files.sheet import Layout, shortened
 from ...studies.errors import IdeatraceError
 from ...warehouse.records.ratings import Answer, Page, Ratings, SetPage, Value, rater_name
-from .pages import BlindPage, Labelled, blind, stored_value
+from .pages import BlindPage, LabelledText, blind, stored_value
 from .set_task import PROMISING
 
 _LAYOUT = Layout(
@@ -82,7 +82,7 @@ def _rows(page: Page, rater: str) -> Iterator[dict[str, str]]:
         }
 
 
-def _asked(seen: BlindPage, question: Labelled) -> tuple[str, str]:
+def _asked(seen: BlindPage, question: LabelledText) -> tuple[str, str]:
     """The question, and the form of its answer."""
     if seen.scale:
         return f"Rate: {question.label}", f"A whole number from {seen.scale[0]} to {seen.scale[1]}"
@@ -102,7 +102,7 @@ def _inert(cell: str) -> str:
 
 
 @dataclass(frozen=True)
-class Imported:
+class SheetImport:
     """`held_back` are the lines whose answer differs from the one that stands, and is not known to be later."""
 
     raters: Sequence[str]
@@ -113,7 +113,7 @@ class Imported:
     held_back: Sequence[int]
 
 
-def import_sheet(ratings: Ratings, path: Path, rater: str | None = None, latest: bool = False) -> Imported:
+def import_sheet(ratings: Ratings, path: Path, rater: str | None = None, latest: bool = False) -> SheetImport:
     """All or nothing. `rater` goes before the sheet's own column. The `latest` sheet replaces any answer."""
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
         raise IdeatraceError(f'{path}: is a workbook; save it as "CSV UTF-8" and import that')
@@ -155,7 +155,7 @@ def import_sheet(ratings: Ratings, path: Path, rater: str | None = None, latest:
             new, changed = new + (not replaces), changed + replaces
     ratings.save(fresh)
     raters = sorted({answer.rater for _, answer in given.values()})
-    return Imported(raters, new, changed, len(given) - new - changed - len(held_back), blank, held_back)
+    return SheetImport(raters, new, changed, len(given) - new - changed - len(held_back), blank, held_back)
 
 
 def _earlier_answers(history: Sequence[Answer], given: Sequence[Answer]) -> dict[tuple[str, str, str], list[Answer]]:

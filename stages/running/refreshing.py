@@ -36,14 +36,14 @@ def refresh_library(home: Home, study: Study, fresh: float, progress: Progress) 
 
 
 @dataclass(frozen=True)
-class NewState:
+class RefreshedCorpus:
     """A study's corpus as the library has it. `snapshot.save()` makes it the study's."""
 
     snapshot: Snapshot
     tables: CorpusTables
 
 
-def new_state(home: Home, study: Study, progress: Progress, fetch: bool) -> NewState:
+def refreshed_corpus(home: Home, study: Study, progress: Progress, fetch: bool) -> RefreshedCorpus:
     """With `fetch` the services are asked now; without, only for what the library has not had from them lately."""
     if study.corpus is None or not is_live(study.corpus):
         raise IdeatraceError(
@@ -53,14 +53,14 @@ def new_state(home: Home, study: Study, progress: Progress, fetch: bool) -> NewS
     with open_library(home, study.services, f"{name}/{study.name}", time.time() - age, progress) as library:
         snapshot = Snapshot(home.snapshot(study.name), library, anew=True)
         assemble(study.corpus, snapshot, [])
-    return NewState(snapshot, corpus_tables(study.corpus, snapshot))
+    return RefreshedCorpus(snapshot, corpus_tables(study.corpus, snapshot))
 
 
 def take_new_state(run: StudyRun, within_budget: bool) -> None:
     """Replace the study's snapshot, or raise and leave it whole. A study that follows does so `within_budget`."""
     study = run.study
     try:
-        state = new_state(run.home, study, run.progress("corpus"), fetch=not within_budget)
+        state = refreshed_corpus(run.home, study, run.progress("corpus"), fetch=not within_budget)
         if study.draws_literature:
             require_servable(study.retrieval, state.tables.papers([]), state.tables.citations([]))
         if within_budget:

@@ -32,7 +32,7 @@ def republish_ratings(home: Home, study: Study, recipes: Sequence[Recipe]) -> bo
         if not published.states:
             return False
         # Read under the publishing lock, so that older answers never replace newer ones.
-        wanted, answers = Freshness(recipes, study, ratings=ratings.edition()).wanted, ratings.history()
+        wanted, answers = Freshness(recipes, study, ratings=ratings.version()).wanted, ratings.history()
         making = [r for r in below.values() if wanted[r.name] or published.states.get(r.name) == "fresh"]
         read = {name for recipe in making for name in recipe.inputs} - {recipe.name for recipe in making}
         published.expose([recipe.table for recipe in recipes if recipe.name in read])

@@ -9,7 +9,7 @@ import polars as pl
 from ...models.calls import Calls
 from ...models.study_calls import study_calls
 from ...sources.library.answers import Progress
-from ...sources.library.snapshot import edition
+from ...sources.library.snapshot import snapshot_version
 from ...studies.errors import IdeatraceError, describe
 from ...studies.schema import Study
 from ...warehouse.activity import Activity, Task
@@ -52,7 +52,9 @@ class StudyRun:
         home, study = self.home, self.study
         # Taken before the files are hashed: while a stamp holds, what is read is what was fingerprinted.
         self._stamps = {section: file_stamps(value) for section, value in study}
-        self.freshness = Freshness(self._recipes, study, edition(home.snapshot(study.name)), self._ratings.edition())
+        self.freshness = Freshness(
+            self._recipes, study, snapshot_version(home.snapshot(study.name)), self._ratings.version()
+        )
         self._corpus = frozen_corpus(home, study, self.progress("papers")) if study.corpus else None
 
     def progress(self, table: str) -> Progress:
@@ -83,7 +85,7 @@ class StudyRun:
     @property
     def missed_ratings(self) -> bool:
         """Whether someone has answered since the run began."""
-        return self._ratings.edition() != self.freshness.ratings
+        return self._ratings.version() != self.freshness.ratings
 
     def input(self, name: str, reader: str) -> Rows:
         standing = self.standings()[name]

@@ -148,7 +148,7 @@ def _curves(study: Study) -> dict[str, list[Point]]:
     return {name: read_curves(ModelFolder(path).current) for name, path in study.training.folders.items()}
 
 
-def curves_edition(study: Study) -> str:
+def curves_version(study: Study) -> str:
     """Changes whenever training measures something."""
     assert study.training
     files = (ModelFolder(path).current / FILE for path in study.training.folders.values())

@@ -13,7 +13,7 @@ import yaml
 from fakes.lab import Lab
 from fakes.upgrades import other_prompts_and_defaults
 from ideatrace.orchestration.running import running
-from ideatrace.sources.library.snapshot import edition
+from ideatrace.sources.library.snapshot import snapshot_version
 from ideatrace.stages.corpus.assembly import frozen_corpus
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.loading import load_study
@@ -195,5 +195,5 @@ def test_a_lost_snapshot_is_not_taken_anew_unasked(tmp_path, live):
         spoil(path, how)
         assert refused(lab.command("run", "trial"), path)
     assert live.requests() == requests and lab.value("select count(*) from papers") == 1
-    assert "today's papers" in lab.command("recover", "--yes").out and edition(path) == ""
+    assert "today's papers" in lab.command("recover", "--yes").out and snapshot_version(path) == ""
     assert frozen_corpus(lab.home, load_study(lab.folder / "study.yaml"), print).papers([]).height == 1

@@ -29,7 +29,7 @@ from .warehouse import drafting, migrate_warehouse
 MANIFEST, STUDY_FILE, RATINGS = "manifest.json", "study.yaml", "ratings.json"
 
 
-class Part(BaseModel):
+class ExportedFile(BaseModel):
     rows: int
     sha256: str
 
@@ -48,8 +48,8 @@ class Manifest(BaseModel):
     model_revisions: list[dict[str, str]]
     pins: Pins
     dtypes: dict[str, str]
-    ratings: Part
-    tables: dict[Annotated[str, Field(pattern=r"^\w+$")], Part]
+    ratings: ExportedFile
+    tables: dict[Annotated[str, Field(pattern=r"^\w+$")], ExportedFile]
 
     @classmethod
     def of(cls, folder: Path) -> Self:
@@ -104,7 +104,7 @@ def export_bundle(home: Home, warehouse: duckdb.DuckDBPyConnection, study: str, 
             model_revisions=_records(warehouse, "model_revisions", study),
             pins=records.pins(study) or Pins(),
             dtypes=records.dtypes(study),
-            ratings=Part(rows=len(ratings.answers), sha256=file_hash(draft / RATINGS)),
+            ratings=ExportedFile(rows=len(ratings.answers), sha256=file_hash(draft / RATINGS)),
             tables=tables,
         )
         (draft / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
@@ -116,13 +116,13 @@ def export_bundle(home: Home, warehouse: duckdb.DuckDBPyConnection, study: str, 
     return manifest
 
 
-def _write_tables(warehouse: duckdb.DuckDBPyConnection, study: str, folder: Path) -> Iterator[tuple[str, Part]]:
+def _write_tables(warehouse: duckdb.DuckDBPyConnection, study: str, folder: Path) -> Iterator[tuple[str, ExportedFile]]:
     for name in duckdb_files.study_tables(warehouse):
         rows, path = f"from {identifier(name)} where study = {literal(study)}", _parquet(folder, name)
         options = f"format parquet, compression zstd, row_group_size {duckdb_files.rows_a_group(name)}"
         with duckdb_files.sparing(warehouse, name, compress=True):
             [(count,)] = warehouse.execute(f"copy ({rows}) to {literal(str(path))} ({options})").fetchall()
-        yield name, Part(rows=count, sha256=file_hash(path))
+        yield name, ExportedFile(rows=count, sha256=file_hash(path))
 
 
 def _records(warehouse: duckdb.DuckDBPyConnection, table: str, study: str) -> list[dict[str, Any]]:

@@ -22,7 +22,7 @@ from .studies import connect
 # A score; paper ids, the most connected first; card ids; or None for an answer that was taken back.
 Value = int | tuple[str, ...] | None
 # A `correction` is from a sheet that was said to be the latest; `restored` answers came back from the warehouse.
-Way = Literal["page", "sheet", "correction", "restored"]
+AnswerOrigin = Literal["page", "sheet", "correction", "restored"]
 _ANSWER = "rater, code, question, value, way, given_at"
 _INSERT = f"insert into answers (study, {_ANSWER}) values (?, ?, ?, ?, ?, ?, ?)"
 _Row = tuple[str, str, str, str, str, str]
@@ -115,7 +115,7 @@ class Answer:
     page: Page
     question: str
     value: Value
-    way: Way = "page"
+    way: AnswerOrigin = "page"
     given_at: datetime | None = None
 
     @property
@@ -151,7 +151,7 @@ class Ratings:
                 raise refusal(self._path, "damaged") from None
             raise IdeatraceError(f"cannot use {self._path} ({error}); check the disk and its permissions") from None
 
-    def edition(self) -> str:
+    def version(self) -> str:
         """Changes with every answer; empty while there is none."""
         with self._transaction() as connection:
             query = "select number || ' ' || given_at from answers where study = ? order by number desc limit 1"

@@ -24,7 +24,7 @@ _WATCHDOG = 'read line; kill -s TERM -- "-$1" && sleep "$2" && kill -s KILL -- "
 
 
 @dataclass(frozen=True)
-class Ending:
+class ProcessEnd:
     """A negative `code` is the signal that ended it."""
 
     how: Literal["exited", "timed_out", "stopped"]
@@ -94,7 +94,7 @@ def run_process(
     limit: float,
     output: Callable[[bytes], None],
     stop: threading.Event,
-) -> Ending:
+) -> ProcessEnd:
     """However it ends, what is left of it gets SIGTERM, and SIGKILL `GRACE_SECONDS` later."""
     try:
         agent = subprocess.Popen(
@@ -144,4 +144,4 @@ def run_process(
         # No more than a pipe holds, since a process that got away could write for ever.
         for _ in range(16):
             pass_on(0)
-    return Ending(how, agent.returncode, seconds)
+    return ProcessEnd(how, agent.returncode, seconds)

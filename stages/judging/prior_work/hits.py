@@ -23,7 +23,7 @@ HITS = TypeAdapter(tuple[Hit, ...])
 
 
 @dataclass(frozen=True)
-class Found:
+class SearchResult:
     """One query's end. `failure` is a status, which a plan gives as `planned`. `searched` counts local papers."""
 
     query: str | None
@@ -36,7 +36,7 @@ class Found:
     own_sources: int = 0
 
 
-def best_hits(query: str | None, ranked: Iterable[tuple[Hit, bool]], limit: int) -> Found:
+def best_hits(query: str | None, ranked: Iterable[tuple[Hit, bool]], limit: int) -> SearchResult:
     """The first `limit` hits that are early enough and have a title. Those passed over on the way are counted."""
     kept, left_out, unreadable = [], 0, 0
     for hit, early in ranked:
@@ -48,7 +48,7 @@ def best_hits(query: str | None, ranked: Iterable[tuple[Hit, bool]], limit: int)
             kept.append(hit)
         if len(kept) == limit:
             break
-    return Found(query, tuple(kept), left_out, unreadable)
+    return SearchResult(query, tuple(kept), left_out, unreadable)
 
 
 def hit_of(work: Work) -> Hit:

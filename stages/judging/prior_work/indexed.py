@@ -18,7 +18,7 @@ from ....studies.sections.corpus import IndexName
 from ....studies.sections.judging import PriorSearch
 from ....studies.services import Services, title_of
 from ....warehouse.ledger import Entry, digest
-from .hits import Found, best_hits, hit_of
+from .hits import SearchResult, best_hits, hit_of
 
 # The clients read pages of this size anyway when they are given a day.
 PAGE = 100
@@ -28,7 +28,7 @@ PATIENCE = 3
 
 def search_index(
     calls: Calls, services: Services, name: IndexName, search: PriorSearch, queries: Sequence[str]
-) -> dict[str, Found]:
+) -> dict[str, SearchResult]:
     # The ledger and plans book a service like a model that costs nothing.
     payee = ModelSpec.model_construct(model=f"service/{name}", label=title_of(name))
     by_key = {digest("search", name, query, search.hits, str(search.before)): query for query in queries}
@@ -57,9 +57,9 @@ def search_index(
             ranked = ((hit_of(work), _is_early(work, search)) for work in HITS.validate_python(entries[key].value))
             found[query] = best_hits(query, ranked, search.hits)
         elif key in failures:
-            found[query] = Found(query, failure=failures[key].status, detail=failures[key].detail)
+            found[query] = SearchResult(query, failure=failures[key].status, detail=failures[key].detail)
         else:
-            found[query] = Found(query, failure=PLANNED)
+            found[query] = SearchResult(query, failure=PLANNED)
     return found
 
 

@@ -18,7 +18,7 @@ from ....studies.sections.judging import PriorSearch
 from ....studies.shared_files import replacing
 from ...corpus import own_corpus
 from ...literature import paper_texts
-from .hits import Found, Hit, arxiv_url, hit_of
+from .hits import Hit, SearchResult, arxiv_url, hit_of
 
 # `exact` says that the first of a month or year means that very day.
 _COLLECTION = pl.Schema(
@@ -61,12 +61,12 @@ def library_collection(calls: Calls) -> pl.DataFrame:
 
 def search_collection(
     calls: Calls, embedder: ModelSpec, search: PriorSearch, collection: pl.DataFrame, queries: Sequence[str]
-) -> dict[str, Found]:
+) -> dict[str, SearchResult]:
     """The nearest papers by cosine. Only those with an abstract, and early enough, are embedded."""
 
-    def failed(failure: Failure) -> dict[str, Found]:
+    def failed(failure: Failure) -> dict[str, SearchResult]:
         calls.problems.append(f"The {search.place} could not be searched for prior work: {failure.detail}.")
-        return {query: Found(query, failure=failure.status, detail=failure.detail) for query in queries}
+        return {query: SearchResult(query, failure=failure.status, detail=failure.detail) for query in queries}
 
     if collection.is_empty() and search.place == "library":
         return failed(Failure("unavailable", "it holds no paper yet; set judging.search.in to another place"))
@@ -76,13 +76,13 @@ def search_collection(
     early = (collection.filter(_latest_day() < search.before) if search.before else collection).sort("work_id")
     left_out = collection.height - early.height
     if early.is_empty():
-        return {query: Found(query, left_out=left_out, searched=0) for query in queries}
+        return {query: SearchResult(query, left_out=left_out, searched=0) for query in queries}
     try:
         keys = fill_embeddings(calls, embedder, [*queries, *early["text"]])
     except Exception as error:
         return failed(outage(error))
     lacking = set(calls.ledger.missing(keys))
-    found = {query: Found(query, failure=PLANNED) for query in queries}
+    found = {query: SearchResult(query, failure=PLANNED) for query in queries}
     ready = [query for query, key in zip(queries, keys, strict=False) if key not in lacking]
     if not ready or lacking.intersection(keys[len(queries) :]):
         return found
@@ -92,7 +92,7 @@ def search_collection(
             Hit(**works.row(row, named=True), similarity=round(float(cosine), 6))
             for row, cosine in zip(rows, cosines, strict=True)
         )
-        found[query] = Found(query, tuple(hits), left_out, searched=early.height)
+        found[query] = SearchResult(query, tuple(hits), left_out, searched=early.height)
     return found
 
 

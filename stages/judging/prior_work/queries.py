@@ -15,7 +15,7 @@ from ....studies.schema import Prompts
 from ....studies.sections.judging import Judging
 from ...ideas import idea_views
 from ..scores import shown_idea
-from .hits import Found
+from .hits import SearchResult
 
 KEYWORDS = 5
 LONGEST_QUERY = 300
@@ -24,7 +24,9 @@ _VIEWS = ("full", "title_core", "approach", "core_idea", "motivation", "validati
 _KEYWORD_FIELDS = ("title", "core_idea", "approach", "motivation", "validation")
 
 
-def idea_queries(judging: Judging, prompts: Prompts, calls: Calls, ideas: pl.DataFrame) -> dict[str, list[str] | Found]:
+def idea_queries(
+    judging: Judging, prompts: Prompts, calls: Calls, ideas: pl.DataFrame
+) -> dict[str, list[str] | SearchResult]:
     """Each idea's distinct queries, or why it has none."""
     search = judging.search
     if search.model:
@@ -34,12 +36,12 @@ def idea_queries(judging: Judging, prompts: Prompts, calls: Calls, ideas: pl.Dat
         given = [[texts.get((name, view), "") for view in _VIEWS] for name in ideas["idea_id"]]
     else:
         given = [keyword_queries(shown_idea(idea)) for idea in ideas.iter_rows(named=True)]
-    queries: dict[str, list[str] | Found] = {}
+    queries: dict[str, list[str] | SearchResult] = {}
     for name, own in zip(ideas["idea_id"], given, strict=True):
         if isinstance(own, Outcome):
-            queries[name] = Found(None, failure=own.status, detail=f"no queries were written: {own.detail}")
+            queries[name] = SearchResult(None, failure=own.status, detail=f"no queries were written: {own.detail}")
         else:
-            none = Found(None, failure="malformed", detail="there were no words to search for")
+            none = SearchResult(None, failure="malformed", detail="there were no words to search for")
             queries[name] = list(dict.fromkeys(filter(None, own)))[: search.queries] or none
     return queries
 

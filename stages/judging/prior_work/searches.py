@@ -13,7 +13,7 @@ from ....studies.schema import Study
 from ....studies.sections.judging import PriorSearch
 from ....warehouse.tables.judging import NOVELTY_EVIDENCE, NOVELTY_SEARCHES
 from ..scores import ideas_to_judge
-from .hits import HITS, Found, Hit
+from .hits import HITS, Hit, SearchResult
 from .indexed import search_index
 from .local import corpus_collection, library_collection, search_collection
 from .queries import idea_queries
@@ -46,7 +46,7 @@ def search_prior_work(
         for number, one in enumerate(own, 1):
             if one.failure == PLANNED:
                 titles = (f"{PLANNED} {name} {rank}" for rank in range(search.hits))
-                one = Found(one.query, tuple(Hit(title, title, "a" * TYPICAL_ABSTRACT) for title in titles))
+                one = SearchResult(one.query, tuple(Hit(title, title, "a" * TYPICAL_ABSTRACT) for title in titles))
             one = _without(one, sources.get(name, ()), search.hits)
             status = one.failure or ("ok" if one.hits else "empty")
             counts = (None,) * 4 if one.failure else (len(one.hits), one.left_out, one.unreadable, one.own_sources)
@@ -93,7 +93,7 @@ def _sources(ideas: pl.DataFrame, papers: pl.DataFrame, literature_sets: pl.Data
     return sources
 
 
-def _without(found: Found, sources: Sequence[set[str]], limit: int) -> Found:
+def _without(found: SearchResult, sources: Sequence[set[str]], limit: int) -> SearchResult:
     """The best hits that are none of the sources. Those passed over on the way are counted."""
     own, kept, dropped = set[str]().union(*sources), [], 0
     for hit in found.hits:
@@ -110,15 +110,15 @@ def _searched(
     study: Study,
     calls: Calls,
     papers: pl.DataFrame,
-    queries: Mapping[str, list[str] | Found],
+    queries: Mapping[str, list[str] | SearchResult],
     sources: Mapping[str, list[set[str]]],
-) -> dict[str, list[Found]]:
+) -> dict[str, list[SearchResult]]:
     """With enough hits to fill the places of an idea's own papers."""
     assert study.judging
     search = study.judging.search
     asked = [(name, query) for name, own in queries.items() if isinstance(own, list) for query in own]
 
-    def answers(pairs: Sequence[tuple[str, str]], spare: int) -> dict[tuple[str, str], Found]:
+    def answers(pairs: Sequence[tuple[str, str]], spare: int) -> dict[tuple[str, str], SearchResult]:
         deeper = search.model_copy(update={"hits": search.hits + spare})
         given = _answers(study, deeper, calls, papers, list(dict.fromkeys(q for _, q in pairs))) if pairs else {}
         return {(name, query): given[query] for name, query in pairs}
@@ -139,7 +139,7 @@ def _searched(
 
 def _answers(
     study: Study, search: PriorSearch, calls: Calls, papers: pl.DataFrame, queries: Sequence[str]
-) -> dict[str, Found]:
+) -> dict[str, SearchResult]:
     if search.place == "semantic_scholar" or search.place == "openalex":
         return search_index(calls, study.services, search.place, search, queries)
     assert study.embedder

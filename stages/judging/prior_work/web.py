@@ -18,7 +18,7 @@ from ....studies.schema import Prompts
 from ....studies.sections.judging import Judging, PriorSearch
 from ....warehouse.ledger import Entry, digest
 from ..scores import shown_idea
-from .hits import Found, Hit, best_hits
+from .hits import Hit, SearchResult, best_hits
 
 # For plans: the provider bills what each query returns as input.
 TOKENS_PER_QUERY = 8000
@@ -29,7 +29,7 @@ _ARXIV = re.compile(
 
 def search_web(
     judging: Judging, prompts: Prompts, calls: Calls, ideas: pl.DataFrame, spare: Mapping[str, int]
-) -> dict[str, list[Found]]:
+) -> dict[str, list[SearchResult]]:
     """`spare` is how many hits to keep for an idea beyond the limit, since some may yet be dropped."""
     search, model = judging.search, judging.search.model
     assert model
@@ -66,21 +66,25 @@ def search_web(
             result = searched(entries[key].value)
             found[name] = [_found(result, search, search.hits + spare.get(name, 0))]
         elif key in failures:
-            found[name] = [Found(None, failure=failures[key].status, detail=failures[key].detail)]
+            found[name] = [SearchResult(None, failure=failures[key].status, detail=failures[key].detail)]
         else:
-            found[name] = [Found(None, failure=PLANNED)]
+            found[name] = [SearchResult(None, failure=PLANNED)]
     return found
 
 
-def _found(result: Searched, search: PriorSearch, limit: int) -> Found:
+def _found(result: Searched, search: PriorSearch, limit: int) -> SearchResult:
     if result.cut_short:
-        return Found(None, failure="truncated", detail="the model reached its limit while searching; raise max_tokens")
+        return SearchResult(
+            None, failure="truncated", detail="the model reached its limit while searching; raise max_tokens"
+        )
     if result.failed_calls:
-        return Found(None, failure="malformed", detail=f"the search tool failed on {result.failed_calls} of its calls")
+        return SearchResult(
+            None, failure="malformed", detail=f"the search tool failed on {result.failed_calls} of its calls"
+        )
     if result.pages and not any(page.title for page in result.pages):
-        return Found(None, failure="malformed", detail="the search tool gave addresses without titles")
+        return SearchResult(None, failure="malformed", detail="the search tool gave addresses without titles")
     if not result.ran:
-        return Found(None, failure="malformed", detail="the model answered without using the search tool")
+        return SearchResult(None, failure="malformed", detail="the model answered without using the search tool")
     ranked: dict[str, tuple[Hit, bool]] = {}
     for page in result.pages:
         hit, latest = _dated(page)

@@ -11,7 +11,7 @@ from fakes.openai_server import completion, error, prompt_of
 from fakes.study_tables import Analysed
 from fakes.suggested import INTRODUCTION, PAPERS, REFERENCES, WORKS, asked_again, entry, half_right, loaded
 from ideatrace.sources.indexes.local import LocalIndex
-from ideatrace.stages.audit.index import Index
+from ideatrace.stages.audit.index import AuditIndex
 from ideatrace.stages.audit.reference_checks import recall, resolve
 from ideatrace.stages.audit.suggestions import suggest
 from ideatrace.stages.running.prompt_checks import check_prompts
@@ -20,7 +20,7 @@ from ideatrace.studies.errors import IdeatraceError
 
 def suggested(study, calls, **changes):
     calls = replace(calls, **changes)
-    return suggest(study, calls, Index(study, calls, None), PAPERS, REFERENCES)
+    return suggest(study, calls, AuditIndex(study, calls, None), PAPERS, REFERENCES)
 
 
 def to_come(study, calls):
@@ -184,7 +184,7 @@ def test_everything_is_resolved_under_both_rules_in_one_index(tmp_path, calls, s
     study = loaded(tmp_path, models=[server.model("m")])
     rows, built, build = suggested(study, calls), [], LocalIndex.from_file
     monkeypatch.setattr(LocalIndex, "from_file", lambda *paths: built.append(paths) or build(*paths))
-    resolved = resolve(calls, Index(study, calls, None), PAPERS, REFERENCES, rows)
+    resolved = resolve(calls, AuditIndex(study, calls, None), PAPERS, REFERENCES, rows)
     for rule in ("strict", "paper"):
         assert resolved.checks.filter(rule=rule)["kind", "number", "verdict", "work_id"].rows() == [
             ("focal", None, "not_found", None),

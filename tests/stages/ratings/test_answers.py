@@ -130,7 +130,7 @@ def test_records_of_the_first_release_take_ratings(lab, ratings):
             "create table studies (name text primary key collate nocase, path text not null);"
             "insert into studies values ('trial', 'study.yaml'); pragma user_version = 1"
         )
-    assert ratings.edition() == ""
+    assert ratings.version() == ""
     ratings.save([Answer("ann", pages_by_task(lab, publish_rows(lab, study_rows()))["quality"], "clarity", 2)])
-    assert ratings.edition() and not Ratings(lab.home.records, "other").edition()
+    assert ratings.version() and not Ratings(lab.home.records, "other").version()
     assert list(Records(lab.home.records).studies()) == ["trial"]

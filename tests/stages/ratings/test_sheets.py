@@ -102,9 +102,9 @@ def test_importing_again_adds_nothing_and_undoes_nothing(lab, ratings, pages, ro
     sheet = write_rows(lab.folder / "back.csv", filled(rows))
     import_sheet(ratings, sheet)
     ratings.save([Answer("may 2", pages[0], "validity", 9)])
-    edition = ratings.edition()
+    version = ratings.version()
     again = import_sheet(ratings, sheet)
-    assert (again.known, again.held_back, ratings.edition()) == (QUESTIONS - 1, [2], edition)
+    assert (again.known, again.held_back, ratings.version()) == (QUESTIONS - 1, [2], version)
     assert standing(ratings) == expected(pages) | {("May 2", pages[0].code, "validity"): 9}
     assert import_sheet(ratings, write_rows(sheet, filled(rows, "4"))).changed == QUESTIONS - 8
 
