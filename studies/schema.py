@@ -1,7 +1,7 @@
 """The study file. Omitted numbers are the retrieval paper's."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import (
     BeforeValidator,
@@ -215,3 +215,12 @@ def _models_in(value: object) -> Iterator[ModelSpec]:
         yield from _models_in(tuple(item for _, item in value))
     elif isinstance(value, tuple):
         yield from (model for item in value for model in _models_in(item))
+
+
+Setting = TypeVar("Setting")
+
+
+def required(setting: Setting | None) -> Setting:
+    """A section or setting that the caller's table is never built without."""
+    assert setting is not None
+    return setting

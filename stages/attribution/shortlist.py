@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from ...models.calls import Calls
-from ...studies.schema import Study
+from ...studies.schema import Study, required
 from ...warehouse.tables.attribution import SHORTLIST_PAPERS
 from ..ideas import idea_vectors
 from .groups import IdeaGroup
@@ -22,9 +22,8 @@ def papers_behind(
     groups: Sequence[IdeaGroup],
     attributed_ideas: pl.DataFrame,
 ) -> pl.DataFrame:
-    assert study.embedder
     listed = ideas.join(shortlist.drop_nulls("number"), on="idea_id", how="semi")
-    vectors = idea_vectors(calls, study.embedder, listed, ["full"])
+    vectors = idea_vectors(calls, required(study.embedder), listed, ["full"])
     scored = attributed_ideas.filter(status="ok").join(listed, on="idea_id", how="semi")
     keys, attributed = dict(scored.select("idea_id", "call_key").iter_rows()), {}
     for alone in (group.only([member]) for group in groups for member in group.members):

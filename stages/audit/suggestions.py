@@ -13,7 +13,7 @@ from ...models.prompts import Prompt, usual_sampling
 from ...models.replies.reference_form import REFERENCES_FORM, SLOT_FORM, Written, slot_reference
 from ...studies.errors import counted
 from ...studies.model_spec import ModelSpec
-from ...studies.schema import Study
+from ...studies.schema import Study, required
 from ...studies.sections.audit import CitationAudit
 from ...warehouse.ledger import digest
 from ...warehouse.tables.audit import CUT_OFF, FOCAL_PAPERS, REPLIED, SUGGESTIONS
@@ -51,8 +51,7 @@ class SuggestionPrompt:
 def suggest(
     study: Study, calls: Calls, index: AuditIndex, focal_papers: pl.DataFrame, focal_references: pl.DataFrame
 ) -> pl.DataFrame:
-    audit = study.citation_audit
-    assert audit
+    audit = required(study.citation_audit)
     slots = slots_of(focal_papers, focal_references)
     # A faulty file or index stops the run before anything is paid for.
     frames = [imported_rows(audit, focal_papers, slots, calls.notes)]
@@ -77,8 +76,7 @@ def suggest(
 
 def plan_suggestions(study: Study, calls: Calls, index: AuditIndex) -> list[str]:
     """Lists the calls to come, and gives the plan's warnings."""
-    audit = study.citation_audit
-    assert audit
+    audit = required(study.citation_audit)
     focal_papers, focal_references = read_focal(study, replace(calls, table=FOCAL_PAPERS.name))
     rows = suggest(study, calls, index, focal_papers, focal_references)
     warnings = list(cutoff_notes(audit, focal_papers))
@@ -109,8 +107,7 @@ def _iterate(
     study: Study, calls: Calls, index: AuditIndex, model: ModelSpec, papers: Mapping[str, _Row], vanilla: pl.DataFrame
 ) -> pl.DataFrame:
     """The vanilla rows, with each answer that is not found replaced by whatever comes of asking once more."""
-    assert study.citation_audit
-    rule = study.citation_audit.rule
+    rule = required(study.citation_audit).rule
     answered = vanilla.filter(status="ok")
     checked = index.check(references_in(answered, papers.values()))
     verdicts = pl.Series([found[rule].verdict for found in checked], dtype=pl.String)
@@ -168,8 +165,7 @@ def _held_runs(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
 def _ask(
     study: Study, calls: Calls, model: ModelSpec, papers: Mapping[str, _Row], questions: Sequence[Question], again: bool
 ) -> list[_Row]:
-    audit = study.citation_audit
-    assert audit
+    audit = required(study.citation_audit)
     prompt = SuggestionPrompt(study, model, again)
     if prompt.form == SLOT_FORM:
         questions = [
@@ -191,8 +187,7 @@ def _ask(
 
 
 def _sampling(study: Study, model: ModelSpec, slots: int) -> Sampling:
-    audit = study.citation_audit
-    assert audit
+    audit = required(study.citation_audit)
     cap = audit.max_tokens or usual_sampling("suggestions", study.prompts, model, slots + 2).max_tokens
     return sampling_for(model, Sampling(audit.temperature, audit.top_p, cap, field_tokens=audit.field_tokens))
 

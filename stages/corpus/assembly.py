@@ -18,7 +18,7 @@ from ...sources.papers.paper_files import read_cited, read_papers
 from ...sources.papers.records import STARTER, Links
 from ...sources.papers.starter import starter_citations, starter_notice, starter_papers
 from ...studies.errors import IdeatraceError, counted
-from ...studies.schema import Study
+from ...studies.schema import Study, required
 from ...studies.sections.corpus import Corpus, Selection, Source
 from ...warehouse.home import Home
 from ...warehouse.storage.lost_stores import require_snapshot
@@ -159,8 +159,7 @@ def own_corpus(papers: pl.DataFrame) -> pl.DataFrame:
 
 def frozen_corpus(home: Home, study: Study, progress: Progress, freeze: bool = True) -> CorpusTables:
     """Without `freeze`, as for a plan, the snapshot stays as it is."""
-    corpus = study.corpus
-    assert corpus
+    corpus = required(study.corpus)
     require_snapshot(home, study.name)
 
     def assembling(notes: list[str]) -> AssembledCorpus:

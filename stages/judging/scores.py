@@ -15,7 +15,7 @@ from ...models.prompts import Prompt, reply_format, usual_sampling
 from ...models.replies.idea_form import TEXT
 from ...models.replies.planted import REMOVED, defused
 from ...studies.model_spec import ModelSpec
-from ...studies.schema import Prompts, Study
+from ...studies.schema import Prompts, Study, required
 from ...studies.sections.ideas import IDEA_FIELDS
 from ...studies.sections.judging import BUILT_IN, Rubric
 from ...warehouse.ledger import digest
@@ -111,8 +111,7 @@ def judge_ideas(
     evidence: pl.DataFrame,
 ) -> pl.DataFrame:
     """`searches` and `evidence` are the tables of prior work. An idea without any is not judged against it."""
-    judging = study.judging
-    assert judging
+    judging = required(study.judging)
     shown, prior, lacking = shown_papers(papers, literature_sets), _prior_work(evidence), _lacking(searches)
     samples = [(rubric, ideas_to_judge(ideas, rubric, study.seed)) for rubric in judging.rubrics]
     rows = []

@@ -8,7 +8,7 @@ from ...sources.library.answers import Progress
 from ...sources.library.shared import RECENT, open_library
 from ...sources.library.snapshot import Snapshot
 from ...studies.errors import IdeatraceError
-from ...studies.schema import Study
+from ...studies.schema import Study, required
 from ...warehouse.home import Home
 from ...warehouse.records.studies import Records
 from ..corpus import CorpusTables, assemble, corpus_tables, is_live
@@ -30,9 +30,8 @@ def follows(home: Home, study: Study) -> bool:
 
 def refresh_library(home: Home, study: Study, fresh: float, progress: Progress) -> int:
     """Fetch all that the study's sources would now give, and count its papers. The study does not change."""
-    assert study.corpus
     with open_library(home, study.services, scheduled(study.name), fresh, progress) as library:
-        return assemble(study.corpus, library, []).works.papers.height
+        return assemble(required(study.corpus), library, []).works.papers.height
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from ...models.training.collapse import collapses
 from ...models.training.curves import FILE, Point, read_curves
 from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
-from ...studies.schema import Study
+from ...studies.schema import Study, required
 from ...studies.sections.idea_sets import CardWriting
 from ...studies.sections.training import SFT
 from ...studies.shared_files import replacing
@@ -95,8 +95,7 @@ class ModelFolder:
 
 def settings_of(study: Study, identities: Identities, training_data: TrainingData) -> dict[str, dict[str, Any]]:
     """For each model, all that decides what it learns. Values under names other than a setting's are hashes."""
-    training = study.training
-    assert training
+    training = required(study.training)
 
     def model(spec: ModelSpec | None) -> str:
         assert spec
@@ -144,14 +143,12 @@ def _named(prefix: str, section: BaseModel | None) -> dict[str, Any]:
 
 
 def _curves(study: Study) -> dict[str, list[Point]]:
-    assert study.training
-    return {name: read_curves(ModelFolder(path).current) for name, path in study.training.folders.items()}
+    return {name: read_curves(ModelFolder(path).current) for name, path in required(study.training).folders.items()}
 
 
 def curves_version(study: Study) -> str:
     """Changes whenever training measures something."""
-    assert study.training
-    files = (ModelFolder(path).current / FILE for path in study.training.folders.values())
+    files = (ModelFolder(path).current / FILE for path in required(study.training).folders.values())
     return digest([file_hash(file) if file.is_file() else None for file in files])
 
 

@@ -9,7 +9,7 @@ from ...models.idea_sets.cards import CARD_FIELDS, Card, Instance
 from ...models.training.job import last_checkpoint
 from ...models.training.monitor import monitor_sets, panel_of
 from ...models.training.rewards import Rollout, reward_rollouts
-from ...studies.schema import Study
+from ...studies.schema import Study, required
 from ...studies.sections.training import SFT
 from ..idea_sets import JSON_FIELD_TOKENS
 from .folders import ModelFolder
@@ -17,9 +17,8 @@ from .training_data import TEACHER_STAGE, TrainingData, choose_training_data, st
 
 
 def plan_training(study: Study, calls: Calls, instances: Sequence[Instance]) -> list[Estimate]:
-    assert study.training
     training_data, to_come = choose_training_data(study, instances), []
-    for name, path in study.training.folders.items():
+    for name, path in required(study.training).folders.items():
         if (folder := ModelFolder(path)).finished:
             continue
         if name == SFT:
@@ -36,10 +35,8 @@ def plan_training(study: Study, calls: Calls, instances: Sequence[Instance]) -> 
 def _objective(
     study: Study, calls: Calls, training_data: TrainingData, objective: str, folder: ModelFolder
 ) -> list[Estimate]:
-    training = study.training
-    assert training
-    assert training.grpo
-    grpo, numbers = training.grpo, count()
+    training = required(study.training)
+    grpo, numbers = required(training.grpo), count()
 
     def cards(how_many: int) -> tuple[Card, ...]:
         texts = ([f"{next(numbers)}{' word' * JSON_FIELD_TOKENS}" for _ in CARD_FIELDS] for _ in range(how_many))

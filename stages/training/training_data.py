@@ -11,7 +11,7 @@ from ...models.interface import Request
 from ...models.replies.reasoning import REASONING_MARKUP
 from ...models.training.job import TaughtSet
 from ...studies.errors import IdeatraceError
-from ...studies.schema import Study
+from ...studies.schema import Study, required
 from ...warehouse.ledger import digest
 
 # The stages under which the ledger books the teacher's calls, and an objective's.
@@ -35,8 +35,7 @@ class TrainingData:
 
 def choose_training_data(study: Study, instances: Sequence[Instance]) -> TrainingData:
     """Without validation instances the latest tenth of the training ones stands in, whatever the study trains."""
-    training = study.training
-    assert training
+    training = required(study.training)
     train = [one for one in instances if one.split == "train"]
     validation = [one for one in instances if one.split == "validation" and one.gold]
     notes = []
@@ -67,8 +66,7 @@ def choose_training_data(study: Study, instances: Sequence[Instance]) -> Trainin
 
 def teach(study: Study, calls: Calls, instances: Sequence[Instance], say: Callable[[str], None]) -> list[TaughtSet]:
     """The teacher's usable sets. It is shown the sources alone, as any generator is."""
-    training = study.training
-    assert training
+    training = required(study.training)
     assert training.sft
     teacher = training.sft.teacher
     prompt, sampling = CardPrompt(study.prompts, teacher, training.cards), card_sampling(teacher, training)

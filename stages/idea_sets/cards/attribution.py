@@ -13,7 +13,7 @@ from ....models.interface import Reply, TokenScores
 from ....models.replies.parsing import parse
 from ....studies.errors import IdeatraceError
 from ....studies.model_spec import ModelSpec
-from ....studies.schema import Study
+from ....studies.schema import Study, required
 from ...attribution import IdeaGroup, Member, attribute_ideas, components_of, kept_scores
 from ...literature import ShownPaper
 from .writing import UNREADABLE_SOURCES, Row, WrittenCard, cards_per_reply
@@ -29,8 +29,7 @@ def card_scorer(study: Study, generator: ModelSpec) -> tuple[ModelSpec | None, b
 
 def attribute_claims(study: Study, calls: Calls, cards: Sequence[WrittenCard]) -> Iterator[Row]:
     """A row of `card_grounding` for each card. A set's reply is scored once, as a whole."""
-    assert study.idea_sets
-    scorers = {generator.title: card_scorer(study, generator) for generator in study.idea_sets.generators}
+    scorers = {generator.title: card_scorer(study, generator) for generator in required(study.idea_sets).generators}
     declaring = [one for one in cards if one.card.inspiration and scorers[one.generator][0]]
     groups = list(_groups(study, calls, declaring))
     replies = {member.idea["idea_id"]: member.reply for group in groups for member in group.members}
@@ -62,8 +61,7 @@ def _reply_id(one: WrittenCard) -> str:
 
 
 def _groups(study: Study, calls: Calls, cards: Sequence[WrittenCard]) -> Iterator[IdeaGroup]:
-    assert study.idea_sets
-    generators = {generator.title: generator for generator in study.idea_sets.generators}
+    generators = {generator.title: generator for generator in required(study.idea_sets).generators}
     entries = calls.ledger.get({one.call_key for one in cards if one.call_key})
     if any(one.call_key and one.call_key not in entries for one in cards):
         raise IdeatraceError("the ledger has lost the replies behind some cards; materialize cards again")

@@ -10,7 +10,7 @@ from ....models.calls import Calls, outage
 from ....models.idea_sets.cards import CARD_FIELDS, Card, Instance
 from ....models.idea_sets.judges import TAXONOMY, CardEmbedder, CardJudge, Verdict
 from ....studies.model_spec import ModelSpec
-from ....studies.schema import Study
+from ....studies.schema import Study, required
 from ....studies.sections.idea_sets import Measure
 from ....warehouse.tables.idea_sets import CARD_DISTANCES, CARD_GROUNDING, CARD_IMPACT, CARD_LABELS, CARD_SIMILARITY
 from .attribution import attribute_claims
@@ -21,15 +21,13 @@ Item = TypeVar("Item")
 
 def card_judges(study: Study, calls: Calls, measure: Measure) -> list[CardJudge]:
     """None where the study leaves the measure out."""
-    section = study.idea_sets
-    assert section
+    section = required(study.idea_sets)
     specs = section.judges if measure in section.measures else ()
     return [CardJudge(calls, spec, study.prompts, section.attempts) for spec in specs]
 
 
 def _embedders(study: Study, measure: Measure) -> tuple[ModelSpec, ...]:
-    assert study.idea_sets
-    return study.embedders if measure in study.idea_sets.measures else ()
+    return study.embedders if measure in required(study.idea_sets).measures else ()
 
 
 def embedded_verdicts(
@@ -62,9 +60,8 @@ def at_one_length(card: Card, other: Card) -> tuple[Card, Card]:
 
 def judge_impact(study: Study, calls: Calls, cards: Sequence[WrittenCard]) -> pl.DataFrame:
     """A pair that cutting leaves as it was has one prompt at both lengths, and so one call."""
-    assert study.idea_sets
     cases = [(one.card_id, "written", (one.card, gold)) for one, gold in with_gold(cards)]
-    if study.idea_sets.asks("matched_length"):
+    if required(study.idea_sets).asks("matched_length"):
         cases += [(card_id, "matched", at_one_length(*pair)) for card_id, _, pair in cases]
     rows = [
         {"card_id": card_id, "judge": judge.spec.title, "length": length, "shown": shown}
@@ -107,7 +104,6 @@ def measure_similarity(study: Study, calls: Calls, cards: Sequence[WrittenCard])
 
 
 def measure_grounding(study: Study, calls: Calls, cards: Sequence[WrittenCard]) -> pl.DataFrame:
-    assert study.idea_sets
     texts = [(one.instance, one.card) for one in cards]
     measured = [(judge.spec, "judged", judge.grounding(texts)) for judge in card_judges(study, calls, "grounding")]
     measured += [
@@ -120,7 +116,7 @@ def measure_grounding(study: Study, calls: Calls, cards: Sequence[WrittenCard]) 
         for spec, basis, verdicts in measured
         for one, verdict in zip(cards, verdicts, strict=True)
     ]
-    if study.idea_sets.asks("attribution"):
+    if required(study.idea_sets).asks("attribution"):
         rows += attribute_claims(study, calls, cards)
     return pl.DataFrame(rows, CARD_GROUNDING.schema)
 

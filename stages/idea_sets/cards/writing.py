@@ -12,7 +12,7 @@ from ....models.calls import Calls, Estimate
 from ....models.idea_sets.cards import CARD_FIELDS, Card, CardPrompt, Instance, card_sampling, cards_of
 from ....models.interface import Request
 from ....studies.model_spec import ModelSpec
-from ....studies.schema import Study
+from ....studies.schema import Study, required
 from ....warehouse.ledger import digest
 from ....warehouse.provenance import Provenance
 from ....warehouse.tables.idea_sets import CARD_GENERATORS, CARDS
@@ -64,13 +64,11 @@ def with_gold(cards: Sequence[WrittenCard]) -> list[tuple[WrittenCard, Card]]:
 
 
 def cards_per_reply(study: Study, mode: str) -> int:
-    assert study.idea_sets
-    return study.idea_sets.cards if mode == "set" else 1
+    return required(study.idea_sets).cards if mode == "set" else 1
 
 
 def write_cards(study: Study, calls: Calls, instances: Sequence[Instance]) -> pl.DataFrame:
-    assert study.idea_sets
-    generators = study.idea_sets.generators
+    generators = required(study.idea_sets).generators
     if not instances:
         calls.notes.append("No cards were written, as no test instance is usable; see `instances.status` and `split`.")
     for generator in generators:
@@ -84,8 +82,7 @@ def write_cards(study: Study, calls: Calls, instances: Sequence[Instance]) -> pl
 
 
 def _write(study: Study, calls: Calls, generator: ModelSpec, instances: Sequence[Instance]) -> list[Row]:
-    section = study.idea_sets
-    assert section
+    section = required(study.idea_sets)
     sampling = card_sampling(generator, section)
     sets: dict[tuple[str, str], list[Request]] = {}
     for mode in section.modes:
@@ -126,8 +123,7 @@ def _set_rows(generator: ModelSpec, mode: str, instance_id: str, replies: list[O
 
 def with_stand_ins(study: Study, cards: pl.DataFrame, typical: bool) -> pl.DataFrame:
     """For a plan: cards still to come get text, different for each even when cut, and declare one source."""
-    section = study.idea_sets
-    assert section
+    section = required(study.idea_sets)
     planned = pl.col("status") == PLANNED
 
     def words(generator: ModelSpec, mode: str) -> str:

@@ -14,7 +14,7 @@ from filelock import FileLock
 from ....models.calls import Calls
 from ....models.idea_sets.cards import Card
 from ....studies.errors import IdeatraceError, counted
-from ....studies.schema import Study
+from ....studies.schema import Study, required
 from ....studies.sections.idea_sets import Execution
 from ....warehouse.activity import Task
 from ....warehouse.ledger import Account, Entry, digest
@@ -71,8 +71,7 @@ def plan_execution(
     study: Study, calls: Calls, instances: pl.DataFrame, instance_sources: pl.DataFrame, cards: pl.DataFrame
 ) -> AgentPlan | None:
     """The runs still to come; None without any. It starts nothing."""
-    execution = study.execution
-    assert execution
+    execution = required(study.execution)
     _, tasks = _chosen(study, instances, instance_sources, cards)
     if not (due := len(_stored(execution, calls, tasks.values())[1])):
         return None
@@ -92,8 +91,7 @@ def _chosen(
 
     All generators get the same instances, and asking for more instances keeps the earlier ones.
     """
-    execution = study.execution
-    assert execution
+    execution = required(study.execution)
     names = sorted(set(cards["instance_id"]), key=lambda name: digest("execution", study.seed, name))
     chosen = cards.filter(
         pl.col("instance_id").is_in(names[: execution.instances]),

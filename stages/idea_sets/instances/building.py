@@ -14,7 +14,7 @@ from ....models.idea_sets.cards import CARD_FIELDS, Card, Instance, SourcePaper
 from ....sources.files.formats import opened
 from ....sources.papers.records import STARTER
 from ....studies.errors import counted
-from ....studies.schema import Study
+from ....studies.schema import Study, required
 from ....studies.sections.idea_sets import Instances
 from ....warehouse.tables.idea_sets import INSTANCE_SOURCES, INSTANCES
 from .choice import choose
@@ -38,8 +38,7 @@ def build_instances(
     study: Study, calls: Calls, papers: pl.DataFrame, citations: pl.DataFrame, source_roles: pl.DataFrame
 ) -> tuple[pl.DataFrame, pl.DataFrame, list[str]]:
     """`instances`, `instance_sources`, and sentences that name the instances which will fail its checks."""
-    settings = study.instances
-    assert settings
+    settings = required(study.instances)
     drafts = kept_by_role(settings, choose(settings, study.seed, papers, citations, calls.notes), source_roles)
     drafts = [_counted(settings, draft) for draft in drafts]
     asked = [draft for draft in drafts if draft.origin == CORPUS and draft.status == "ok"]
@@ -66,8 +65,7 @@ def instance_sources_table(
     study: Study, papers: pl.DataFrame, citations: pl.DataFrame, source_roles: pl.DataFrame, instances: pl.DataFrame
 ) -> pl.DataFrame:
     """The sources that `build_instances` chose, found again from the stored gold cards without any call."""
-    settings = study.instances
-    assert settings
+    settings = required(study.instances)
     usable = instances.filter(status="ok").select("instance_id", *CARD_FIELDS).iter_rows()
     golds = {name: Card(gap, claim, method) if claim else None for name, gap, claim, method in usable}
     drafts = kept_by_role(settings, choose(settings, study.seed, papers, citations, []), source_roles)

@@ -14,17 +14,16 @@ from ....sources.files.formats import PARQUET
 from ....sources.papers.arxiv_snapshot import is_snapshot
 from ....sources.papers.id_lists import is_id_list
 from ....sources.papers.paper_files import read_rows
-from ....studies.schema import Study
+from ....studies.schema import Study, required
 from .drafts import CORPUS, Draft
 
 
 def with_domains(study: Study, calls: Calls, papers: pl.DataFrame, drafts: Sequence[Draft]) -> list[Draft]:
     """An imported instance keeps the domain that its file gives."""
-    assert study.instances
     lacking = [draft for draft in drafts if draft.domain is None]
     targets = papers.filter(pl.col("paper_id").is_in([d.instance_id for d in lacking if d.origin == CORPUS]))
     found: dict[str, str | None] = {}
-    match study.instances.domain_rule:
+    match required(study.instances).domain_rule:
         case "venue":
             found = dict(targets.select("paper_id", "venue").iter_rows())
         case "category" if targets.height:
@@ -36,8 +35,7 @@ def with_domains(study: Study, calls: Calls, papers: pl.DataFrame, drafts: Seque
 
 def _categories(study: Study, targets: pl.DataFrame) -> dict[str, str | None]:
     """By id, or by title for a paper that the corpus names otherwise than its file. The first file wins."""
-    assert study.corpus
-    files = [_read_categories(source.file) for source in study.corpus.sources if source.file]
+    files = [_read_categories(source.file) for source in required(study.corpus).sources if source.file]
     if not files:
         return {}
     given, spelled = pl.concat(files).reverse(), title_keys(pl.col("title"))
@@ -58,10 +56,8 @@ def _read_categories(path: Path) -> pl.DataFrame:
 
 
 def _nearest(study: Study, calls: Calls, drafts: Sequence[Draft]) -> dict[str, str | None]:
-    assert study.instances
-    assert study.embedder
-    names, texts = study.instances.domains, {draft.instance_id: _about(draft) for draft in drafts}
-    vectors = CardEmbedder(calls, study.embedder).vectors([*names, *texts.values()]) if texts else {}
+    names, texts = required(study.instances).domains, {draft.instance_id: _about(draft) for draft in drafts}
+    vectors = CardEmbedder(calls, required(study.embedder)).vectors([*names, *texts.values()]) if texts else {}
     if calls.estimates is not None:
         return {}
     return {key: max(names, key=lambda name: float(vectors[name] @ vectors[text])) for key, text in texts.items()}

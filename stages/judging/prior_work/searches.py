@@ -9,7 +9,7 @@ from ....methods.matching.titles import title_key
 from ....models.asking import PLANNED
 from ....models.calls import Calls
 from ....sources.fields.identifiers import arxiv_id
-from ....studies.schema import Study
+from ....studies.schema import Study, required
 from ....studies.sections.judging import PriorSearch
 from ....warehouse.tables.judging import NOVELTY_EVIDENCE, NOVELTY_SEARCHES
 from ..scores import ideas_to_judge
@@ -30,8 +30,7 @@ def search_prior_work(
 
     An idea's own papers are no hits: local novelty is judged against those, and an idea of `none` has none to meet.
     """
-    judging = study.judging
-    assert judging
+    judging = required(study.judging)
     search = judging.search
     rubrics = (rubric for rubric in judging.rubrics if rubric.against == "prior_work")
     ideas = pl.concat(ideas_to_judge(ideas, rubric, study.seed) for rubric in rubrics)
@@ -114,8 +113,7 @@ def _searched(
     sources: Mapping[str, list[set[str]]],
 ) -> dict[str, list[SearchResult]]:
     """With enough hits to fill the places of an idea's own papers."""
-    assert study.judging
-    search = study.judging.search
+    search = required(study.judging).search
     asked = [(name, query) for name, own in queries.items() if isinstance(own, list) for query in own]
 
     def answers(pairs: Sequence[tuple[str, str]], spare: int) -> dict[tuple[str, str], SearchResult]:
@@ -142,6 +140,5 @@ def _answers(
 ) -> dict[str, SearchResult]:
     if search.place == "semantic_scholar" or search.place == "openalex":
         return search_index(calls, study.services, search.place, search, queries)
-    assert study.embedder
     collection = corpus_collection(papers) if search.place == "corpus" else library_collection(calls)
-    return search_collection(calls, study.embedder, search, collection, queries)
+    return search_collection(calls, required(study.embedder), search, collection, queries)
