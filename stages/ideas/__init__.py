@@ -4,7 +4,6 @@ from .generation import (
     Draw,
     IdeaPrompt,
     attributed_topics,
-    generate_ideas,
     idea_sampling,
     idea_vectors,
     idea_views,
@@ -14,16 +13,13 @@ from .generation import (
     write_ideas,
 )
 from .importing import NO_TOPIC, default_prompt, load_imports, with_sources
-from .shortlist import choose_shortlist
 
 __all__ = [
     "NO_TOPIC",
     "Draw",
     "IdeaPrompt",
     "attributed_topics",
-    "choose_shortlist",
     "default_prompt",
-    "generate_ideas",
     "idea_sampling",
     "idea_vectors",
     "idea_views",
