@@ -22,16 +22,16 @@ import numpy as np
 import polars as pl
 import yaml
 
+from ideatrace.assets.graph import recipes
 from ideatrace.methods.diversity import spread
 from ideatrace.methods.statistics.inference import paired_t
 from ideatrace.models.calls import Calls
 from ideatrace.models.embedding import embed
 from ideatrace.models.identity import Identities
 from ideatrace.stages.corpus.assembly import corpus_tables
-from ideatrace.stages.ideas.generation import generate_ideas, idea_vectors
-from ideatrace.stages.ideate import all_sets
-from ideatrace.stages.literature import EmbeddedCorpus
+from ideatrace.stages.ideas.generation import idea_vectors
 from ideatrace.stages.literature.pools import paper_texts
+from ideatrace.stages.running.building import MemoryTables
 from ideatrace.studies.schema import Study
 from ideatrace.warehouse.home import Home
 from ideatrace.warehouse.ledger import Ledger, digest
@@ -102,8 +102,10 @@ def topic_cells(options: argparse.Namespace, topic: str, arms: list[tuple[str, d
                 )
                 start = time.process_time()
                 try:
-                    sets = all_sets(study, calls, EmbeddedCorpus(papers, citations, paper_vectors, topic_vectors))
-                    ideas = generate_ideas(study, calls, papers, sets)
+                    tables = MemoryTables(recipes(), study, calls)
+                    tables.made |= {"papers": papers, "citations": citations}
+                    tables.made |= {"paper_embeddings": paper_vectors, "topic_embeddings": topic_vectors}
+                    ideas = tables.rows("ideas")
                 finally:
                     cell["seconds"] += time.process_time() - start
                     file.write_text(json.dumps(cell), encoding="utf-8")

@@ -14,6 +14,7 @@ from .errors import IdeatraceError
 from .loading import explain
 from .model_spec import named_weights
 from .schema import Study
+from .shared_files import replacing
 
 SMALL_MODEL = "hf/HuggingFaceTB/SmolLM2-360M-Instruct"
 LEAST_SIMILARITY = 0.35
@@ -135,6 +136,5 @@ def raise_count(path: Path, section: str, setting: str, least: int) -> None:
 
 
 def _write(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.with_suffix(".draft").write_text(text, encoding="utf-8")
-    path.with_suffix(".draft").replace(path)
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ideatrace.assets.graph import recipes
 from ideatrace.methods.statistics import inference
 from ideatrace.sql import define_macros
-from ideatrace.stages.running.study_run import call_with
+from ideatrace.stages.running.building import call_with
 from ideatrace.studies.schema import Study
 from ideatrace.warehouse.rows import Rows
 

@@ -7,13 +7,13 @@ from filelock import Timeout
 
 from ...assets.graph import recipes
 from ...models.study_calls import committed
-from ...sources.library.snapshot import edition
+from ...sources.library.snapshot import snapshot_version
+from ...stages.ratings.answers import tally
 from ...stages.running.cost_estimates import CallCosts
-from ...studies.errors import IdeatraceError
-from ...studies.errors import counted as plural
+from ...studies.errors import IdeatraceError, counted
 from ...studies.schema import Study
 from ...studies.sections.judging import BUILT_IN
-from ...warehouse.activity import Snapshot, last_snapshot
+from ...warehouse.activity import RunState, last_run_state
 from ...warehouse.freshness import Freshness
 from ...warehouse.home import Home
 from ...warehouse.ledger import Ledger
@@ -22,8 +22,8 @@ from ...warehouse.records.ratings import Ratings
 from ...warehouse.records.studies import Records
 from ...warehouse.storage import duckdb_files
 from ...warehouse.subjects import ANALYSIS, STAGES
-from ..progress import counted, in_words
-from ..running import study_lock
+from ..locks import study_lock
+from ..progress import in_words, steps_done
 from ..study_files import read_study, study_name
 from ..terminal import show, show_table
 from .plan import money, show_costs
@@ -51,15 +51,15 @@ def show_status(home: Home, wanted: str | None) -> None:
         if files[name] == home.imported_study(name) and not home.working_file(name).exists():
             show(f"{name}: imported, for `sql` and `report`\n")
             continue
-        snapshot = last_snapshot(home.activity(name))
-        show(f"{name} ({files[name]}): {_doing(home, name, snapshot)}")
+        last = last_run_state(home.activity(name))
+        show(f"{name} ({files[name]}): {_doing(home, name, last)}")
         try:
             study = read_study(home, records.file_of(name))
         except IdeatraceError as error:
             study = None
             show(str(error))
         else:
-            _show_stages(home, study, snapshot)
+            _show_stages(home, study, last)
         _show_unusable(home, name)
         _show_ratings(home, name)
         _show_spend(home, name, study)
@@ -68,8 +68,8 @@ def show_status(home: Home, wanted: str | None) -> None:
         show_library(home)
 
 
-def _doing(home: Home, name: str, snapshot: Snapshot) -> str:
-    task = f"{in_words(snapshot.task)} {counted(snapshot.task)}".rstrip() if snapshot.task else None
+def _doing(home: Home, name: str, last: RunState) -> str:
+    task = f"{in_words(last.task)} {steps_done(last.task)}".rstrip() if last.task else None
     try:
         with study_lock(home, name).acquire(blocking=False):
             return f"not running; its last run stopped at {task}" if task else "not running"
@@ -77,9 +77,9 @@ def _doing(home: Home, name: str, snapshot: Snapshot) -> str:
         return f"running, at {task}" if task else "running"
 
 
-def _show_stages(home: Home, study: Study, snapshot: Snapshot) -> None:
-    editions = edition(home.snapshot(study.name)), Ratings(home.records, study.name).edition()
-    standings = Freshness(recipes(), study, *editions).standings(snapshot.builds)
+def _show_stages(home: Home, study: Study, last: RunState) -> None:
+    versions = snapshot_version(home.snapshot(study.name)), Ratings(home.records, study.name).version()
+    standings = Freshness(recipes(), study, *versions).standings(last.builds)
     rows = []
     for stage in STAGES:
         for name in (recipe.name for recipe in recipes() if recipe.table.stage == stage):
@@ -105,10 +105,7 @@ def _show_unusable(home: Home, name: str) -> None:
 def _show_ratings(home: Home, name: str) -> None:
     answers = Ratings(home.records, name).latest()
     for rater in sorted({answer.rater for answer in answers}):
-        pages = [answer.page for answer in answers if answer.rater == rater]
-        scores, ideas = sum(page.task.scale is not None for page in pages), len({page.idea_id for page in pages})
-        given = f"{plural(scores, 'score')} and {plural(len(pages) - scores, 'ranking')}"
-        show(f"Rated by {rater}: {given}, on {plural(ideas, 'idea')}.")
+        show(f"Rated by {rater}: {tally([answer for answer in answers if answer.rater == rater])}.")
 
 
 def _show_spend(home: Home, name: str, study: Study | None) -> None:
@@ -123,11 +120,11 @@ def _show_spend(home: Home, name: str, study: Study | None) -> None:
         if one.failed_attempts:
             show(f"{one.stage}: {one.failed_attempts:,} requests to {one.model} got no reply.")
     for batch in Batches(home.records).open(name):
-        calls = plural(len(batch.prompt_tokens), "call")
+        calls = counted(len(batch.prompt_tokens), "call")
         show(
             f"{batch.account.stage}: {batch.name}, of {calls} to {batch.account.model}, is submitted and not collected."
         )
     if study and study.budget is not None:
         show(f"Budget: {money(used)} of {money(study.budget)} is used.")
         if unanswered:
-            show(f"Of that, {money(reserved)} is held for {plural(unanswered, 'call')} sent and not answered.")
+            show(f"Of that, {money(reserved)} is held for {counted(unanswered, 'call')} sent and not answered.")

@@ -15,7 +15,7 @@ from ...studies.sections.judging import UNAIDED, LabelledFile
 from ..files.formats import DELIMITED, JSON_LINES, PARQUET, explained, opened, read_sheet
 from ..files.json_lines import objects, sheet_of_objects
 from ..files.sheet import Layout, Sheet, plain_heading
-from ..papers.entries import whole
+from ..papers.json_documents import json_objects
 
 MOST_ITEMS = 100_000
 MOST_PAPERS = 1_000
@@ -41,7 +41,7 @@ Scale = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Item:
+class LabelledIdea:
     """`idea` has either its `text` or the five fields. A paper is its title and abstract."""
 
     line: int
@@ -62,7 +62,7 @@ class Labels:
     second: list[float | None]
 
 
-def read_labelled(entry: LabelledFile, scales: Mapping[str, Scale]) -> tuple[list[Item], list[Labels]]:
+def read_labelled(entry: LabelledFile, scales: Mapping[str, Scale]) -> tuple[list[LabelledIdea], list[Labels]]:
     """`scales` has every metric that a judge can be asked for."""
     rated = list(dict.fromkeys([*scales, *_MOOSE, *_NOVELTY, "label"]))
     # The prefix keeps a metric named like one of the idea's own columns apart from it.
@@ -105,23 +105,11 @@ def _sheet(path: Path, layout: Layout) -> Sheet:
             is_array = text.read(1000).lstrip().startswith("[")
             text.seek(0)
             if is_array:
-                records, unit = _array(path, whole(path, text), layout), "item"
+                records, unit = enumerate(json_objects(path, text, layout, "give each idea as one"), 1), "item"
             else:
                 layout.require_within_limit(path, pl.scan_lines(path, glob=False))
                 records, unit = objects(path, text), "line"
         return sheet_of_objects(path, _flat(records), layout, unit)
-
-
-def _array(path: Path, text: str, layout: Layout) -> Iterator[tuple[int, dict[str, Any]]]:
-    try:
-        records = from_json(text)
-    except ValueError as error:
-        raise IdeatraceError(f"{path}: not JSON ({error}); correct it there, or export the file again") from None
-    layout.require_at_most(path, len(records))
-    for number, record in enumerate(records, 1):
-        if not isinstance(record, dict):
-            raise IdeatraceError(f"{path}, item {number}: not an object in braces; give each idea as one")
-        yield number, record
 
 
 def _flat(records: Iterable[tuple[int, dict[str, Any]]]) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -140,7 +128,7 @@ def _flat(records: Iterable[tuple[int, dict[str, Any]]]) -> Iterator[tuple[int, 
         yield line, flat
 
 
-def _items(sheet: Sheet) -> list[Item]:
+def _items(sheet: Sheet) -> list[LabelledIdea]:
     items = []
     for line, row in zip(sheet.rows["line"], pl.DataFrame(map(sheet.text, _TEXTS)).iter_rows(named=True), strict=True):
         place = f"{sheet.path}, {sheet.unit} {line}"
@@ -150,7 +138,7 @@ def _items(sheet: Sheet) -> list[Item]:
                 f"{place}: has no idea; give its text in a column named idea, or all of {', '.join(IDEA_FIELDS)}"
             )
         idea = fields | {"text": None} if row["idea"] is None else dict.fromkeys(fields) | {"text": row["idea"]}
-        items.append(Item(line, row["id"], row["topic"], idea, _papers(place, row["papers"])))
+        items.append(LabelledIdea(line, row["id"], row["topic"], idea, _papers(place, row["papers"])))
     if not items:
         raise _empty(sheet.path)
     return items

@@ -1,20 +1,17 @@
 """Which papers an idea drew on, and how far that can be trusted."""
 
 from .controls import footprint_of
-from .groups import IdeaGroup, Member, chosen_groups
+from .groups import IdeaGroup, Member
 from .scoring import attribute_ideas, components_of, kept_scores
-from .shortlist import papers_behind
 from .steering import feedback_on, plan_steering
 
 __all__ = [
     "IdeaGroup",
     "Member",
     "attribute_ideas",
-    "chosen_groups",
     "components_of",
     "feedback_on",
     "footprint_of",
     "kept_scores",
-    "papers_behind",
     "plan_steering",
 ]

@@ -20,8 +20,8 @@ from ...warehouse.tables.attribution import ATTRIBUTED_IDEAS
 from ...warehouse.tables.ideas import IDEA_EMBEDDINGS, IDEAS
 from ..ideas import Draw, IdeaPrompt, idea_vectors, scorer_of, write_ideas
 from ..literature import Feedback, ShownPaper, SteeredSet, shown_papers
-from .component_rows import component_shares
 from .groups import IdeaGroup, members_of
+from .scoring import component_shares
 
 
 def feedback_on(study: Study, calls: Calls, generator: ModelSpec, sets: dict[str, SteeredSet]) -> dict[str, Feedback]:

@@ -13,12 +13,12 @@ from ...models.prompts import Prompt, usual_sampling
 from ...models.replies.reference_form import REFERENCES_FORM, SLOT_FORM, Written, slot_reference
 from ...studies.errors import counted
 from ...studies.model_spec import ModelSpec
-from ...studies.schema import Study
+from ...studies.schema import Study, required
 from ...studies.sections.audit import CitationAudit
 from ...warehouse.ledger import digest
 from ...warehouse.tables.audit import CUT_OFF, FOCAL_PAPERS, REPLIED, SUGGESTIONS
 from .focal_papers import read_focal
-from .reference_checks import Index, references_in
+from .index import AuditIndex, references_in
 from .suggestion_rows import imported_rows, slots_of, written_rows
 
 _Row = dict[str, Any]
@@ -49,10 +49,9 @@ class SuggestionPrompt:
 
 
 def suggest(
-    study: Study, calls: Calls, index: Index, focal_papers: pl.DataFrame, focal_references: pl.DataFrame
+    study: Study, calls: Calls, index: AuditIndex, focal_papers: pl.DataFrame, focal_references: pl.DataFrame
 ) -> pl.DataFrame:
-    audit = study.citation_audit
-    assert audit
+    audit = required(study.citation_audit)
     slots = slots_of(focal_papers, focal_references)
     # A faulty file or index stops the run before anything is paid for.
     frames = [imported_rows(audit, focal_papers, slots, calls.notes)]
@@ -75,6 +74,19 @@ def suggest(
     return pl.concat(frames).sort(SUGGESTIONS.key)
 
 
+def plan_suggestions(study: Study, calls: Calls, index: AuditIndex) -> list[str]:
+    """Lists the calls to come, and gives the plan's warnings."""
+    audit = required(study.citation_audit)
+    focal_papers, focal_references = read_focal(study, replace(calls, table=FOCAL_PAPERS.name))
+    rows = suggest(study, calls, index, focal_papers, focal_references)
+    warnings = list(cutoff_notes(audit, focal_papers))
+    if unread := focal_papers.remove(status="ok").height:
+        warnings.append(f"Of {focal_papers.height:,} papers, {unread:,} cannot be audited and count no calls here.")
+    if audit.iterative and PLANNED in rows["status"]:
+        warnings.append("Iterative calls are an upper bound: every answer not yet looked up counts as not found.")
+    return warnings
+
+
 def cutoff_notes(audit: CitationAudit, focal_papers: pl.DataFrame) -> Iterator[str]:
     read = focal_papers.filter(status="ok")
     for model in audit.models:
@@ -92,11 +104,10 @@ def cutoff_notes(audit: CitationAudit, focal_papers: pl.DataFrame) -> Iterator[s
 
 
 def _iterate(
-    study: Study, calls: Calls, index: Index, model: ModelSpec, papers: Mapping[str, _Row], vanilla: pl.DataFrame
+    study: Study, calls: Calls, index: AuditIndex, model: ModelSpec, papers: Mapping[str, _Row], vanilla: pl.DataFrame
 ) -> pl.DataFrame:
     """The vanilla rows, with each answer that is not found replaced by whatever comes of asking once more."""
-    assert study.citation_audit
-    rule = study.citation_audit.rule
+    rule = required(study.citation_audit).rule
     answered = vanilla.filter(status="ok")
     checked = index.check(references_in(answered, papers.values()))
     verdicts = pl.Series([found[rule].verdict for found in checked], dtype=pl.String)
@@ -154,8 +165,7 @@ def _held_runs(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
 def _ask(
     study: Study, calls: Calls, model: ModelSpec, papers: Mapping[str, _Row], questions: Sequence[Question], again: bool
 ) -> list[_Row]:
-    audit = study.citation_audit
-    assert audit
+    audit = required(study.citation_audit)
     prompt = SuggestionPrompt(study, model, again)
     if prompt.form == SLOT_FORM:
         questions = [
@@ -177,8 +187,7 @@ def _ask(
 
 
 def _sampling(study: Study, model: ModelSpec, slots: int) -> Sampling:
-    audit = study.citation_audit
-    assert audit
+    audit = required(study.citation_audit)
     cap = audit.max_tokens or usual_sampling("suggestions", study.prompts, model, slots + 2).max_tokens
     return sampling_for(model, Sampling(audit.temperature, audit.top_p, cap, field_tokens=audit.field_tokens))
 
@@ -208,17 +217,3 @@ def _rows(model: ModelSpec, question: Question, outcome: Outcome, again: bool) -
         run = {"model": model.title, "variant": "iterative" if again else "vanilla", "run": question.run}
         asked_again = again and outcome.attempts > 0
         yield {"focal_id": question.focal_id, **run, "number": number, "asked_again": asked_again, **ending}
-
-
-def plan_suggestions(study: Study, calls: Calls, index: Index) -> list[str]:
-    """Lists the calls to come, and gives the plan's warnings."""
-    audit = study.citation_audit
-    assert audit
-    focal_papers, focal_references = read_focal(study, replace(calls, table=FOCAL_PAPERS.name))
-    rows = suggest(study, calls, index, focal_papers, focal_references)
-    warnings = list(cutoff_notes(audit, focal_papers))
-    if unread := focal_papers.remove(status="ok").height:
-        warnings.append(f"Of {focal_papers.height:,} papers, {unread:,} cannot be audited and count no calls here.")
-    if audit.iterative and PLANNED in rows["status"]:
-        warnings.append("Iterative calls are an upper bound: every answer not yet looked up counts as not found.")
-    return warnings

@@ -8,7 +8,7 @@ from ...sources.library.answers import Progress
 from ...sources.library.shared import RECENT, open_library
 from ...sources.library.snapshot import Snapshot
 from ...studies.errors import IdeatraceError
-from ...studies.schema import Study
+from ...studies.schema import Study, required
 from ...warehouse.home import Home
 from ...warehouse.records.studies import Records
 from ..corpus import CorpusTables, assemble, corpus_tables, is_live
@@ -30,20 +30,19 @@ def follows(home: Home, study: Study) -> bool:
 
 def refresh_library(home: Home, study: Study, fresh: float, progress: Progress) -> int:
     """Fetch all that the study's sources would now give, and count its papers. The study does not change."""
-    assert study.corpus
     with open_library(home, study.services, scheduled(study.name), fresh, progress) as library:
-        return assemble(study.corpus, library, []).works.papers.height
+        return assemble(required(study.corpus), library, []).works.papers.height
 
 
 @dataclass(frozen=True)
-class NewState:
+class RefreshedCorpus:
     """A study's corpus as the library has it. `snapshot.save()` makes it the study's."""
 
     snapshot: Snapshot
     tables: CorpusTables
 
 
-def new_state(home: Home, study: Study, progress: Progress, fetch: bool) -> NewState:
+def refreshed_corpus(home: Home, study: Study, progress: Progress, fetch: bool) -> RefreshedCorpus:
     """With `fetch` the services are asked now; without, only for what the library has not had from them lately."""
     if study.corpus is None or not is_live(study.corpus):
         raise IdeatraceError(
@@ -53,14 +52,14 @@ def new_state(home: Home, study: Study, progress: Progress, fetch: bool) -> NewS
     with open_library(home, study.services, f"{name}/{study.name}", time.time() - age, progress) as library:
         snapshot = Snapshot(home.snapshot(study.name), library, anew=True)
         assemble(study.corpus, snapshot, [])
-    return NewState(snapshot, corpus_tables(study.corpus, snapshot))
+    return RefreshedCorpus(snapshot, corpus_tables(study.corpus, snapshot))
 
 
 def take_new_state(run: StudyRun, within_budget: bool) -> None:
     """Replace the study's snapshot, or raise and leave it whole. A study that follows does so `within_budget`."""
     study = run.study
     try:
-        state = new_state(run.home, study, run.progress("corpus"), fetch=not within_budget)
+        state = refreshed_corpus(run.home, study, run.progress("corpus"), fetch=not within_budget)
         if study.draws_literature:
             require_servable(study.retrieval, state.tables.papers([]), state.tables.citations([]))
         if within_budget:

@@ -2,7 +2,8 @@
 
 import json
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -12,14 +13,14 @@ from pydantic import BaseModel
 
 from ...models.idea_sets.cards import CardPrompt, Instance
 from ...models.identity import Identities, without_unset
-from ...models.training import curves
 from ...models.training.collapse import collapses
 from ...models.training.curves import FILE, Point, read_curves
 from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
-from ...studies.schema import Study
+from ...studies.schema import Study, required
 from ...studies.sections.idea_sets import CardWriting
 from ...studies.sections.training import SFT
+from ...studies.shared_files import replacing
 from ...warehouse.fingerprints import file_hash, settings_hash
 from ...warehouse.ledger import digest
 from ...warehouse.tables.training import TRAINING_CURVES, TRAINING_WARNINGS
@@ -82,17 +83,19 @@ class ModelFolder:
             self.work.mkdir(parents=True)
             (self.work / SETTINGS_FILE).write_text(json.dumps(settings, indent=1), encoding="utf-8")
 
-    def finish(self, model: Path) -> None:
-        for name in (SETTINGS_FILE, curves.FILE):
-            shutil.copy(self.work / name, model)
-        model.replace(self.path)
+    @contextmanager
+    def finishing(self) -> Iterator[Path]:
+        """Where to write the model, under the folder's lock."""
+        with replacing(self.path, alone=True, prefix=self.work / "model") as model:
+            yield model
+            for name in (SETTINGS_FILE, FILE):
+                shutil.copy(self.work / name, model)
         shutil.rmtree(self.work)
 
 
 def settings_of(study: Study, identities: Identities, training_data: TrainingData) -> dict[str, dict[str, Any]]:
     """For each model, all that decides what it learns. Values under names other than a setting's are hashes."""
-    training = study.training
-    assert training
+    training = required(study.training)
 
     def model(spec: ModelSpec | None) -> str:
         assert spec
@@ -140,14 +143,12 @@ def _named(prefix: str, section: BaseModel | None) -> dict[str, Any]:
 
 
 def _curves(study: Study) -> dict[str, list[Point]]:
-    assert study.training
-    return {name: read_curves(ModelFolder(path).current) for name, path in study.training.folders.items()}
+    return {name: read_curves(ModelFolder(path).current) for name, path in required(study.training).folders.items()}
 
 
-def curves_edition(study: Study) -> str:
+def curves_version(study: Study) -> str:
     """Changes whenever training measures something."""
-    assert study.training
-    files = (ModelFolder(path).current / FILE for path in study.training.folders.values())
+    files = (ModelFolder(path).current / FILE for path in required(study.training).folders.values())
     return digest([file_hash(file) if file.is_file() else None for file in files])
 
 

@@ -19,7 +19,7 @@ from ideatrace.models.replies.idea_form import IDEA_FORM, component_spans
 from ideatrace.report.wording import METRICS
 from ideatrace.sql import define_macros
 from ideatrace.stages.judging.scores import metric_scales
-from ideatrace.stages.running.study_run import call_with
+from ideatrace.stages.running.building import call_with
 from ideatrace.studies.schema import Study
 from ideatrace.studies.sections.audit import CitationAudit
 from ideatrace.studies.sections.idea_sets import IdeaSets

@@ -1,4 +1,4 @@
-"""The instances stage: choose targets, keep their sources by role, give each a gold card, and look for leaks."""
+"""The tables of instances: choose targets, keep their sources by role, give each a gold card, and look for leaks."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -11,24 +11,21 @@ import polars as pl
 from ....methods.matching.titles import title_key
 from ....models.calls import Calls
 from ....models.idea_sets.cards import CARD_FIELDS, Card, Instance, SourcePaper
-from ....models.prompts import Prompt
 from ....sources.files.formats import opened
 from ....sources.papers.records import STARTER
-from ....studies.errors import IdeatraceError, counted
-from ....studies.model_spec import ModelSpec
-from ....studies.schema import Study
+from ....studies.errors import counted
+from ....studies.schema import Study, required
 from ....studies.sections.idea_sets import Instances
 from ....warehouse.tables.idea_sets import INSTANCE_SOURCES, INSTANCES
 from .choice import choose
 from .domains import with_domains
 from .drafts import CORPUS, Draft, Paper, first_words
-from .gold_cards import GOLD_FORM, with_gold
+from .gold_cards import with_gold
 from .leakage import first_run_in, gold_runs, leak_messages, leaks, plain
-from .roles import ROLE_FORM, kept_by_role, label_roles
+from .roles import kept_by_role, label_roles
 
 TOO_FEW = "too_few_sources"
 _Shown = Callable[[Paper], str]
-_ANY_MODEL = ModelSpec(model="openai/any")
 
 
 def source_roles_table(study: Study, calls: Calls, papers: pl.DataFrame, citations: pl.DataFrame) -> pl.DataFrame:
@@ -41,8 +38,7 @@ def build_instances(
     study: Study, calls: Calls, papers: pl.DataFrame, citations: pl.DataFrame, source_roles: pl.DataFrame
 ) -> tuple[pl.DataFrame, pl.DataFrame, list[str]]:
     """`instances`, `instance_sources`, and sentences that name the instances which will fail its checks."""
-    settings = study.instances
-    assert settings
+    settings = required(study.instances)
     drafts = kept_by_role(settings, choose(settings, study.seed, papers, citations, calls.notes), source_roles)
     drafts = [_counted(settings, draft) for draft in drafts]
     asked = [draft for draft in drafts if draft.origin == CORPUS and draft.status == "ok"]
@@ -69,14 +65,31 @@ def instance_sources_table(
     study: Study, papers: pl.DataFrame, citations: pl.DataFrame, source_roles: pl.DataFrame, instances: pl.DataFrame
 ) -> pl.DataFrame:
     """The sources that `build_instances` chose, found again from the stored gold cards without any call."""
-    settings = study.instances
-    assert settings
+    settings = required(study.instances)
     usable = instances.filter(status="ok").select("instance_id", *CARD_FIELDS).iter_rows()
     golds = {name: Card(gap, claim, method) if claim else None for name, gap, claim, method in usable}
     drafts = kept_by_role(settings, choose(settings, study.seed, papers, citations, []), source_roles)
     drafts = [replace(draft, gold=golds[draft.instance_id]) for draft in drafts if draft.instance_id in golds]
     shown = _showing(settings)
     return _source_rows(settings, [_with_sources(settings, draft, shown) for draft in drafts])
+
+
+def instances_of(instances: pl.DataFrame, instance_sources: pl.DataFrame, split: str | None = None) -> list[Instance]:
+    """The usable ones, of one split or of all, by id."""
+    sources: dict[str, list[SourcePaper]] = {}
+    ordered = instance_sources.sort("instance_id", "position")
+    for name, *paper in ordered.select("instance_id", "position", "title", "abstract", "paper_id").iter_rows():
+        sources.setdefault(name, []).append(SourcePaper(*paper))
+    usable = instances.filter(status="ok", **{"split": split} if split else {}).sort("instance_id")
+    return [
+        Instance(
+            row["instance_id"],
+            tuple(sources[row["instance_id"]]),
+            None if row["claim"] is None else Card(row["gap"], row["claim"], row["method"]),
+            *(row[name] for name in ("target_id", "split", "published", "domain")),
+        )
+        for row in usable.iter_rows(named=True)
+    ]
 
 
 def _showing(settings: Instances) -> _Shown:
@@ -142,38 +155,3 @@ def _notes(instances: pl.DataFrame, sources: pl.DataFrame) -> list[str]:
             "for leakage by date pass over them."
         )
     return notes
-
-
-def instances_of(instances: pl.DataFrame, instance_sources: pl.DataFrame, split: str | None = None) -> list[Instance]:
-    """The usable ones, of one split or of all, by id."""
-    sources: dict[str, list[SourcePaper]] = {}
-    ordered = instance_sources.sort("instance_id", "position")
-    for name, *paper in ordered.select("instance_id", "position", "title", "abstract", "paper_id").iter_rows():
-        sources.setdefault(name, []).append(SourcePaper(*paper))
-    usable = instances.filter(status="ok", **{"split": split} if split else {}).sort("instance_id")
-    return [
-        Instance(
-            row["instance_id"],
-            tuple(sources[row["instance_id"]]),
-            None if row["claim"] is None else Card(row["gap"], row["claim"], row["method"]),
-            *(row[name] for name in ("target_id", "split", "published", "domain")),
-        )
-        for row in usable.iter_rows(named=True)
-    ]
-
-
-def check_instance_prompts(study: Study) -> None:
-    texts = ("One", "Other")
-    if file := study.prompts.gold:
-        gold = Prompt("gold", study.prompts, _ANY_MODEL, GOLD_FORM)
-        words = study.instances and study.instances.gold_words
-        if len({gold.render(title="Title", abstract=text, words=words) for text in texts}) == 1:
-            raise IdeatraceError(f"{file}: it does not show `abstract`, which the gold card is written from")
-    if file := study.prompts.roles:
-        roles = Prompt("roles", study.prompts, _ANY_MODEL, ROLE_FORM)
-        one, other = (Paper(text, text, text, None) for text in texts)
-        if len({roles.render(target=one, source=source, sentences=[]) for source in (one, other)}) == 1:
-            raise IdeatraceError(f"{file}: it does not show `source`, the work whose role is asked for")
-        citing = {roles.render(target=one, source=other, sentences=[text]) for text in texts}
-        if study.instances and study.instances.contexts and len(citing) == 1:
-            raise IdeatraceError(f"{file}: it does not show `sentences`, so instances.contexts would have no effect")

@@ -13,7 +13,7 @@ from polars.testing import assert_frame_equal
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from ideatrace.methods.literature.strategies import STRATEGIES
-from ideatrace.stages.corpus.assembly import load_citations, load_papers
+from ideatrace.stages.corpus.assembly import corpus_tables
 from ideatrace.stages.literature.entities import keyphrase_entities, named_entities
 from ideatrace.stages.literature.needs import require_servable
 from ideatrace.stages.literature.pools import paper_texts, pool_topics, retrieval_corpus
@@ -30,12 +30,12 @@ class Inputs(EmbeddedCorpus):
     @classmethod
     def of(cls, source):
         corpus = Corpus(sources=(source,))
-        papers = load_papers(corpus, [])
+        papers = corpus_tables(corpus).papers([])
         texts = paper_texts(papers)
         model = TfidfVectorizer(stop_words="english", max_features=1000, dtype=np.float32).fit(texts["text"])
         vectors = [pl.Series(model.transform(text).toarray()).arr.to_list() for text in (texts["text"], TOPICS)]
         topics = pl.DataFrame({"topic": TOPICS, "embedding": vectors[1]})
-        return cls(papers, load_citations(corpus, []), texts.select("paper_id", embedding=vectors[0]), topics)
+        return cls(papers, corpus_tables(corpus).citations([]), texts.select("paper_id", embedding=vectors[0]), topics)
 
     def pools(self, retrieval):
         return pool_topics(retrieval, self.paper_embeddings, self.topic_embeddings)
