@@ -14,11 +14,11 @@ from workload import SET_SIZE, Workload, load, options
 
 from ideatrace.methods.attribution import balanced_orders
 from ideatrace.models.attribution import leave_one_out_on
+from ideatrace.models.hf import LocalModel
 from ideatrace.models.interface import Field, Request, Sampling
 from ideatrace.models.local.embedder import LocalEmbedder
 from ideatrace.models.local.engine.choice import Engines
 from ideatrace.models.local.engine.protocol import Reading
-from ideatrace.models.local.provider import LocalModel
 from ideatrace.models.replies.parsing import parse
 from ideatrace.studies.model_spec import ModelSpec
 

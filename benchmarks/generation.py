@@ -8,8 +8,8 @@ from statistics import fmean
 import torch
 from workload import TOPIC, Workload, load, options
 
+from ideatrace.models.hf import LocalModel
 from ideatrace.models.interface import Reply, Request, Sampling
-from ideatrace.models.local.provider import LocalModel
 from ideatrace.models.prompts import Prompt
 from ideatrace.models.replies.idea_form import IDEA_FORM
 from ideatrace.stages.ideas.generation import IdeaPrompt

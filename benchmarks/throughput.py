@@ -11,6 +11,7 @@ import time
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import instant_server
@@ -53,7 +54,7 @@ def main() -> None:
         model = {"model": "openai/writer", "base_url": url, "concurrency": CONCURRENCY, "price": {"output": 4}}
         settings = {"topics": ["Any"], "embedder": "none", "retrieval": {"strategies": ["none"]}, "budget": 1000}
         study = Study.model_validate({"name": "throughput", "generators": [model], **settings})
-        chat = ServedModel(study.generators[0], print)
+        chat = ServedModel(SimpleNamespace(spec=study.generators[0]))
         bodies = [chat.body(digest(request.draw), request) for request in requests]
         sides = {"bare loop": lambda: asyncio.run(bare(url, bodies)), "ideatrace": lambda: ours(study, requests)}
         rates: dict[str, list[float]] = {name: [] for name in sides}

@@ -1,25 +1,24 @@
 """Asks a model until its reply parses, a bounded number of times. Every attempt is a call of its own in the ledger."""
 
-import json
-from collections import Counter
+import math
+import threading
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
 from ..studies.errors import IdeatraceError
 from ..studies.model_spec import ModelSpec, able_to_judge
-from ..studies.servers import NARROWING
+from ..studies.providers import NARROWING
 from ..warehouse.ledger import Entry, digest
 from ..warehouse.records.batches import Batches
-from .calls import Calls, outage, reply_entry
-from .context import LEAST_CUT, cut_prompt, local_context, surely_too_long, too_long
-from .failing import FailureWatch, MostlyFailingError
-from .identity import without_unset
-from .interface import NOT_SENT, Failure, Reply, Request, Sampling
-from .replies.json_schema import json_schema
+from .calls import Calls, outage
+from .identity import local_context
+from .interface import NOT_SENT, Failure, Reply, Request, Sampling, without_unset
 from .replies.parsing import LONGEST_REPLY, Answer, MalformedError, parse
 from .replies.reasoning import cut_while_thinking, reasoning_notes, thinking_limit, with_answer
 from .replies.reference_form import REFERENCES_FORM, listed_references
-from .tokens import TEMPLATE_TOKENS, estimated_tokens, planned_bytes
+from .served.faults import CallError
+from .tokens import LEAST_CUT, cut_prompt, estimated_tokens, held_tokens, planned_tokens, reply_entry, too_long
 
 # Statuses that another run will not change. Any other but `ok` is tried again.
 FINAL_FAILURES = ("truncated", "refused", "malformed")
@@ -27,10 +26,9 @@ PLANNED = "planned"
 TOKENS_PER_SENTENCE = 30
 # No server's context is smaller.
 _SHORT_PROMPT = 512
-# The names and numbers around a request's prompt and schema.
-_BODY_BYTES = 320
 # Of a reply that is too long.
 _SHOWN_CHARACTERS = 2000
+WINDOW, LEAST_CALLS, LEAST_PROMPTS = 200, 30, 5
 
 
 @dataclass(frozen=True)
@@ -45,10 +43,42 @@ class Outcome:
     answer: Answer | None = None
 
 
+class FailureWatch:
+    """Tells when a model's calls are mostly failing, so that the rest are not paid for.
+
+    The failures among the last calls must be three standard errors above the share `most`, so chance stops nothing.
+    They must also be of several of the `prompts`: one that always fails says nothing of the others.
+    """
+
+    def __init__(self, most: float, prompts: int) -> None:
+        self._most, self._least_prompts = most, min(LEAST_PROMPTS, prompts)
+        self._last: deque[str | None] = deque(maxlen=WINDOW)
+        self._lock = threading.Lock()
+        self.verdict: Failure | None = None
+
+    def require_working(self) -> None:
+        if self.verdict:
+            raise CallError(self.verdict)
+
+    def see(self, prompt: str, status: str, detail: str | None) -> None:
+        with self._lock:
+            self._last.append(None if status == "ok" else prompt)
+            if self.verdict or status == "ok" or (calls := len(self._last)) < LEAST_CALLS:
+                return
+            failed = [one for one in self._last if one is not None]
+            limit = calls * self._most + 3 * math.sqrt(calls * self._most * (1 - self._most))
+            if len(failed) > limit and len(set(failed)) >= self._least_prompts:
+                self.verdict = Failure(
+                    "unavailable",
+                    f"{NOT_SENT}, after {len(failed)} of {calls} calls failed (`most_failures: 1` goes on regardless), "
+                    f"the last as {status}: {detail}",
+                )
+
+
 def sampling_for(spec: ModelSpec, defaults: Sampling) -> Sampling:
     """The model's own settings over the stage's, without those that its provider does not read."""
     chosen = asdict(defaults) | without_unset(spec.model_dump(include={"temperature", "top_p", "max_tokens"}))
-    unread = dict.fromkeys(() if spec.provider == "hf" else ("sentences", "field_tokens", "cut_fields"))
+    unread = dict.fromkeys(() if spec.provider.writes_fields else ("sentences", "field_tokens", "cut_fields"))
     narrowed = spec.is_served and spec.server.narrows and not spec.server_sampling and chosen["temperature"]
     if spec.temperature is not None or "temperature" in (spec.extra_body or ()):
         chosen["retry_temperature"] = None
@@ -58,15 +88,6 @@ def sampling_for(spec: ModelSpec, defaults: Sampling) -> Sampling:
 def stored_reply(entry: Entry) -> Reply:
     ids = {name: tuple(entry.value[name]) for name in ("token_ids", "reasoning_ids", "not_set") if name in entry.value}
     return with_answer(Reply(**entry.value | ids))
-
-
-def reply_tokens(request: Request) -> int:
-    """For plans: the reply's cap."""
-    sampling = request.sampling
-    if sampling.field_tokens is None:
-        return sampling.max_tokens or 0
-    by_field = sum(sampling.field_tokens + estimated_tokens(f"\n{field.label}:") for field in request.fields)
-    return min(by_field, sampling.max_tokens or by_field)
 
 
 def ask(calls: Calls, spec: ModelSpec, requests: Sequence[Request], attempts: int) -> list[Outcome]:
@@ -80,7 +101,7 @@ def ask(calls: Calls, spec: ModelSpec, requests: Sequence[Request], attempts: in
     replies: list[Reply] = []
     pending = list(range(len(requests)))
     unanswered: dict[int, Failure] = {}
-    watch = FailureWatch(spec.most_failures, len({request.prompt for request in requests}))
+    watch = FailureWatch(spec.most_failures if spec.is_served else 1, len({request.prompt for request in requests}))
     for attempt in range(attempts):
         if not pending:
             break
@@ -113,7 +134,9 @@ def ask(calls: Calls, spec: ModelSpec, requests: Sequence[Request], attempts: in
         outcomes[index] = Outcome(failure.status, outcomes[index].attempts, failure.detail)
     calls.report(spec, unanswered.values(), len(requests))
     if spec.is_served:
-        calls.notes.extend(_doubts(spec, [(r, o.reply) for r, o in zip(requests, outcomes, strict=True) if o.reply]))
+        calls.notes.extend(
+            _server_notes(spec, [(r, o.reply) for r, o in zip(requests, outcomes, strict=True) if o.reply])
+        )
     calls.notes.extend(reasoning_notes(spec, requests, replies))
     return outcomes
 
@@ -135,7 +158,7 @@ def _asked_again(calls: Calls, identity: object, usable: Mapping[int, Request], 
     return {index for index, key in keys.items() if key not in absent}
 
 
-def _doubts(spec: ModelSpec, answered: Sequence[tuple[Request, Reply]]) -> Iterator[str]:
+def _server_notes(spec: ModelSpec, answered: Sequence[tuple[Request, Reply]]) -> Iterator[str]:
     """What a server did that may change the meaning of its replies."""
     counts = {
         "were written without a JSON schema, which the server refused": (r.schema_refused for _, r in answered),
@@ -207,13 +230,12 @@ def _fill(
             calls.advance(1)
         else:
             calls.keep(spec, [reply_entry(key, result, lambda: estimated_tokens(requests[key].prompt))])
-        if not (spec.is_served and watch.verdict):
+        if not watch.verdict:
             see(key, result)
-        if spec.is_served and watch.verdict:
-            raise MostlyFailingError
+        watch.require_working()
 
     def size(key: str) -> tuple[int, ...]:
-        return *_size(spec, requests[key]), 0, 0, retries, _held_tokens(spec, requests[key])
+        return *planned_tokens(spec, requests[key]), 0, 0, retries, held_tokens(spec, requests[key])
 
     if calls.estimates is not None:
         failures = _overflowing(calls, spec, requests)
@@ -221,14 +243,10 @@ def _fill(
     with calls.missing(spec, requests, size) as missing:
         try:
             if missing and spec.is_served:
-                if watch.verdict:
-                    raise MostlyFailingError
+                watch.require_working()
                 missing = _through_batches(calls, spec, digest(identity), {key: requests[key] for key in missing}, see)
             if missing:
                 calls.writer(spec).answer({key: requests[key] for key in missing}, keep)
-        except MostlyFailingError:
-            assert watch.verdict
-            return dict.fromkeys(missing, watch.verdict) | failures
         except Exception as error:
             return dict.fromkeys(missing, outage(error)) | failures
     return failures
@@ -238,26 +256,8 @@ def _overflowing(calls: Calls, spec: ModelSpec, requests: Mapping[str, Request])
     """For a plan: the calls still to come that cannot fit the model's context, where that is known."""
     if (spec.is_served and not spec.context_length) or not (absent := calls.ledger.missing(requests)):
         return {}
-    if spec.is_served:
-        return {key: failure for key in absent if (failure := too_long(requests[key], spec.context_length))}
-    context = local_context(spec, calls.identities.commit(spec))
-    found = {key: surely_too_long(requests[key], _size(spec, requests[key])[1], context) for key in absent}
-    return {key: failure for key, failure in found.items() if failure}
-
-
-def _size(spec: ModelSpec, request: Request) -> tuple[int, int]:
-    # A served model's thinking lies within its reply's cap.
-    thinking = spec.reasoning_tokens if spec.thinks and not spec.is_served else 0
-    # OpenAI shows the model the schema, and bills it.
-    schema = json.dumps(json_schema(request.fields)) if spec.is_served and spec.server.name == "openai" else ""
-    return estimated_tokens(request.prompt + schema) + TEMPLATE_TOKENS, thinking + reply_tokens(request)
-
-
-def _held_tokens(spec: ModelSpec, request: Request) -> int:
-    if not spec.batch:
-        return 0
-    settings = json.dumps([spec.name, json_schema(request.fields), spec.extra_body, spec.reasoning_terms])
-    return planned_bytes(request.prompt) + len(settings) + _BODY_BYTES
+    context = None if spec.is_served else local_context(spec, calls.identities.commit(spec))
+    return {key: failure for key in absent if (failure := too_long(spec, requests[key], context))}
 
 
 def _through_batches(
@@ -268,12 +268,13 @@ def _through_batches(
     see: Callable[[str, Reply | Failure], None],
 ) -> list[str]:
     """Gives the keys that are left to call directly. A batch is paid for, so it is awaited even with `batch` off."""
-    earlier = [batch for batch in Batches(calls.home.records).open() if batch.identity == identity]
+    records = Batches(calls.home.records)
+    earlier = [batch for batch in records.open() if batch.identity == identity]
     if not (earlier or spec.batch):
         return list(requests)
     from .served.batch import BatchQueue
 
-    queue = BatchQueue(calls, spec, identity)
+    queue = BatchQueue(calls.meter(spec), records, identity, calls.begin)
     queue.resume(earlier, set(requests))
     if spec.batch:
         queue.answer(requests)

@@ -6,8 +6,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
 
 from filelock import FileLock, Timeout
 
@@ -16,18 +15,12 @@ from ..studies.model_spec import FREE, ModelSpec
 from ..warehouse.activity import Activity, Task
 from ..warehouse.home import Home
 from ..warehouse.ledger import Account, Entry, Ledger, digest
-from .budget import Budget
-from .identity import Identities, without_unset
-from .interface import Embedder, Failure, Reply, Scorer, Writer
-from .providers import Providers
+from .cluster.connection import Cluster, RemoteModel
+from .identity import Identities
+from .interface import Embedder, Failure, Scorer, Writer
+from .loaded import LoadedModels
 from .served.faults import CallError
-from .served.meter import Meter
-from .tokens import billed_tokens
-
-if TYPE_CHECKING:
-    from .cluster.remote_model import RemoteModel
-    from .served.chat import ServedModel
-    from .served.web_search import WebSearch
+from .served.meter import Budget, Meter
 
 # No call is begun with less disk than this, so that those in flight can still be kept.
 LEAST_FREE_BYTES = 32_000_000
@@ -49,10 +42,6 @@ class Estimate:
     longest: int = 0
     retries: int = 0
     held_tokens: int = 0
-
-
-def reply_entry(key: str, reply: Reply, prompt_tokens: Callable[[], int]) -> Entry:
-    return Entry(key, without_unset(asdict(reply)), b"", *billed_tokens(reply, prompt_tokens))
 
 
 def outage(error: Exception) -> Failure:
@@ -77,7 +66,8 @@ class Calls:
     table: str
     ledger: Ledger
     identities: Identities
-    providers: Providers = field(default_factory=Providers)
+    loaded: LoadedModels = field(default_factory=LoadedModels)
+    cluster: Cluster | None = None
     activity: Activity | None = None
     estimates: dict[str, Estimate] | None = None
     problems: list[str] = field(default_factory=list)
@@ -136,40 +126,34 @@ class Calls:
             )
 
     def writer(self, spec: ModelSpec) -> Writer:
-        if spec.is_served:
-            return self.served_writer(spec)
-        return self.workers(spec) or self.providers.writer(self.identities.resolved(spec), self.identities.commit(spec))
-
-    def served_writer(self, spec: ModelSpec) -> "ServedModel":
+        if not spec.is_served:
+            return self.workers(spec) or self.loaded.language_model(*self._pinned(spec))
         from .served.chat import ServedModel
 
-        return ServedModel(spec, self.meter(spec))
-
-    def workers(self, spec: ModelSpec) -> "RemoteModel | None":
-        """The model on the study's cluster, if it has one."""
-        cluster, spec = self.providers.cluster, self.identities.resolved(spec)
-        return cluster and cluster.model(spec, self.identities.commit(spec), self.identities.of(spec).get("folder"))
-
-    def scorer(self, spec: ModelSpec) -> Scorer:
-        return self.providers.local(self.identities.resolved(spec), self.identities.commit(spec))
+        return ServedModel(self.meter(spec))
 
     def embedder(self, spec: ModelSpec) -> Embedder:
-        if spec.provider == "hf":
-            spec = self.identities.resolved(spec)
-            return self.workers(spec) or self.providers.local_embedder(spec, self.identities.commit(spec))
+        if not spec.is_served:
+            return self.workers(spec) or self.loaded.embedder(*self._pinned(spec))
         from .served.embedder import ServedEmbedder
 
-        return ServedEmbedder(spec, self.meter(spec))
+        return ServedEmbedder(self.meter(spec))
 
-    def web_search(self, spec: ModelSpec) -> "WebSearch":
-        from .served.web_search import WebSearch
+    def scorer(self, spec: ModelSpec) -> Scorer:
+        return self.loaded.language_model(*self._pinned(spec))
 
-        return WebSearch(spec, self.meter(spec))
+    def workers(self, spec: ModelSpec) -> RemoteModel | None:
+        """The model on the study's cluster, if it has one."""
+        return self.cluster and self.cluster.model(*self._pinned(spec), self.identities.of(spec).get("folder"))
+
+    def unload(self) -> None:
+        self.loaded.unload()
+        if self.cluster:
+            self.cluster.close()
 
     def account(self, spec: ModelSpec) -> Account:
-        if spec.is_served:
-            return Account(self.study, self.table, spec.title, spec.price, spec.model)
-        return Account(self.study, self.table, spec.title, spec.price or FREE)
+        price = spec.price or (None if spec.provider.billed else FREE)
+        return Account(self.study, self.table, spec.title, price, spec.model if spec.is_served else None)
 
     def meter(self, spec: ModelSpec) -> Meter:
         return Meter(self.ledger, self.account(spec), spec, digest(self.identities.of(spec)), self.budget)
@@ -177,6 +161,9 @@ class Calls:
     def begin(self, doing: str, total: int | None = None, done: int = 0) -> None:
         if self.activity:
             self.activity.begin(Task(table=self.table, doing=doing, done=done, total=total))
+
+    def _pinned(self, spec: ModelSpec) -> tuple[ModelSpec, str | None]:
+        return self.identities.resolved(spec), self.identities.commit(spec)
 
     def _require_room(self) -> None:
         self.ledger.require_writable()

@@ -9,8 +9,7 @@ from ..studies.errors import IdeatraceError
 from ..studies.model_spec import ModelSpec
 from ..warehouse.ledger import Entry, digest
 from .calls import Calls
-from .identity import without_unset
-from .interface import Vectors
+from .interface import Vectors, without_unset
 from .served.meter import EMBEDDING_SIZE
 from .tokens import estimated_tokens
 
@@ -46,6 +45,14 @@ def fill_embeddings(calls: Calls, spec: ModelSpec, texts: Sequence[str]) -> list
     return keys
 
 
+def require_one_length(spec: ModelSpec, lengths: set[int]) -> None:
+    if len(lengths) > 1:
+        raise IdeatraceError(
+            f"{spec.title} gave vectors of different lengths, so the model behind that name changed; "
+            "give it a `revision` to embed everything again"
+        )
+
+
 def embed(calls: Calls, spec: ModelSpec, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """The rows in batches, with `embedder` and `embedding` in place of their `text`."""
     keys = fill_embeddings(calls, spec, rows["text"].to_list())
@@ -54,11 +61,7 @@ def embed(calls: Calls, spec: ModelSpec, rows: pl.DataFrame) -> Iterator[pl.Data
         batch = keys[start : start + BATCH_ROWS]
         entries = calls.ledger.get(batch)
         sizes |= {len(entry.data) for entry in entries.values()}
-        if len(sizes) > 1:
-            raise IdeatraceError(
-                f"{spec.title} gave vectors of different lengths, so the model behind that name changed; "
-                "give it a `revision` to embed everything again"
-            )
+        require_one_length(spec, sizes)
         vectors = np.stack([np.frombuffer(entries[key].data, "<f4") for key in batch])
         yield (
             rows.slice(start, BATCH_ROWS)

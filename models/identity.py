@@ -1,16 +1,18 @@
-"""Which model a name means, as the ledger's keys hold it."""
+"""Which model a name means, as the ledger's keys hold it: its address or its weights, and their precision."""
 
+import json
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from ..studies.compute import LOCAL, Compute
 from ..studies.errors import IdeatraceError
 from ..studies.model_spec import ModelSpec
 from ..warehouse.fingerprints import file_hash, folder_files
 from ..warehouse.ledger import digest
 from ..warehouse.records.studies import Records
-from .precision import accelerated, usual_dtype
+from .interface import without_unset
 
 # vLLM's arguments for how and where it runs, which one changes to make a model fit.
 _SCHEDULING = frozenset(
@@ -20,19 +22,25 @@ _SCHEDULING = frozenset(
 )
 
 
-def without_unset(settings: dict[str, Any]) -> dict[str, Any]:
-    """Keys leave unset settings out, so that a release which adds one still finds the old results."""
-    return {name: value for name, value in settings.items() if value is not None}
-
-
 def loaded_as(spec: ModelSpec, commit: str | None) -> object:
     """Equal for two models that one loaded copy can serve."""
     per_call = {"model", "label", "revision", "temperature", "top_p", "max_tokens", "price", "reports_sources"}
-    return (spec.folder or spec.name, commit, spec.model_dump_json(exclude=per_call))
+    return (spec.provider_name, spec.folder or spec.name, commit, spec.model_dump_json(exclude=per_call))
 
 
 def folder_hash(folder: Path) -> str:
     return digest({name: file_hash(path) for name, path in folder_files(folder).items()})
+
+
+def accelerated(spec: ModelSpec, compute: Compute | None = None) -> bool:
+    """Whether it runs on anything but a CPU. A cluster elsewhere is taken to have GPUs unless `gpus` is 0."""
+    if spec.device:
+        return not spec.device.startswith("cpu")
+    if compute and (compute.gpus is not None or compute.ray != LOCAL):
+        return compute.gpus != 0
+    from .local.engine.devices import best_device
+
+    return best_device().type != "cpu"
 
 
 class Identities:
@@ -43,6 +51,7 @@ class Identities:
     ) -> None:
         self._records, self._study, self._pin, self._accelerated = records, study, pin, accelerated
         self._known: dict[object, str] = {}
+        self._content_hash = cache(folder_hash)
 
     def of(self, spec: ModelSpec) -> dict[str, Any]:
         if spec.is_served:
@@ -51,7 +60,7 @@ class Identities:
             return without_unset(settings | served)
         arguments = {name: value for name, value in (spec.engine_args or {}).items() if name not in _SCHEDULING}
         dtype = self.resolved(spec).dtype if self._dtype_in_keys else spec.dtype
-        settings = {"dtype": dtype, "vllm": arguments if spec.provider == "vllm" else None}
+        settings = {"dtype": dtype, spec.provider_name: arguments if spec.provider.named_in_keys else None}
         if spec.folder:
             return without_unset({"folder": self._content_hash(spec.folder), **settings})
         return without_unset({"model": spec.model, "revision": self.commit(spec), **settings})
@@ -70,28 +79,29 @@ class Identities:
         return self._records.has_dtype_in_keys(self._study)
 
     def _usual_dtype(self, spec: ModelSpec) -> str:
+        """On an accelerator, the checkpoint's. vLLM halves one in float32."""
         # A model that cannot be found pins nothing.
         commit = self.commit(spec)
-        if spec.provider == "hf" and not self._accelerated(spec):
+        if not (spec.provider.needs_gpus or self._accelerated(spec)):
             return "float32"
-        return usual_dtype(spec, spec.folder / "config.json" if spec.folder else _hub_config(spec, commit))
+        stored = _checkpoint_dtype(_config_file(spec, commit))
+        if not spec.provider.needs_gpus:
+            return stored if stored in ("bfloat16", "float16") else "float32"
+        from .local.engine.devices import lacks_bfloat16
+
+        return "float16" if stored == "float16" or lacks_bfloat16() else "bfloat16"
 
     def commit(self, spec: ModelSpec) -> str | None:
         """The hub commit to load; None for a folder."""
         if spec.folder:
             return None
         # One pin for both engines, so that attribution loads the commit that vLLM ran.
-        wish = (f"hf/{spec.name}", spec.revision or "main")
-        if wish not in self._known:
-            self._known[wish] = self._records.pinned(self._study, *wish) or _hub_commit(spec)
+        asked = (f"hf/{spec.name}", spec.revision or "main")
+        if asked not in self._known:
+            self._known[asked] = self._records.pinned(self._study, *asked) or _hub_commit(spec)
             if self._pin:
-                self._records.pin(self._study, *wish, self._known[wish])
-        return self._known[wish]
-
-    def _content_hash(self, folder: Path) -> str:
-        if folder not in self._known:
-            self._known[folder] = folder_hash(folder)
-        return self._known[folder]
+                self._records.pin(self._study, *asked, self._known[asked])
+        return self._known[asked]
 
 
 def _hub_commit(spec: ModelSpec) -> str:
@@ -107,3 +117,32 @@ def _hub_config(spec: ModelSpec, revision: str | None) -> Path:
     except (OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise IdeatraceError(f"{spec.model} is no folder, and the Hugging Face hub did not give it: {cause}") from None
+
+
+def _config_file(spec: ModelSpec, commit: str | None) -> Path:
+    return spec.folder / "config.json" if spec.folder else _hub_config(spec, commit)
+
+
+def _checkpoint_dtype(config: Path) -> str | None:
+    try:
+        settings = json.loads(config.read_bytes())
+        parts = (settings, settings.get("text_config") or {})
+        return next((part[name] for part in parts for name in ("dtype", "torch_dtype") if part.get(name)), None)
+    except (OSError, ValueError, AttributeError):
+        # Loading the model says what is wrong with it.
+        return None
+
+
+def configuration(spec: ModelSpec, commit: str | None) -> dict[str, Any]:
+    """A local model's config.json, or the part of it that is for text; empty for a folder that has none yet."""
+    file = _config_file(spec, commit)
+    whole = json.loads(file.read_bytes()) if file.exists() else {}
+    return whole | (whole.get("text_config") or {})
+
+
+def local_context(spec: ModelSpec, commit: str | None) -> int | None:
+    given = spec.context_length or (spec.engine_args or {}).get("max_model_len")
+    # vLLM's overrides may stretch the checkpoint's context.
+    config = {} if given or spec.alters_weights else configuration(spec, commit)
+    limits = [given, *map(config.get, ("max_position_embeddings", "max_seq_len", "n_positions"))]
+    return next((limit for limit in limits if isinstance(limit, int) and limit > 0), None)

@@ -7,10 +7,26 @@ from typing import Any, Literal, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+
+def without_unset(settings: dict[str, Any]) -> dict[str, Any]:
+    """Keys leave unset settings out, so that a release which adds one still finds the old results."""
+    return {name: value for name, value in settings.items() if value is not None}
+
+
 Span = tuple[int, int]
 Vectors = NDArray[np.float32]
 # The variables with which a server, or we for a model that thinks, filled the chat template. None: thinking off.
-Served = Mapping[str, Any] | None
+ChatVariables = Mapping[str, Any] | None
+# Begins the detail of a call that was given up because of others.
+NOT_SENT = "not sent"
+_REFERENCE = {
+    "number": {"type": "integer"},
+    "title": {"type": "string"},
+    "authors": {"type": "array", "items": {"type": "string"}},
+    "author_count": {"type": ["integer", "null"]},
+    "year": {"type": ["integer", "null"]},
+    "venue": {"type": "string"},
+}
 
 
 @dataclass(frozen=True)
@@ -19,8 +35,8 @@ class Field:
 
     `line` is one line of text, `sentences` is prose, `list` is up to `high` short items,
     `score` is a whole number from `low` to `high`, and `numbers` is any number of such, or none.
-    For an `hf` model only, `title` is a line that a question mark does not end, and `whole` is a written number
-    from `low` to `high`. For the others only, `references` is a list of numbered works, and is a reply's one field.
+    Only field by field, `title` is a line that a question mark does not end, and `whole` is a written number
+    from `low` to `high`. Only in JSON, `references` is a list of numbered works, and is a reply's one field.
     """
 
     name: str
@@ -32,7 +48,7 @@ class Field:
 
 @dataclass(frozen=True)
 class Sampling:
-    """None leaves a setting to the provider. `sentences` and `field_tokens` bound each field of an `hf` reply.
+    """None leaves a setting to the provider. `sentences` and `field_tokens` bound each field of a `fields` reply.
 
     With `cut_fields`, prose that has no whole sentence by then ends after its last content word, instead of failing.
     With `unnarrowed`, a server is told not to apply a top_k, a min_p or the like of its own.
@@ -90,10 +106,6 @@ class Reply:
     not_set: tuple[str, ...] | None = None
 
 
-# Begins the detail of a call that was given up because of others.
-NOT_SENT = "not sent"
-
-
 @dataclass(frozen=True)
 class Failure:
     """A call that gave no reply. It is not kept, so the next run tries again."""
@@ -145,7 +157,23 @@ class Embedder(Protocol):
 
 class Scorer(Protocol):
     def attribute(
-        self, prompt: str, ablated_prompts: Sequence[str], responses: Sequence[Response], served: Served = None
+        self, prompt: str, ablations: Sequence[str], responses: Sequence[Response], variables: ChatVariables = None
     ) -> list[TokenScores | Failure]:
         """Leave-one-out divergences for the responses of one group. Prompts are user messages."""
         ...
+
+
+def json_schema(fields: Sequence[Field]) -> dict[str, Any]:
+    return _object({field.name: _value(field) for field in fields})
+
+
+def _object(properties: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def _value(field: Field) -> dict[str, Any]:
+    if field.kind == "references":
+        return {"type": "array", "items": _object(_REFERENCE)}
+    number = {"type": "integer", "enum": list(range(field.low, field.high + 1))}
+    item = number if field.kind in ("score", "numbers") else {"type": "string"}
+    return {"type": "array", "items": item} if field.kind in ("list", "numbers") else item

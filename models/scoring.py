@@ -9,8 +9,7 @@ from ..studies.errors import IdeatraceError
 from ..studies.model_spec import ModelSpec
 from ..warehouse.ledger import Entry, digest
 from .calls import Calls, outage
-from .identity import without_unset
-from .interface import Failure, Response, Served, TokenScores
+from .interface import ChatVariables, Failure, Response, TokenScores, without_unset
 from .tokens import estimated_tokens
 
 # The key of a response's scores in the ledger, or why it has none.
@@ -24,7 +23,7 @@ class Group:
     scorer: ModelSpec
     prompts: Callable[[], Sequence[str]]
     responses: Sequence[Response]
-    served: Served = None
+    variables: ChatVariables = None
 
 
 def stored_scores(entry: Entry) -> TokenScores:
@@ -57,7 +56,7 @@ def _score(calls: Calls, spec: ModelSpec, groups: Sequence[Group]) -> dict[Group
     sizes: dict[str, tuple[int, ...]] = {}
     for group in groups:
         prompts = group.prompts()
-        context = digest(identity, prompts, group.served)
+        context = digest(identity, prompts, group.variables)
         keys[group] = [_key(context, response) for response in group.responses]
         for key, response in zip(keys[group], group.responses, strict=True):
             work[key], sizes[key] = (group, response), _size(prompts, response, len(group.responses))
@@ -92,9 +91,9 @@ def _key(context: str, response: Response) -> str:
     return digest("attribution", context, response.text, response.token_ids, response.reasoning, *thought)
 
 
-def _arguments(group: Group, responses: Mapping[str, Response]) -> tuple[str, list[str], list[Response], Served]:
+def _arguments(group: Group, responses: Mapping[str, Response]) -> tuple[str, list[str], list[Response], ChatVariables]:
     prompt, *ablated = group.prompts()
-    return prompt, ablated, list(responses.values()), group.served
+    return prompt, ablated, list(responses.values()), group.variables
 
 
 def _entry(key: str, scores: TokenScores) -> Entry:

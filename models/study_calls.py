@@ -6,11 +6,11 @@ from ..warehouse.home import Home
 from ..warehouse.ledger import Ledger
 from ..warehouse.records.batches import Batches
 from ..warehouse.records.studies import Records
-from .budget import Budget
 from .calls import Calls
-from .identity import Identities
+from .cluster.connection import Cluster
+from .identity import Identities, accelerated
 from .prompts import completed
-from .providers import Providers
+from .served.meter import Budget
 
 
 def committed(home: Home, study: Study, ledger: Ledger) -> float:
@@ -21,11 +21,11 @@ def committed(home: Home, study: Study, ledger: Ledger) -> float:
 
 
 def study_calls(home: Home, study: Study, ledger: Ledger, table: str = "") -> Calls:
-    """Within the study's budget, and on its cluster. `calls.providers.unload()` leaves that."""
+    """Within the study's budget, and on its cluster. `calls.unload()` leaves that."""
     ledger.book_prices(study.name, study.named_models)
     budget = None if study.budget is None else Budget(study.budget, lambda: committed(home, study, ledger))
     records = Records(home.records)
     records.keep_pins(study.name, completed(records.pins(study.name) or Pins()))
-    providers = Providers(study.compute)
-    identities = Identities(records, study.name, accelerated=providers.accelerated)
-    return Calls(home, study.name, study.seed, table, ledger, identities, providers, budget=budget)
+    cluster = Cluster(study.compute) if study.compute else None
+    identities = Identities(records, study.name, accelerated=cluster.accelerated if cluster else accelerated)
+    return Calls(home, study.name, study.seed, table, ledger, identities, cluster=cluster, budget=budget)

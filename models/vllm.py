@@ -1,4 +1,4 @@
-"""vLLM's engine, in this process, as a writer and a judge."""
+"""The `vllm` provider: vLLM's engine in this process, as a writer and a judge."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -8,15 +8,12 @@ from typing import Any
 
 from ..studies.errors import IdeatraceError
 from ..studies.model_spec import ModelSpec
-from .identity import without_unset
-from .interface import Failure, Reply, Request
+from .interface import Failure, Reply, Request, json_schema, without_unset
 from .local.chat_tokens import ChatTokens
 from .local.loading import load_tokenizer, loading, source_of
-from .local.overflow import too_long
 from .local.thinking import Thinking, Thought
-from .replies.json_schema import json_schema
+from .tokens import exceeds_context
 
-_BATCH_SIZE = 256
 _ENVIRONMENT = {
     "VLLM_NO_USAGE_STATS": "1",
     "VLLM_LOGGING_LEVEL": "WARNING",
@@ -52,11 +49,11 @@ class VllmModel:
         # Sorted, a prompt's samples share its prefix cache.
         for key, request in sorted(requests.items(), key=lambda item: item[1].prompt):
             sizes = len(tokenized(request.prompt)), (request.sampling.max_tokens or 1) + to_think
-            if failure := too_long(self._spec.title, self._context, *sizes):
+            if failure := exceeds_context(self._spec.title, self._context, *sizes):
                 keep(key, failure)
             else:
                 fitting.append(key)
-        step = self._spec.batch_size or _BATCH_SIZE
+        step = self._spec.batch_size or self._spec.provider.batch_size
         for keys in (fitting[start : start + step] for start in range(0, len(fitting), step)):
             prompts = {key: tokenized(requests[key].prompt) for key in keys}
             if thinking:

@@ -62,7 +62,7 @@ def running(
                 say("The warehouse and the report stay as they were before this run.")
             raise
         finally:
-            run.providers.unload()
+            run.unload_models()
             if publishes:
                 _publish(run, path, published)
 

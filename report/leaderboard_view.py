@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from ..stages.idea_sets import ORDER_DECIDES
+from ..studies.providers import provider_of
 from .study_view import StudyView, distinct
 from .wording import MISSING, SMALL_JUDGE, listed, number, percent
 
@@ -114,7 +115,9 @@ class Board:
 
     def is_small(self, judge: str) -> bool:
         judges = (self.view.settings.get("idea_sets") or {}).get("judges", ())
-        return any((spec["label"] or spec["model"]) == judge and spec["model"].startswith("hf/") for spec in judges)
+        return any(
+            provider_of(one["model"]).token_probabilities for one in judges if (one["label"] or one["model"]) == judge
+        )
 
     def headline(self, way: Way) -> str | None:
         """What ranks the entries: utility with failures as 0, so that failing never lifts one."""

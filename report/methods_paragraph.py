@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from ..studies.providers import provider_of
 from ..studies.sections.literature import STRATEGIES
 from .audit_findings import methods_sentences
 from .leaderboard_methods import card_writing, set_measures
@@ -111,7 +112,7 @@ def _ideas(view: StudyView) -> Iterator[str]:
             described(
                 view,
                 spec,
-                [in_fields * spec["model"].startswith("hf/")]
+                [in_fields * provider_of(spec["model"]).writes_fields]
                 + [f"asked for its sources {when} writing" for when in spec.get("reports_sources", ())],
             )
             for spec in generators

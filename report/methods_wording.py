@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from ..studies.providers import provider_of
 from .study_view import StudyView, total
 from .wording import listed
 
@@ -12,13 +13,13 @@ Settings = Mapping[str, Any]
 
 
 def described(view: StudyView, spec: Settings, more: Iterable[str] = ()) -> str:
-    provider, _, name = spec["model"].partition("/")
+    provider, name = provider_of(spec["model"]), spec["model"].partition("/")[2]
     pins = view["model_revisions"].filter(model=f"hf/{name}", asked=spec.get("revision") or "main")["revision"]
-    revision = pins[0][:12] if len(pins) and provider != "openai" else spec.get("revision")
+    revision = pins[0][:12] if len(pins) and not provider.served else spec.get("revision")
     facts = [
         spec.get("label") and f'"{spec["label"]}"',
         revision and f"revision {revision}",
-        {"openai": "through an OpenAI-compatible API", "vllm": "on vLLM"}.get(provider),
+        provider.in_methods,
         spec.get("dtype"),
         spec.get("released") and f"released by {spec['released']}",
         spec.get("reasoning") and f"reasoning {spec['reasoning']}",

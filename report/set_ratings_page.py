@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from ..studies.providers import provider_of
 from .agreement_page import answer, estimate_chart, in_words
 from .figures import figure
 from .layout import Block, Finding, Grid, Section
@@ -94,7 +95,7 @@ def _checks(view: StudyView) -> Iterator[tuple[str, pl.DataFrame, bool]]:
     if not view.has("set_agreement"):
         return
     judges = (view.settings.get("idea_sets") or {}).get("judges", ())
-    small = {judge.get("label") or judge["model"] for judge in judges if judge["model"].startswith("hf/")}
+    small = {one.get("label") or one["model"] for one in judges if provider_of(one["model"]).token_probabilities}
     who = pl.coalesce(pl.col("measured_by") + " (" + pl.col("basis") + ")", pl.lit("The other raters"))
     for (against, measure), name in _CHECKS.items():
         rows = view["set_agreement"].filter(against=against, measure=measure).with_columns(who=who)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..models.hf import LocalModel
 from ..models.interface import Failure, Response, Span
-from ..models.local.provider import LocalModel
 from ..models.replies.idea_form import answer_start
 from ..sources.datasets.ideas import PLACEHOLDER
 from ..studies.errors import IdeatraceError

@@ -8,12 +8,16 @@ LOCAL = "local"
 
 
 class Compute(Section):
-    """A Ray cluster for the `hf` and `vllm` models. `cpus` and `gpus` are one worker's; None fits the cluster."""
+    """A Ray cluster for the models that no server holds."""
 
     ray: Text
+    """`local` starts a cluster and `auto` joins this machine's. `[ray://]HOST:PORT` must equal your `RAY_ADDRESS`."""
     workers: Count | None = Field(default=None, le=4096)
+    """How many copies of a model run at once. Unset, as many as fit."""
     cpus: Count | None = None
+    """For each worker. Unset, its share of a node's."""
     gpus: int | None = Field(default=None, ge=0, strict=True)
+    """For each worker. Unset, 1 if the cluster has any, or what the model's settings need."""
 
     @field_validator("ray")
     @classmethod

@@ -12,7 +12,8 @@ from pydantic import BaseModel, ValidationError
 
 from .errors import IdeatraceError
 from .loading import explain
-from .model_spec import named_weights
+from .model_spec import named_model
+from .providers import provider_of
 from .schema import Study
 from .sections.literature import GUIDED
 
@@ -62,15 +63,10 @@ class IdeationRequest(BaseModel, frozen=True):
         return all(value is None or value == getattr(earlier, name) for name, value in self)
 
 
-def named_model(name: str) -> str:
-    """A bare hub name or folder is an `hf` model."""
-    return name if name.startswith(("openai/", "vllm/")) else named_weights(name)
-
-
 def study_settings(request: IdeationRequest, first_day: date, papers: int | None = None) -> dict[str, Any]:
     """A harvest begins on `first_day`, unless the request names another."""
     model = named_model(request.model or SMALL_MODEL)
-    served = model.startswith("openai/")
+    served = provider_of(model).served
     attributed = not served or request.proxy is not None
     if request.since and not request.arxiv:
         raise IdeatraceError("--since: it limits a harvest; name the categories with --arxiv")
@@ -94,12 +90,12 @@ def study_settings(request: IdeationRequest, first_day: date, papers: int | None
         "seed": 0,
         "corpus": corpus,
         "topics": [request.topic],
-        "embedder": embedder | (address if embedder["model"].startswith("openai/") else {}),
+        "embedder": embedder | (address if provider_of(embedder["model"]).served else {}),
         "generators": [{"model": model} | address],
         "retrieval": {
             "strategies": [request.method or (GUIDED if attributed else "guided_similarity")],
             "sets": 1,
-            "papers": papers or (4 if model.startswith("hf/") else 8),
+            "papers": papers or (4 if provider_of(model).writes_fields else 8),
             "candidates": 100,
             "least_similarity": LEAST_SIMILARITY if request.least_similarity is None else request.least_similarity,
             "limit_to_pools": True,

@@ -8,31 +8,9 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, ValidationInfo, field_validator, model_validator
 
 from .errors import unknown
-from .reasoning import DEFAULT_REASONING_TOKENS, Reasoning, ReasoningApi, contradictions, switch
-from .section import Count, LastDay, Section, Text, beside_study, distinct, one_of
-from .servers import KINDS, OPENAI_KEY, ServerKind, gets_openai_account, kind_at, own_url
-
-_DEVICE_MAPS = ("auto", "balanced", "balanced_low_0", "sequential")
-_OWN_SETTINGS = {
-    "hf": {"dtype", "device", "device_map", "memory_gb", "weights", "reasoning_tokens"},
-    "vllm": {"dtype", "tensor_parallel_size", "gpu_memory_utilization", "engine_args", "weights", "reasoning_tokens"},
-    "openai": {
-        "base_url",
-        "api_key_env",
-        "concurrency",
-        "timeout",
-        "retries",
-        "most_failures",
-        "batch",
-        "json_schema",
-        "token_limit_field",
-        "extra_body",
-        "server_sampling",
-        "reasoning_api",
-        "dimensions",
-        "weights",
-    },
-}
+from .providers import NO_PROVIDER, PROVIDERS, SERVER_KINDS, Provider, ServerKind, kind_at, provider_of
+from .reasoning import Reasoning, contradictions
+from .section import Count, LastDay, Listed, Section, Text, beside_study, distinct, one_of
 
 # These change how a call travels, is billed or is described, never its result.
 TRANSPORT_SETTINGS = frozenset(
@@ -52,16 +30,16 @@ class Usage:
 
 
 class Price(Section):
-    """Money per million tokens, in any one currency.
-
-    `batch` is the share of it that the Batch API charges, and `cache_write` the multiple of `input` for a token that
-    the server says it wrote to its cache.
-    """
+    """What a model's calls cost, in any one currency."""
 
     input: float = Field(default=0, ge=0)
+    """Per million tokens read."""
     output: float = Field(default=0, ge=0)
+    """Per million tokens written, reasoning included."""
     batch: float = Field(default=0.5, ge=0, le=1)
+    """The share of the price that the Batch API charges."""
     cache_write: float = Field(default=1.25, ge=1)
+    """The multiple of `input` for a token that the server says it wrote to its cache."""
 
     def of(self, usage: Usage, batched: bool = False) -> float:
         read = usage.input_tokens + usage.cache_write_tokens * (self.cache_write - 1)
@@ -73,56 +51,92 @@ FREE = Price()
 
 class ModelSpec(Section):
     model: str
+    """`provider/name`. For `hf` and `vllm`, the name is one on the Hugging Face hub, or a folder beside the study."""
     label: Text | None = None
+    """The model's name in the tables, if not `model`. Needed to list one model twice."""
     revision: Text | None = None
+    """A hub branch, tag or commit. For a served model, your name for what it holds: results follow it, not the URL."""
     temperature: float | None = Field(default=None, ge=0, le=2)
+    """Replaces the temperature of the section that calls this model."""
     top_p: float | None = Field(default=None, gt=0, le=1)
+    """Samples only from the likeliest tokens that add up to this probability. Replaces the section's."""
     max_tokens: Count | None = None
+    """The longest reply, which for a served model includes its thinking. Replaces the section's."""
     reasoning: Reasoning | None = None
-    reasoning_tokens: Count = DEFAULT_REASONING_TOKENS
+    """Whether the model thinks first, or with what effort. Unset, a local model does not, and a server decides."""
+    reasoning_tokens: Count = 4096
+    """The most that a local model may think, in addition to `max_tokens`."""
     context_length: Count | None = None
+    """The most tokens of a prompt and its reply; a longer call is not sent. Unset, a local model's own."""
     batch_size: Count | None = None
+    """The replies written, or texts embedded, at once. With `batch`, the most calls in one batch."""
     price: Price | None = None
+    """What its tokens cost, for `plan`, `spend` and the study's `budget`."""
     released: LastDay | None = None
+    """The day, month or year of its release. The report warns when a generator may have read the corpus's papers."""
     cutoff: LastDay | None = None
+    """The day, month or year at which its training data ends. Audits and idea sets flag papers that are not later."""
     family: Text | None = None
-    reports_sources: Annotated[
-        tuple[Occasion, ...],
-        BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
-        AfterValidator(distinct),
-    ] = ()
+    """A name that related generators share. Families weigh equally in pooled figures."""
+    reports_sources: Annotated[tuple[Occasion, ...], Listed, AfterValidator(distinct)] = ()
+    """Asks a generator which papers it used, `during` the writing of an idea, `after` it, or both."""
 
     dtype: Annotated[Literal["float32", "bfloat16", "float16"], one_of("float32", "bfloat16", "float16")] | None = None
+    """A local model's precision. Unset, float32 on a CPU and else the checkpoint's, which vLLM halves."""
     device: Text | None = None
-    device_map: Annotated[str, one_of(*_DEVICE_MAPS)] | None = None
+    """Where it runs, such as `cpu` or `cuda:1`. Unset, CUDA, else MPS, else the CPU."""
+    device_map: Annotated[str, one_of("auto", "balanced", "balanced_low_0", "sequential")] | None = None
+    """Spreads the model over the GPUs, by this rule of transformers."""
     memory_gb: float | None = Field(default=None, ge=0.1)
+    """The working memory beside the weights and one prompt's cache. Unset, 2 GB, and free memory for batches."""
 
     tensor_parallel_size: Count = 1
+    """The GPUs that share the model."""
     gpu_memory_utilization: float | None = Field(default=None, gt=0, le=1)
+    """The share of each GPU's memory that vLLM takes. Unset, vLLM's default."""
     engine_args: dict[str, JsonValue] | None = None
+    """More arguments for `vllm.LLM`. Changing one repeats the calls, unless it only schedules, as `max_num_seqs`."""
 
     base_url: str | None = None
+    """The server's address. Unset, the provider's: for `openai`, that in `OPENAI_BASE_URL` or else OpenAI's own."""
     api_key_env: str | None = Field(default=None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    """The environment variable that holds this server's key. Without it, only the provider's address gets a key."""
     concurrency: Count = Field(default=8, le=1024)
+    """The most calls in flight. A rate limit lowers it for a while."""
     timeout: float = Field(default=600, gt=0)
+    """The seconds that a whole request may take."""
     retries: int = Field(default=5, ge=0, le=20)
+    """After a network fault, or HTTP 408, 409, 429 or 5xx. Unset, a 429 that names no wait gets 7."""
     most_failures: float = Field(default=0.5, gt=0, le=1)
+    """The share of failed calls above which the rest are not sent. 1 never stops."""
     batch: bool = False
+    """Sends the calls through the Batch API, which costs less and may take a day."""
     json_schema: bool | None = None
+    """Whether to hold replies to a JSON schema. Unset, one is sent, and dropped if the server refuses it."""
     token_limit_field: (
         Annotated[Literal["max_tokens", "max_completion_tokens"], one_of("max_tokens", "max_completion_tokens")] | None
     ) = None
+    """The server's name for a reply's cap. Unset, `max_completion_tokens` at OpenAI and Azure, else `max_tokens`."""
     extra_body: dict[str, JsonValue] | None = None
+    """More fields for each request. A null removes one, as in `{temperature: null}`."""
     server_sampling: bool = False
-    reasoning_api: ReasoningApi | None = None
+    """Leaves `top_k`, `min_p` and the repetition penalty to a server of open models, instead of turning them off."""
+    reasoning_api: Annotated[str, one_of(*SERVER_KINDS)] | None = None
+    """The kind of server, which decides how reasoning, sampling and the cap are sent. Unset, the address tells."""
     dimensions: Count | None = None
+    """The length of an embedding, for a model that can shorten its own."""
     weights: "OpenModel | None" = None
+    """The `hf` model that attributes this one as itself: what a server holds, or the same model in float32."""
 
     # Set from `model` when that names a folder.
     _folder: Path | None = None
 
     @property
-    def provider(self) -> str:
+    def provider(self) -> Provider:
+        return provider_of(self.model)
+
+    @property
+    def provider_name(self) -> str:
         return self.model.partition("/")[0]
 
     @property
@@ -142,21 +156,21 @@ class ModelSpec(Section):
 
     @property
     def is_served(self) -> bool:
-        return self.provider == "openai"
+        return self.provider.served
 
     @property
     def url(self) -> str:
         """Where a served model answers."""
-        return self.base_url or own_url()
+        return self.base_url or self.provider.default_url
 
     @property
     def server(self) -> ServerKind:
-        return KINDS[self.reasoning_api] if self.reasoning_api else kind_at(self.url)
+        return SERVER_KINDS[self.reasoning_api] if self.reasoning_api else self.provider.server or kind_at(self.url)
 
     @property
     def key_variable(self) -> str | None:
         """The environment variable whose key a served model is sent, if any."""
-        return self.api_key_env or (OPENAI_KEY if gets_openai_account(self.url) else None)
+        return self.api_key_env or (self.provider.key_variable if self.provider.trusts(self.url) else None)
 
     @property
     def thinks(self) -> bool:
@@ -167,7 +181,7 @@ class ModelSpec(Section):
     def reasoning_terms(self) -> dict[str, Any]:
         """What `reasoning` adds to a call and to its key. A local model's `off` adds nothing: it is the default."""
         if self.is_served and self.reasoning:
-            return switch(self.reasoning, self.server.name)
+            return self.server.reasoning_switch(self.reasoning)
         return {"reasoning": self.reasoning, "tokens": self.reasoning_tokens} if self.thinks else {}
 
     @property
@@ -180,7 +194,7 @@ class ModelSpec(Section):
         """This very model as transformers loads it, if its weights are known."""
         if self.weights or self.is_served:
             return self.weights
-        if self.provider == "hf":
+        if self.provider.opens_weights:
             return self
         spread = "auto" if self.tensor_parallel_size > 1 else None
         same = ModelSpec.model_construct(
@@ -200,8 +214,8 @@ class ModelSpec(Section):
         provider, _, name = model.partition("/")
         if not name:
             raise ValueError(f'"{model}" must be provider/name, such as "openai/{provider or "my-model"}"')
-        if provider not in _OWN_SETTINGS:
-            raise ValueError(f"provider: {unknown(provider, _OWN_SETTINGS)}")
+        if provider not in PROVIDERS:
+            raise ValueError(f"provider: {unknown(provider, PROVIDERS)}")
         return model
 
     @field_validator("base_url")
@@ -222,9 +236,13 @@ class ModelSpec(Section):
 
     @model_validator(mode="after")
     def _fits_provider(self, info: ValidationInfo) -> Self:
-        for provider, settings in _OWN_SETTINGS.items():
-            if foreign := sorted(settings & self.model_fields_set - _OWN_SETTINGS[self.provider]):
-                raise ValueError(f"{foreign[0]} is a setting of {provider} models, not of {self.model}")
+        for name, other in PROVIDERS.items():
+            if foreign := sorted(other.settings & self.model_fields_set - self.provider.settings):
+                raise ValueError(f"{foreign[0]} is a setting of {name} models, not of {self.model}")
+        if self.batch and not self.provider.batches:
+            raise ValueError(f"the provider of {self.model} has no Batch API; remove `batch`")
+        if self.is_served and not self.url:
+            raise ValueError(f"the provider of {self.model} has no address of its own; give its `base_url`")
         if self.device and self.device_map:
             raise ValueError("give `device` or `device_map`, not both")
         if not self.is_served and self._folder is None:
@@ -250,7 +268,7 @@ def _spelled_out(value: Any) -> Any:
 
 
 def _open(spec: ModelSpec) -> ModelSpec:
-    if spec.provider != "hf":
+    if not spec.provider.opens_weights:
         raise ValueError(f'needs open weights: name an hf/ model, not "{spec.model}"')
     if spec.reasoning:
         raise ValueError("a model that only scores takes no `reasoning`; set it on the generator")
@@ -258,7 +276,7 @@ def _open(spec: ModelSpec) -> ModelSpec:
 
 
 def able_to_judge(spec: ModelSpec) -> ModelSpec:
-    if spec.provider == "hf" and spec.thinks:
+    if spec.provider.token_probabilities and spec.thinks:
         raise ValueError(
             f"{spec.title} cannot judge with `reasoning: {spec.reasoning}`: an hf judge writes nothing, as its scores "
             f"are read from its probabilities. Remove the setting, or name it as vllm/{spec.name} or serve it"
@@ -292,3 +310,9 @@ def named_weights(name: str) -> str:
     """A hub name or a folder, with or without `hf/`, as a study in any folder would name it."""
     bare = name if Path(name).is_dir() else name.removeprefix("hf/")
     return f"hf/{Path(bare).resolve() if Path(bare).is_dir() else bare}"
+
+
+def named_model(name: str) -> str:
+    """As an option gives it: a bare hub name or folder is an `hf` model."""
+    provider = provider_of(name)
+    return named_weights(name) if provider is NO_PROVIDER or provider.opens_weights else name

@@ -1,4 +1,4 @@
-"""A model's `reasoning` setting, and how each kind of server and a chat template are told of it."""
+"""A model's `reasoning` setting, and the fields by which each kind of server and a chat template are told of it."""
 
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
@@ -6,12 +6,8 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from .section import one_of
-from .servers import KINDS
 
 EFFORTS = ("minimal", "low", "medium", "high", "xhigh", "max")
-DEFAULT_REASONING_TOKENS = 4096
-# Anthropic wants a cap on the thinking, of at least 1,024 and below `max_tokens`.
-_ANTHROPIC_THINKING_TOKENS = 2048
 _FLAGS = ("chat_template_kwargs.enable_thinking", "chat_template_kwargs.thinking", "reasoning.enabled")
 _LEVELS = ("reasoning_effort", "chat_template_kwargs.reasoning_effort", "reasoning.effort")
 
@@ -22,35 +18,41 @@ def _as_word(value: Any) -> Any:
 
 
 Reasoning = Annotated[str, one_of("off", "on", *EFFORTS), BeforeValidator(_as_word)]
-ReasoningApi = Annotated[str, one_of(*KINDS)]
+
+
+def _effort(reasoning: str) -> dict[str, Any]:
+    return {"reasoning_effort": reasoning} if reasoning in EFFORTS else {}
 
 
 def template_variables(reasoning: str) -> dict[str, Any]:
-    return {"enable_thinking": reasoning != "off"} | ({"reasoning_effort": reasoning} if reasoning in EFFORTS else {})
+    return {"enable_thinking": reasoning != "off"} | _effort(reasoning)
 
 
-def switch(reasoning: str, api: str) -> dict[str, Any]:
-    """The fields of a chat completion that ask for this much reasoning."""
-    effort = reasoning in EFFORTS
-    if api in ("vllm", "llama.cpp"):
-        # vLLM renders gpt-oss's prompts without its template, so the effort is also given on its own.
-        return {"chat_template_kwargs": template_variables(reasoning)} | (
-            {"reasoning_effort": reasoning} if effort else {}
-        )
-    if api == "openrouter":
-        return {"reasoning": {"effort": reasoning} if effort else {"enabled": reasoning == "on"}}
-    if api in ("deepseek", "anthropic") and reasoning == "off":
-        return {"thinking": {"type": "disabled"}}
-    if api == "deepseek":
-        return {"thinking": {"type": "enabled"}} | ({"reasoning_effort": reasoning} if effort else {})
-    if api == "anthropic":
-        if effort:
-            raise ValueError(f"Anthropic's server ignores an effort, so `reasoning: {reasoning}` cannot hold; use `on`")
-        return {"thinking": {"type": "enabled", "budget_tokens": _ANTHROPIC_THINKING_TOKENS}}
+def template_switch(reasoning: str) -> dict[str, Any]:
+    """vLLM renders gpt-oss's prompts without its template, so the effort is also given on its own."""
+    return {"chat_template_kwargs": template_variables(reasoning)} | _effort(reasoning)
+
+
+def effort_switch(reasoning: str) -> dict[str, Any]:
     return {"reasoning_effort": {"off": "none", "on": "medium"}.get(reasoning, reasoning)}
 
 
-def under(extra_body: Mapping[str, Any], ours: Mapping[str, Any]) -> dict[str, Any]:
+def openrouter_switch(reasoning: str) -> dict[str, Any]:
+    return {"reasoning": {"effort": reasoning} if reasoning in EFFORTS else {"enabled": reasoning == "on"}}
+
+
+def deepseek_switch(reasoning: str) -> dict[str, Any]:
+    return {"thinking": {"type": "disabled" if reasoning == "off" else "enabled"}} | _effort(reasoning)
+
+
+def anthropic_switch(reasoning: str) -> dict[str, Any]:
+    if reasoning in EFFORTS:
+        raise ValueError(f"Anthropic's server ignores an effort, so `reasoning: {reasoning}` cannot hold; use `on`")
+    # It wants a cap on the thinking, of at least 1,024 and below `max_tokens`.
+    return {"thinking": {"type": "disabled"} if reasoning == "off" else {"type": "enabled", "budget_tokens": 2048}}
+
+
+def merged_body(extra_body: Mapping[str, Any], ours: Mapping[str, Any]) -> dict[str, Any]:
     """The user's fields over ours. Where both give a mapping, it has the entries of both, less the nulls."""
     both = (name for name in ours if isinstance(ours[name], dict) and isinstance(extra_body.get(name), dict))
     merged = {name: {k: v for k, v in (ours[name] | extra_body[name]).items() if v is not None} for name in both}

@@ -177,8 +177,9 @@ class Study(Section):
         if self.other_embedders and self.embedder is None:
             raise ValueError("other_embedders: they stand beside the `embedder`; name one of them as that")
         for embedder in self.embedders:
-            if embedder.provider == "vllm":
-                raise ValueError(f"embedder: vllm only writes and judges; name it as hf/{embedder.name}")
+            if not embedder.provider.embeds:
+                advice = "name another" if embedder.is_served else f"name it as hf/{embedder.name}"
+                raise ValueError(f"embedder: {embedder.provider_name} only writes and judges; {advice}")
             if embedder.reasoning is not None:
                 raise ValueError(f"embedder: {embedder.title} only embeds; remove its `reasoning`")
             if embedder.batch:

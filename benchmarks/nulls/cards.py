@@ -18,8 +18,7 @@ from ideatrace.methods.idea_sets import label_spread
 from ideatrace.methods.statistics import instance_means
 from ideatrace.methods.statistics.topic_means import with_q
 from ideatrace.models.idea_sets.judges import TAXONOMY
-from ideatrace.models.training.collapse import collapses
-from ideatrace.models.training.curves import mean_point
+from ideatrace.models.training.curves import collapses, mean_point
 from ideatrace.sql import FOLDER
 from ideatrace.stages.idea_sets.impact_checks import both_orders, check_impact
 from ideatrace.stages.idea_sets.leaderboard import compare_entries, rank_entries

@@ -1,1 +1,1 @@
-"""Spreads `hf` and `vllm` models over a Ray cluster. Only the driver reads and writes the ledger."""
+"""Spreads local models over a Ray cluster. Only the driver reads and writes the ledger."""

@@ -1,18 +1,22 @@
 """The actors that each hold one copy of a model. A unit of work whose actor dies goes to another."""
 
+import os
+import socket
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from ...studies.compute import LOCAL, Compute
-from ...studies.errors import IdeatraceError
+from ...studies.errors import IdeatraceError, describe
 from ...studies.model_spec import ModelSpec
 from ...warehouse.code_versions import source_version
+from ..identity import folder_hash
+from ..interface import Failure, Request
+from ..loaded import LoadedModels
 
 Tag = TypeVar("Tag")
-
 # A unit that so many actors die on is itself the cause, as when it needs too much memory.
 MOST_DEATHS = 3
 # How long the cluster may give no actor a place.
@@ -26,13 +30,6 @@ class _Unit(Generic[Tag]):
     deaths: int = 0
 
 
-@dataclass(frozen=True)
-class Lost:
-    """In place of a unit's result."""
-
-    cause: str
-
-
 def shape_of(compute: Compute, spec: ModelSpec, nodes: Iterable[dict[str, float]]) -> tuple[int, int, int]:
     """The actors, and the CPUs and GPUs of each, for nodes with these resources.
 
@@ -43,7 +40,7 @@ def shape_of(compute: Compute, spec: ModelSpec, nodes: Iterable[dict[str, float]
     if compute.ray != LOCAL and not most_gpus and (asked := _gpus_to_ask_for(compute, spec)):
         return compute.workers or 1, compute.cpus or 1, asked
     if gpus is None:
-        wanted = spec.tensor_parallel_size if spec.provider == "vllm" else most_gpus if spec.device_map else 1
+        wanted = spec.tensor_parallel_size if spec.provider.needs_gpus else most_gpus if spec.device_map else 1
         gpus = 0 if spec.device == "cpu" or not most_gpus else wanted
     fitting = [(cpus, own) for cpus, own in sizes if cpus >= (compute.cpus or 1) and own >= gpus]
     if not fitting:
@@ -60,7 +57,7 @@ def shape_of(compute: Compute, spec: ModelSpec, nodes: Iterable[dict[str, float]
 def _gpus_to_ask_for(compute: Compute, spec: ModelSpec) -> int:
     if compute.gpus is not None or spec.device == "cpu":
         return compute.gpus or 0
-    if spec.provider == "vllm":
+    if spec.provider.needs_gpus:
         return spec.tensor_parallel_size
     if spec.device and spec.device.startswith("cuda"):
         return 1
@@ -73,8 +70,6 @@ def _gpus_to_ask_for(compute: Compute, spec: ModelSpec) -> int:
 
 class Actors:
     def __init__(self, ray: Any, compute: Compute, spec: ModelSpec, arguments: tuple[Any, ...]) -> None:
-        from .worker import Worker
-
         self._ray, self._arguments = ray, arguments
         self.count, cpus, gpus = shape_of(compute, spec, (node["Resources"] for node in ray.nodes() if node["Alive"]))
         self._needs = f"{cpus} CPUs and {gpus} GPUs"
@@ -85,7 +80,7 @@ class Actors:
         self._failed_starts = 0
 
     def run(self, method: str, units: Iterable[tuple[Tag, tuple[Any, ...]]], done: Callable[[Tag, Any], None]) -> None:
-        """Calls `done` in this thread as each unit ends. After an error, the units under way still finish."""
+        """Calls `done` in this thread with each unit's result or Failure. After an error, those under way finish."""
         fresh, again = (_Unit(*unit) for unit in units), deque[_Unit[Tag]]()
         errors: list[IdeatraceError] = []
         last_busy = time.monotonic()
@@ -139,7 +134,7 @@ class Actors:
             if unit.deaths < MOST_DEATHS:
                 again.appendleft(unit)
             else:
-                done(unit.tag, Lost(f"{MOST_DEATHS} Ray workers died on it: {cause}"))
+                done(unit.tag, Failure("unavailable", f"{MOST_DEATHS} Ray workers died on it: {cause}"))
             return []
         if isinstance(value, IdeatraceError):
             self._ray.kill(actor)
@@ -149,3 +144,42 @@ class Actors:
         if unit:
             done(unit.tag, value)
         return []
+
+
+class Worker:
+    """What runs in an actor. It returns its errors, so that the driver can tell them from its death."""
+
+    def __init__(self, spec: ModelSpec, commit: str | None, content: str | None, home: str | None) -> None:
+        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+        if home:
+            os.environ["HOME"] = home
+        self._model, self._content, self._loaded = (spec, commit), content, LoadedModels()
+
+    def check(self, version: str) -> IdeatraceError | None:
+        """Results are kept under the driver's idea of the code and the weights, so both must be the same here."""
+        folder, where = self._model[0].folder, f"the Ray node {socket.gethostname()}"
+        if version != source_version():
+            return IdeatraceError(f"{where} has another version of ideatrace than this machine; install the same")
+        if folder and folder_hash(folder) != self._content:
+            return IdeatraceError(f"{where} lacks {folder}, or has other files in it than this machine")
+        return None
+
+    def answer(self, requests: Mapping[str, Request]) -> Any:
+        results: dict[str, Any] = {}
+        return _told(lambda: self._loaded.language_model(*self._model).answer(requests, results.__setitem__) or results)
+
+    def embed(self, texts: Sequence[str]) -> Any:
+        parts: list[Any] = []
+        return _told(
+            lambda: self._loaded.embedder(*self._model).embed(texts, lambda *part: parts.append(part)) or parts
+        )
+
+    def attribute(self, *group: Any) -> Any:
+        return _told(lambda: self._loaded.language_model(*self._model).attribute(*group))
+
+
+def _told(work: Callable[[], Any]) -> Any:
+    try:
+        return work()
+    except Exception as error:
+        return IdeatraceError(f"on the Ray node {socket.gethostname()}: {describe(error)}")

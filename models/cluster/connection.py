@@ -1,11 +1,13 @@
-"""The driver's connection to a cluster, made when a model is first needed."""
+"""The driver's side of a cluster: its connection, made when a model is first needed, and the models on it."""
 
 import logging
+import math
 import os
 import secrets
 import site
 import socket
 import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from importlib import import_module
 from pathlib import Path
@@ -14,13 +16,73 @@ from typing import Any
 from ...studies.compute import LOCAL, Compute
 from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
-from ..identity import loaded_as
-from .actors import Actors, shape_of
-from .remote_model import RemoteModel
+from ..identity import accelerated, loaded_as
+from ..interface import ChatVariables, Failure, Reply, Request, Response, TokenScores, Vectors
+from .actors import Actors, Tag, shape_of
 
+_TEXTS_A_UNIT = 512
 _QUIET = {"log_to_driver": False, "logging_level": logging.ERROR}
 # Only texts and vectors pass through it. Ray would take 30% of the memory.
 _OBJECT_STORE_BYTES = 500_000_000
+
+
+class RemoteModel:
+    """A writer, an embedder and a scorer. A group is never split: it shares its prompt's cache."""
+
+    def __init__(self, spec: ModelSpec, actors: Actors) -> None:
+        self._spec, self._actors = spec, actors
+
+    def answer(self, requests: Mapping[str, Request], keep: Callable[[str, Reply | Failure], None]) -> None:
+        def done(keys: list[str], results: dict[str, Reply | Failure] | Failure) -> None:
+            for key in keys:
+                keep(key, results if isinstance(results, Failure) else results[key])
+
+        # Small groups travel together, up to a batch.
+        size = self._share(len(requests), self._spec.batch_size or self._spec.provider.batch_size)
+        units = ((keys, ({key: requests[key] for key in keys},)) for keys in _whole_groups(requests, size))
+        self._actors.run("answer", units, done)
+
+    def embed(self, texts: Sequence[str], keep: Callable[[Sequence[int], Vectors, int], None]) -> None:
+        lost: list[Failure] = []
+
+        def done(start: int, parts: Any) -> None:
+            if isinstance(parts, Failure):
+                lost.append(parts)
+                return
+            for indices, vectors, tokens in parts:
+                keep([start + index for index in indices], vectors, tokens)
+
+        size = self._share(len(texts), _TEXTS_A_UNIT)
+        self._actors.run("embed", ((at, (texts[at : at + size],)) for at in range(0, len(texts), size)), done)
+        if lost:
+            raise IdeatraceError(f"{self._spec.title} gave no embeddings for some texts: {lost[0].detail}")
+
+    def attribute_each(
+        self,
+        groups: Iterable[tuple[Tag, tuple[str, Sequence[str], Sequence[Response], ChatVariables]]],
+        keep: Callable[[Tag, Sequence[TokenScores | Failure]], None],
+    ) -> None:
+        def done(tagged: tuple[Tag, int], scores: Any) -> None:
+            keep(tagged[0], [scores] * tagged[1] if isinstance(scores, Failure) else scores)
+
+        self._actors.run("attribute", (((tag, len(group[2])), group) for tag, group in groups), done)
+
+    def _share(self, work: int, most: int) -> int:
+        return max(1, min(most, math.ceil(work / self._actors.count)))
+
+
+def _whole_groups(requests: Mapping[str, Request], size: int) -> Iterator[list[str]]:
+    groups: dict[str, list[str]] = {}
+    for key, request in requests.items():
+        groups.setdefault(request.prompt, []).append(key)
+    unit: list[str] = []
+    for keys in groups.values():
+        if unit and len(unit) + len(keys) > size:
+            yield unit
+            unit = []
+        unit += keys
+    if unit:
+        yield unit
 
 
 class Cluster:
@@ -31,7 +93,7 @@ class Cluster:
         self._loaded: dict[object, Actors] = {}
 
     def model(self, spec: ModelSpec, commit: str | None, folder_hash: str | None) -> RemoteModel:
-        key = spec.provider, loaded_as(spec, commit)
+        key = loaded_as(spec, commit)
         if key not in self._loaded:
             self._release()
             self._ray = self._ray or self._connect()
@@ -39,8 +101,10 @@ class Cluster:
             self._loaded[key] = Actors(self._ray, self._compute, spec, (spec, commit, folder_hash, home))
         return RemoteModel(spec, self._loaded[key])
 
-    def gives_gpus(self, spec: ModelSpec) -> bool:
-        """Raises where the study must say, as a guess would pin the wrong precision."""
+    def accelerated(self, spec: ModelSpec) -> bool:
+        """Asks the cluster where the study leaves that to it. Raises rather than guess, and pin the wrong precision."""
+        if self._compute.ray == LOCAL or self._compute.gpus is not None or spec.device:
+            return accelerated(spec, self._compute)
         self._ray = self._ray or self._connect()
         *_, gpus = shape_of(self._compute, spec, (node["Resources"] for node in self._ray.nodes() if node["Alive"]))
         return gpus > 0

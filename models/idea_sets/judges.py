@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from ...methods.idea_sets import judged_distance
-from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
 from ...studies.schema import Prompts
 from ..asking import Outcome, ask, sampling_for
 from ..calls import Calls
-from ..embedding import fill_embeddings
+from ..embedding import fill_embeddings, require_one_length
 from ..interface import Field, Request, Sampling, Vectors
 from ..prompts import Prompt, usual_sampling
 from ..replies.planted import defused
@@ -72,7 +71,7 @@ class Impact:
 
 
 def choice(outcome: Outcome, name: str) -> int | None:
-    """A score field that names an option. An hf judge's is its likeliest, since the mean of two options is none."""
+    """A score field that names an option. From probabilities it is the likeliest: a mean of options is none."""
     if outcome.answer is None or outcome.reply is None:
         return None
     if outcome.reply.format == "probabilities":
@@ -157,7 +156,7 @@ class CardJudge:
     def ask(self, template: str, form: tuple[Field, ...], values: Iterable[dict[str, Any]]) -> list[Outcome]:
         prompt = Prompt(template, self.prompts, self.spec, form)
         sampling = Sampling()
-        if self.spec.provider != "hf":
+        if not self.spec.provider.token_probabilities:
             sampling = sampling_for(self.spec, usual_sampling("card_judge", self.prompts, self.spec))
         requests = [Request(prompt.render(**one), form, sampling) for one in values]
         return ask(self.calls, self.spec, requests, self.attempts) if requests else []
@@ -201,9 +200,5 @@ class CardEmbedder:
         distinct = list(dict.fromkeys(texts))
         keys = dict(zip(distinct, fill_embeddings(self.calls, self.spec, distinct), strict=True))
         entries = self.calls.ledger.get(keys.values())
-        if len({len(entry.data) for entry in entries.values()}) > 1:
-            raise IdeatraceError(
-                f"{self.spec.title} gave vectors of different lengths, so the model behind that name changed; "
-                "give it a `revision` to embed everything again"
-            )
+        require_one_length(self.spec, {len(entry.data) for entry in entries.values()})
         return {text: np.frombuffer(entries[key].data, "<f4") for text, key in keys.items() if key in entries}

@@ -7,19 +7,19 @@ from functools import cached_property
 from typing import Any
 
 from ...studies.errors import IdeatraceError
-from ..interface import Response, Served
+from ..interface import ChatVariables, Response, Span
 from ..replies.reasoning import REASONING_MARKUP
-from .engine.protocol import Tokens
+from .engine.protocol import Tokens, common_length
 
 # Some templates print today's date, which would change a study's prompts from day to day.
 PINNED_DATE = datetime(2025, 1, 1)
+_NO_THINKING = {"enable_thinking": False}
 # A macro, since transformers turns a function that it is given into text.
 _PINNED_CLOCK = (
     "{%- macro strftime_now(format) -%}{{ format | replace('%-d', '1') FILTERS }}{%- endmacro %}{{ '' }}".replace(
         "FILTERS", " ".join(f"| replace('%{code}', '{PINNED_DATE:%{code}}')" for code in "aAbBdFHIjmMpSTyYzZ")
     )
 )
-_NO_THINKING = {"enable_thinking": False}
 
 
 class ChatTokens:
@@ -34,20 +34,20 @@ class ChatTokens:
         }
         self._following: dict[str, list[int]] = {}
 
-    def prompt(self, message: str, served: Served = None) -> list[int]:
-        """The tokens after which the model's answer begins, or for a served model its turn.
+    def prompt(self, message: str, variables: ChatVariables = None) -> list[int]:
+        """The tokens after which the model's answer begins, or with `variables` its turn.
 
         No text in the message becomes a control token.
         """
         if not self.tokenizer.chat_template:
             return self._plain(message)
-        if served is not None:
-            return self._templated(message, served)
+        if variables is not None:
+            return self._templated(message, variables)
         return self._templated(message, _NO_THINKING) + self._to_answer
 
-    def lead_in(self, response: Response, served: Served) -> list[int]:
+    def lead_in(self, response: Response, variables: ChatVariables) -> list[int]:
         """What a model wrote between its template's end and the response: its reasoning, and the markup of it."""
-        if served is None or not self.tokenizer.chat_template:
+        if variables is None or not self.tokenizer.chat_template:
             return []
         reasoning = response.reasoning or ""
         if response.reasoning_ids is not None and self.spells(response.reasoning_ids, reasoning):
@@ -56,7 +56,7 @@ class ChatTokens:
             # The markup is in the text already.
             parts = REASONING_MARKUP.split(reasoning)
             return [token for at, part in enumerate(parts) for token in (self.markup if at % 2 else self._encode)(part)]
-        return [] if "</think>" in response.text else self._thinking(served, reasoning)
+        return [] if "</think>" in response.text else self._thinking(variables, reasoning)
 
     def markup(self, text: str) -> list[int]:
         """Our own text, in which control tokens are meant as such."""
@@ -135,3 +135,36 @@ class ChatTokens:
     @cached_property
     def _prompt_ends_in_space(self) -> bool:
         return self.decode(self.prompt("a"))[-1:].isspace()
+
+
+def tokens_and_spans(chat: ChatTokens, response: Response) -> tuple[list[int], list[Span]]:
+    """Tokens that share a multi-byte character each get the whole of it.
+
+    Given token ids are used only if they spell the text: otherwise they belong to another tokenizer.
+    """
+    given = response.token_ids
+    if given is not None and chat.spells(given, response.text):
+        return list(given), _decoded_spans(chat, given, response.text)
+    tokens = chat.opening(response.text)
+    if chat.decode(tokens) == response.text:
+        return tokens, _decoded_spans(chat, tokens, response.text)
+    if not chat.tokenizer.is_fast:
+        raise IdeatraceError(f"the tokenizer of {chat.tokenizer.name_or_path} alters the text, and gives no offsets")
+    # The tokenizer normalises this text, and only its own offsets lead back to the original.
+    encoded = chat.tokenizer(
+        response.text, add_special_tokens=False, split_special_tokens=True, return_offsets_mapping=True
+    )
+    return encoded["input_ids"], [(start, end) for start, end in encoded["offset_mapping"]]
+
+
+def _decoded_spans(chat: ChatTokens, tokens: Tokens, text: str) -> list[Span]:
+    spans = []
+    start = 0
+    for count in range(1, len(tokens) + 1):
+        decoded = chat.decode(tokens[:count])
+        matched = common_length(decoded, text)
+        # With byte fallback, an unfinished character also garbles the finished ones in its run of bytes.
+        whole = max(start, matched)
+        spans.append((start, min(len(text), whole + (matched < len(decoded)))))
+        start = whole
+    return spans

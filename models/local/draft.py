@@ -8,16 +8,16 @@ from typing import Literal
 from ...methods.literature.entities.keyphrases import stop_words
 from ..interface import Field, Reply, Sampling
 from .chat_tokens import ChatTokens
-from .numbers import begins_numbers, begins_whole, is_numbers, is_whole
 from .sentences import could_end_sentence, ends_sentence
 
 DEFAULT_FIELD_TOKENS = 256
 _UNFINISHED_CHARACTER = "\ufffd"
 _LINE_BREAK = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 _MARKDOWN = re.compile(r"[*`|]|__|(?<!\w)#")
+_NONE = (" none", " None")
 
 
-class Draft:
+class ReplyDraft:
     """`tokens` is the reply so far. It may be cut back to an earlier sentence's end, as well as grow."""
 
     def __init__(self, chat: ChatTokens, fields: Sequence[Field], sampling: Sampling) -> None:
@@ -145,3 +145,34 @@ class Draft:
 
     def _value_of(self, tokens: list[int]) -> str:
         return self._chat.decode(tokens[self._label_start :])[self._label_width :]
+
+
+def is_numbers(value: str, field: Field) -> bool:
+    return value in _NONE or value in _endings(value, field)
+
+
+def begins_numbers(value: str, field: Field) -> bool:
+    return any(whole.startswith(value) for whole in (*_NONE, *_endings(value, field)))
+
+
+def is_whole(value: str, field: Field) -> bool:
+    return bool(re.fullmatch(r" [1-9][0-9]*", value)) and field.low <= int(value) <= field.high
+
+
+def begins_whole(value: str, field: Field) -> bool:
+    if not re.fullmatch(r" [1-9][0-9]*", value):
+        return value == " "
+    scales = (10**digits for digits in range(len(str(field.high))))
+    return any(int(value) * scale <= field.high and (int(value) + 1) * scale > field.low for scale in scales)
+
+
+def _endings(value: str, field: Field) -> list[str]:
+    """The lists that have the value's finished items and one more. No number comes twice."""
+    unused = {number: (f" {number}", f" [{number}]") for number in range(field.low, field.high + 1)}
+    *finished, last = value.split(",")
+    for item in finished:
+        number = next((number for number, spellings in unused.items() if item in spellings), None)
+        if number is None:
+            return []
+        del unused[number]
+    return [value.removesuffix(last) + spelling for spellings in unused.values() for spelling in spellings]

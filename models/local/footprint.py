@@ -7,7 +7,7 @@ import torch
 
 from ...studies.model_spec import ModelSpec
 from .engine.architecture import cache_bytes_per_token
-from .engine.memory import DEFAULT_GB, free_bytes
+from .engine.devices import DEFAULT_GB, free_bytes
 from .loading import device_of, load_skeleton
 
 # The share of the matmul rate that benchmarks/attribution.py reaches on a CPU.

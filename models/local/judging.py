@@ -9,13 +9,12 @@ from torch import Tensor
 
 from ..interface import Failure, Field, Reply
 from .chat_tokens import ChatTokens
-from .engine.protocol import Engine, Reading, common_length
-from .overflow import OVERFLOW, overflowed
+from .engine.protocol import OVERFLOW, Engine, Reading, common_length, overflowed
 
 _Path = tuple[int, ...]
 
 
-class Scales:
+class ScoreTokens:
     """The tokens of `Label: score` for every score of every score field, each field taken as the reply's first."""
 
     def __init__(self, chat: ChatTokens, fields: Sequence[Field]) -> None:
@@ -68,17 +67,17 @@ class Scales:
 
 
 @dataclass(frozen=True)
-class Case:
+class JudgeCall:
     key: str
     prompt: tuple[int, ...]
-    scales: Scales
+    scales: ScoreTokens
 
     @property
     def most_tokens(self) -> int:
         return len(self.prompt) + max(map(len, self.scales.continuations))
 
 
-def judge(engine: Engine, cases: Sequence[Case], keep: Callable[[str, Reply | Failure], None]) -> None:
+def judge(engine: Engine, cases: Sequence[JudgeCall], keep: Callable[[str, Reply | Failure], None]) -> None:
     # Sorted, each prompt follows the one with which it shares most.
     ordered = sorted(cases, key=lambda case: case.prompt)
     readings = (Reading(case.prompt, case.scales.continuations) for case in ordered)

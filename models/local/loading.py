@@ -11,7 +11,7 @@ import transformers
 
 from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
-from .devices import best_device
+from .engine.devices import best_device
 
 
 def source_of(spec: ModelSpec) -> str:

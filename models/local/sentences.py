@@ -3,27 +3,7 @@
 import re
 
 _CLOSERS = "\"')]”’」』）"
-_NEVER_LAST = frozenset(
-    [
-        "al",
-        "approx",
-        "ca",
-        "cf",
-        "dr",
-        "eq",
-        "eqs",
-        "fig",
-        "figs",
-        "incl",
-        "mr",
-        "mrs",
-        "prof",
-        "resp",
-        "sec",
-        "viz",
-        "vs",
-    ]
-)
+_ABBREVIATION = re.compile(r"al|approx|ca|cf|dr|eqs?|figs?|incl|mrs?|prof|resp|sec|viz|vs")
 _INITIALS = re.compile(r"(?:[^\W\d_]\.)+[^\W\d_]|[A-Z]")
 _ITEM_NUMBER = re.compile(r"(?:^|[.!?:;,]\s+(?:and\s+)?)\d{1,2}$")
 
@@ -40,7 +20,7 @@ def could_end_sentence(text: str) -> bool:
     if word.isdecimal():
         continues_list = len(word) <= 2 and re.search(rf"(?:^|\s){int(word) - 1}\.\s", body)
         return not (continues_list or _ITEM_NUMBER.search(body))
-    return not (word.lower() in _NEVER_LAST or _INITIALS.fullmatch(word) or word.endswith("."))
+    return not (_ABBREVIATION.fullmatch(word.lower()) or _INITIALS.fullmatch(word) or word.endswith("."))
 
 
 def ends_sentence(text: str, following: str) -> bool:

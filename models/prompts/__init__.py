@@ -17,6 +17,8 @@ from ...studies.schema import Prompts
 from ..interface import Field, Sampling
 
 FOLDER = Path(__file__).parent
+# Stands for any model where a prompt is only shown or checked, or was answered elsewhere.
+JSON_WRITER = ModelSpec(model="openai/any")
 _ENVIRONMENT = SandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 
 
@@ -40,7 +42,9 @@ def completed(pins: Pins) -> Pins:
 def usual_sampling(kind: str, prompts: Prompts, spec: ModelSpec, items: int = 0) -> Sampling:
     """What `sampling.yaml` gives this kind of call, as the study pinned it, for a reply of so many `items`."""
     pinned = prompts.pins.sampling
-    settings: dict[str, Any] = dict((pinned if kind in pinned else _packaged(FOLDER).sampling)[kind][spec.provider])
+    settings: dict[str, Any] = dict(
+        (pinned if kind in pinned else _packaged(FOLDER).sampling)[kind][spec.provider.sampling]
+    )
     for name in ("max_tokens", "field_tokens"):
         if each := settings.pop(f"{name}_per_item", None):
             settings[name] = settings.get(name, 0) + items * each
@@ -64,9 +68,9 @@ def singles_out_literature(idea_template: str) -> bool:
 
 
 def reply_format(spec: ModelSpec, fields: Sequence[Field]) -> str:
-    if spec.provider != "hf":
-        return "json"
-    return "probabilities" if any(field.kind == "score" for field in fields) else "fields"
+    if spec.provider.token_probabilities and any(field.kind == "score" for field in fields):
+        return "probabilities"
+    return "fields" if spec.provider.writes_fields else "json"
 
 
 class Prompt:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..interface import Span
 from .drafts import THOUGHT, announcements, is_broken_template, is_template, parts_of, taken_back
-from .json_members import OPENING, Broken, Members, Values, Whole, string_spans
+from .json_members import OBJECT_OR_LIST, Broken, Members, Values, Whole, string_spans
 
 _NAME = (
     r"(?:(?:idea|card)[ _]?(?P<idea>\d{1,2})(?:[ _]|[:,] | [-–—] ))?(?:(?:problem|research|core|proposed)[ _])?"
@@ -33,12 +33,11 @@ _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3})(?=[^\s*])([^*\n]+)(?<=\S)\1(?![\w*]
 _ANSWERING = re.compile(r"\s*+(?:\[?\s*\{|```|Gap 1:)")
 _CITED = re.compile(r"\[(\d+(?:[,; ]+\d+)*)\]|\b(?:paper|source)s? (\d+(?:(?:,? and |, ?)\d+)*)\b", re.IGNORECASE)
 _PROSE = re.compile(r"\b(?!(?:papers?|sources?|and|p)\b)[^\W\d]+\b", re.IGNORECASE)
-_OBJECT = re.compile(rf"(?:\[\s*+)?{OPENING}")
 _TEXTS = ("gap", "claim", "method")
 
 
 @dataclass(frozen=True)
-class Found:
+class CardField:
     """A field's value, not yet checked. `number` is the card that its label names, if it names one."""
 
     name: str
@@ -47,7 +46,7 @@ class Found:
     spans: list[Span]
 
 
-FoundCard = dict[str, Found]
+FoundCard = dict[str, CardField]
 
 
 def found_cards(text: str, count: int) -> list[FoundCard]:
@@ -86,12 +85,12 @@ def _name(label: re.Match[str]) -> str:
     return next(name for name in ("gap", "claim", "method", "sources") if label[name])
 
 
-def _found(label: re.Match[str], value: Any, spans: list[Span]) -> Found:
+def _found(label: re.Match[str], value: Any, spans: list[Span]) -> CardField:
     number = label["number"] or label["idea"]
-    return Found(_name(label), int(number) if number else None, value, spans)
+    return CardField(_name(label), int(number) if number else None, value, spans)
 
 
-def _grouped(fields: Sequence[Found]) -> list[FoundCard]:
+def _grouped(fields: Sequence[CardField]) -> list[FoundCard]:
     """By their numbers where those tell them apart. Otherwise a card begins wherever the first field comes again."""
     places = {(field.name, field.number) for field in fields if field.number}
     if fields and len(places) == len(fields):
@@ -105,7 +104,7 @@ def _grouped(fields: Sequence[Found]) -> list[FoundCard]:
     return cards
 
 
-def _labelled(text: str, start: int) -> Iterator[Found]:
+def _labelled(text: str, start: int) -> Iterator[CardField]:
     answer = text[start:]
     labels = list(_LABEL.finditer(answer))
     for label, following in zip(labels, [*labels[1:], None], strict=False):
@@ -127,14 +126,14 @@ def _is_template(card: FoundCard) -> bool:
     return is_template([card[name].value for name in _TEXTS if name in card])
 
 
-def _last_try(text: str, fields: list[Found]) -> list[Found]:
+def _last_try(text: str, fields: list[CardField]) -> list[CardField]:
     """The labelled fields from where the reply last begins its cards anew, without those of a template."""
-    runs: list[list[Found]] = []
+    runs: list[list[CardField]] = []
     for field in fields:
         if field.name == fields[0].name:
             runs.append([])
         runs[-1].append(field)
-    kept: list[Found] = []
+    kept: list[CardField] = []
     for run in runs:
         if len(run) > 1 and _is_template({field.name: field for field in run}):
             continue
@@ -145,7 +144,7 @@ def _last_try(text: str, fields: list[Found]) -> list[Found]:
     return [] if kept and _announced(text, kept[-1], None) else kept
 
 
-def _announced(text: str, last: Found, following: Found | None) -> bool:
+def _announced(text: str, last: CardField, following: CardField | None) -> bool:
     """On a line after the one that a field begins on, as the field itself may speak of a final answer."""
     start, end = last.spans[0][0], following.spans[0][0] if following else len(text)
     below = text.find("\n", start, end)
@@ -159,7 +158,7 @@ def _json_values(text: str, at: int, count: int) -> tuple[list[list[FoundCard]],
     """The cards of each JSON value in the last try at an answer, and where the text after any draft begins."""
     values, found, start = Values(text), list[list[FoundCard]](), at
     last: Whole | None = None
-    while opening := _OBJECT.search(text, at):
+    while opening := OBJECT_OR_LIST.search(text, at):
         value, at = values.at(opening.start()), opening.start() + 1
         if isinstance(value, Broken):
             tried = any(_KEY.fullmatch(key or "") for key in value.keys) or value.cut

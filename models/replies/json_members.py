@@ -20,6 +20,7 @@ _MOST_READ, _A_TRY, _A_TOKEN, _A_REPAIR = 4_000_000, 200, 25, 200
 # In tokens. A longer list of references is mended entry by entry.
 _LONGEST_REPAIR, _DEEPEST = 1000, 50
 OPENING = r"""\{(?=\s*+(?:["'“]|/[/*]|[^\W\d]\w{0,40}+\s*+(?::|\Z)|/?\Z))"""
+OBJECT_OR_LIST = re.compile(rf"(?:\[\s*+)?{OPENING}")
 # A quotation mark ends its string where syntax follows. Any other stands for inches, or opens a quotation.
 _ENDS = r"""(?=\s*+(?:[,:}\]]|/[/*]|\Z)|\s++(?:["']|\w{1,40}+\s*+:))"""
 _PLAIN = r'(?:[^"\\]++|\\.)*+'

@@ -7,11 +7,10 @@ from dataclasses import replace
 from ...studies.model_spec import ModelSpec
 from ..interface import Reply, Request
 from .drafts import called_draft
-from .json_members import OPENING, TangledError, Values, Whole
+from .json_members import OBJECT_OR_LIST, TangledError, Values, Whole
 from .parsing import LONGEST_REPLY
 
 REASONING_MARKUP = re.compile(r"(</?think>|<\|channel\|>\w+<\|message\|>|<\|end\|>|<\|start\|>assistant)")
-_JSON = re.compile(rf"(?:\[\s*+)?{OPENING}")
 _FENCE = re.compile(r"[\s,]*+(?:```\w{0,8}+\s*+){0,2}")
 
 
@@ -28,7 +27,7 @@ def with_answer(reply: Reply) -> Reply:
         return reply
     values, start, end, at = Values(thought), None, 0, 0
     try:
-        while opening := _JSON.search(thought, at):
+        while opening := OBJECT_OR_LIST.search(thought, at):
             at = opening.start() + 1
             if isinstance(value := values.at(opening.start()), Whole):
                 start = start if start is not None and _FENCE.fullmatch(thought, end, value.start) else value.start

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..interface import Field, Reply
 from .drafts import THOUGHT, announcements, is_broken_template, is_placeholder, parts_of, taken_back
-from .json_members import OPENING, Broken, Members, TangledError, Values, Whole
+from .json_members import OBJECT_OR_LIST, Broken, Members, TangledError, Values, Whole
 from .parsing import LONGEST_FIELD, Answer, storable
 
 _YEARS = (1500, 2099)
@@ -23,11 +23,9 @@ SLOT_FORM = (
     Field("venue", "Venue", "line"),
 )
 
-_OBJECT = re.compile(rf"(?:\[\s*+)?{OPENING}")
-
 
 @dataclass(frozen=True)
-class Written:
+class WrittenReference:
     """A reference as a model wrote it. `authors` is text where the model did not tell the names apart."""
 
     number: int
@@ -38,7 +36,7 @@ class Written:
     venue: str | None
 
 
-def listed_references(reply: Reply) -> list[Written] | None:
+def listed_references(reply: Reply) -> list[WrittenReference] | None:
     """Every whole entry, be the JSON around it whole or not. None where the reply holds no answer at all."""
     text = reply.text
     # An answer may itself quote a think block's closing tag.
@@ -49,11 +47,17 @@ def listed_references(reply: Reply) -> list[Written] | None:
         return None
 
 
-def _last_list(text: str, at: int) -> list[Written] | None:
+def _last_list(text: str, at: int) -> list[WrittenReference] | None:
     """A list takes the place of those before it if it is announced so, answers a number again, or gives nothing."""
-    values, earlier, found, declined, announced = Values(text), list[Written](), list[Written](), False, False
+    values, earlier, found, declined, announced = (
+        Values(text),
+        list[WrittenReference](),
+        list[WrittenReference](),
+        False,
+        False,
+    )
     last: Whole | None = None
-    while opening := _OBJECT.search(text, at):
+    while opening := OBJECT_OR_LIST.search(text, at):
         value, before, at = values.at(opening.start()), at, opening.start() + 1
         announced |= any(announcements(text, max(before - 1, 0), value.start))
         entries = list(_entries(value.value)) if isinstance(value, Whole) else []
@@ -74,7 +78,7 @@ def _last_list(text: str, at: int) -> list[Written] | None:
     return _joined(earlier, found) or ([] if declined else None)
 
 
-def _joined(earlier: list[Written], later: list[Written]) -> list[Written]:
+def _joined(earlier: list[WrittenReference], later: list[WrittenReference]) -> list[WrittenReference]:
     numbers = {entry.number for entry in later}
     return later if not later or any(entry.number in numbers for entry in earlier) else earlier + later
 
@@ -83,20 +87,20 @@ def _is_entry(value: Any) -> bool:
     return isinstance(value, Members) and _whole(dict(value.pairs).get("number"), 0, 10**9) is not None
 
 
-def _entries(value: Any) -> Iterator[Written]:
+def _entries(value: Any) -> Iterator[WrittenReference]:
     if not _is_entry(value):
         yield from (entry for part in parts_of(value) for entry in _entries(part))
     elif not is_placeholder((members := dict(value.pairs)).get("title")):
         yield _written(_whole(members["number"], 0, 10**9) or 0, members)
 
 
-def slot_reference(number: int, answer: Answer) -> Written:
+def slot_reference(number: int, answer: Answer) -> WrittenReference:
     values = answer.values | {name: answer.values[name].removesuffix(".") for name in ("title", "venue")}
     # The form parts the list at every comma, also at the one after a surname.
     return _written(number, values | {"authors": ", ".join(values["authors"])})
 
 
-def _written(number: int, members: dict[Any, Any]) -> Written:
+def _written(number: int, members: dict[Any, Any]) -> WrittenReference:
     authors = members.get("authors")
     if isinstance(authors, list):
         names = (dict(name.pairs).get("name") if isinstance(name, Members) else name for name in authors)
@@ -104,7 +108,7 @@ def _written(number: int, members: dict[Any, Any]) -> Written:
     else:
         authors = _text(authors) or ()
     count, year = _whole(members.get("author_count"), *_COUNTS), _whole(members.get("year"), *_YEARS)
-    return Written(number, _text(members.get("title")), authors, count, year, _text(members.get("venue")))
+    return WrittenReference(number, _text(members.get("title")), authors, count, year, _text(members.get("venue")))
 
 
 def _text(value: Any) -> str | None:

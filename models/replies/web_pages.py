@@ -38,7 +38,7 @@ class _Response(BaseModel):
 
 
 @dataclass(frozen=True)
-class Page:
+class WebPage:
     """`title` is empty where the provider gave only an address."""
 
     url: str
@@ -47,17 +47,17 @@ class Page:
 
 
 @dataclass(frozen=True)
-class Searched:
+class SearchResult:
     """`pages` begin with those that the model cited, in its order."""
 
     ran: bool
     cut_short: bool
     queries: list[str]
-    pages: list[Page]
+    pages: list[WebPage]
     failed_calls: int = 0
 
 
-def searched(payload: Any) -> Searched:
+def searched(payload: Any) -> SearchResult:
     """Raises ValueError for what is no reply, or tells of a fault that may pass."""
     response = _Response.model_validate(payload)
     if response.error or response.status not in (None, "completed", "incomplete"):
@@ -79,12 +79,12 @@ def searched(payload: Any) -> Searched:
         if links[_address(link)]:
             links[_address(link)].append(link)
     pages = [
-        Page(_text(url), _first([link.title for link in own]), _first([link.snippet for link in own]) or None)
+        WebPage(_text(url), _first([link.title for link in own]), _first([link.snippet for link in own]) or None)
         for url, own in links.items()
         if url and own
     ]
     queries = [_text(query) for action in actions for query in action.queries or [action.query] if query]
-    return Searched(bool(done), response.status == "incomplete", queries, pages, failed)
+    return SearchResult(bool(done), response.status == "incomplete", queries, pages, failed)
 
 
 def _address(link: _Link) -> str:

@@ -1,1 +1,1 @@
-"""The `openai` provider: any server with OpenAI's API."""
+"""Every served provider: a client of OpenAI's API."""

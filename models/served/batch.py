@@ -2,24 +2,21 @@
 
 import json
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from itertools import count, takewhile
 from typing import Any
 
 from openai.types import Batch as Remote
 
-from ...studies.model_spec import ModelSpec
-from ...studies.servers import is_openai
 from ...warehouse.ledger import Account
 from ...warehouse.records.batches import Batch, Batches
-from ..calls import Calls, reply_entry
 from ..interface import Failure, Reply, Request
-from ..tokens import estimated_tokens
-from .chat import EMPTY_REPLIES, SCHEMA, limit_of, without
+from ..tokens import estimated_tokens, reply_entry, too_long
+from .chat import EMPTY_REPLIES, SCHEMA, ServedModel, limit_of, without
+from .completions import charge_for, named
 from .faults import CallError, refusal
-from .meter import Limit
-from .usage import charge_for, named
+from .meter import Limit, Meter
 
 MOST_REQUESTS, MOST_BYTES = 50_000, 190_000_000
 FIRST_WAIT, LONGEST_WAIT = 0.5, 60
@@ -34,12 +31,11 @@ _WINDOW_SECONDS = 26 * 3600
 class BatchQueue:
     """One model's batches. Replies go to the ledger, and `results` tells how each call ended."""
 
-    def __init__(self, calls: Calls, spec: ModelSpec, identity: str) -> None:
-        self._calls, self._spec, self._identity = calls, spec, identity
-        self._chat, self._records = calls.served_writer(spec), Batches(calls.home.records)
+    def __init__(self, meter: Meter, records: Batches, identity: str, begin: Callable[[str, int, int], None]) -> None:
+        self._spec, self._meter, self._records, self._identity = meter.spec, meter, records, identity
+        self._chat, self._show_progress = ServedModel(meter), begin
         self._server, self._client = self._chat.server, self._chat.server.client
-        self._meter = self._server.meter
-        self._size, self._one_at_a_time = min(spec.batch_size or MOST_REQUESTS, MOST_REQUESTS), False
+        self._size, self._one_at_a_time = min(self._spec.batch_size or MOST_REQUESTS, MOST_REQUESTS), False
         self._left_out: frozenset[str] = frozenset()
         self._empty_replies = 0
         self._changed: Failure | None = None
@@ -60,7 +56,7 @@ class BatchQueue:
 
     def answer(self, requests: Mapping[str, Request]) -> None:
         self._chat.expect(requests.values())
-        self.results |= {key: failure for key, one in requests.items() if (failure := self._chat.too_long(one))}
+        self.results |= {key: failure for key, one in requests.items() if (failure := too_long(self._spec, one))}
         while waiting := {key: request for key, request in requests.items() if key not in self.results}:
             if self._changed:
                 self.results |= dict.fromkeys(waiting, self._changed)
@@ -69,21 +65,23 @@ class BatchQueue:
             while waiting and not (submitted and self._alone()) and (batch := self._submit(waiting, not submitted)):
                 submitted.append(batch)
             if not submitted:
-                assert self._calls.budget
+                assert self._meter.budget
                 most = self._meter.most(limit_of(self._chat.body(*next(iter(waiting.items())))), True, batched=True)
-                self.results |= dict.fromkeys(waiting, Failure("over_budget", self._calls.budget.refuse(most)))
+                self.results |= dict.fromkeys(waiting, Failure("over_budget", self._meter.budget.refuse(most)))
             self._wait(submitted)
 
     def _on_trial(self) -> bool:
-        """Under a budget, one call first shows whether the server keeps to limits. OpenAI does, and takes a day."""
-        return bool(self._meter.budget and not self._meter.has_answered and not is_openai(self._spec.url))
+        """Under a budget, one call first shows whether the server keeps to limits. A provider's own does, in a day."""
+        return bool(
+            self._meter.budget and not self._meter.has_answered and not self._spec.provider.owns(self._spec.url)
+        )
 
     def _alone(self) -> bool:
         return self._one_at_a_time or self._on_trial()
 
     def _submit(self, waiting: dict[str, Request], first: bool) -> Batch | None:
         """Takes from `waiting` what a batch and the budget have room for."""
-        budget, lines, tokens, size, cost = self._calls.budget, [], {}, 0, 0.0
+        budget, lines, tokens, size, cost = self._meter.budget, [], {}, 0, 0.0
         limits: dict[str, tuple[int, int | None]] = {}
         if budget:
             budget.recount()
@@ -162,7 +160,7 @@ class BatchQueue:
             if error.failure.status != "unavailable" or time.time() > batch.submitted_at + _WINDOW_SECONDS:
                 raise
             self._server.forget_failures()
-            self._calls.begin(f"{self._spec.title}, no answer about {batch.name}", len(batch.prompt_tokens), 0)
+            self._show_progress(f"{self._spec.title}, no answer about {batch.name}", len(batch.prompt_tokens), 0)
             return False
 
     def _poll(self, batch: Batch) -> bool:
@@ -172,7 +170,7 @@ class BatchQueue:
             if remote.status not in _ENDED:
                 counts = remote.request_counts
                 done = counts.completed + counts.failed if counts else 0
-                self._calls.begin(f"{self._spec.title}, waiting for {batch.name}", len(batch.prompt_tokens), done)
+                self._show_progress(f"{self._spec.title}, waiting for {batch.name}", len(batch.prompt_tokens), done)
                 return False
             files = filter(None, (remote.error_file_id, remote.output_file_id))
             lines = [line for file in files for line in self._download(file)]
@@ -195,7 +193,7 @@ class BatchQueue:
         empty = self._empty_under_schema(batch, replies)
         replies = {key: reply for key, reply in replies.items() if key not in empty}
         entries = [reply_entry(key, reply, lambda key=key: batch.prompt_tokens[key]) for key, reply in replies.items()]
-        self._calls.ledger.put(self._payer(batch), entries)
+        self._meter.ledger.put(self._payer(batch), entries)
         self._records.close(batch)
         errors = (remote.errors and remote.errors.data) or []
         size = len(batch.prompt_tokens)

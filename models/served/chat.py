@@ -8,14 +8,11 @@ from hashlib import sha256
 from itertools import combinations
 from typing import Any
 
-from ...studies.model_spec import ModelSpec
-from ...studies.reasoning import under
-from ...studies.servers import NARROWING
-from ..context import cut_prompt, sizes, too_long
-from ..identity import without_unset
-from ..interface import Failure, Reply, Request
-from ..replies.json_schema import json_schema
+from ...studies.providers import NARROWING
+from ...studies.reasoning import merged_body
+from ..interface import Failure, Reply, Request, json_schema, without_unset
 from ..replies.reasoning import with_answer
+from ..tokens import cut_prompt, sizes, too_long
 from .completions import read_reply
 from .faults import NAMES_SCHEMA, CallError
 from .meter import Limit, Meter
@@ -36,9 +33,10 @@ _QUOTES_REQUEST = re.compile(r"""["']messages\\?["']: ?\[""")
 
 
 class ServedModel:
-    def __init__(self, spec: ModelSpec, meter: Meter) -> None:
-        self._spec = spec
-        self.server = Server(spec, meter)
+    def __init__(self, meter: Meter) -> None:
+        spec = meter.spec
+        self._spec, self.server = spec, Server(meter)
+        self._sends_schema = spec.provider.schemas if spec.json_schema is None else spec.json_schema
         self._left_out: frozenset[str] = frozenset()
         self._kept = frozenset({_TEMPERATURE, *(spec.extra_body or ()), *([SCHEMA] if spec.json_schema else ())})
         # Of the calls that gave nothing under the schema, those that answered without it less those that did not.
@@ -51,9 +49,7 @@ class ServedModel:
 
     def answered_nothing(self, reply: Reply, left_out: frozenset[str]) -> bool:
         """Whether the reply is empty under a schema that is not yet known to work."""
-        if self._spec.json_schema is False or SCHEMA in left_out | self._kept:
-            return False
-        return _is_empty(reply)
+        return self._sends_schema and SCHEMA not in left_out | self._kept and _is_empty(reply)
 
     def keep_schema(self) -> None:
         self._kept |= {SCHEMA}
@@ -64,9 +60,6 @@ class ServedModel:
         # or one topic that always fails would end every run before the topics after it.
         keys = sorted(requests, key=lambda key: sha256(requests[key].prompt.encode(errors="replace")).digest())
         self.server.each(lambda key: keep(key, self._call(key, requests[key])), keys)
-
-    def too_long(self, request: Request) -> Failure | None:
-        return too_long(request, self._spec.context_length)
 
     def read(self, payload: Any) -> Reply:
         return read_reply(payload, bool(self._spec.reasoning))
@@ -81,11 +74,10 @@ class ServedModel:
             "top_p": sampling.top_p,
             spec.token_limit_field or spec.server.token_limit: sampling.max_tokens,
             "seed": int(key[:8], 16) % 2**31,
-            SCHEMA: None if spec.json_schema is False else {"type": "json_schema", "json_schema": schema},
+            SCHEMA: {"type": "json_schema", "json_schema": schema} if self._sends_schema else None,
         }
         if sampling.unnarrowed:
-            # Every such server reads -1 as no limit, and llama.cpp documents 0.
-            neutral = {"top_k": 0 if spec.server.name == "llama.cpp" else -1, "min_p": 0.0, _PENALTY: 1.0}
+            neutral = {"top_k": spec.server.no_top_k, "min_p": 0.0, _PENALTY: 1.0}
             body |= {name: value for name, value in neutral.items() if name not in spec.server.ignores}
             body["top_p"] = sampling.top_p or 1.0
             # llama.cpp knows it by another name, and is not known by its address.
@@ -93,19 +85,19 @@ class ServedModel:
                 body[_LLAMA_PENALTY] = 1.0
         if spec.fixed_sampling:
             del body["temperature"], body["top_p"]
-        # OpenRouter otherwise chooses providers that drop what they lack.
-        routing = {"provider": {"require_parameters": True}} if spec.server.name == "openrouter" else {}
-        return without_unset(body | under(spec.extra_body or {}, spec.reasoning_terms | routing))
+        return without_unset(
+            body | merged_body(spec.extra_body or {}, {**spec.reasoning_terms, **spec.server.extra_body})
+        )
 
     def _call(self, key: str, request: Request) -> Reply | Failure:
-        if failure := self.too_long(request):
+        if failure := too_long(self._spec, request):
             return failure
         body = self.body(key, request)
         try:
             reply, left_out = self._negotiate(body, request)
         except CallError as error:
             if error.failure.status == "prompt_too_long":
-                return Failure("prompt_too_long", f"{sizes(request)}; {error.failure.detail}")
+                return Failure("prompt_too_long", f"{sizes(self._spec, request)}; {error.failure.detail}")
             return error.failure
         if cut := cut_prompt(self._spec, request, reply):
             return Failure("prompt_too_long", f"{cut}; raise the server's context")

@@ -9,14 +9,12 @@ import numpy as np
 from pydantic import BaseModel
 
 from ...studies.errors import IdeatraceError
-from ...studies.model_spec import ModelSpec
-from ..identity import without_unset
-from ..interface import Vectors
+from ..interface import Vectors, without_unset
 from ..tokens import TEMPLATE_TOKENS, estimated_tokens
+from .completions import counted
 from .faults import CallError
 from .meter import EMBEDDING_SIZE, Limit, Meter
 from .server import Server
-from .usage import counted
 
 # OpenAI takes 300,000 tokens a request, and no token is shorter than a byte.
 MOST_BYTES = 250_000
@@ -34,9 +32,8 @@ class _Embeddings(BaseModel):
 
 
 class ServedEmbedder:
-    def __init__(self, spec: ModelSpec, meter: Meter) -> None:
-        self._spec = spec
-        self._server = Server(spec, meter)
+    def __init__(self, meter: Meter) -> None:
+        self._spec, self._server = meter.spec, Server(meter)
         # Reading numbers from text takes twenty times as long.
         self._encoding = "base64"
 

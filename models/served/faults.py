@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from ...methods.retry_after import retry_after
 from ..interface import Failure
 
 NAMES_SCHEMA = re.compile(r"response_format|json_schema", re.IGNORECASE)
@@ -48,11 +49,7 @@ def refusal(code: int, body: Any, headers: Mapping[str, str]) -> CallError:
         return CallError(Failure("prompt_too_long", message), code)
     # Some servers report a parameter that they lack as an internal error.
     if code in (408, 409, 429) or (code >= 500 and code != 501 and not NAMES_SCHEMA.search(message)):
-        given = (
-            (headers.get(name, ""), per_second) for name, per_second in (("retry-after", 1), ("retry-after-ms", 1000))
-        )
-        asked = max((float(n) / per for n, per in given if re.fullmatch(r"\d+(\.\d+)?", n)), default=0)
-        return CallError(Failure("unavailable", message), code, asked)
+        return CallError(Failure("unavailable", message), code, retry_after(headers))
     if code == 404 and _NO_PROVIDER.search(message):
         return CallError(Failure("rejected", message), code)
     hopeless = code in (401, 402, 404) or (code in (400, 403) and _HOPELESS.search(f"{named} {message}"))

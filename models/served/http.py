@@ -3,13 +3,10 @@
 import re
 import threading
 import time
-from collections.abc import Collection
 from concurrent.futures import Future
 from typing import Any
 
 import httpx2
-
-from ...studies.servers import gets_openai_account
 
 # For a reply whose request names no limit of its own, such as a batch's file.
 _MOST_BYTES = 2_000_000_000
@@ -24,19 +21,20 @@ class TooLargeError(httpx2.RequestError):
 class BoundedClient(httpx2.Client):
     """httpx2's own timeout bounds each read, so a server that trickles could hold a call for ever.
 
-    A request's `most_bytes` extension limits its reply. `secrets` become `[key]` wherever a reply echoes them.
+    A request's `most_bytes` extension limits its reply. The `key` becomes `[key]` wherever a reply echoes it.
+    Only a `trusted` address is sent more than plain headers.
     """
 
-    def __init__(self, url: str, seconds: float, secrets: Collection[str]) -> None:
+    def __init__(self, trusted: str | None, seconds: float, key: str) -> None:
         super().__init__(
             timeout=seconds,
             follow_redirects=True,
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=1024),
             event_hooks={"request": [self._withhold_account]},
         )
-        self._seconds, self._secrets = seconds, [secret.encode() for secret in secrets if _is_distinctive(secret)]
-        self._escaped = re.compile(b"|".join(map(_however_escaped, self._secrets)))
-        self._trusted = httpx2.URL(url).netloc if gets_openai_account(url) else None
+        self._seconds, self._secret = seconds, key.encode() if _is_distinctive(key) else b""
+        self._escaped = re.compile(_however_escaped(self._secret))
+        self._trusted = trusted and httpx2.URL(trusted).netloc
 
     def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         outcome: Future[httpx2.Response] = Future()
@@ -73,9 +71,9 @@ class BoundedClient(httpx2.Client):
         return httpx2.ReadTimeout(f"no whole reply within the `timeout` of {self._seconds:g} s", request=request)
 
     def _hidden(self, body: bytearray) -> bytes:
-        for secret in self._secrets:
-            body = body.replace(secret, b"[key]")
-        return self._escaped.sub(b"[key]", body) if self._secrets and re.search(rb"\\[u/]", body) else bytes(body)
+        if self._secret:
+            body = body.replace(self._secret, b"[key]")
+        return self._escaped.sub(b"[key]", body) if self._secret and re.search(rb"\\[u/]", body) else bytes(body)
 
     def _withhold_account(self, request: httpx2.Request) -> None:
         """The SDK adds the organization and the project from the environment. This also sees each redirect."""

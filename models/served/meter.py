@@ -1,15 +1,15 @@
 """Books what a served model's replies cost, keeps its calls within the budget, and sees that it stays one model."""
 
 import math
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec, Usage
-from ...studies.servers import is_hosted
+from ...studies.providers import kind_at
 from ...warehouse.ledger import Account, Charge, Ledger
-from ..budget import Budget
 from ..interface import Failure
 from .faults import CallError
 
@@ -34,11 +34,63 @@ class Bill:
     known: bool = False
 
 
+class Budget:
+    """A limit on what a study pays to servers. A call holds the most that it can cost until its real cost is known.
+
+    `committed` gives all that the study has spent, and the most that its unanswered calls and batches can cost.
+    `answered` has the models that have replied in this run.
+    """
+
+    def __init__(self, limit: float, committed: Callable[[], float]) -> None:
+        self._limit, self._committed = limit, committed
+        self._changed = threading.Condition()
+        self._spent, self._held, self._holders = 0.0, 0.0, 0
+        self.answered: set[object] = set()
+        self.refusal: str | None = None
+
+    def recount(self) -> None:
+        """Between calls, on the thread that reads the ledger."""
+        self._spent = self._committed()
+
+    @property
+    def room(self) -> float:
+        return 0.0 if self.refusal else self._limit - self._spent - self._held
+
+    def hold(self, most: Callable[[bool], float]) -> float | None:
+        """What is now held for a call; None if it does not fit, and then no later one does.
+
+        `most` is told whether the call would be the only one in flight. It waits while only others are in the way.
+        """
+        with self._changed:
+            self._changed.wait_for(lambda: not self._holders or self.refusal or most(False) <= self.room)
+            held = most(not self._holders)
+            if held > self.room:
+                self.refuse(held)
+                return None
+            self._held, self._holders = self._held + held, self._holders + 1
+            return held
+
+    def settle(self, held: float, cost: float) -> None:
+        with self._changed:
+            self._holders -= 1
+            self._held, self._spent = self._held - held if self._holders else 0.0, self._spent + cost
+            self._changed.notify_all()
+
+    def refuse(self, most: float) -> str:
+        with self._changed:
+            self.refusal = self.refusal or (
+                f"not sent: {self._spent:,.6g} of the budget of {self._limit:,.6g} is spent, and the next call may "
+                f"cost {most:,.3g}; raise `budget`"
+            )
+            self._changed.notify_all()
+            return self.refusal
+
+
 class Meter:
     """Made on the thread that reads the ledger, and then used by any. `identity` hashes the model as keys hold it."""
 
     def __init__(self, ledger: Ledger, account: Account, spec: ModelSpec, identity: str, budget: Budget | None) -> None:
-        self.account, self._ledger, self._spec, self._identity = account, ledger, spec, identity
+        self.account, self.ledger, self.spec, self._identity = account, ledger, spec, identity
         self.budget = budget if spec.price and spec.price.of(Usage(1, 1)) else None
         self._overrun = ledger.overrun(account) if self.budget else None
 
@@ -48,7 +100,7 @@ class Meter:
         After a reply has passed its limit, a call alone holds what was seen, and one beside others all that the
         model could write. So only one call can cost more than it holds.
         """
-        price, context = self._spec.price, self._spec.context_length
+        price, context = self.spec.price, self.spec.context_length
         if not (self.budget and price):
             return 0
         read, written = limit.input_tokens, context if limit.output_tokens is None else limit.output_tokens
@@ -63,7 +115,7 @@ class Meter:
     @contextmanager
     def billing(self, limit: Limit) -> Iterator[Bill]:
         """Around one request. Under a budget a model's first call goes alone: it may show that limits are ignored."""
-        bill, budget, price = Bill(), self.budget, self._spec.price
+        bill, budget, price = Bill(), self.budget, self.spec.price
         if not (budget and price):
             try:
                 yield bill
@@ -75,7 +127,7 @@ class Meter:
             raise CallError(Failure("over_budget", str(budget.refusal)))
         if_lost = min(held, self.most(limit, alone=False))
         try:
-            reservation = self._ledger.reserve(self.account, if_lost)
+            reservation = self.ledger.reserve(self.account, if_lost)
             try:
                 yield bill
             finally:
@@ -88,8 +140,8 @@ class Meter:
         """Short replies do not show that a server keeps to the cap, and its first long ones may all come at once."""
         if not self.has_answered:
             return math.inf
-        if limit.output_tokens and not is_hosted(self._spec.url):
-            utmost = self._spec.context_length or _LONGEST_REPLY_TOKENS
+        if limit.output_tokens and not kind_at(self.spec.url).hosts:
+            utmost = self.spec.context_length or _LONGEST_REPLY_TOKENS
             limit = replace(limit, output_tokens=max(limit.output_tokens, utmost))
         return self.most(limit, alone=False)
 
@@ -110,23 +162,17 @@ class Meter:
             if self.budget:
                 self.budget.answered.add(self._identity)
         if charge or reservation:
-            self._ledger.charge(account or self.account, charge, reservation)
-
-    def count_failure(self, cause: str) -> None:
-        self._ledger.count_failed_attempt(self.account, cause)
-
-    def flush(self) -> None:
-        self._ledger.flush()
+            self.ledger.charge(account or self.account, charge, reservation)
 
     def remember(self, trait: str, value: object) -> str:
         """Gives the first value that the model showed."""
-        return self._ledger.first_seen(self._identity, trait, str(value))
+        return self.ledger.first_seen(self._identity, trait, str(value))
 
     def require_same(self, trait: str, value: object) -> None:
         """Results under one key must come from one model. `trait` is its `name` or its `embedding size`."""
         if value and (first := self.remember(trait, value)) != str(value):
             detail = (
-                f'the model behind {self._spec.model} changed: its {trait} was "{first}" and is now "{value}". '
+                f'the model behind {self.spec.model} changed: its {trait} was "{first}" and is now "{value}". '
                 "Serve the first again, or give the model a new `revision` to make all its calls anew"
             )
             raise CallError(Failure("rejected", detail), hopeless=True)

@@ -3,7 +3,8 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from ssl import SSLError
 from typing import Any, TypeVar
 
@@ -13,18 +14,16 @@ from tenacity import RetryCallState, Retrying, retry_if_exception, wait_exponent
 
 from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
-from ...studies.servers import OPENAI_KEY, gets_openai_account, is_openai
+from ...studies.providers import PROVIDERS
 from ..interface import NOT_SENT, Failure
 from ..tokens import estimated_tokens
+from .completions import charge_for, named
 from .faults import CallError, refusal
 from .http import BoundedClient, TooLargeError
 from .meter import Bill, Limit, Meter
-from .pace import Pace
-from .usage import charge_for, named
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
 LONGEST_WAIT = 120
 # Calls that must fail in a row, beyond those that ended the backoff, before the rest are left for the next run.
 LAST_CHANCES = 50
@@ -32,22 +31,56 @@ LAST_CHANCES = 50
 RATE_LIMIT_RETRIES = 7
 # How long an interrupt waits for the calls in flight, which are paid for.
 GRACE_SECONDS = 2
-
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.UnsupportedProtocol)
 _GATEWAY_TIMEOUTS = (504, 524)
 _BACKOFF = wait_exponential_jitter(multiplier=0.5, max=30, jitter=0.5)
 
 
+class Throttle:
+    """How many requests are in flight: half as many after a rate limit, and one more after each round of replies."""
+
+    def __init__(self, most: int) -> None:
+        self.most, self.limit, self.replies = most, float(most), 0
+        self._changed = threading.Condition()
+        self._in_flight = self._cuts = 0
+
+    @contextmanager
+    def turn(self) -> Iterator[int]:
+        """Gives the number of cuts so far, for `limited`."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._in_flight < int(self.limit))
+            self._in_flight += 1
+            cuts = self._cuts
+        try:
+            yield cuts
+        finally:
+            with self._changed:
+                self._in_flight -= 1
+                self._changed.notify(int(self.limit) - self._in_flight)
+
+    def answered(self) -> None:
+        with self._changed:
+            self.limit, self.replies = min(self.most, self.limit + 1 / self.limit), self.replies + 1
+
+    def limited(self, cuts_when_sent: int) -> None:
+        """Requests that went out together are refused together, which counts once."""
+        with self._changed:
+            if cuts_when_sent == self._cuts:
+                self.limit, self._cuts = max(1.0, self.limit / 2), self._cuts + 1
+
+
 class Server:
-    def __init__(self, spec: ModelSpec, meter: Meter) -> None:
+    def __init__(self, meter: Meter) -> None:
+        spec, variable = meter.spec, meter.spec.key_variable
         self._spec, self._url, self.meter = spec, spec.url, meter
-        variable = spec.key_variable
         self._key = os.environ.get(variable, "").strip() if variable else ""
-        if not self._key and (is_openai(spec.url) or spec.api_key_env):
+        if variable and not self._key and (spec.provider.owns(spec.url) or spec.api_key_env):
             raise IdeatraceError(f"{spec.title} needs a key: set the environment variable {variable}")
         if not (self._key.isascii() and self._key.isprintable()):
             raise IdeatraceError(f"{variable} holds characters that no key has; set it again")
-        self._http = BoundedClient(spec.url, spec.timeout, [self._key])
+        # The SDK takes the user's OpenAI account from the environment, whoever the provider is.
+        gets_account = PROVIDERS["openai"].trusts(spec.url)
+        self._http = BoundedClient(spec.url if gets_account else None, spec.timeout, self._key)
         key = self._key or "none"
         self.client = openai.OpenAI(
             api_key=key,
@@ -56,11 +89,11 @@ class Server:
             max_retries=0,
             http_client=self._http,
             # The SDK would otherwise send any server the one in OPENAI_CUSTOM_HEADERS.
-            default_headers=None if gets_openai_account(spec.url) else {"Authorization": f"Bearer {key}"},
+            default_headers=None if gets_account else {"Authorization": f"Bearer {key}"},
         )
         headers = self.client.auth_headers | self.client.default_headers
         self._headers = httpx2.Headers({name: value for name, value in headers.items() if isinstance(value, str)})
-        self._pace = Pace(spec.concurrency)
+        self._throttle = Throttle(spec.concurrency)
         self._stopped = threading.Event()
         self._verdict = Failure("unavailable", "the run was interrupted")
         self._failures_in_a_row = 0
@@ -118,7 +151,7 @@ class Server:
                 self.meter.require_same("name", named(payload, "model") if bill.charge else None)
                 return read(payload)
             except (ValueError, CallError) as error:
-                self.meter.flush()
+                self.meter.ledger.flush()
                 raise _UselessReplyError(error) if bill.charge and isinstance(error, ValueError) else error from None
 
         return self.request(attempt)
@@ -128,7 +161,7 @@ class Server:
             raise CallError(self._verdict)
         # Once a full round of calls has waited in vain, waiting again for each of thousands would take days.
         patience = max(self._spec.concurrency, 4)
-        attempts = _Attempts(self._spec, self._pace, self._failures_in_a_row < patience)
+        attempts = _Attempts(self._spec, self._throttle, self._failures_in_a_row < patience)
         retrying = Retrying(
             retry=retry_if_exception(lambda error: isinstance(error, CallError) and self._may_pass(error)),
             stop=attempts.are_spent,
@@ -197,12 +230,12 @@ class Server:
 
     def _attempt(self, send: Callable[[], Result]) -> Result:
         billed = False
-        with self._pace.turn() as cuts:
+        with self._throttle.turn() as cuts:
             if self._stopped.is_set():
                 raise CallError(self._verdict)
             try:
                 result = send()
-                self._pace.answered()
+                self._throttle.answered()
                 return result
             except openai.APIStatusError as error:
                 failed = refusal(error.status_code, error.body or error.response.reason_phrase, error.response.headers)
@@ -214,9 +247,9 @@ class Server:
                 billed = isinstance(error, _UselessReplyError)
                 failed = CallError(Failure("unavailable", f"not an answer of OpenAI's API: {error}"))
             if failed.code == 429:
-                self._pace.limited(cuts)
+                self._throttle.limited(cuts)
         if not billed:
-            self.meter.count_failure(str(failed.code or "no answer"))
+            self.meter.ledger.count_failed_attempt(self.meter.account, str(failed.code or "no answer"))
         told = self.told(failed.failure)
         if failed.code in (401, 403) and not self._key:
             told = Failure(told.status, f"{told.detail.rstrip('.')}. No key was sent: {self._key_advice()}")
@@ -225,10 +258,10 @@ class Server:
     def _key_advice(self) -> str:
         if variable := self._spec.key_variable:
             return f"set the environment variable {variable}"
-        return (
-            f"{OPENAI_KEY} goes only to OpenAI and to the address in OPENAI_BASE_URL, "
-            "so name this server's variable in the model's `api_key_env`"
-        )
+        own = self._spec.provider
+        places = " and to the address in ".join(filter(None, (own.url, own.url_variable)))
+        cause = f"{own.key_variable} goes only to {places}, so " if own.key_variable else ""
+        return f"{cause}name this server's variable in the model's `api_key_env`"
 
 
 class _UselessReplyError(ValueError):
@@ -238,13 +271,13 @@ class _UselessReplyError(ValueError):
 class _Attempts:
     """One call's retries. A rate limit spends none while other calls are getting through."""
 
-    def __init__(self, spec: ModelSpec, pace: Pace, allowed: bool) -> None:
-        self._spec, self._pace, self._allowed = spec, pace, allowed
-        self._failed, self._replies = 0, pace.replies
+    def __init__(self, spec: ModelSpec, throttle: Throttle, allowed: bool) -> None:
+        self._spec, self._throttle, self._allowed = spec, throttle, allowed
+        self._failed, self._replies = 0, throttle.replies
 
     def are_spent(self, state: RetryCallState) -> bool:
         error = _error(state)
-        flowing, self._replies = self._pace.replies > self._replies, self._pace.replies
+        flowing, self._replies = self._throttle.replies > self._replies, self._throttle.replies
         self._failed += not (error.code == 429 and flowing and self._spec.retries)
         by_the_minute = error.code == 429 and not error.retry_after and "retries" not in self._spec.model_fields_set
         return not self._allowed or self._failed > (RATE_LIMIT_RETRIES if by_the_minute else self._spec.retries)

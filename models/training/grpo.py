@@ -1,27 +1,33 @@
 """GRPO on one objective, watched by the monitor."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from importlib.util import find_spec
 from typing import Any
 
+import torch
 from accelerate.utils import broadcast_object_list, gather_object
 from datasets import Dataset
 from transformers import TrainerCallback
 from trl.trainer.grpo_config import GRPOConfig
+from trl.trainer.grpo_trainer import GRPOTrainer
 
 from ...studies.errors import IdeatraceError
 from ..calls import Calls
 from ..idea_sets.cards import Instance
+from ..interface import Sampling
+from ..local.engine.choice import Engines
 from ..local.loading import device_of
+from ..local.writing import Sampler
 from .card_tokens import CardTokens
 from .curves import mean_point
-from .job import Job, Reporter
-from .monitor import monitor_sets, panel_of
+from .job import Reporter, TrainingJob
+from .monitor import evaluators_of, monitor_sets
 from .rewards import OrderWatch, reward_rollouts
-from .rollouts import CardTrainer
 from .trainer_run import Recorder, arguments
 from .weights import adapter, load_start, room
 
+_BATCH_SIZE = 48
+_PROMPT = ("prompt_ids", "prompt_mask")
 _LOGGED = {
     "entropy": "entropy",
     "kl": "kl",
@@ -30,14 +36,79 @@ _LOGGED = {
 }
 
 
+class CardTrainer(GRPOTrainer):
+    """TRL's trainer, with our prompts' tokens, and on a CPU with our engine for its rollouts.
+
+    A prompt in its dataset is a key of `prompt_tokens`, so that no template is applied twice or otherwise.
+    """
+
+    prompt_tokens: dict[str, list[int]]
+    _occasion: str | None = None
+
+    def sample(self, prompts: list[list[int]], occasion: str) -> list[list[int]]:
+        """A reply to each prompt, from all processes together. It leaves training's random numbers as they were."""
+        processes = self.accelerator.num_processes
+        each = -(-len(prompts) // processes)
+        # Sharded weights need every process to write equally many.
+        own = (prompts * processes)[each * self.accelerator.process_index :][:each]
+        self._occasion = occasion
+        with torch.random.fork_rng():
+            replies, *_ = self._generate_single_turn(own, None, {}, 1)
+        self._occasion = None
+        return gather_object(replies)[: len(prompts)]
+
+    def _tokenize_prompts(self, prompts: list) -> Any:
+        return [self.prompt_tokens[prompt] for prompt in prompts], None, {}
+
+    def _generate_single_turn(self, prompt_ids: Any, *others: Any, **named: Any) -> Any:
+        if self.use_vllm or self.accelerator.device.type != "cpu":
+            return super()._generate_single_turn(prompt_ids, *others, **named)
+        model: Any = self.accelerator.unwrap_model(self.model)
+        draw = f"{self.args.seed}/{self._occasion or self.state.global_step}/{self.accelerator.process_index}"
+        replies = sample_freely(
+            model.get_base_model() if hasattr(model, "peft_config") else model,
+            prompt_ids,
+            draw,
+            Sampling(self.temperature, max_tokens=self.max_completion_length),
+            self.eos_token_ids,
+        )
+        return replies, None, None
+
+    def _compute_loss(self, model: Any, inputs: Any) -> Any:
+        """A micro-batch comes padded to the longest prompt of the whole step."""
+        start = int(inputs["prompt_mask"].any(dim=0).int().argmax()) if self.args.use_cpu else 0
+        return super()._compute_loss(model, inputs | {key: inputs[key][:, start:] for key in _PROMPT})
+
+
+def sample_freely(
+    model: Any, prompts: Sequence[Sequence[int]], draw: str, sampling: Sampling, ends: Collection[int]
+) -> list[list[int]]:
+    """Unconstrained replies. A prompt is read once for all of its replies, each of which has its own random numbers."""
+    assert sampling.max_tokens
+    # A new engine, since it keeps a packed copy of the weights and the keys of recent prompts.
+    engine = Engines(model).for_length(max(map(len, prompts)) + sampling.max_tokens)
+    batch, replies = engine.batch(), [[] for _ in prompts]
+    samplers = [Sampler(f"{draw}/{index}", sampling) for index in range(len(prompts))]
+    unfinished = list(range(len(prompts)))
+    while unfinished:
+        # An engine needs a reply begun, so each begins with its prompt's last token.
+        rows = {str(i): (tuple(prompts[i][:-1]), [prompts[i][-1], *replies[i]]) for i in unfinished[:_BATCH_SIZE]}
+        for key, logits in batch.advance(rows).items():
+            reply = replies[int(key)]
+            reply.append(next(samplers[int(key)].candidates(logits)))
+            if reply[-1] in ends or len(reply) == sampling.max_tokens:
+                unfinished.remove(int(key))
+    return replies
+
+
 class GrpoRun(TrainerCallback):
     """Only the first process calls judges, so a prompt's rollouts are scored together and `concurrency` holds."""
 
-    def __init__(self, job: Job, calls: Calls, reporter: Reporter) -> None:
+    def __init__(self, job: TrainingJob, calls: Calls, reporter: Reporter) -> None:
         training, settings = job.training, job.training.grpo
         assert settings
-        self._job, self._settings, self._calls, self._voice = job, settings, calls, reporter
-        self._panel = panel_of(job.study, calls)
+        self._job, self._settings, self._calls, self._reporter = job, settings, calls, reporter
+        self._evaluators = evaluators_of(job.study, calls)
         self._orders = OrderWatch()
         self._recorder = Recorder(job, reporter, settings.checkpoint_every, _LOGGED)
         model, tokenizer = load_start(job)
@@ -109,7 +180,7 @@ class GrpoRun(TrainerCallback):
         objective, settings, size = self._job.objective, self._job.training.rewards, self._settings.rollouts
         rollouts = [self._tokens.read(self._instances[name], ids, self._trainer.eos_token_ids) for name, ids in replies]
         groups = [rollouts[start : start + size] for start in range(0, len(rollouts), size)]
-        rewards, scores = reward_rollouts(objective, settings, self._panel.rewarding, groups)
+        rewards, scores = reward_rollouts(objective, settings, self._evaluators.rewarding, groups)
         problems = self._take_problems()
         if problems and self._calls.budget and self._calls.budget.refusal:
             raise IdeatraceError(f"{objective}: {' '.join(problems)}")
@@ -149,9 +220,9 @@ class GrpoRun(TrainerCallback):
             parts = [self._tokens.read(instance, next(replies), trainer.eos_token_ids).cards for _ in range(each)]
             return instance, [card for part in parts for card in part] if all(parts) else []
 
-        self._recorder.add(monitor_sets(self._panel, step, list(map(written, self._monitored))))
+        self._recorder.add(monitor_sets(self._evaluators, step, list(map(written, self._monitored))))
         for problem in self._take_problems():
-            self._voice.say(f"{self._job.objective}, the monitor at step {step:,}: {problem}")
+            self._reporter.say(f"{self._job.objective}, the monitor at step {step:,}: {problem}")
 
     def _take_problems(self) -> list[str]:
         problems = list(self._calls.problems)
@@ -159,7 +230,7 @@ class GrpoRun(TrainerCallback):
         return problems
 
 
-def uses_vllm(job: Job) -> bool:
+def uses_vllm(job: TrainingJob) -> bool:
     assert job.training.grpo
     possible = device_of(job.start).type == "cuda" and find_spec("vllm") is not None
     if job.training.grpo.vllm and not possible:

@@ -29,7 +29,7 @@ class TaughtSet:
 
 
 @dataclass(frozen=True)
-class Job:
+class TrainingJob:
     """`objective` may be `sft`. Training begins at `start`, and keeps all that it writes in `work`."""
 
     home: Home

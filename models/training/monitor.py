@@ -14,7 +14,7 @@ from ...studies.sections.training import Term
 from ..calls import Calls
 from ..idea_sets.cards import Card, Instance
 from ..idea_sets.judges import CardEmbedder, CardJudge
-from ..providers import Providers
+from ..loaded import LoadedModels
 from .curves import Point, mean_point
 from .rewards import Measurers, Scores, score_sets
 
@@ -22,7 +22,7 @@ TERMS: tuple[Term, ...] = ("quality", "distance", "grounding")
 
 
 @dataclass(frozen=True)
-class Panel:
+class Evaluators:
     """Who measures: for the reward, for the monitor's grounding and diversity, and held out."""
 
     rewarding: Measurers
@@ -31,16 +31,19 @@ class Panel:
     held_out: CardJudge | CardEmbedder | None
 
 
-def panel_of(study: Study, calls: Calls) -> Panel:
-    """Each model has providers of its own, or each would unload the last at every step."""
+def evaluators_of(study: Study, calls: Calls) -> Evaluators:
+    """Each model is loaded apart and in this process, or each would unload the last at every step."""
     assert study.training
     rewards, monitor = study.training.rewards, study.training.monitor
 
+    def apart() -> Calls:
+        return replace(calls, loaded=LoadedModels(), cluster=None)
+
     def judge(spec: ModelSpec | None) -> CardJudge | None:
-        return spec and CardJudge(replace(calls, providers=Providers()), spec, study.prompts)
+        return spec and CardJudge(apart(), spec, study.prompts)
 
     def embedder(spec: ModelSpec | None) -> CardEmbedder | None:
-        return spec and CardEmbedder(replace(calls, providers=Providers()), spec)
+        return spec and CardEmbedder(apart(), spec)
 
     own_judge, own_embedder = judge(rewards.judge), embedder(study.embedder)
     other_judge, other_embedder = judge(monitor and monitor.judge), embedder(monitor and monitor.embedder)
@@ -48,21 +51,25 @@ def panel_of(study: Study, calls: Calls) -> Panel:
         term: measurer for term in TERMS if (measurer := own_judge if rewards.judged(term) else own_embedder)
     }
     grounding = other_judge or rewarding.get("grounding")
-    return Panel(rewarding, grounding, other_embedder or own_embedder, other_judge or other_embedder)
+    return Evaluators(rewarding, grounding, other_embedder or own_embedder, other_judge or other_embedder)
 
 
-def monitor_sets(panel: Panel, step: int, written: Sequence[tuple[Instance, Sequence[Card]]]) -> list[Point]:
+def monitor_sets(evaluators: Evaluators, step: int, written: Sequence[tuple[Instance, Sequence[Card]]]) -> list[Point]:
     """`written` has a set per instance, empty where it was malformed."""
-    assert panel.embedder
-    assert panel.grounding
+    assert evaluators.embedder
+    assert evaluators.grounding
     sets = [(instance, cards) for instance, cards in written if cards]
-    own = score_sets({"quality": panel.rewarding["quality"], "distance": panel.rewarding["distance"]}, sets)
-    grounded = score_sets({"grounding": panel.grounding}, sets)
-    held_out = score_sets({"quality": panel.held_out, "distance": panel.held_out}, sets) if panel.held_out else []
+    own = score_sets({"quality": evaluators.rewarding["quality"], "distance": evaluators.rewarding["distance"]}, sets)
+    grounded = score_sets({"grounding": evaluators.grounding}, sets)
+    held_out = (
+        score_sets({"quality": evaluators.held_out, "distance": evaluators.held_out}, sets)
+        if evaluators.held_out
+        else []
+    )
     measures = {
         "grounding": [scores.grounding.mean() for scores in grounded],
         "length": [fmean(card.words for card in cards) for _, cards in sets],
-        "cross_prompt_diversity": _apart_from_other_prompts(panel.embedder, [cards for _, cards in sets]),
+        "cross_prompt_diversity": _apart_from_other_prompts(evaluators.embedder, [cards for _, cards in sets]),
         "validation_quality": [scores.quality.mean() for scores in own],
         "validation_distance": [scores.pairwise.mean() for scores in own],
         "validation_utility": list(map(_utility, own)),
@@ -72,7 +79,7 @@ def monitor_sets(panel: Panel, step: int, written: Sequence[tuple[Instance, Sequ
         ]
         + [False] * (len(written) - len(sets)),
     }
-    if panel.held_out:
+    if evaluators.held_out:
         measures["held_out_quality"] = [scores.quality.mean() for scores in held_out]
         measures["held_out_utility"] = list(map(_utility, held_out))
     for name, scores in (("validation", own), ("held_out", held_out)):

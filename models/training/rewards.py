@@ -14,7 +14,7 @@ from ..idea_sets.cards import Card, Instance
 from ..idea_sets.judges import CardEmbedder, CardJudge
 
 Measurers = Mapping[Term, CardJudge | CardEmbedder]
-Values = NDArray[np.float64]
+Numbers = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -33,12 +33,12 @@ class Scores:
     `orders` has each card's quality when shown first and when shown second. An embedder's two are the same.
     """
 
-    orders: Values
-    distances: Values
-    grounding: Values
+    orders: Numbers
+    distances: Numbers
+    grounding: Numbers
 
     @property
-    def quality(self) -> Values:
+    def quality(self) -> Numbers:
         return self.orders.mean(axis=1)
 
     @property
@@ -46,10 +46,10 @@ class Scores:
         return not any(np.isnan(values).any() for values in (self.quality, self.distances, self.grounding))
 
     @property
-    def pairwise(self) -> Values:
+    def pairwise(self) -> Numbers:
         return self.distances[np.triu_indices(len(self.quality), 1)]
 
-    def worth(self, grounding_weight: float) -> Values:
+    def worth(self, grounding_weight: float) -> Numbers:
         """Quality, of which an ungrounded card loses the weight's share. So a duplicate still adds nothing."""
         return self.quality * (1 - grounding_weight * (1 - self.grounding))
 
@@ -78,7 +78,7 @@ def score_sets(measurers: Measurers, sets: Sequence[tuple[Instance, Sequence[Car
     }
     values = {term: iter(_measure(measurers.get(term), term, asked)) for term, asked in items.items()}
 
-    def take(term: Term, count: int) -> Values:
+    def take(term: Term, count: int) -> Numbers:
         return np.array(list(islice(values[term], count)), dtype=np.float64)
 
     scores = []

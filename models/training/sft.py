@@ -6,14 +6,14 @@ from trl.trainer.sft_trainer import SFTTrainer
 
 from ...studies.errors import IdeatraceError
 from .card_tokens import CardTokens
-from .job import Job, Reporter
+from .job import Reporter, TrainingJob
 from .trainer_run import Recorder, arguments
 from .weights import adapter, load_start, room
 
 _IGNORED = -100
 
 
-def train_sft(job: Job, reporter: Reporter) -> None:
+def train_sft(job: TrainingJob, reporter: Reporter) -> None:
     training, settings = job.training, job.training.sft
     assert settings
     config = SFTConfig(**arguments(job, settings, settings.batch), num_train_epochs=settings.epochs, max_length=None)

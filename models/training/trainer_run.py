@@ -16,17 +16,15 @@ from trl.trainer import utils as trl_utils
 from ...studies.errors import IdeatraceError
 from ...studies.sections.training import Grpo, Sft
 from ..local.loading import device_of
-from .collapse import collapses
-from .curves import Point, read_curves, write_curves
-from .job import WHOLE, Job, Reporter, last_checkpoint
-from .sharding import save_trained, shard_on_loading
-from .weights import on_cpu
+from .curves import Point, collapses, read_curves, write_curves
+from .job import WHOLE, Reporter, TrainingJob, last_checkpoint
+from .weights import on_cpu, save_trained, shard_on_loading
 
 _HOURS_FOR_A_JUDGE = 6
 _CPU_TILE = 1024
 
 
-def arguments(job: Job, settings: Sft | Grpo, batch: int) -> dict[str, Any]:
+def arguments(job: TrainingJob, settings: Sft | Grpo, batch: int) -> dict[str, Any]:
     """For updates on `batch` replies, however many processes there are."""
     datasets.disable_progress_bars()
     logging.getLogger("trl").setLevel(logging.ERROR)
@@ -64,9 +62,9 @@ def arguments(job: Job, settings: Sft | Grpo, batch: int) -> dict[str, Any]:
 class Recorder(TrainerCallback):
     """Saves checkpoints and curves. What was measured after the last whole checkpoint is measured again."""
 
-    def __init__(self, job: Job, reporter: Reporter, checkpoint_every: int, logged: Mapping[str, str]) -> None:
+    def __init__(self, job: TrainingJob, reporter: Reporter, checkpoint_every: int, logged: Mapping[str, str]) -> None:
         """`logged` leads from a measure to its name in the trainer's log."""
-        self._job, self._voice, self._every, self._logged = job, reporter, checkpoint_every, logged
+        self._job, self._reporter, self._every, self._logged = job, reporter, checkpoint_every, logged
         self.resumed, self._checkpoint = last_checkpoint(job.work)
         self._points = [point for point in read_curves(job.work) if self.resumed and point.step <= self.resumed]
         self._warned: set[str] = set()
@@ -78,7 +76,7 @@ class Recorder(TrainerCallback):
         if self._accelerator.is_main_process:
             self._keep_only(self._checkpoint)
             if self.resumed:
-                self._voice.say(f"{self._job.objective}: going on from the checkpoint at step {self.resumed:,}.")
+                self._reporter.say(f"{self._job.objective}: going on from the checkpoint at step {self.resumed:,}.")
         if self._checkpoint and trainer.is_fsdp_enabled:
             shard_on_loading(trainer.model)
         trainer.train(resume_from_checkpoint=self._checkpoint and str(self._checkpoint))
@@ -92,11 +90,11 @@ class Recorder(TrainerCallback):
         for collapse in collapses(self._points, monitor.tolerance if monitor else None, self._job.training.looks):
             if collapse.measure not in self._warned:
                 self._warned.add(collapse.measure)
-                self._voice.say(f"Warning: {self._job.objective}, step {collapse.step:,}: {collapse.message}")
+                self._reporter.say(f"Warning: {self._job.objective}, step {collapse.step:,}: {collapse.message}")
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         if state.is_world_process_zero:
-            self._voice.progress(self._job.objective, 0, state.max_steps)
+            self._reporter.progress(self._job.objective, 0, state.max_steps)
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         control.should_save = state.global_step % self._every == 0 and state.global_step < state.max_steps
@@ -111,7 +109,7 @@ class Recorder(TrainerCallback):
             self.add(Point(step, measure, logs[name]) for measure, name in self._logged.items() if name in logs)
             name, value = next((p.measure, p.value) for p in self._points[::-1] if p.measure in ("reward", "loss"))
             words = self._job.objective + ("" if value is None else f", {name} {value:.3f}")
-            self._voice.progress(words, step, state.max_steps)
+            self._reporter.progress(words, step, state.max_steps)
 
     def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         self._accelerator.wait_for_everyone()

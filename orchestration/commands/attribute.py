@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from ...studies.errors import IdeatraceError
 from ...studies.loading import explain, load_study, name_from
-from ...studies.model_spec import named_weights
+from ...studies.model_spec import named_model, named_weights
 from ...studies.schema import Study
 from ...warehouse.home import Home
 from .run import run_study
@@ -20,7 +20,7 @@ def attribute_file(
     scorer = {"model": named_weights(model), "label": model}
     study = {
         "name": name or name_from(file) or "attributed",
-        "embedder": embedder and (embedder if embedder.startswith("openai/") else named_weights(embedder)),
+        "embedder": embedder and named_model(embedder),
         "imports": [{"file": str(file)} | ({"weights": scorer} if own else {})],
         "attribution": {"shuffles": shuffles, "decoy": decoy} | ({} if own else {"proxy": scorer}),
     }

@@ -77,7 +77,7 @@ def _calls(home: Home, study: Study) -> Iterator[Calls]:
         try:
             yield calls
         finally:
-            calls.providers.unload()
+            calls.unload()
 
 
 def _corpus(home: Home, study: Study, freeze: bool) -> tuple[pl.DataFrame, pl.DataFrame]:

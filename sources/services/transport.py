@@ -2,9 +2,7 @@
 
 import json
 import os
-import time
 from collections.abc import Callable, Mapping
-from email.utils import mktime_tz, parsedate_tz
 from importlib.metadata import version
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -13,6 +11,7 @@ import httpx2
 from pydantic import ValidationError
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential_jitter
 
+from ...methods.retry_after import retry_after
 from ...studies.errors import IdeatraceError
 from ...studies.services import Endpoint
 from .deadline import Deadline
@@ -122,7 +121,7 @@ class Transport:
             )
         throttled = status == 429 or (status == 406 and self.endpoint.name.startswith("arxiv"))
         passing = throttled or status == 408 or (status >= 500 and status != 501)
-        if passing and (asked := _retry_after(reply)) > LONGEST_WAIT:
+        if passing and (asked := retry_after(reply.headers)) > LONGEST_WAIT:
             return self.error(f"{said}; it asks for a wait of {asked / 60:,.0f} minutes, so try again then", status)
         return self.error(said, status, PassingError if passing else ServiceError)
 
@@ -159,7 +158,7 @@ class Transport:
             except httpx2.RequestError as error:
                 raise self.error(f"broke off its answer ({error})", kind=PassingError) from None
             self._reached = True
-            if reply.is_error and (asked := _retry_after(reply)) <= LONGEST_WAIT:
+            if reply.is_error and (asked := retry_after(reply.headers)) <= LONGEST_WAIT:
                 self._pace.hold(asked)
         try:
             return read(reply)
@@ -189,16 +188,3 @@ class Transport:
             for spelling in self._key_spellings:
                 received = received.replace(spelling.encode(), b"[key]")
         return httpx2.Response(reply.status_code, headers=reply.headers, content=bytes(received))
-
-
-def _retry_after(reply: httpx2.Response) -> float:
-    """Seconds, from a number or a date; 0 where the header is absent or means nothing."""
-    given = reply.headers.get("retry-after", "").strip()
-    try:
-        if not (then := parsedate_tz(given)):
-            return max(0, float(given))
-        # By the server's own clock, which ours need not match.
-        now = parsedate_tz(reply.headers.get("date", ""))
-        return max(0, mktime_tz(then) - (mktime_tz(now) if now else time.time()))
-    except (ValueError, OverflowError):
-        return 0

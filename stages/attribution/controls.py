@@ -75,11 +75,11 @@ def rescore_sample(
 
 def _lack_of_memory(calls: Calls, to_come: Sequence[Estimate]) -> str | None:
     """Checked beforehand, since a machine that runs out of main memory kills the process."""
-    if not to_come or calls.providers.cluster:
+    if not to_come or calls.cluster:
         return None
     from ...models.local.footprint import Footprint
 
-    calls.providers.unload()
+    calls.unload()
     spec = to_come[0].spec
     try:
         footprint = Footprint(spec, calls.identities.commit(spec))

@@ -9,7 +9,8 @@ import polars as pl
 
 from ...models.asking import stored_reply
 from ...models.calls import Calls
-from ...models.interface import Reply, Response, Served
+from ...models.interface import ChatVariables, Reply, Response
+from ...models.prompts import JSON_WRITER
 from ...models.scoring import Group
 from ...models.tokens import unwritten
 from ...studies.model_spec import ModelSpec
@@ -17,9 +18,6 @@ from ...studies.reasoning import template_variables
 from ...studies.schema import Study
 from ..ideas import IdeaPrompt, attributed_topics, scorer_of, with_sources
 from ..literature import ShownPaper, shown_papers
-
-# Imported ideas are held as JSON, so their prompt is the one that asks for it.
-_JSON_WRITER = ModelSpec(model="openai/imported")
 
 
 @dataclass(frozen=True)
@@ -52,7 +50,7 @@ class IdeaGroup:
         return self.members[0].idea[column]
 
     @property
-    def served(self) -> Served:
+    def served(self) -> ChatVariables:
         generator = self.generator
         if generator is None or not (generator.weights if generator.is_served else generator.thinks):
             return None
@@ -120,7 +118,8 @@ def chosen_groups(
 def _imported_groups(
     study: Study, shown: Mapping[str, Sequence[ShownPaper]], ideas: pl.DataFrame
 ) -> Iterator[IdeaGroup]:
-    usual, proxy = IdeaPrompt(study, _JSON_WRITER), study.attribution.proxy if study.attribution else None
+    # Imported ideas are held as JSON, so their prompt is the one that asks for it.
+    usual, proxy = IdeaPrompt(study, JSON_WRITER), study.attribution.proxy if study.attribution else None
     for (entry, _, topic, name, prompt), own in ideas.group_by(
         "entry", "generator", "topic", "set_id", "prompt", maintain_order=True
     ):

@@ -10,7 +10,7 @@ from ...models.asking import FINAL_FAILURES, PLANNED, Outcome, ask, sampling_for
 from ...models.calls import Calls
 from ...models.interface import Request, Sampling
 from ...models.prompts import Prompt, usual_sampling
-from ...models.replies.reference_form import REFERENCES_FORM, SLOT_FORM, Written, slot_reference
+from ...models.replies.reference_form import REFERENCES_FORM, SLOT_FORM, WrittenReference, slot_reference
 from ...studies.errors import counted
 from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
@@ -39,7 +39,7 @@ class SuggestionPrompt:
     """It sees only these four parts of a paper, so nothing of the bibliography can reach a model."""
 
     def __init__(self, study: Study, model: ModelSpec, again: bool) -> None:
-        self.form = SLOT_FORM if model.provider == "hf" else REFERENCES_FORM
+        self.form = SLOT_FORM if model.provider.writes_fields else REFERENCES_FORM
         self._prompt = Prompt("suggestions_again" if again else "suggestions", study.prompts, model, self.form)
 
     def showing(self, paper: Mapping[str, Any], question: Question) -> str:
@@ -184,7 +184,7 @@ def _sampling(study: Study, model: ModelSpec, slots: int) -> Sampling:
 
 
 def _rows(model: ModelSpec, question: Question, outcome: Outcome, again: bool) -> Iterator[_Row]:
-    entries: list[Written] = []
+    entries: list[WrittenReference] = []
     if answer := outcome.answer:
         listed = "references" in answer.values
         entries = answer.values["references"] if listed else [slot_reference(question.numbers[0], answer)]

@@ -91,7 +91,7 @@ def verdict_request(
     if rubric.against != "nothing":
         shown["papers"] = [_defused_paper(paper, form) for paper in papers]
     prompt, sampling = Prompt(rubric.name, prompts, judge, form, rubric.template), Sampling()
-    if judge.provider != "hf":
+    if not judge.provider.token_probabilities:
         sampling = sampling_for(judge, replace(usual_sampling("judge", prompts, judge), max_tokens=max_tokens))
     return Request(prompt.render(topic=topic, low=rubric.low, high=rubric.high, **shown), form, sampling)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...models.calls import Calls, Estimate
-from ...models.context import configuration
+from ...models.identity import configuration
 from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec, Usage
 from ...studies.schema import Study
@@ -47,7 +47,7 @@ def require_prices(recipes: Sequence[Recipe], study: Study, path: Path) -> None:
 def cost_of(spec: ModelSpec, input_tokens: int, output_tokens: int) -> float | None:
     if spec.price:
         return spec.price.of(Usage(input_tokens, output_tokens), spec.batch)
-    return None if spec.is_served else 0.0
+    return None if spec.provider.billed else 0.0
 
 
 def add_up(estimates: Iterable[Estimate]) -> list[CallCosts]:

@@ -10,8 +10,7 @@ from statistics import fmean
 import polars as pl
 
 from ...models.calls import Calls, Estimate
-from ...models.identity import Identities
-from ...models.precision import accelerated
+from ...models.identity import Identities, accelerated
 from ...studies.errors import IdeatraceError
 from ...studies.schema import Study
 from ...warehouse.home import Home

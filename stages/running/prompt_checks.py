@@ -4,10 +4,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ...models.prompts import Prompt
+from ...models.prompts import JSON_WRITER, Prompt
 from ...models.replies.idea_form import IDEA_FORM
 from ...studies.errors import IdeatraceError
-from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
 from ...studies.sections.ideas import IDEA_FIELDS
 from ...studies.sections.judging import BUILT_IN, METRICS, Rubric
@@ -17,7 +16,6 @@ from ..ideas import IdeaPrompt
 from ..judging import verdict_request
 from ..literature import ShownPaper
 
-_ANY_MODEL = ModelSpec(model="openai/any")
 _Idea = Mapping[Any, str | None]
 
 
@@ -25,7 +23,7 @@ def check_prompts(study: Study) -> None:
     size = study.retrieval.papers
     papers = [ShownPaper(position, f"Title {position}", f"Abstract {position}.") for position in range(1, size + 1)]
     if study.prompts.idea:
-        prompt = IdeaPrompt(study, _ANY_MODEL)
+        prompt = IdeaPrompt(study, JSON_WRITER)
         prompt.showing("Topic", [], literature=False)
         full = prompt.showing("Topic", papers)
         if study.retrieval.with_literature and prompt.showing("Topic", papers[1:]) == full:
@@ -33,14 +31,14 @@ def check_prompts(study: Study) -> None:
                 f"{study.prompts.idea}: it does not show `papers`, so no strategy could have an effect"
             )
     if study.prompts.entities:
-        prompt = Prompt("entities", study.prompts, _ANY_MODEL, IDEA_FORM)
+        prompt = Prompt("entities", study.prompts, JSON_WRITER, IDEA_FORM)
         if len({prompt.render(kind="paper", limit=1, text=text) for text in ("One", "Other")}) == 1:
             raise IdeatraceError(f"{study.prompts.entities}: it does not show `text`")
     if file := study.prompts.sources:
-        sources = Prompt("sources", study.prompts, _ANY_MODEL, IDEA_FORM)
+        sources = Prompt("sources", study.prompts, JSON_WRITER, IDEA_FORM)
         _require_idea(file, lambda idea: sources.render(topic="Topic", idea=idea, papers=papers))
     if study.judging and study.judging.search.model and (file := study.prompts.queries):
-        queries = Prompt("queries", study.prompts, _ANY_MODEL, IDEA_FORM)
+        queries = Prompt("queries", study.prompts, JSON_WRITER, IDEA_FORM)
         search = study.judging.search
         values = {"topic": "Topic", "limit": search.queries, "hits": search.hits, "before": search.before}
         _require_idea(file, lambda idea: queries.render(idea=idea, **values))
@@ -50,7 +48,7 @@ def check_prompts(study: Study) -> None:
             _check_rubric(study, rubric, file, papers)
     for again, file in ((False, study.prompts.suggestions), (True, study.prompts.suggestions_again)):
         if file:
-            _check_suggestions(SuggestionPrompt(study, _ANY_MODEL, again), file, again)
+            _check_suggestions(SuggestionPrompt(study, JSON_WRITER, again), file, again)
     check_instance_prompts(study)
     check_card_prompts(study)
 
@@ -69,7 +67,7 @@ def _check_suggestions(prompt: SuggestionPrompt, file: Path, again: bool) -> Non
 
 def _check_rubric(study: Study, rubric: Rubric, file: Path, papers: list[ShownPaper]) -> None:
     def showing(idea: _Idea, papers: list[ShownPaper] = papers) -> str:
-        return verdict_request(study.prompts, _ANY_MODEL, rubric, "Topic", idea, papers, 1).prompt
+        return verdict_request(study.prompts, JSON_WRITER, rubric, "Topic", idea, papers, 1).prompt
 
     _require_idea(file, showing)
     # A reworded quality or local novelty may do without what follows, as studies have been run so.

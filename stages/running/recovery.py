@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ...sources.library.snapshot import start_empty
 from ...studies.pins import Pins
+from ...studies.providers import provider_of
 from ...warehouse import ledger
 from ...warehouse.home import Home
 from ...warehouse.publishing.ratings import LACKING, unrecorded
@@ -98,7 +99,7 @@ def _restore_ledger(home: Home, path: Path) -> None:
             for table, title, calls, batched, read, written, cost in spent:
                 # A model that cost money under a label which the study has since dropped is taken for a served one.
                 model: str = named.get((study, title)) or title
-                served = model if model.startswith("openai/") or (cost and (study, title) not in named) else None
+                served = model if provider_of(model).served or (cost and (study, title) not in named) else None
                 connection.execute(insert, (study, table, title, served, calls, read, written, cost, batched == calls))
 
 

@@ -57,7 +57,7 @@ class StudyRun:
         self.activity = Activity(home.activity(study.name), working.builds, watch)
         self.ledger, self._recipes = ledger, recipes
         self._calls = replace(study_calls(home, study, ledger), activity=self.activity)
-        self.providers = self._calls.providers
+        self.unload_models = self._calls.unload
         self._ratings = Ratings(home.records, study.name)
         self.look_again()
 

@@ -11,10 +11,10 @@ import polars as pl
 from pydantic import BaseModel
 
 from ...models.idea_sets.cards import CardPrompt, Instance
-from ...models.identity import Identities, without_unset
+from ...models.identity import Identities
+from ...models.interface import without_unset
 from ...models.training import curves
-from ...models.training.collapse import collapses
-from ...models.training.curves import FILE, Point, read_curves
+from ...models.training.curves import FILE, Point, collapses, read_curves
 from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study

@@ -7,7 +7,7 @@ from itertools import count
 from ...models.calls import Calls, Estimate
 from ...models.idea_sets.cards import CARD_FIELDS, Card, Instance
 from ...models.training.job import last_checkpoint
-from ...models.training.monitor import monitor_sets, panel_of
+from ...models.training.monitor import evaluators_of, monitor_sets
 from ...models.training.rewards import Rollout, reward_rollouts
 from ...studies.schema import Study
 from ...studies.sections.training import SFT
@@ -50,13 +50,13 @@ def _objective(
         [Rollout(one, cards(size)) for _ in range(grpo.rollouts)] for one in training_data.rewarded[: grpo.prompts]
     ]
     step: dict[str, Estimate] = {}
-    reward_rollouts(objective, training.rewards, panel_of(study, replace(calls, estimates=step)).rewarding, groups)
+    reward_rollouts(objective, training.rewards, evaluators_of(study, replace(calls, estimates=step)).rewarding, groups)
     done, _ = last_checkpoint(folder.work)
     to_come = list(step.values()) * (grpo.steps - done)
     if training.monitor and training_data.monitored:
         look: dict[str, Estimate] = {}
         written = [(one, cards(training.cards)) for one in training_data.monitored]
-        monitor_sets(panel_of(study, replace(calls, estimates=look)), 0, written)
+        monitor_sets(evaluators_of(study, replace(calls, estimates=look)), 0, written)
         looks = {*range(0, grpo.steps, training.monitor.every), grpo.steps}
         to_come += list(look.values()) * sum(at > done or not done for at in looks)
     return to_come

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from ...models.calls import Calls
 from ...models.idea_sets.cards import Instance
-from ...models.training.job import Job, Reporter, TaughtSet
+from ...models.training.job import Reporter, TaughtSet, TrainingJob
 from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
@@ -63,12 +63,12 @@ def train_models(
             else:
                 require_launchable(training)
                 folder.begin(settings[name])
-                job = Job(calls.home, study, name, start, calls.identities.commit(start), folder.work)
+                job = TrainingJob(calls.home, study, name, start, calls.identities.commit(start), folder.work)
                 if name == SFT:
                     job = replace(job, taught=_taught(job, calls, training_data.taught, reporter))
                 else:
                     job = replace(job, instances=training_data.rewarded, monitored=training_data.monitored)
-                calls.providers.unload()
+                calls.unload()
                 run_job(job, reporter)
                 _finish(job, folder, instances)
         if name == SFT:
@@ -87,7 +87,9 @@ def _locked(folder: ModelFolder, reporter: Reporter) -> FileLock:
     return lock
 
 
-def _taught(job: Job, calls: Calls, instances: tuple[Instance, ...], reporter: Reporter) -> tuple[TaughtSet, ...]:
+def _taught(
+    job: TrainingJob, calls: Calls, instances: tuple[Instance, ...], reporter: Reporter
+) -> tuple[TaughtSet, ...]:
     """Kept with the checkpoints: a call that only succeeds on a later run must not change a begun epoch."""
     file = job.work / "sets.json"
     if not file.exists():
@@ -98,8 +100,8 @@ def _taught(job: Job, calls: Calls, instances: tuple[Instance, ...], reporter: R
     return _TAUGHT.validate_json(file.read_bytes())
 
 
-def _finish(job: Job, folder: ModelFolder, instances: pl.DataFrame) -> None:
-    from ...models.local.engine.memory import release
+def _finish(job: TrainingJob, folder: ModelFolder, instances: pl.DataFrame) -> None:
+    from ...models.local.engine.devices import release
     from ...models.training.weights import export
 
     release()
@@ -110,7 +112,7 @@ def _finish(job: Job, folder: ModelFolder, instances: pl.DataFrame) -> None:
     folder.finish(model)
 
 
-def _provenance(job: Job, instances: pl.DataFrame) -> Provenance:
+def _provenance(job: TrainingJob, instances: pl.DataFrame) -> Provenance:
     names = [one.instance_id for one in (*job.instances, *(taught.instance for taught in job.taught))]
     seen = instances.filter(pl.col("instance_id").is_in(names))
     rewards = job.training.rewards

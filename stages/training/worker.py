@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 from ...models.study_calls import study_calls
-from ...models.training.job import Job, Reporter
+from ...models.training.job import Reporter, TrainingJob
 from ...studies.errors import IdeatraceError, describe
 from ...studies.sections.training import SFT, Training
 from ...warehouse.ledger import Ledger
@@ -41,14 +41,14 @@ def require_launchable(training: Training) -> None:
         )
 
 
-def run_job(job: Job, reporter: Reporter) -> None:
+def run_job(job: TrainingJob, reporter: Reporter) -> None:
     if job.training.processes > 1 or job.training.accelerate_config:
         _launch(job, reporter)
     else:
         _train(job, reporter)
 
 
-def _train(job: Job, reporter: Reporter) -> None:
+def _train(job: TrainingJob, reporter: Reporter) -> None:
     from ...models.training.grpo import GrpoRun
     from ...models.training.sft import train_sft
 
@@ -64,7 +64,7 @@ def _train(job: Job, reporter: Reporter) -> None:
         reporter.say(f"Note: {note}")
 
 
-def _launch(job: Job, reporter: Reporter) -> None:
+def _launch(job: TrainingJob, reporter: Reporter) -> None:
     training = job.training
     (job.work / _JOB).write_bytes(pickle.dumps(job))
     (job.work / _ERROR).unlink(missing_ok=True)

@@ -132,7 +132,7 @@ class PriorSearch(Section):
 
     @model_validator(mode="after")
     def _web_has_a_tool(self) -> Self:
-        if self.place == "web" and not (self.model and self.model.is_served):
+        if self.place == "web" and not (self.model and self.model.provider.searches_web):
             raise ValueError("`in: web` needs a `model` with a web search tool: an openai/ one")
         if self.place == "web" and self.model and self.model.reasoning_terms.keys() - {"reasoning_effort"}:
             raise ValueError("`in: web` can pass `reasoning` on only in OpenAI's way; set `reasoning_api: openai`")

@@ -152,7 +152,7 @@ class Training(CardWriting):
     @model_validator(mode="after")
     def _parts_agree(self, info: ValidationInfo) -> Self:
         self._beside = beside_study(Path(), info)
-        if self.base.provider != "hf":
+        if not self.base.provider.opens_weights:
             raise ValueError(f'`base` needs open weights: name an hf/ model, not "{self.base.model}"')
         if not self.folders:
             raise ValueError("nothing to train; add `sft`, `grpo` or both")

@@ -8,8 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fakes.plain_passes import plain_jsd
-from ideatrace.models.attribution import leave_one_out_jsd
-from ideatrace.models.local.divergence import jensen_shannon
+from ideatrace.models.attribution import jensen_shannon, leave_one_out_jsd
 
 VOCABULARY = 300
 

@@ -6,7 +6,6 @@ import pytest
 from ideatrace.models.cluster.actors import shape_of
 from ideatrace.models.cluster.connection import Cluster
 from ideatrace.models.identity import Identities
-from ideatrace.models.providers import Providers
 from ideatrace.studies.compute import Compute
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.model_spec import ModelSpec
@@ -57,7 +56,7 @@ def test_a_cluster_with_no_gpu_yet_pins_no_precision(lab, monkeypatch):
     ray = Mock(nodes=lambda: [{"Alive": True, "Resources": {"CPU": 4}}])
     monkeypatch.setattr(Cluster, "_connect", lambda self: ray)
     records = Records(lab.home.records)
-    identities = Identities(records, "trial", accelerated=Providers(Compute(ray="auto")).accelerated)
+    identities = Identities(records, "trial", accelerated=Cluster(Compute(ray="auto")).accelerated)
     with pytest.raises(IdeatraceError, match="no GPU now"):
         identities.of(ModelSpec(model=f"hf/{lab.folder}"))
     assert records.dtypes("trial") == {}

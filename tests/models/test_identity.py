@@ -63,10 +63,11 @@ def test_precisions_share_no_key_and_a_study_keeps_its_first_on_any_device(lab):
 
 @pytest.mark.parametrize("role", ["writer", "scorer", "embedder", "workers"])
 def test_every_role_is_loaded_in_the_pinned_precision(lab, calls, role):
-    spec, providers = checkpoint(lab), Mock() if role == "workers" else Mock(cluster=None)
+    spec, loader = checkpoint(lab), Mock()
     on("gpu", lab, "trial").of(spec)
-    getattr(replace(calls, identities=on("cpu", lab, "trial"), providers=providers), role)(spec)
-    [loaded] = providers.mock_calls
+    place = {"cluster" if role == "workers" else "loaded": loader}
+    getattr(replace(calls, identities=on("cpu", lab, "trial"), **place), role)(spec)
+    [loaded] = loader.mock_calls
     assert loaded.args[0].dtype == "bfloat16"
 
 

@@ -7,8 +7,7 @@ import time
 import pytest
 
 from fakes.openai_server import completion, error
-from ideatrace.models.asking import ask
-from ideatrace.models.failing import FailureWatch
+from ideatrace.models.asking import FailureWatch, ask
 from ideatrace.models.interface import Request, Sampling
 from ideatrace.models.replies.idea_form import IDEA_FORM
 from ideatrace.studies.model_spec import ModelSpec

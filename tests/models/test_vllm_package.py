@@ -8,9 +8,8 @@ from unittest.mock import create_autospec
 
 import pytest
 
-from ideatrace.models.interface import Request, Sampling
+from ideatrace.models.interface import Request, Sampling, json_schema
 from ideatrace.models.replies.idea_form import citing_form
-from ideatrace.models.replies.json_schema import json_schema
 from ideatrace.models.vllm import VllmModel, engine_arguments
 from ideatrace.stages.judging.scores import FORMS
 from ideatrace.studies.model_spec import ModelSpec

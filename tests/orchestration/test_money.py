@@ -16,7 +16,7 @@ from fakes.batch_server import BatchServer
 from fakes.lab import Lab, served_study
 from fakes.openai_server import answer_to, completion, error, kind_of, usual_reply
 from fakes.watching import contents, wait_for
-from ideatrace.models.budget import Budget
+from ideatrace.models.served.meter import Budget
 
 PRICE = {"input": 1000, "output": 4000}
 A_CALL = (100 * 1000 + 20 * 4000) / 1e6

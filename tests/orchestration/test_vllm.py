@@ -4,18 +4,18 @@ import sys
 
 from fakes import vllm_engine
 from fakes.lab import served_study
-from ideatrace.models.local import provider
+from ideatrace.models import hf
 
 
 def test_vllm_writes_and_judges_and_is_gone_before_its_own_tokens_are_attributed(lab, server, tiny_writer, monkeypatch):
-    engines, load = vllm_engine.install(monkeypatch), provider.load_causal_model
+    engines, load = vllm_engine.install(monkeypatch), hf.load_causal_model
     running_at_load = []
 
     def watched(*arguments):
         running_at_load.append([engine.running for engine in engines])
         return load(*arguments)
 
-    monkeypatch.setattr(provider, "load_causal_model", watched)
+    monkeypatch.setattr(hf, "load_causal_model", watched)
     model = {"model": f"vllm/{tiny_writer}", "label": "fast", "tensor_parallel_size": 2, "batch_size": 5}
     judging = {"judges": [model], "metrics": ["quality"], "max_tokens": 500}
     ideas = {"per_set": 2, "max_tokens": 900}

@@ -7,6 +7,7 @@ from typing import Any
 
 import duckdb
 
+from ...studies.providers import provider_of
 from ..home import Home
 from .lost_stores import published_rows
 
@@ -28,7 +29,7 @@ def scored_dtypes(home: Home) -> dict[str, str]:
     """The precision in which each `hf` model has scored ideas here where its study named none, if it is only one."""
     scorers: dict[tuple[str, str], list[dict[str, Any]]] = {}
     for study, title, model in _models(home):
-        if not (model["model"].startswith("openai/") or model.get("weights") or home.imported_study(study).exists()):
+        if not (provider_of(model["model"]).served or model.get("weights") or home.imported_study(study).exists()):
             scorers.setdefault((study, title), []).append(model)
     found: dict[str, set[str]] = {}
     with suppress(duckdb.Error):

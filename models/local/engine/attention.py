@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from transformers import AttentionInterface
 
-from .kernels import Scoring, attend, hiding
+from .kernels import AttentionRule, attend, hiding
 from .prefixes import Prefix, prefix_length
 
 IMPLEMENTATION = "ideatrace_shared_prefix"
@@ -20,7 +20,7 @@ _FEWEST_TO_JOIN = 64
 
 # (layer, query [key heads, tokens, group, width], key and value [key heads, tokens, width], scoring)
 # to the output, shaped as the query, and its log-sum-exp [key heads, tokens, group].
-OwnAttention = Callable[[int, Tensor, Tensor, Tensor, Scoring], tuple[Tensor, Tensor]]
+OwnAttention = Callable[[int, Tensor, Tensor, Tensor, AttentionRule], tuple[Tensor, Tensor]]
 
 
 @dataclass
@@ -42,7 +42,7 @@ class _Visit:
         return pieces[0] if len(pieces) == 1 else [torch.cat(parts, 2) for parts in zip(*pieces, strict=True)]
 
 
-class Layout:
+class AttentionLayout:
     """Who sees what in one pass. `sequences` gives each one's prefix and the positions of its tokens in the pass."""
 
     def __init__(self, sequences: Iterable[tuple[Prefix, range]], own: OwnAttention) -> None:
@@ -87,7 +87,7 @@ def _shared_prefix_attention(
     value: Tensor,
     attention_mask: Tensor | None,
     *,
-    layout: Layout,
+    layout: AttentionLayout,
     scaling: float | None = None,
     softcap: float | None = None,
     sliding_window: int | None = None,
@@ -99,7 +99,7 @@ def _shared_prefix_attention(
     _batch, heads, tokens, width = query.shape
     key_heads, layer = key.shape[1], module.layer_idx
     layout.layers_run.add(layer)
-    scoring = Scoring(width**-0.5 if scaling is None else scaling, softcap, sliding_window)
+    scoring = AttentionRule(width**-0.5 if scaling is None else scaling, softcap, sliding_window)
     # The heads that share a key head become extra queries, so that no key is repeated.
     grouped = query[0].unflatten(0, (key_heads, -1)).transpose(1, 2).contiguous()
     output, total = layout.own(layer, grouped, key[0], value[0], scoring)

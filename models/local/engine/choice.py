@@ -10,10 +10,9 @@ from torch import Tensor
 
 from ....studies.errors import IdeatraceError
 from .architecture import is_tested, obstacle
-from .borrowing import Forwards
+from .devices import MemoryBudget, out_of_memory, release
 from .head import Head
-from .memory import Budget, out_of_memory, release
-from .packed_linear import packed_forwards
+from .patching import Forwards, packed_forwards
 from .protocol import Engine, Reading
 from .shared_prefix import SharedPrefixEngine
 from .stock import StockEngine
@@ -35,7 +34,7 @@ class Engines:
     def __init__(self, model: Any, memory_gb: float | None = None) -> None:
         self.model = model
         self.vocabulary: int = model.get_input_embeddings().weight.shape[0]
-        self.budget = Budget(model, memory_gb)
+        self.budget = MemoryBudget(model, memory_gb)
         self._said: set[str | None] = set()
         self._name = model.config.name_or_path or type(model).__name__
         self._matched_up_to = _SHORT

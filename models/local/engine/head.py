@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from .architecture import device_of_inputs
-from .borrowing import Forwards, Loan
-from .memory import out_of_memory
+from .devices import out_of_memory
+from .patching import Forwards, ModelPatch
 
 logger = logging.getLogger(__name__)
 
@@ -19,7 +19,9 @@ class Head:
     def __init__(self, model: Any, forwards: Forwards) -> None:
         config = model.config.get_text_config()
         self.layer = model.get_output_embeddings()
-        self._loan = Loan(self.layer, {layer: forward for layer, forward in forwards.items() if layer is self.layer})
+        self._patched = ModelPatch(
+            self.layer, {layer: forward for layer, forward in forwards.items() if layer is self.layer}
+        )
         self._scale = (getattr(config, "logit_scale", None) or 1) / (getattr(config, "logits_scaling", None) or 1)
         self._cap = getattr(config, "final_logit_softcapping", None)
 
@@ -30,7 +32,7 @@ class Head:
             head = cls(model, forwards)
             device = device_of_inputs(model)
             probe = torch.linspace(-200, 200, head.layer.weight.shape[0], device=device).to(model.dtype)[None, None]
-            with Loan(model, {head.layer: lambda _: probe.clone()})():
+            with ModelPatch(model, {head.layer: lambda _: probe.clone()})():
                 own = model(input_ids=torch.ones(1, 1, dtype=torch.long, device=device), use_cache=False).logits
             rounding = 4 * torch.finfo(model.dtype).eps
             return head if torch.allclose(own.float(), head._finish(probe), rtol=rounding) else None
@@ -41,7 +43,7 @@ class Head:
             return None
 
     def __call__(self, states: Tensor) -> Tensor:
-        with self._loan():
+        with self._patched():
             return self._finish(self.layer(states))
 
     def _finish(self, logits: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .memory import out_of_memory
+from .devices import out_of_memory
 
 logger = logging.getLogger(__name__)
 
@@ -18,7 +18,7 @@ _aten: Any = torch.ops.aten
 
 
 @dataclass(frozen=True)
-class Scoring:
+class AttentionRule:
     """A layer's rule: scores are scaled, then soft-capped, and a token sees only the last `window`, itself included."""
 
     scale: float
@@ -32,7 +32,7 @@ def hiding(visible: Tensor, dtype: torch.dtype) -> Tensor:
 
 
 def attend(
-    query: Tensor, key: Tensor, value: Tensor, scoring: Scoring, causal: bool = False, mask: Tensor | None = None
+    query: Tensor, key: Tensor, value: Tensor, scoring: AttentionRule, causal: bool = False, mask: Tensor | None = None
 ) -> tuple[Tensor, Tensor]:
     """Over [batch, heads, tokens, width]. The caller applies the window, through `mask`."""
     if scoring.cap is None and query.device.type == "cpu":
@@ -44,7 +44,9 @@ def attend(
     return attend_by_matmul(query, key, value, scoring, causal, mask)
 
 
-def attend_fused(query: Tensor, key: Tensor, value: Tensor, scoring: Scoring, causal: bool) -> tuple[Tensor, Tensor]:
+def attend_fused(
+    query: Tensor, key: Tensor, value: Tensor, scoring: AttentionRule, causal: bool
+) -> tuple[Tensor, Tensor]:
     """CUDA's memory-efficient kernel, which pads its log-sum-exp."""
     kernel = _aten._scaled_dot_product_efficient_attention.default
     output, total, *_ = kernel(query, key, value, None, True, 0.0, causal, scale=scoring.scale)
@@ -52,7 +54,7 @@ def attend_fused(query: Tensor, key: Tensor, value: Tensor, scoring: Scoring, ca
 
 
 def attend_by_matmul(
-    query: Tensor, key: Tensor, value: Tensor, scoring: Scoring, causal: bool = False, mask: Tensor | None = None
+    query: Tensor, key: Tensor, value: Tensor, scoring: AttentionRule, causal: bool = False, mask: Tensor | None = None
 ) -> tuple[Tensor, Tensor]:
     """On any device, a bounded number of scores at a time."""
     dtype = torch.promote_types(query.dtype, torch.float32)
@@ -79,7 +81,7 @@ def fuses(device: torch.device, dtype: torch.dtype, width: int) -> bool:
     """Whether the fused kernel, a private one whose limits vary by card, runs here and agrees with matmuls."""
     drawn = torch.randn(3, 2, 3, 37, width, generator=torch.Generator().manual_seed(0)).to(device, dtype)
     query, key, value = drawn[0], drawn[1, :, :1].expand_as(drawn[1]), drawn[2, :, :1].expand_as(drawn[2])
-    scoring, rounding = Scoring(width**-0.5), max(1e-4, 8 * torch.finfo(dtype).eps)
+    scoring, rounding = AttentionRule(width**-0.5), max(1e-4, 8 * torch.finfo(dtype).eps)
     try:
         return all(
             torch.allclose(found, expected, atol=rounding, rtol=rounding)

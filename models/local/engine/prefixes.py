@@ -7,13 +7,13 @@ from threading import Condition
 
 from torch import Tensor
 
-from .memory import Budget
+from .devices import MemoryBudget
 from .protocol import Tokens, common_length
 
 _MOST_PROMPTS = 64
 
 
-class Block:
+class CacheBlock:
     """A run of tokens. For each layer, keys and values of shape [1, key heads, tokens, width].
 
     A pass in another lane may read a layer as soon as it is filled.
@@ -42,7 +42,7 @@ class Block:
 
 
 # The tokens before some point, in order: each block, and how many of its leading tokens count.
-Prefix = tuple[tuple[Block, int], ...]
+Prefix = tuple[tuple[CacheBlock, int], ...]
 
 
 def prefix_length(prefix: Prefix) -> int:
@@ -52,7 +52,7 @@ def prefix_length(prefix: Prefix) -> int:
 class RecentPrefixes:
     """The latest prompts, as many as the budget holds; the very latest stays whatever its length."""
 
-    def __init__(self, budget: Budget) -> None:
+    def __init__(self, budget: MemoryBudget) -> None:
         self._budget = budget
         self._prompts: OrderedDict[tuple[int, ...], Prefix] = OrderedDict()
 

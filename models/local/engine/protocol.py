@@ -6,7 +6,10 @@ from typing import Protocol
 
 from torch import Tensor
 
+from ...interface import Failure
+
 Tokens = Sequence[int]
+OVERFLOW = Failure("rejected", "the model's outputs are not finite numbers; try dtype: bfloat16 or float32")
 
 
 @dataclass(frozen=True)
@@ -17,7 +20,7 @@ class Reading:
     continuations: Sequence[Tokens]
 
 
-class Batch(Protocol):
+class DecodingBatch(Protocol):
     def advance(self, rows: Mapping[str, tuple[Tokens, Tokens]]) -> dict[str, Tensor]:
         """Take one step over (prompt, reply so far), and give the logits that follow the replies now read in full.
 
@@ -38,7 +41,7 @@ class Engine(Protocol):
         """Float32, [states, vocabulary]."""
         ...
 
-    def batch(self) -> Batch: ...
+    def batch(self) -> DecodingBatch: ...
 
 
 def common_length(first: Sequence[object], second: Sequence[object]) -> int:
@@ -47,3 +50,8 @@ def common_length(first: Sequence[object], second: Sequence[object]) -> int:
     if first[:shorter] == second[:shorter]:
         return shorter
     return next((index for index in range(shorter) if first[index] != second[index]), shorter)
+
+
+def overflowed(values: Tensor) -> bool:
+    """Minus infinity is no overflow: it is how a model bans a token."""
+    return values.numel() > 0 and not bool(values.max().isfinite())

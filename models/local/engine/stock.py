@@ -10,10 +10,10 @@ import torch
 from torch import Tensor
 
 from .architecture import device_of_inputs, rope_regime
-from .borrowing import Forwards, Loan
+from .devices import MemoryBudget
 from .head import Head
-from .memory import Budget
-from .protocol import Batch, Reading, Tokens
+from .patching import Forwards, ModelPatch
+from .protocol import DecodingBatch, Reading, Tokens
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,12 @@ class StockEngine:
     Its states are what the model hands to `head`, or without one the logits.
     """
 
-    def __init__(self, model: Any, forwards: Forwards, head: Head | None, budget: Budget, cached: bool) -> None:
+    def __init__(self, model: Any, forwards: Forwards, head: Head | None, budget: MemoryBudget, cached: bool) -> None:
         self.wide_states = head is None
         self._model, self._head, self._budget, self._cached = model, head, budget, cached
         self._device = device_of_inputs(model)
         self._caught: list[Tensor] = []
-        self._loan = Loan(model, {**forwards, head.layer: self._catch} if head else forwards)
+        self._patched = ModelPatch(model, {**forwards, head.layer: self._catch} if head else forwards)
         self._trims_logits = "logits_to_keep" in inspect.signature(model.forward).parameters
 
     def read(self, readings: Iterable[Reading]) -> Iterator[Tensor]:
@@ -51,7 +51,7 @@ class StockEngine:
     def logits(self, states: Tensor) -> Tensor:
         return self._head(states) if self._head else states.float()
 
-    def batch(self) -> Batch:
+    def batch(self) -> DecodingBatch:
         return _StockBatch(self)
 
     def past(self, tokens: Tokens) -> _Past | None:
@@ -76,7 +76,7 @@ class StockEngine:
         if self._trims_logits:
             settings["logits_to_keep"] = keep
         unread = torch.tensor([tokens[len(past.tokens) if past else 0 :]], device=self._device)
-        with self._loan():
+        with self._patched():
             output = self._model(input_ids=unread, use_cache=self._cached, return_dict=True, **settings)
         states = self._caught.pop() if self._head else output.logits
         cache = getattr(output, "cache", None)

@@ -11,9 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from ....models.idea_sets.cards import CARD_FIELDS, Card, SourcePaper
-from ....models.prompts import Prompt
+from ....models.prompts import JSON_WRITER, Prompt
 from ....studies.errors import IdeatraceError
-from ....studies.model_spec import ModelSpec
 from ....studies.schema import Prompts
 from ....studies.sections.idea_sets import PLACEHOLDER, Execution
 from ....warehouse.home import Home
@@ -35,7 +34,7 @@ class AgentTask:
 
 class TaskPrompt:
     def __init__(self, prompts: Prompts, execution: Execution) -> None:
-        self._prompt = Prompt("execution", prompts, ModelSpec(model="openai/any"), ())
+        self._prompt = Prompt("execution", prompts, JSON_WRITER, ())
         self._seconds = execution.time_limit
         sources = [SourcePaper(1, "Title", "Abstract.")]
         one, other = (self.task(Card("Gap", claim, "Method", (1,)), sources).prompt for claim in ("One", "Other"))

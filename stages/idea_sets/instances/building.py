@@ -11,11 +11,10 @@ import polars as pl
 from ....methods.matching.titles import title_key
 from ....models.calls import Calls
 from ....models.idea_sets.cards import CARD_FIELDS, Card, Instance, SourcePaper
-from ....models.prompts import Prompt
+from ....models.prompts import JSON_WRITER, Prompt
 from ....sources.files.formats import opened
 from ....sources.papers.records import STARTER
 from ....studies.errors import IdeatraceError, counted
-from ....studies.model_spec import ModelSpec
 from ....studies.schema import Study
 from ....studies.sections.idea_sets import Instances
 from ....warehouse.tables.idea_sets import INSTANCE_SOURCES, INSTANCES
@@ -28,7 +27,6 @@ from .roles import ROLE_FORM, kept_by_role, label_roles
 
 TOO_FEW = "too_few_sources"
 _Shown = Callable[[Paper], str]
-_ANY_MODEL = ModelSpec(model="openai/any")
 
 
 def source_roles_table(study: Study, calls: Calls, papers: pl.DataFrame, citations: pl.DataFrame) -> pl.DataFrame:
@@ -165,12 +163,12 @@ def instances_of(instances: pl.DataFrame, instance_sources: pl.DataFrame, split:
 def check_instance_prompts(study: Study) -> None:
     texts = ("One", "Other")
     if file := study.prompts.gold:
-        gold = Prompt("gold", study.prompts, _ANY_MODEL, GOLD_FORM)
+        gold = Prompt("gold", study.prompts, JSON_WRITER, GOLD_FORM)
         words = study.instances and study.instances.gold_words
         if len({gold.render(title="Title", abstract=text, words=words) for text in texts}) == 1:
             raise IdeatraceError(f"{file}: it does not show `abstract`, which the gold card is written from")
     if file := study.prompts.roles:
-        roles = Prompt("roles", study.prompts, _ANY_MODEL, ROLE_FORM)
+        roles = Prompt("roles", study.prompts, JSON_WRITER, ROLE_FORM)
         one, other = (Paper(text, text, text, None) for text in texts)
         if len({roles.render(target=one, source=source, sentences=[]) for source in (one, other)}) == 1:
             raise IdeatraceError(f"{file}: it does not show `source`, the work whose role is asked for")

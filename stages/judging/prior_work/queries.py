@@ -64,7 +64,8 @@ def _written(judging: Judging, prompts: Prompts, calls: Calls, ideas: pl.DataFra
     form = (Field("queries", "Queries", "list", high=limit),)
     prompt = Prompt("queries", prompts, model, form)
     usual = usual_sampling("queries", prompts, model, limit)
-    sampling = sampling_for(model, usual if model.provider == "hf" else replace(usual, max_tokens=judging.max_tokens))
+    usual = usual if model.provider.writes_fields else replace(usual, max_tokens=judging.max_tokens)
+    sampling = sampling_for(model, usual)
     values = {"limit": limit, "hits": judging.search.hits, "before": judging.search.before}
     requests = [
         Request(prompt.render(topic=idea["topic"], idea=shown_idea(idea), **values), form, sampling)

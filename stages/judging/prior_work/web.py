@@ -12,7 +12,7 @@ from ....models.asking import PLANNED
 from ....models.calls import Calls, outage
 from ....models.interface import Failure
 from ....models.prompts import Prompt
-from ....models.replies.web_pages import Page, Searched, searched
+from ....models.replies.web_pages import SearchResult, WebPage, searched
 from ....models.tokens import estimated_tokens
 from ....studies.schema import Prompts
 from ....studies.sections.judging import Judging, PriorSearch
@@ -56,7 +56,9 @@ def search_web(
     with calls.missing(model.model_copy(update={"batch": False}), by_key, size) as missing:
         try:
             if missing:
-                calls.web_search(model).search({key: by_key[key] for key in missing}, search.queries, max_tokens, keep)
+                from ....models.served.web_search import search_each
+
+                search_each(calls.meter(model), {key: by_key[key] for key in missing}, search.queries, max_tokens, keep)
         except Exception as error:
             failures = dict.fromkeys(calls.ledger.missing(missing), outage(error)) | failures
     calls.report(model, failures.values(), len(by_key))
@@ -72,7 +74,7 @@ def search_web(
     return found
 
 
-def _found(result: Searched, search: PriorSearch, limit: int) -> Found:
+def _found(result: SearchResult, search: PriorSearch, limit: int) -> Found:
     if result.cut_short:
         return Found(None, failure="truncated", detail="the model reached its limit while searching; raise max_tokens")
     if result.failed_calls:
@@ -89,7 +91,7 @@ def _found(result: Searched, search: PriorSearch, limit: int) -> Found:
     return best_hits("\n".join(result.queries) or None, ranked.values(), limit)
 
 
-def _dated(page: Page) -> tuple[Hit, date]:
+def _dated(page: WebPage) -> tuple[Hit, date]:
     """With the last day on which it can have appeared. The tool gives no dates, but an arXiv id holds the month."""
     arxiv = _ARXIV.match(page.url)
     if arxiv is None:

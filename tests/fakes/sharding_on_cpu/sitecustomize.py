@@ -6,7 +6,7 @@ if "LOCAL_RANK" in os.environ:
     from accelerate.state import AcceleratorState, DistributedType, PartialState
     from trl.trainer.grpo_trainer import GRPOTrainer
 
-    from ideatrace.models.training.rollouts import CardTrainer
+    from ideatrace.models.training.grpo import CardTrainer
 
     begin = AcceleratorState.__init__
 

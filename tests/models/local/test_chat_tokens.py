@@ -7,10 +7,9 @@ from tokenizers import normalizers
 
 from fakes.plain_passes import plain_jsd
 from fakes.tiny_model import CHAT_TEMPLATE, THINKS_UNLESS_TOLD, tiny_tokenizer
+from ideatrace.models.hf import LocalModel
 from ideatrace.models.interface import Response
-from ideatrace.models.local.chat_tokens import ChatTokens
-from ideatrace.models.local.provider import LocalModel
-from ideatrace.models.local.spans import tokens_and_spans
+from ideatrace.models.local.chat_tokens import ChatTokens, tokens_and_spans
 from ideatrace.models.replies.idea_form import component_spans
 from ideatrace.stages.attribution.scoring import components_of
 from ideatrace.studies.model_spec import ModelSpec
@@ -62,7 +61,7 @@ def test_a_served_models_reasoning_is_context_and_is_not_scored(template, tiny_w
     chat, model = chat_with(template), transformers.AutoModelForCausalLM.from_pretrained(tiny_writer)
     scorer = LocalModel(ModelSpec(model=f"hf/{tiny_writer}"), None, (model, chat.tokenizer))
     response = Response("Use attention.", reasoning="Perhaps images.")
-    [scores] = scorer.attribute("Hi", ["Ho"], [response], served={})
+    [scores] = scorer.attribute("Hi", ["Ho"], [response], variables={})
     full, ablated = (chat.prompt(text, {}) + chat.lead_in(response, {}) for text in ("Hi", "Ho"))
     assert chat.decode(full) == f"<s>{TURN}<think>\nPerhaps images.\n</think>\n\n"
     assert chat.decode(scores.token_ids) == response.text

@@ -3,14 +3,14 @@
 import pytest
 
 from ideatrace.models.interface import Field, Sampling
-from ideatrace.models.local.draft import Draft
+from ideatrace.models.local.draft import ReplyDraft
 from ideatrace.models.local.sentences import ends_sentence
 
 FORM = (Field("motivation", "Motivation", "sentences"),)
 
 
 def written(chat, wish, **sampling):
-    draft = Draft(chat, FORM, Sampling(**sampling))
+    draft = ReplyDraft(chat, FORM, Sampling(**sampling))
     for token in [*chat.following(wish), chat.tokenizer.eos_token_id]:
         if not draft.finish:
             draft.take([token])
@@ -50,7 +50,7 @@ def test_a_cut_field_ends_after_its_last_content_word_unless_it_has_a_whole_sent
 
 
 def test_a_field_cannot_be_empty(chat):
-    draft = Draft(chat, FORM, Sampling())
+    draft = ReplyDraft(chat, FORM, Sampling())
     draft.take([chat.tokenizer.eos_token_id, *chat.following("\n"), *chat.following(" model")])
     assert (chat.decode(draft.tokens), draft.finish) == ("Motivation: model", None)
 

@@ -21,9 +21,9 @@ from fakes.tiny_model import (
     tiny_tokenizer,
 )
 from ideatrace.models.asking import ask, stored_reply
+from ideatrace.models.hf import LocalModel
 from ideatrace.models.interface import Field, Request, Response, Sampling
 from ideatrace.models.local.chat_tokens import ChatTokens
-from ideatrace.models.local.provider import LocalModel
 from ideatrace.models.local.thinking import Thinking, Thought
 from ideatrace.models.replies.idea_form import IDEA_FORM
 from ideatrace.stages.attribution.groups import chosen_groups

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ideatrace.models.interface import Field, Reply
-from ideatrace.models.local.numbers import begins_whole
+from ideatrace.models.local.draft import begins_whole
 from ideatrace.models.replies.reference_form import listed_references
 
 TEMPLATE = '{"references": [{"number": 1, "title": "<title>"}]}'

@@ -6,10 +6,10 @@ import pytest
 from fakes.batch_server import BatchServer
 from fakes.openai_server import HANG_UP, completion, error, prompt_of
 from ideatrace.models.asking import ask
-from ideatrace.models.budget import Budget
 from ideatrace.models.interface import Request, Sampling
 from ideatrace.models.replies.idea_form import IDEA_FORM
 from ideatrace.models.served import batch
+from ideatrace.models.served.meter import Budget
 from ideatrace.studies.model_spec import ModelSpec
 from ideatrace.warehouse.records.batches import Batches
 

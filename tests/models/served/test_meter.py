@@ -14,6 +14,7 @@ from fakes.unruly_server import PRICE, Unruly
 from ideatrace.models.embedding import fill_embeddings
 from ideatrace.models.served import server as served
 from ideatrace.models.served.meter import Meter
+from ideatrace.models.served.web_search import search_each
 from ideatrace.models.study_calls import committed, study_calls
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.model_spec import ModelSpec
@@ -118,8 +119,8 @@ def test_embeddings_that_are_thrown_away_are_booked_and_stop_at_the_budget(calls
 def test_a_web_search_that_failed_is_booked(calls, server):
     output = [{"type": "web_search_call", "status": "failed"}]
     server.script = lambda body: Http(200, {"output": output, "usage": {"input_tokens": 700, "output_tokens": 9}})
-    search, ended = calls.web_search(ModelSpec(**server.model("searcher", retries=1))), {}
-    search.search({"a": "Find it"}, 1, 100, ended.__setitem__)
+    meter, ended = calls.meter(ModelSpec(**server.model("searcher", retries=1))), {}
+    search_each(meter, {"a": "Find it"}, 1, 100, ended.__setitem__)
     assert ended["a"].status == "unavailable"
     assert (spent(calls).calls, spent(calls).input_tokens, spent(calls).output_tokens) == (2, 1400, 18)
 

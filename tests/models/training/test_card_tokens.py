@@ -8,7 +8,7 @@ from fakes.tiny_model import thinking_tokenizer
 from ideatrace.models.idea_sets.cards import Card, Instance, SourcePaper
 from ideatrace.models.interface import Sampling
 from ideatrace.models.training.card_tokens import CardTokens
-from ideatrace.models.training.rollouts import sample_freely
+from ideatrace.models.training.grpo import sample_freely
 from ideatrace.studies.model_spec import ModelSpec
 from ideatrace.studies.schema import Prompts
 

@@ -11,7 +11,7 @@ from fakes.plain_passes import plain_jsd
 from ideatrace.models.attribution import leave_one_out_on
 from ideatrace.models.local.engine import shared_prefix
 from ideatrace.models.local.engine.choice import Engines
-from ideatrace.models.local.engine.lanes import in_lanes
+from ideatrace.models.local.engine.devices import in_lanes
 
 TOKENS = np.random.default_rng(0).integers(VOCABULARY, size=260).tolist()
 PROMPT, RESPONSES = TOKENS[:200], [TOKENS[200:230], TOKENS[230:]]

@@ -6,11 +6,11 @@ from fakes.families import VOCABULARY, tiny
 from fakes.plain_passes import plain_jsd
 from ideatrace.models import attribution
 from ideatrace.models.attribution import leave_one_out_jsd
+from ideatrace.models.hf import LocalModel
 from ideatrace.models.interface import Request, Sampling
 from ideatrace.models.local.engine.choice import Engines, NoMemoryError
-from ideatrace.models.local.engine.memory import room_in_cgroups
+from ideatrace.models.local.engine.devices import room_in_cgroups
 from ideatrace.models.local.loading import load_causal_model
-from ideatrace.models.local.provider import LocalModel
 from ideatrace.models.replies.idea_form import IDEA_FORM
 from ideatrace.studies.model_spec import ModelSpec
 

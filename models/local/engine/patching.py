@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from threading import Lock
 from typing import Any
 
@@ -9,12 +10,16 @@ import torch
 from torch import Tensor, nn
 
 Forwards = Mapping[nn.Module, Callable[[Tensor], Tensor]]
+# Below this, oneDNN's fixed cost per call outweighs the gain.
+_FEWEST_WEIGHTS = 1 << 16
+_TYPICAL_ROWS = 64
+_onednn: Any = torch.ops.mkldnn
 
 
-class Loan:
+class ModelPatch:
     """Runs a model in evaluation mode, with some modules' forwards and its attention replaced, then puts all back.
 
-    Threads may share a loan: the last to leave ends it.
+    Threads may share a patch: the last to leave ends it.
     """
 
     def __init__(self, model: Any, forwards: Forwards, attention: str | None = None) -> None:
@@ -67,3 +72,39 @@ def _adapts_to_length(module: nn.Module) -> bool:
 def _restore(attributes: dict[str, Any], saved: dict[str, Any]) -> None:
     attributes.clear()
     attributes.update(saved)
+
+
+def packed_forwards(model: nn.Module, room: int) -> dict[nn.Module, Callable[[Tensor], Tensor]]:
+    """A faster forward for large float32 CPU layers: for as many as have room for a second copy, in `room` bytes.
+
+    They are laid out ahead of time for oneDNN, since the stock CPU matmul repacks its weights at every call.
+    """
+    # torch's own operators for this are private, so the stock layers stay where a release lacks them.
+    if not (hasattr(_onednn, "_reorder_linear_weight") and hasattr(_onednn, "_linear_pointwise")):
+        return {}
+    forwards = {}
+    # The output layer comes last and gains most, as it runs on the fewest rows.
+    for layer in reversed(list(model.modules())):
+        size = sum(parameter.nbytes for parameter in layer.parameters(recurse=False))
+        if _packable(layer) and size <= room:
+            forwards[layer] = _packed(layer)
+            room -= size
+    return forwards
+
+
+def _packable(module: nn.Module) -> bool:
+    return (
+        type(module) is nn.Linear
+        and "forward" not in vars(module)
+        and type(module.weight) is nn.Parameter
+        and (module.weight.device.type, module.weight.dtype) == ("cpu", torch.float32)
+        and module.weight.numel() >= _FEWEST_WEIGHTS
+    )
+
+
+def _packed(layer: Any) -> Callable[[Tensor], Tensor]:
+    return partial(_linear, _onednn._reorder_linear_weight(layer.weight.detach(), _TYPICAL_ROWS), layer.bias)
+
+
+def _linear(weight: Tensor, bias: Tensor | None, inputs: Tensor) -> Tensor:
+    return _onednn._linear_pointwise.default(inputs, weight, bias, "none", [], "")

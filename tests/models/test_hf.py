@@ -7,8 +7,8 @@ import pytest
 import transformers
 
 from fakes.plain_passes import next_token_probabilities, plain_jsd
+from ideatrace.models.hf import LocalModel
 from ideatrace.models.interface import Field, Request, Response, Sampling
-from ideatrace.models.local.provider import LocalModel
 from ideatrace.models.replies.idea_form import IDEA_FORM, citing_form
 from ideatrace.models.replies.parsing import parse
 from ideatrace.stages.judging.scores import FORMS

@@ -1,7 +1,7 @@
 import pytest
 
-from ideatrace.models.context import cut_prompt
 from ideatrace.models.interface import Reply, Request, Sampling
+from ideatrace.models.tokens import cut_prompt
 from ideatrace.studies.model_spec import ModelSpec
 
 

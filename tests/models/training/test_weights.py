@@ -2,7 +2,7 @@ import peft
 import torch
 from torch.distributed.fsdp import fully_shard
 
-from ideatrace.models.training.sharding import shard_on_loading
+from ideatrace.models.training.weights import shard_on_loading
 
 
 def test_a_sharded_model_takes_its_adapter_back_from_a_checkpoint():

@@ -4,9 +4,8 @@ from scipy import stats
 from fakes.card_server import card_script
 from ideatrace.models.idea_sets.cards import Card, Instance, SourcePaper
 from ideatrace.models.idea_sets.judges import CardEmbedder, CardJudge
-from ideatrace.models.training.collapse import collapses
-from ideatrace.models.training.curves import Point, mean_point
-from ideatrace.models.training.monitor import Panel, monitor_sets
+from ideatrace.models.training.curves import Point, collapses, mean_point
+from ideatrace.models.training.monitor import Evaluators, monitor_sets
 from ideatrace.studies.model_spec import ModelSpec
 from ideatrace.studies.schema import Prompts
 
@@ -49,11 +48,11 @@ def test_a_held_out_judge_that_goes_by_the_order_gives_no_utility_and_a_warning(
         CardJudge(calls, ModelSpec(**server.model("judge")), Prompts()),
         CardEmbedder(calls, ModelSpec(**server.model("embedder"))),
     )
-    panel = Panel(dict.fromkeys(("quality", "distance"), embedder), embedder, embedder, judge)
+    evaluators = Evaluators(dict.fromkeys(("quality", "distance"), embedder), embedder, embedder, judge)
     instance = Instance("one", (SourcePaper(1, "Zebras", ""),), Card("gold", "gold", "gold"))
 
     def measured(*claims):
-        return monitor_sets(panel, 0, [(instance, [Card("gap", claim, "method", (1,)) for claim in claims])])
+        return monitor_sets(evaluators, 0, [(instance, [Card("gap", claim, "method", (1,)) for claim in claims])])
 
     # This judge picks the longer card, and the first of two that are as long.
     points = measured("Yaks", "Zebras", "Quails")

@@ -1,22 +1,47 @@
-"""How much room a device has left, and how the engines divide what they may use."""
+"""What this machine has to run a model on, and how the engines divide its memory and its threads."""
 
 import gc
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import psutil
 import torch
 
-from .architecture import activation_bytes_per_token, cache_bytes_per_token, device_of_inputs
-from .lanes import lanes_for
+from ....studies.errors import IdeatraceError
+from .architecture import activation_bytes_per_token, cache_bytes_per_token, device_of_inputs, is_tested
 
 DEFAULT_GB = 2.0
 _MOST_HALVINGS = 8
 # The logits of both distributions, their logarithms, their mixture and what the head leaves behind.
 _LOGIT_COPIES = 8
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def best_device() -> torch.device:
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    require_usable_gpu()
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+def require_usable_gpu() -> None:
+    """torch counts the visible GPUs through the driver's own library, so it sees them even where CUDA cannot start."""
+    if not torch.cuda.is_available() and torch.cuda.device_count():
+        raise IdeatraceError(
+            f"this machine has a GPU that torch cannot use. This torch is built for CUDA {torch.version.cuda}, and "
+            "`nvidia-smi` shows the newest CUDA that the driver supports. Update the driver, or install a torch "
+            'built for it; to run on the CPU, set CUDA_VISIBLE_DEVICES=""'
+        )
+
+
+def lacks_bfloat16() -> bool:
+    """Whether its GPU is older than Ampere, where vLLM refuses bfloat16."""
+    return torch.cuda.is_available() and torch.cuda.get_device_capability() < (8, 0)
 
 
 def free_bytes(device: torch.device) -> int:
@@ -49,7 +74,7 @@ def release() -> None:
         torch.accelerator.empty_cache()
 
 
-class Budget:
+class MemoryBudget:
     """The working memory beside the weights and one prompt's cache.
 
     Half may hold packed weights. An eighth each goes to activations, recent prompts, hidden states and logits.
@@ -112,3 +137,32 @@ class Budget:
     @property
     def logit_rows(self) -> int:
         return self.halved(self._eighth // (4 * _LOGIT_COPIES * self.lanes * self._vocabulary))
+
+
+def lanes_for(model: Any) -> int:
+    """One, unless the model's forward is known to keep no state: offloading and hooks may."""
+    hooked = any(m._forward_hooks or m._forward_pre_hooks or hasattr(m, "_hf_hook") for m in model.modules())
+    on_cpu = device_of_inputs(model).type == "cpu"
+    return 2 if on_cpu and is_tested(model) and not hooked and torch.get_num_threads() % 2 == 0 else 1
+
+
+def in_lanes(lanes: int, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Each lane has its share of a CPU's threads. Items start in order, so one may wait for an earlier one.
+
+    Threads that share one operation wait for each other at its end, thousands of times a pass. Lanes do not.
+    """
+    if lanes == 1 or len(items) < 2:
+        return [work(item) for item in items]
+    threads = torch.get_num_threads()
+
+    def narrow() -> None:
+        # A thread takes the process's count when first asked, so it must be asked before it gets its own.
+        torch.get_num_threads()
+        torch.set_num_threads(max(1, threads // lanes))
+
+    pool = ThreadPoolExecutor(lanes, initializer=narrow)
+    try:
+        return list(pool.map(work, items))
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)

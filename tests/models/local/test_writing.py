@@ -4,7 +4,7 @@ import torch
 from scipy.stats import chisquare
 
 from ideatrace.models.interface import Sampling
-from ideatrace.models.local.sampling import Sampler
+from ideatrace.models.local.writing import Sampler
 
 CHANCES = np.array([0.05, 0.4, 0.3, 0.15, 0.1])
 LOGITS = torch.tensor(CHANCES).log().float()

@@ -1,27 +1,23 @@
-"""A local causal model as a writer, a judge and a scorer."""
+"""The `hf` provider: a transformers model in this process, as a writer, a judge and a scorer."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 
-from ...studies.model_spec import ModelSpec
-from ..attribution import leave_one_out_on
-from ..interface import Failure, Reply, Request, Response, Served, TokenScores
-from .chat_tokens import ChatTokens
-from .draft import Draft
-from .engine.architecture import context_length
-from .engine.choice import Engines, NoMemoryError
-from .engine.protocol import Engine
-from .judging import Case, Scales, judge
-from .loading import load_causal_model, loading
-from .overflow import OVERFLOW, overflowed, too_long
-from .sampling import Sampler
-from .spans import tokens_and_spans
-from .thinking import Thinking, ThinkingDraft
-from .writing import Sample, write
-
-_BATCH_SIZE = 48
+from ..studies.model_spec import ModelSpec
+from .attribution import leave_one_out_on
+from .interface import ChatVariables, Failure, Reply, Request, Response, TokenScores
+from .local.chat_tokens import ChatTokens, tokens_and_spans
+from .local.draft import ReplyDraft
+from .local.engine.architecture import context_length
+from .local.engine.choice import Engines, NoMemoryError
+from .local.engine.protocol import OVERFLOW, Engine, overflowed
+from .local.judging import JudgeCall, ScoreTokens, judge
+from .local.loading import load_causal_model, loading
+from .local.thinking import Thinking, ThinkingDraft
+from .local.writing import Sample, Sampler, write
+from .tokens import exceeds_context
 
 
 class LocalModel:
@@ -35,26 +31,26 @@ class LocalModel:
             # A broken chat template should fail here, rather than in the middle of a stage.
             self._chat.prompt("a")
         self._engines = Engines(self._model, spec.memory_gb)
-        self._context = spec.context_length or context_length(self._model.config)
+        self._too_long = partial(exceeds_context, spec.title, spec.context_length or context_length(self._model.config))
 
     def answer(self, requests: Mapping[str, Request], keep: Callable[[str, Reply | Failure], None]) -> None:
         thinking = Thinking(self._chat, self._spec) if self._spec.thinks else None
         tokenized = cache(lambda prompt: tuple(self._chat.prompt(prompt, thinking.variables if thinking else None)))
-        scales = cache(lambda fields: Scales(self._chat, fields))
-        fitting: list[Sample | Case] = []
+        scales = cache(lambda fields: ScoreTokens(self._chat, fields))
+        fitting: list[Sample | JudgeCall] = []
         for key, request in requests.items():
             prompt = tokenized(request.prompt)
             if any(field.kind == "score" for field in request.fields):
-                call = Case(key, prompt, scales(request.fields))
+                call = JudgeCall(key, prompt, scales(request.fields))
             else:
-                draft = Draft(self._chat, request.fields, request.sampling)
+                draft = ReplyDraft(self._chat, request.fields, request.sampling)
                 begun = (prompt[:-1], ThinkingDraft(thinking, prompt[-1], draft)) if thinking else (prompt, draft)
                 call = Sample(key, *begun, Sampler(key, request.sampling))
             if failure := self._too_long(len(prompt), call.most_tokens - len(prompt)):
                 keep(key, failure)
             else:
                 fitting.append(call)
-        calls: defaultdict[Engine, dict[str, Sample | Case]] = defaultdict(dict)
+        calls: defaultdict[Engine, dict[str, Sample | JudgeCall]] = defaultdict(dict)
         # Longest first, so that an unknown architecture is checked once.
         for call in sorted(fitting, key=lambda call: -call.most_tokens):
             calls[self._engines.within_memory(partial(self._engines.for_length, call.most_tokens))][call.key] = call
@@ -62,7 +58,7 @@ class LocalModel:
             self._finish(engine, own, keep)
 
     def _finish(
-        self, engine: Engine, calls: dict[str, Sample | Case], keep: Callable[[str, Reply | Failure], None]
+        self, engine: Engine, calls: dict[str, Sample | JudgeCall], keep: Callable[[str, Reply | Failure], None]
     ) -> None:
         """A sample keeps its draft when memory runs out, and goes on from there in a smaller batch."""
 
@@ -73,19 +69,19 @@ class LocalModel:
         def the_rest() -> None:
             budget = self._engines.budget
             samples = [call for call in calls.values() if isinstance(call, Sample)]
-            batch_size = budget.halved(min(self._spec.batch_size or _BATCH_SIZE, len(samples)))
+            batch_size = budget.halved(min(self._spec.batch_size or self._spec.provider.batch_size, len(samples)))
             write(engine, samples, done, batch_size, budget.sample_tokens)
-            judge(engine, [call for call in calls.values() if isinstance(call, Case)], done)
+            judge(engine, [call for call in calls.values() if isinstance(call, JudgeCall)], done)
 
         self._engines.within_memory(the_rest)
 
     def attribute(
-        self, prompt: str, ablated_prompts: Sequence[str], responses: Sequence[Response], served: Served = None
+        self, prompt: str, ablations: Sequence[str], responses: Sequence[Response], variables: ChatVariables = None
     ) -> list[TokenScores | Failure]:
-        full, *ablated = (self._chat.prompt(text, served) for text in [prompt, *ablated_prompts])
+        full, *ablated = (self._chat.prompt(text, variables) for text in [prompt, *ablations])
         longest = max(map(len, [full, *ablated]))
         located = [tokens_and_spans(self._chat, response) for response in responses]
-        replies = [self._chat.lead_in(r, served) + tokens for r, (tokens, _) in zip(responses, located, strict=True)]
+        replies = [self._chat.lead_in(r, variables) + tokens for r, (tokens, _) in zip(responses, located, strict=True)]
         results: dict[int, TokenScores | Failure] = {
             index: failure for index, reply in enumerate(replies) if (failure := self._too_long(longest, len(reply)))
         }
@@ -102,6 +98,3 @@ class LocalModel:
             scores = TokenScores(tuple(tokens), tuple(spans), own, dtype, len(full) + len(tokens), slowed)
             results[index] = OVERFLOW if overflowed(jsd) else scores
         return [results[index] for index in range(len(responses))]
-
-    def _too_long(self, prompt: int, reply: int) -> Failure | None:
-        return too_long(self._spec.title, self._context, prompt, reply)
