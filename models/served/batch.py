@@ -61,8 +61,8 @@ class BatchQueue:
             if self._changed:
                 self.results |= dict.fromkeys(waiting, self._changed)
                 return
-            submitted = []
-            while waiting and not (submitted and self._alone()) and (batch := self._submit(waiting, not submitted)):
+            submitted, alone = [], self._one_at_a_time or self._on_trial()
+            while waiting and not (submitted and alone) and (batch := self._submit(waiting, not submitted)):
                 submitted.append(batch)
             if not submitted:
                 assert self._meter.budget
@@ -75,9 +75,6 @@ class BatchQueue:
         return bool(
             self._meter.budget and not self._meter.has_answered and not self._spec.provider.owns(self._spec.url)
         )
-
-    def _alone(self) -> bool:
-        return self._one_at_a_time or self._on_trial()
 
     def _submit(self, waiting: dict[str, Request], first: bool) -> Batch | None:
         """Takes from `waiting` what a batch and the budget have room for."""

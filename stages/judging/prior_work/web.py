@@ -12,7 +12,7 @@ from ....models.asking import PLANNED
 from ....models.calls import Calls, outage
 from ....models.interface import Failure
 from ....models.prompts import Prompt
-from ....models.replies.web_pages import SearchResult, WebPage, searched
+from ....models.served.web_search import SearchResult, WebPage, search_each, searched
 from ....models.tokens import estimated_tokens
 from ....studies.schema import Prompts
 from ....studies.sections.judging import Judging, PriorSearch
@@ -56,8 +56,6 @@ def search_web(
     with calls.missing(model.model_copy(update={"batch": False}), by_key, size) as missing:
         try:
             if missing:
-                from ....models.served.web_search import search_each
-
                 search_each(calls.meter(model), {key: by_key[key] for key in missing}, search.queries, max_tokens, keep)
         except Exception as error:
             failures = dict.fromkeys(calls.ledger.missing(missing), outage(error)) | failures
