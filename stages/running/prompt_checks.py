@@ -8,10 +8,9 @@ from typing import Any
 from ...models.idea_sets.cards import Card, SourcePaper, card_form
 from ...models.idea_sets.judges import DISTANCE_FORM, GROUNDING_FORM, IMPACT_FORM, TAXONOMY_FORM
 from ...models.interface import Field
-from ...models.prompts import Prompt
+from ...models.prompts import JSON_WRITER, Prompt
 from ...models.replies.idea_form import IDEA_FORM
 from ...studies.errors import IdeatraceError
-from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
 from ...studies.sections.idea_sets import Execution
 from ...studies.sections.ideas import IDEA_FIELDS
@@ -22,7 +21,6 @@ from ..ideas import IdeaPrompt
 from ..judging import verdict_request
 from ..literature import ShownPaper
 
-_ANY_MODEL = ModelSpec(model="openai/any")
 _IDEA, _OTHER_IDEA = (dict.fromkeys((*IDEA_FIELDS, "text"), text) for text in ("One", "Other"))
 _WHOSE_FIELDS = f", whose fields are {', '.join(IDEA_FIELDS)}"
 
@@ -31,7 +29,7 @@ def check_prompts(study: Study) -> None:
     size = study.retrieval.papers
     papers = [ShownPaper(position, f"Title {position}", f"Abstract {position}.") for position in range(1, size + 1)]
     if file := study.prompts.idea:
-        prompt = IdeaPrompt(study, _ANY_MODEL)
+        prompt = IdeaPrompt(study, JSON_WRITER)
         prompt.showing("Topic", [], literature=False)
         if prompt.showing("Topic", papers) == prompt.showing("Topic", papers[1:]) and study.retrieval.with_literature:
             raise _not_shown(file, "`papers`, so no strategy could have an effect")
@@ -46,7 +44,7 @@ def check_prompts(study: Study) -> None:
             _check_rubric(study, rubric, file, papers)
     for again, file in ((False, study.prompts.suggestions), (True, study.prompts.suggestions_again)):
         if file:
-            _check_suggestions(SuggestionPrompt(study, _ANY_MODEL, again), file, again)
+            _check_suggestions(SuggestionPrompt(study, JSON_WRITER, again), file, again)
     _check_instances(study)
     _check_cards(study)
 
@@ -60,7 +58,7 @@ def _checker(study: Study, name: str, form: tuple[Field, ...], **values: Any) ->
 
     def require_shown(key: str, other: Any, why: str = "", shown_as: str | None = None) -> None:
         if file := getattr(study.prompts, name):
-            prompt = Prompt(name, study.prompts, _ANY_MODEL, form)
+            prompt = Prompt(name, study.prompts, JSON_WRITER, form)
             if prompt.render(**values) == prompt.render(**values | {key: other}):
                 raise _not_shown(file, f"`{shown_as or key}`{why}")
 
@@ -69,7 +67,7 @@ def _checker(study: Study, name: str, form: tuple[Field, ...], **values: Any) ->
 
 def _check_rubric(study: Study, rubric: Rubric, file: Path, papers: list[ShownPaper]) -> None:
     def showing(idea: Mapping[Any, str | None], papers: list[ShownPaper] = papers) -> str:
-        return verdict_request(study.prompts, _ANY_MODEL, rubric, "Topic", idea, papers, 1).prompt
+        return verdict_request(study.prompts, JSON_WRITER, rubric, "Topic", idea, papers, 1).prompt
 
     if showing(_IDEA) == showing(_OTHER_IDEA):
         raise _not_shown(file, f"`idea`{_WHOSE_FIELDS}")

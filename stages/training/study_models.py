@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from ...models.calls import Calls
 from ...models.idea_sets.cards import Instance
-from ...models.training.job import Job, Reporter, TaughtSet
+from ...models.training.job import Reporter, TaughtSet, TrainingJob
 from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
@@ -64,12 +64,12 @@ def train_models(
             else:
                 require_launchable(training)
                 folder.begin(settings[name])
-                job = Job(calls.home, study, name, start, calls.identities.commit(start), folder.work)
+                job = TrainingJob(calls.home, study, name, start, calls.identities.commit(start), folder.work)
                 if name == SFT:
                     job = replace(job, taught=_taught(job, calls, training_data.taught, reporter))
                 else:
                     job = replace(job, instances=training_data.rewarded, monitored=training_data.monitored)
-                calls.providers.unload()
+                calls.unload()
                 run_job(job, reporter)
                 _finish(job, folder, instances)
         if name == SFT:
@@ -83,7 +83,9 @@ def _locked(folder: ModelFolder, reporter: Reporter) -> AbstractContextManager[o
     return in_turn(lock, lambda: reporter.say(f"Waiting for another run that is training {folder.path}."))
 
 
-def _taught(job: Job, calls: Calls, instances: tuple[Instance, ...], reporter: Reporter) -> tuple[TaughtSet, ...]:
+def _taught(
+    job: TrainingJob, calls: Calls, instances: tuple[Instance, ...], reporter: Reporter
+) -> tuple[TaughtSet, ...]:
     """Kept with the checkpoints: a call that only succeeds on a later run must not change a begun epoch."""
     file = job.work / "sets.json"
     if not file.exists():
@@ -94,8 +96,8 @@ def _taught(job: Job, calls: Calls, instances: tuple[Instance, ...], reporter: R
     return _TAUGHT.validate_json(file.read_bytes())
 
 
-def _finish(job: Job, folder: ModelFolder, instances: pl.DataFrame) -> None:
-    from ...models.local.engine.memory import release
+def _finish(job: TrainingJob, folder: ModelFolder, instances: pl.DataFrame) -> None:
+    from ...models.local.engine.devices import release
     from ...models.training.weights import export
 
     release()
@@ -104,7 +106,7 @@ def _finish(job: Job, folder: ModelFolder, instances: pl.DataFrame) -> None:
         _provenance(job, instances).write(model)
 
 
-def _provenance(job: Job, instances: pl.DataFrame) -> Provenance:
+def _provenance(job: TrainingJob, instances: pl.DataFrame) -> Provenance:
     names = [one.instance_id for one in (*job.instances, *(taught.instance for taught in job.taught))]
     seen = instances.filter(pl.col("instance_id").is_in(names))
     rewards = job.training.rewards

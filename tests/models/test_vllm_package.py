@@ -9,9 +9,8 @@ from unittest.mock import create_autospec
 import pytest
 
 from fakes.verdict_forms import FORMS
-from ideatrace.models.interface import Request, Sampling
+from ideatrace.models.interface import Request, Sampling, json_schema
 from ideatrace.models.replies.idea_form import citing_form
-from ideatrace.models.replies.json_schema import json_schema
 from ideatrace.models.vllm import VllmModel, engine_arguments
 from ideatrace.studies.model_spec import ModelSpec
 

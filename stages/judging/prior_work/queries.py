@@ -13,6 +13,7 @@ from ....models.interface import Field, Request
 from ....models.prompts import Prompt, usual_sampling
 from ....studies.schema import Prompts
 from ....studies.sections.judging import Judging
+from ....warehouse.ledger import digest
 from ...ideas import idea_views
 from ..scores import shown_idea
 from .hits import SearchResult
@@ -66,7 +67,8 @@ def _written(judging: Judging, prompts: Prompts, calls: Calls, ideas: pl.DataFra
     form = (Field("queries", "Queries", "list", high=limit),)
     prompt = Prompt("queries", prompts, model, form)
     usual = usual_sampling("queries", prompts, model, limit)
-    sampling = sampling_for(model, usual if model.provider == "hf" else replace(usual, max_tokens=judging.max_tokens))
+    usual = usual if model.provider.writes_fields else replace(usual, max_tokens=judging.max_tokens)
+    sampling = sampling_for(model, usual)
     values = {"limit": limit, "hits": judging.search.hits, "before": judging.search.before}
     requests = [
         Request(prompt.render(topic=idea["topic"], idea=shown_idea(idea), **values), form, sampling)
@@ -77,7 +79,7 @@ def _written(judging: Judging, prompts: Prompts, calls: Calls, ideas: pl.DataFra
         if outcome.answer:
             written.append([" ".join(query.split())[:LONGEST_QUERY] for query in outcome.answer.values["queries"]])
         elif outcome.status == PLANNED:
-            written.append([f"{PLANNED} query {number} for {hash(request.prompt)}" for number in range(limit)])
+            written.append([f"{PLANNED} query {number} for {digest(request.prompt)[:19]}" for number in range(limit)])
         else:
             written.append(outcome)
     return written
