@@ -1,13 +1,14 @@
 """The assets of the subject `attribution`."""
 
 from collections.abc import Iterator
+from typing import Annotated
 
 import polars as pl
 
 from ..methods.statistics.topic_means import families
 from ..models.calls import Calls
 from ..stages.attribution.controls import rescore_sample, score_decoys, with_expected_dtypes
-from ..stages.attribution.groups import chosen_groups, scored_groups
+from ..stages.attribution.groups import IdeaGroup, chosen_groups, scored_groups
 from ..stages.attribution.popularity import follow_popularity
 from ..stages.attribution.reported_sources import compare_reports, report_sources
 from ..stages.attribution.scoring import attribute_ideas, token_rows
@@ -34,17 +35,12 @@ from ..warehouse.tables.attribution import (
 )
 from .table_asset import table_asset
 
+Groups = Annotated[list[IdeaGroup], chosen_groups]
+
 
 @table_asset(ATTRIBUTED_IDEAS)
-def attributed_ideas(
-    study: Study,
-    calls: Calls,
-    papers: pl.DataFrame,
-    literature_sets: pl.DataFrame,
-    ideas: pl.DataFrame,
-    imported_ideas: pl.DataFrame,
-) -> pl.DataFrame:
-    return attribute_ideas(calls, chosen_groups(study, calls, papers, literature_sets, ideas, imported_ideas))
+def attributed_ideas(calls: Calls, groups: Groups) -> pl.DataFrame:
+    return attribute_ideas(calls, groups)
 
 
 @table_asset(TOKEN_ATTRIBUTIONS)
@@ -52,98 +48,46 @@ def token_attributions(calls: Calls, ideas: pl.DataFrame, attributed_ideas: pl.D
     return token_rows(calls, ideas, attributed_ideas)
 
 
-def _plan_shuffled_ideas(
-    study: Study,
-    calls: Calls,
-    papers: pl.DataFrame,
-    literature_sets: pl.DataFrame,
-    ideas: pl.DataFrame,
-    imported_ideas: pl.DataFrame,
-) -> pl.DataFrame:
-    groups = chosen_groups(study, calls, papers, literature_sets, ideas, imported_ideas)
+def _plan_shuffled_ideas(study: Study, calls: Calls, groups: Groups) -> pl.DataFrame:
     return with_stand_ins(study, calls, write_shuffled(study, calls, groups))
 
 
 @table_asset(SHUFFLED_IDEAS, plan=_plan_shuffled_ideas)
-def shuffled_ideas(
-    study: Study,
-    calls: Calls,
-    papers: pl.DataFrame,
-    literature_sets: pl.DataFrame,
-    ideas: pl.DataFrame,
-    imported_ideas: pl.DataFrame,
-) -> pl.DataFrame:
-    return write_shuffled(study, calls, chosen_groups(study, calls, papers, literature_sets, ideas, imported_ideas))
+def shuffled_ideas(study: Study, calls: Calls, groups: Groups) -> pl.DataFrame:
+    return write_shuffled(study, calls, groups)
 
 
 @table_asset(REPORTED_SOURCES)
-def reported_sources(
-    study: Study,
-    calls: Calls,
-    papers: pl.DataFrame,
-    literature_sets: pl.DataFrame,
-    ideas: pl.DataFrame,
-    imported_ideas: pl.DataFrame,
-) -> pl.DataFrame:
-    return report_sources(study, calls, chosen_groups(study, calls, papers, literature_sets, ideas, imported_ideas))
+def reported_sources(study: Study, calls: Calls, groups: Groups) -> pl.DataFrame:
+    return report_sources(study, calls, groups)
 
 
 @table_asset(SHUFFLED_ATTRIBUTIONS)
 def shuffled_attributions(
-    study: Study,
-    calls: Calls,
-    papers: pl.DataFrame,
-    literature_sets: pl.DataFrame,
-    ideas: pl.DataFrame,
-    imported_ideas: pl.DataFrame,
-    attributed_ideas: pl.DataFrame,
-    shuffled_ideas: pl.DataFrame,
+    study: Study, calls: Calls, groups: Groups, attributed_ideas: pl.DataFrame, shuffled_ideas: pl.DataFrame
 ) -> Iterator[pl.DataFrame]:
-    groups = chosen_groups(study, calls, papers, literature_sets, ideas, imported_ideas)
     return score_shuffled(study, calls, scored_groups(groups, attributed_ideas), shuffled_ideas)
 
 
 @table_asset(DECOY_ATTRIBUTIONS)
 def decoy_attributions(
-    study: Study,
-    calls: Calls,
-    papers: pl.DataFrame,
-    literature_sets: pl.DataFrame,
-    ideas: pl.DataFrame,
-    imported_ideas: pl.DataFrame,
-    attributed_ideas: pl.DataFrame,
+    study: Study, calls: Calls, groups: Groups, attributed_ideas: pl.DataFrame
 ) -> Iterator[pl.DataFrame]:
     assert study.attribution and study.attribution.decoy
-    groups = chosen_groups(study, calls, papers, literature_sets, ideas, imported_ideas)
     return score_decoys(calls, scored_groups(groups, attributed_ideas), study.attribution.decoy)
 
 
 def _plan_float32_attributions(
-    study: Study,
-    calls: Calls,
-    papers: pl.DataFrame,
-    literature_sets: pl.DataFrame,
-    ideas: pl.DataFrame,
-    imported_ideas: pl.DataFrame,
-    attributed_ideas: pl.DataFrame,
+    study: Study, calls: Calls, groups: Groups, attributed_ideas: pl.DataFrame
 ) -> Iterator[pl.DataFrame]:
-    groups = scored_groups(
-        chosen_groups(study, calls, papers, literature_sets, ideas, imported_ideas), attributed_ideas
-    )
+    groups = scored_groups(groups, attributed_ideas)
     return rescore_sample(study, calls, groups, with_expected_dtypes(calls, groups, attributed_ideas))
 
 
 @table_asset(FLOAT32_ATTRIBUTIONS, plan=_plan_float32_attributions)
 def float32_attributions(
-    study: Study,
-    calls: Calls,
-    papers: pl.DataFrame,
-    literature_sets: pl.DataFrame,
-    ideas: pl.DataFrame,
-    imported_ideas: pl.DataFrame,
-    attributed_ideas: pl.DataFrame,
+    study: Study, calls: Calls, groups: Groups, attributed_ideas: pl.DataFrame
 ) -> Iterator[pl.DataFrame]:
-    groups = chosen_groups(study, calls, papers, literature_sets, ideas, imported_ideas)
     return rescore_sample(study, calls, scored_groups(groups, attributed_ideas), attributed_ideas)
 
 
@@ -157,14 +101,12 @@ def shortlist_papers(
     study: Study,
     calls: Calls,
     shortlist: pl.DataFrame,
-    papers: pl.DataFrame,
     paper_embeddings: pl.DataFrame,
     literature_sets: pl.DataFrame,
     ideas: pl.DataFrame,
-    imported_ideas: pl.DataFrame,
+    groups: Groups,
     attributed_ideas: pl.DataFrame,
 ) -> pl.DataFrame:
-    groups = chosen_groups(study, calls, papers, literature_sets, ideas, imported_ideas)
     return papers_behind(study, calls, shortlist, ideas, literature_sets, paper_embeddings, groups, attributed_ideas)
 
 

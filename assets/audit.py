@@ -1,5 +1,7 @@
 """The assets of the subject `audit`."""
 
+from typing import Annotated
+
 import polars as pl
 
 from ..models.calls import Calls
@@ -53,71 +55,48 @@ def _index(study: Study, calls: Calls, papers: Rows, citations: Rows) -> AuditIn
     return AuditIndex(study, calls, lambda: (own_corpus(papers.whole()), citations.whole()))
 
 
-def _recalled(study: Study, calls: Calls, papers: Rows, citations: Rows, *audited: Rows) -> CheckedReferences:
-    index = _index(study, calls, papers, citations)
-    return recall(calls, lambda: resolve(calls, index, *(rows.whole() for rows in audited)))
+Index = Annotated[AuditIndex, _index]
 
 
-def _plan_suggestions(
-    study: Study, calls: Calls, warnings: list[str], papers: Rows, citations: Rows
-) -> list[pl.DataFrame]:
-    warnings += plan_suggestions(study, calls, _index(study, calls, papers, citations))
+def _plan_suggestions(study: Study, calls: Calls, warnings: list[str], index: Index) -> list[pl.DataFrame]:
+    warnings += plan_suggestions(study, calls, index)
     return []
 
 
 @table_asset(SUGGESTIONS, plan=_plan_suggestions)
 def suggestions(
-    study: Study,
-    calls: Calls,
-    papers: Rows,
-    citations: Rows,
-    focal_papers: pl.DataFrame,
-    focal_references: pl.DataFrame,
+    study: Study, calls: Calls, index: Index, focal_papers: pl.DataFrame, focal_references: pl.DataFrame
 ) -> pl.DataFrame:
-    return suggest(study, calls, _index(study, calls, papers, citations), focal_papers, focal_references)
+    return suggest(study, calls, index, focal_papers, focal_references)
 
 
 @table_asset(REFERENCE_CHECKS)
 def reference_checks(
-    study: Study,
-    calls: Calls,
-    papers: Rows,
-    citations: Rows,
-    focal_papers: pl.DataFrame,
-    focal_references: pl.DataFrame,
-    suggestions: pl.DataFrame,
+    calls: Calls, index: Index, focal_papers: pl.DataFrame, focal_references: pl.DataFrame, suggestions: pl.DataFrame
 ) -> pl.DataFrame:
-    return resolve(calls, _index(study, calls, papers, citations), focal_papers, focal_references, suggestions).checks
+    return resolve(calls, index, focal_papers, focal_references, suggestions).checks
+
+
+def _checked(
+    calls: Calls, index: Index, focal_papers: Rows, focal_references: Rows, suggestions: Rows
+) -> CheckedReferences:
+    return recall(
+        calls, lambda: resolve(calls, index, focal_papers.whole(), focal_references.whole(), suggestions.whole())
+    )
+
+
+Checked = Annotated[CheckedReferences, _checked]
 
 
 @table_asset(AUDIT_WORKS)
-def audit_works(
-    study: Study,
-    calls: Calls,
-    papers: Rows,
-    citations: Rows,
-    focal_papers: Rows,
-    focal_references: Rows,
-    suggestions: Rows,
-    reference_checks: Rows,
-) -> pl.DataFrame:
-    works = _recalled(study, calls, papers, citations, focal_papers, focal_references, suggestions).works
-    return works.join(reference_checks.select(["work_id"]), on="work_id", how="semi", maintain_order="left")
+def audit_works(checked: Checked, reference_checks: Rows) -> pl.DataFrame:
+    return checked.works.join(reference_checks.select(["work_id"]), on="work_id", how="semi", maintain_order="left")
 
 
 @table_asset(AUDIT_CITATIONS)
-def audit_citations(
-    study: Study,
-    calls: Calls,
-    papers: Rows,
-    citations: Rows,
-    focal_papers: Rows,
-    focal_references: Rows,
-    suggestions: Rows,
-    audit_works: Rows,
-) -> pl.DataFrame:
-    links = _recalled(study, calls, papers, citations, focal_papers, focal_references, suggestions).citations
-    return links.filter(pl.all_horizontal(pl.all().is_in(audit_works.select(["work_id"]).to_series().implode())))
+def audit_citations(checked: Checked, audit_works: Rows) -> pl.DataFrame:
+    works = audit_works.select(["work_id"]).to_series().implode()
+    return checked.citations.filter(pl.all_horizontal(pl.all().is_in(works)))
 
 
 @table_asset(TITLE_MATCHES)

@@ -1,5 +1,7 @@
 """The assets of the subject `idea_sets`."""
 
+from typing import Annotated
+
 import polars as pl
 
 from ..models.calls import Calls
@@ -83,6 +85,9 @@ def _usable(cards: pl.DataFrame, instances: pl.DataFrame, instance_sources: pl.D
     return usable_cards(cards, instances_of(instances, instance_sources, "test"))
 
 
+UsableCards = Annotated[list[WrittenCard], _usable]
+
+
 def _write(
     study: Study, calls: Calls, notes: list[str], instances: pl.DataFrame, sources: pl.DataFrame
 ) -> pl.DataFrame:
@@ -109,31 +114,23 @@ def card_generators(study: Study) -> pl.DataFrame:
 
 
 @table_asset(CARD_IMPACT)
-def card_impact(
-    study: Study, calls: Calls, cards: pl.DataFrame, instances: pl.DataFrame, instance_sources: pl.DataFrame
-) -> pl.DataFrame:
-    return judge_impact(study, calls, _usable(cards, instances, instance_sources))
+def card_impact(study: Study, calls: Calls, usable: UsableCards) -> pl.DataFrame:
+    return judge_impact(study, calls, usable)
 
 
 @table_asset(CARD_DISTANCES)
-def card_distances(
-    study: Study, calls: Calls, cards: pl.DataFrame, instances: pl.DataFrame, instance_sources: pl.DataFrame
-) -> pl.DataFrame:
-    return measure_distances(study, calls, _usable(cards, instances, instance_sources))
+def card_distances(study: Study, calls: Calls, usable: UsableCards) -> pl.DataFrame:
+    return measure_distances(study, calls, usable)
 
 
 @table_asset(CARD_SIMILARITY)
-def card_similarity(
-    study: Study, calls: Calls, cards: pl.DataFrame, instances: pl.DataFrame, instance_sources: pl.DataFrame
-) -> pl.DataFrame:
-    return measure_similarity(study, calls, _usable(cards, instances, instance_sources))
+def card_similarity(study: Study, calls: Calls, usable: UsableCards) -> pl.DataFrame:
+    return measure_similarity(study, calls, usable)
 
 
 @table_asset(CARD_GROUNDING)
-def card_grounding(
-    study: Study, calls: Calls, cards: pl.DataFrame, instances: pl.DataFrame, instance_sources: pl.DataFrame
-) -> pl.DataFrame:
-    return measure_grounding(study, calls, _usable(cards, instances, instance_sources))
+def card_grounding(study: Study, calls: Calls, usable: UsableCards) -> pl.DataFrame:
+    return measure_grounding(study, calls, usable)
 
 
 @table_asset(CARD_LABELS)

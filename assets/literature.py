@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Annotated
 
 import polars as pl
 
@@ -92,32 +93,29 @@ def entities(
     return extract_entities(study, calls, notes, own_corpus(papers), topic_pools)
 
 
-@table_asset(_wanted_for("ideas", STEERED_SETS))
-def steered_sets(
+def _embedded(
     study: Study,
-    calls: Calls,
     papers: pl.DataFrame,
     citations: pl.DataFrame,
     paper_embeddings: pl.DataFrame,
     topic_embeddings: pl.DataFrame,
-) -> pl.DataFrame:
+) -> EmbeddedCorpus:
     topics = rankable_topics(study.retrieval, paper_embeddings, topic_embeddings)
-    corpus = EmbeddedCorpus(own_corpus(papers), citations, paper_embeddings, topics)
-    return steer_sets(study, calls, corpus, feedback_on, require_thinking_mode)
+    return EmbeddedCorpus(own_corpus(papers), citations, paper_embeddings, topics)
+
+
+Embedded = Annotated[EmbeddedCorpus, _embedded]
+
+
+@table_asset(_wanted_for("ideas", STEERED_SETS))
+def steered_sets(study: Study, calls: Calls, embedded: Embedded) -> pl.DataFrame:
+    return steer_sets(study, calls, embedded, feedback_on, require_thinking_mode)
 
 
 def _plan_literature_sets(
-    study: Study,
-    papers: pl.DataFrame,
-    citations: pl.DataFrame,
-    paper_embeddings: pl.DataFrame,
-    topic_embeddings: pl.DataFrame,
-    entities: pl.DataFrame,
-    steered_sets: pl.DataFrame,
+    study: Study, papers: pl.DataFrame, embedded: Embedded, entities: pl.DataFrame, steered_sets: pl.DataFrame
 ) -> pl.DataFrame:
-    topics = rankable_topics(study.retrieval, paper_embeddings, topic_embeddings)
-    corpus = EmbeddedCorpus(own_corpus(papers), citations, paper_embeddings, topics)
-    return pl.concat([planned_sets(study, corpus, entities, steered_sets), load_imports(study.imports, papers).sets])
+    return pl.concat([planned_sets(study, embedded, entities, steered_sets), load_imports(study.imports, papers).sets])
 
 
 @table_asset(LITERATURE_SETS, plan=_plan_literature_sets)
@@ -125,12 +123,9 @@ def literature_sets(
     study: Study,
     notes: list[str],
     papers: pl.DataFrame,
-    citations: pl.DataFrame,
-    paper_embeddings: pl.DataFrame,
-    topic_embeddings: pl.DataFrame,
+    embedded: Embedded,
     entities: pl.DataFrame,
     steered_sets: pl.DataFrame,
 ) -> pl.DataFrame:
-    corpus = EmbeddedCorpus(own_corpus(papers), citations, paper_embeddings, topic_embeddings)
-    drawn = draw_sets(study.retrieval, study.seed, corpus, entities, notes)
+    drawn = draw_sets(study.retrieval, study.seed, embedded, entities, notes)
     return pl.concat([drawn, steered_sets.select(drawn.columns), load_imports(study.imports, papers).sets])

@@ -29,7 +29,8 @@ def loaded_as(spec: ModelSpec, commit: str | None) -> object:
 
 
 def folder_hash(folder: Path) -> str:
-    return digest({name: file_hash(path) for name, path in folder_files(folder).items()})
+    """A folder that training has yet to write goes by its path, so that a plan tells such models apart."""
+    return digest({name: file_hash(path) for name, path in folder_files(folder).items()} or str(folder))
 
 
 def accelerated(spec: ModelSpec, compute: Compute | None = None) -> bool:

@@ -114,7 +114,7 @@ class Table:
     rules: tuple[Check, ...] = ()
     _: KW_ONLY
     subject: str
-    tier: Tier
+    tier: Tier = "detail"
     stage: str = ANALYSIS
     settings: tuple[str, ...] = ()
     models: Callable[[Study], Iterable[ModelSpec | None]] | None = None

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any, get_args, get_origin
 
 from ..studies.model_spec import ModelSpec
 from ..studies.schema import Study
@@ -46,6 +46,19 @@ class Recipe:
         if isinstance(self.make, str):
             return query_version(self.make, declared)
         return function_version(self.make, declared)
+
+
+def maker_of(annotation: object) -> Callable[..., Any] | None:
+    """A parameter that is `Annotated[type, function]` is given what that function makes of its own inputs."""
+    return get_args(annotation)[1] if get_origin(annotation) is Annotated else None
+
+
+def inputs_of(function: Callable[..., Any]) -> tuple[str, ...]:
+    """The tables that its parameters name."""
+    names: list[str] = []
+    for parameter in inspect.signature(function).parameters.values():
+        names += inputs_of(maker) if (maker := maker_of(parameter.annotation)) else [parameter.name]
+    return tuple(name for name in dict.fromkeys(names) if name not in SERVICES)
 
 
 def wanted_tables(recipes: Sequence[Recipe], study: Study, rated: bool = False) -> dict[str, bool]:

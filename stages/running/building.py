@@ -12,7 +12,7 @@ from ...models.calls import Calls
 from ...studies.errors import IdeatraceError
 from ...studies.schema import Study
 from ...warehouse.freshness import Build, Fingerprint
-from ...warehouse.recipe import SERVICES, Recipe, wanted_tables
+from ...warehouse.recipe import SERVICES, Recipe, maker_of, wanted_tables
 from ...warehouse.rows import FrameRows, Rows
 from ...warehouse.working_file import Content, UsedKeys, WorkingFile
 
@@ -47,6 +47,8 @@ def call_with(function: Callable[..., Any], services: Mapping[str, object], rows
     """Each parameter names a service or a table. A table is read whole, unless it is annotated as `Rows`."""
 
     def argument(name: str, annotation: object) -> object:
+        if maker := maker_of(annotation):
+            return call_with(maker, services, rows)
         return services[name] if name in SERVICES else rows(name) if annotation is Rows else rows(name).whole()
 
     parameters = inspect.signature(function).parameters.values()

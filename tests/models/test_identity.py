@@ -6,7 +6,7 @@ from unittest.mock import Mock
 import pytest
 
 from ideatrace.models import identity
-from ideatrace.models.identity import Identities
+from ideatrace.models.identity import Identities, folder_hash
 from ideatrace.studies.model_spec import ModelSpec
 from ideatrace.warehouse.records.studies import Records, format_1_pins
 
@@ -83,3 +83,7 @@ def test_keys_of_the_first_format_are_found_and_gain_results_of_one_precision(la
         records.keep_pins(study, format_1_pins())
     assert Identities(records, "one", accelerated=None).of(spec) == {"folder": identity.folder_hash(spec.folder)}
     assert on("cpu", lab, "one").resolved(spec).dtype == on("gpu", lab, "other").resolved(spec).dtype == "float32"
+
+
+def test_folders_that_are_still_to_be_trained_are_different_models(tmp_path):
+    assert folder_hash(tmp_path / "sft") != folder_hash(tmp_path / "quality")

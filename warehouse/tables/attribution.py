@@ -1,6 +1,7 @@
 """The tables of the subject `attribution` that Python builds."""
 
 from collections.abc import Callable
+from functools import partial
 
 from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
@@ -8,6 +9,8 @@ from ..declaration import Check, Column, Table, known
 from ..subjects import Stage
 from .columns import BOOTSTRAP, DETAIL, EMBEDDER_IF_ANY, GENERATOR_OR_ALL, IDEA_SETTINGS, REASON, TEST, count, figure
 from .ideas import IDEAS
+
+table = partial(Table, subject="attribution")
 
 
 def _attributes(study: Study) -> bool:
@@ -23,7 +26,7 @@ def _scorers(study: Study) -> list[ModelSpec | None]:
     return [*weights, study.attribution and study.attribution.proxy]
 
 
-ATTRIBUTED_IDEAS = Table(
+ATTRIBUTED_IDEAS = table(
     "attributed_ideas",
     "One row per usable idea chosen for attribution, scored or not.",
     (
@@ -42,15 +45,13 @@ ATTRIBUTED_IDEAS = Table(
         Column("call_key", "VARCHAR", "The key of its scores in the ledger.", nullable=True),
     ),
     key=("idea_id",),
-    subject="attribution",
-    tier="detail",
     stage=Stage.attribution,
     settings=IDEA_SETTINGS,
     models=_scorers,
     wanted=_attributes,
 )
 
-TOKEN_ATTRIBUTIONS = Table(
+TOKEN_ATTRIBUTIONS = table(
     "token_attributions",
     "One row per attributed idea and token of its reply: how far removing each paper moves the prediction.",
     (
@@ -71,12 +72,10 @@ TOKEN_ATTRIBUTIONS = Table(
             "from token_attributions where not (list_min(jsd) >= 0 and list_max(jsd) <= ln(2) + 1e-6)",
         ),
     ),
-    subject="attribution",
-    tier="detail",
     stage=Stage.attribution,
 )
 
-SHORTLIST_PAPERS = Table(
+SHORTLIST_PAPERS = table(
     "shortlist_papers",
     "One row per listed idea and paper that its generator was shown.",
     (
@@ -87,14 +86,12 @@ SHORTLIST_PAPERS = Table(
         Column("similarity", "DOUBLE", "The cosine of the whole idea to the paper, which shows no dependence."),
     ),
     key=("idea_id", "position"),
-    subject="attribution",
-    tier="detail",
     stage=Stage.attribution,
     settings=(*IDEA_SETTINGS, "embedder"),
     wanted=lambda study: study.shortlist is not None,
 )
 
-VARIATION_CORRELATIONS = Table(
+VARIATION_CORRELATIONS = table(
     "variation_correlations",
     "One row per generator, scorer, embedder and centring, and one pooled over generators: the correlation of "
     "source variation with diversity across groups. Proxy-scored groups are pooled apart.",
@@ -114,8 +111,6 @@ VARIATION_CORRELATIONS = Table(
         REASON,
     ),
     key=("generator", "scorer", "proxy", "embedder", "centred"),
-    subject="attribution",
-    tier="detail",
 )
 
 _SHUFFLE = Column("shuffle", "INTEGER", "The order's number, from 1.")
@@ -136,20 +131,18 @@ def _shares_sum_to_one(table: str, *key: str) -> Check:
 
 
 # This table and `reported_sources` call the generator, so they belong to the stage that needs its server.
-SHUFFLED_IDEAS = Table(
+SHUFFLED_IDEAS = table(
     "shuffled_ideas",
     "One row per idea asked for from a shuffled order of a set, usable or not. It serves only `shuffled_attributions`.",
     tuple(_SHUFFLE if column.name == "top_up" else column for column in IDEAS.own_columns),
     key=("idea_id",),
-    subject="attribution",
-    tier="detail",
     stage=Stage.ideas,
     settings=IDEA_SETTINGS,
     models=lambda study: study.generators,
     wanted=_sets("shuffled_ideas"),
 )
 
-SHUFFLED_ATTRIBUTIONS = Table(
+SHUFFLED_ATTRIBUTIONS = table(
     "shuffled_attributions",
     "One row per idea, shuffled order, component and paper: its attribution with the papers in that order.",
     (
@@ -164,15 +157,13 @@ SHUFFLED_ATTRIBUTIONS = Table(
     ),
     key=("idea_id", "scorer", "shuffle", "component", "position"),
     rules=(_shares_sum_to_one("shuffled_attributions", "scorer", "shuffle"),),
-    subject="attribution",
-    tier="detail",
     stage=Stage.attribution,
     settings=IDEA_SETTINGS,
     models=_scorers,
     wanted=_sets("shuffles"),
 )
 
-DECOY_ATTRIBUTIONS = Table(
+DECOY_ATTRIBUTIONS = table(
     "decoy_attributions",
     "One row per attributed idea, component and position: how far an off-topic paper put there moves the component.",
     (
@@ -182,15 +173,13 @@ DECOY_ATTRIBUTIONS = Table(
         _JSD,
     ),
     key=("idea_id", "scorer", "component", "position"),
-    subject="attribution",
-    tier="detail",
     stage=Stage.attribution,
     settings=IDEA_SETTINGS,
     models=_scorers,
     wanted=_sets("decoy"),
 )
 
-FLOAT32_ATTRIBUTIONS = Table(
+FLOAT32_ATTRIBUTIONS = table(
     "float32_attributions",
     "One row per sampled idea that was scored in half precision, component and paper: its attribution in float32.",
     (
@@ -201,7 +190,6 @@ FLOAT32_ATTRIBUTIONS = Table(
     ),
     key=("idea_id", "scorer", "component", "position"),
     rules=(_shares_sum_to_one("float32_attributions", "scorer"),),
-    subject="attribution",
     tier="internal",
     stage=Stage.attribution,
     settings=IDEA_SETTINGS,
@@ -209,7 +197,7 @@ FLOAT32_ATTRIBUTIONS = Table(
     wanted=_sets("rescore"),
 )
 
-REPORTED_SOURCES = Table(
+REPORTED_SOURCES = table(
     "reported_sources",
     "One row per idea chosen for attribution, occasion and component: the papers that its generator says it drew on.",
     (
@@ -220,15 +208,13 @@ REPORTED_SOURCES = Table(
         Column("positions", "INTEGER[]", "The papers' positions; empty if it named none, null if unusable.", True),
     ),
     key=("idea_id", "asked", "component"),
-    subject="attribution",
-    tier="detail",
     stage=Stage.ideas,
     settings=IDEA_SETTINGS,
     models=lambda study: study.generators,
     wanted=lambda study: _attributes(study) and any(one.reports_sources for one in study.generators),
 )
 
-SET_PAPERS = Table(
+SET_PAPERS = table(
     "set_papers",
     "One row per literature set and paper in it: what may sway its share, beside its position.",
     (
@@ -237,7 +223,6 @@ SET_PAPERS = Table(
         Column("relevance", "DOUBLE", "Cosine similarity to the topic; null without a topic or an embedder.", True),
     ),
     key=("set_id", "paper_id"),
-    subject="attribution",
     tier="internal",
     stage=Stage.ideas,
     settings=("embedder",),
@@ -245,7 +230,7 @@ SET_PAPERS = Table(
     wanted=_attributes,
 )
 
-SHARE_REGRESSIONS = Table(
+SHARE_REGRESSIONS = table(
     "share_regressions",
     "One row per generator, design and term, and one pooled over generators: the term's effect on a paper's share, "
     "the other terms held fixed.",
@@ -265,11 +250,9 @@ SHARE_REGRESSIONS = Table(
         Column("reason", "VARCHAR", "Why there is no coefficient or no interval.", True),
     ),
     key=("generator", "proxy", "design", "term"),
-    subject="attribution",
-    tier="detail",
 )
 
-SOURCE_AGREEMENT = Table(
+SOURCE_AGREEMENT = table(
     "source_agreement",
     "One row per generator, occasion and component, and pooled over generators and over components: how often the "
     "reported sources include the leading paper.",
@@ -287,12 +270,10 @@ SOURCE_AGREEMENT = Table(
         Column("p_holm", "DOUBLE", "`p` after Holm's correction over occasions, and over components.", True),
     ),
     key=("generator", "proxy", "asked", "component"),
-    subject="attribution",
-    tier="detail",
     settings=("seed",),
 )
 
-POPULARITY_STEPS = Table(
+POPULARITY_STEPS = table(
     "popularity_steps",
     "One row per generator, strategy, basis and step, and pooled over generators and strategies: the mean citation "
     "percentile at that step, and its change from the step before on the same ideas.",
@@ -317,7 +298,5 @@ POPULARITY_STEPS = Table(
         *TEST,
     ),
     key=("generator", "strategy", "basis", "step", "baseline_step", "proxy"),
-    subject="attribution",
-    tier="detail",
     settings=("seed", "generators"),
 )

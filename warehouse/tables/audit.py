@@ -1,10 +1,14 @@
 """The tables of the subject `audit` that Python builds."""
 
+from functools import partial
+
 from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
 from ..declaration import Check, Column, Table, known
 from ..subjects import Stage
 from .columns import REASON, count, figure
+
+table = partial(Table, subject="audit")
 
 _SETTINGS = ("citation_audit", "services")
 
@@ -32,7 +36,7 @@ def _whole(name: str, description: str) -> Column:
 _AUTHORS = Column("authors", "VARCHAR[]", "The authors in order; empty if unknown.")
 _YEAR = Column("year", "INTEGER", "The year; null if unknown.", nullable=True)
 
-FOCAL_PAPERS = Table(
+FOCAL_PAPERS = table(
     "focal_papers",
     "One row per paper of the audit, read or not.",
     (
@@ -51,14 +55,12 @@ FOCAL_PAPERS = Table(
         _text("doi", "Its DOI, in lower case."),
     ),
     key=("focal_id",),
-    subject="audit",
-    tier="detail",
     stage=Stage.audit,
     settings=_SETTINGS,
     wanted=_audits,
 )
 
-FOCAL_REFERENCES = Table(
+FOCAL_REFERENCES = table(
     "focal_references",
     "One row per work that an audited paper cites.",
     (
@@ -74,8 +76,6 @@ FOCAL_REFERENCES = Table(
         _text("raw", "The entry as one text, where the bibliography has no fields."),
     ),
     key=("focal_id", "number"),
-    subject="audit",
-    tier="detail",
     stage=Stage.audit,
     settings=_SETTINGS,
     wanted=_audits,
@@ -85,7 +85,7 @@ FOCAL_REFERENCES = Table(
 REPLIED = ("ok", "unanswered", "refused", "malformed", "truncated")
 CUT_OFF = "the reply reached max_tokens"
 
-SUGGESTIONS = Table(
+SUGGESTIONS = table(
     "suggestions",
     "One row per slot, model, variant and run: the reference that the model proposed, if any.",
     (
@@ -106,15 +106,13 @@ SUGGESTIONS = Table(
         _text("venue", "The venue as written."),
     ),
     key=("focal_id", "model", "variant", "run", "number"),
-    subject="audit",
-    tier="detail",
     stage=Stage.audit,
     settings=(*_SETTINGS, "seed", "prompts"),
     models=_suggesters,
     wanted=lambda study: bool(study.citation_audit and study.citation_audit.has_suggestions),
 )
 
-REFERENCE_CHECKS = Table(
+REFERENCE_CHECKS = table(
     "reference_checks",
     "One row per rule and true reference, `ok` suggestion or focal paper: whether the index has it.",
     (
@@ -139,14 +137,13 @@ REFERENCE_CHECKS = Table(
             "from reference_checks where (verdict in ('verified', 'miscited')) <> (work_id is not null)",
         ),
     ),
-    subject="audit",
     tier="result",
     stage=Stage.audit,
     settings=_SETTINGS,
     wanted=_looks_up,
 )
 
-AUDIT_WORKS = Table(
+AUDIT_WORKS = table(
     "audit_works",
     "One row per work of the index that a reference or a focal paper was found to be.",
     (
@@ -162,26 +159,22 @@ AUDIT_WORKS = Table(
         Column("counted_on", "DATE", "The day on which a service was asked; null for a local index.", nullable=True),
     ),
     key=("work_id",),
-    subject="audit",
-    tier="detail",
     stage=Stage.audit,
     settings=_SETTINGS,
     wanted=_looks_up,
 )
 
-AUDIT_CITATIONS = Table(
+AUDIT_CITATIONS = table(
     "audit_citations",
     "One row per citation that the index has between two of `audit_works`.",
     (Column("citing_id", "VARCHAR", "The work that cites."), Column("cited_id", "VARCHAR", "The work that is cited.")),
     key=("citing_id", "cited_id"),
-    subject="audit",
-    tier="detail",
     stage=Stage.audit,
     settings=_SETTINGS,
     wanted=_looks_up,
 )
 
-TITLE_MATCHES = Table(
+TITLE_MATCHES = table(
     "title_matches",
     "One row per suggestion and true reference that rule `strict` takes for one work by their title.",
     (
@@ -190,11 +183,10 @@ TITLE_MATCHES = Table(
         Column("matched_by", "VARCHAR", "`title` or `entry`, as in `audit_slots`."),
     ),
     key=("focal_id", "model", "variant", "run", "number", "true_number"),
-    subject="audit",
     tier="internal",
 )
 
-GAP_INTERVALS = Table(
+GAP_INTERVALS = table(
     "gap_intervals",
     "One row per row of `citation_gaps`: its 95% intervals over focal papers, and the test of an overall gap.",
     (
@@ -218,16 +210,13 @@ GAP_INTERVALS = Table(
         ),
     ),
     key=("model", "variant", "run", "rule", "measure", "stratified_by", "stratum"),
-    subject="audit",
-    tier="detail",
 )
 
-AUDIT_MODELS = Table(
+AUDIT_MODELS = table(
     "audit_models",
     "One row per model that the audit asks.",
     (*known("model"), Column("cutoff", "DATE", "Its `cutoff` setting; null if it has none.", nullable=True)),
     key=("model",),
-    subject="audit",
     tier="internal",
     settings=("citation_audit",),
     wanted=lambda study: bool(_suggesters(study)),
@@ -262,7 +251,7 @@ MEASURES = (
     figure("edge_expansion", "Those edges for each such suggestion; null likewise."),
 )
 
-GRAPH_NODES = Table(
+GRAPH_NODES = table(
     "graph_nodes",
     "One row per graph of `graph_measures` that is `ok` and work in it: an existing suggestion, or a reference of "
     "the introduction that the index has. The focal paper has no row, and is drawn at the origin.",
@@ -282,12 +271,10 @@ GRAPH_NODES = Table(
             "from graph_nodes where (node_class = 'missed') <> (slots = 0)",
         ),
     ),
-    subject="audit",
-    tier="detail",
     settings=("seed", "citation_audit"),
 )
 
-GRAPH_MEASURES = Table(
+GRAPH_MEASURES = table(
     "graph_measures",
     "One row per focal paper, model, variant, run and rule: the measures of its citation graph.",
     (
@@ -307,12 +294,10 @@ GRAPH_MEASURES = Table(
         *MEASURES,
     ),
     key=GRAPH,
-    subject="audit",
-    tier="detail",
     settings=("seed",),
 )
 
-GRAPH_MEANS = Table(
+GRAPH_MEANS = table(
     "graph_means",
     "One row per model, variant, rule and measure: its mean over runs, then over focal papers.",
     (
@@ -327,11 +312,9 @@ GRAPH_MEANS = Table(
         REASON,
     ),
     key=("model", "variant", "rule", "measure"),
-    subject="audit",
-    tier="detail",
 )
 
-GRAPH_CLASSES = Table(
+GRAPH_CLASSES = table(
     "graph_classes",
     "One row per model, variant, rule and class of node: its size, and how often its works are cited. A work counts "
     "once for each graph that it is in.",
@@ -352,6 +335,4 @@ GRAPH_CLASSES = Table(
         figure("median_references", "The median reference count, where known; null without one."),
     ),
     key=("model", "variant", "rule", "node_class"),
-    subject="audit",
-    tier="detail",
 )

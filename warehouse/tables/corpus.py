@@ -1,9 +1,13 @@
 """The tables of the subject `corpus` that Python builds."""
 
+from functools import partial
+
 from ..declaration import Check, Column, Table, known
 from ..subjects import Stage
 
-PAPERS = Table(
+table = partial(Table, subject="corpus")
+
+PAPERS = table(
     "papers",
     "One row per paper in the study's corpus.",
     (
@@ -24,14 +28,13 @@ PAPERS = Table(
     ),
     key=("paper_id",),
     rules=(Check("counts_are_not_negative", "No citation count is below 0.", "from papers where citation_count < 0"),),
-    subject="corpus",
     tier="result",
     stage=Stage.corpus,
     settings=("corpus", "imports"),
     wanted=lambda study: bool(study.corpus or study.imports),
 )
 
-CITATIONS = Table(
+CITATIONS = table(
     "citations",
     "One row per citation between two papers of the corpus.",
     (
@@ -47,14 +50,12 @@ CITATIONS = Table(
                or citing_id not in (select paper_id from papers) or cited_id not in (select paper_id from papers)""",
         ),
     ),
-    subject="corpus",
-    tier="detail",
     stage=Stage.corpus,
     settings=("corpus",),
     wanted=lambda study: study.corpus is not None,
 )
 
-DUPLICATE_RECORDS = Table(
+DUPLICATE_RECORDS = table(
     "duplicate_records",
     "One row per record of a paper that the sources hold more than once.",
     (
@@ -64,8 +65,6 @@ DUPLICATE_RECORDS = Table(
         Column("title", "VARCHAR", "Its title there."),
     ),
     key=("paper_id", "record"),
-    subject="corpus",
-    tier="detail",
     stage=Stage.corpus,
     settings=("corpus",),
     wanted=lambda study: study.corpus is not None,
@@ -79,7 +78,7 @@ _COUNTS = (
 )
 _AVAILABILITY = "`given`, `none`, `withheld` by the publisher, or `unknown`"
 
-PAPER_LOOKUPS = Table(
+PAPER_LOOKUPS = table(
     "paper_lookups",
     "One row per paper that was looked up in a citation index: what the study took from it.",
     (
@@ -94,24 +93,20 @@ PAPER_LOOKUPS = Table(
         Column("abstract_status", "VARCHAR", f"Of the service's abstract: {_AVAILABILITY}."),
     ),
     key=("paper_id",),
-    subject="corpus",
-    tier="detail",
     stage=Stage.corpus,
     settings=("corpus",),
 )
 
-CITATION_HISTORY = Table(
+CITATION_HISTORY = table(
     "citation_history",
     "One row per paper and day on which the library counted its citations, until the study took it.",
     (*known("paper_id"), _SERVICE, *_COUNTS),
     key=("paper_id", "counted_on"),
-    subject="corpus",
-    tier="detail",
     stage=Stage.corpus,
     settings=("corpus",),
 )
 
-PAPER_CENTRALITY = Table(
+PAPER_CENTRALITY = table(
     "paper_centrality",
     "One row per paper of a corpus that has citations: its place in the citation graph. Imported sources stay out.",
     (
@@ -130,11 +125,9 @@ PAPER_CENTRALITY = Table(
             "select study from paper_centrality group by study having abs(sum(pagerank) - 1) > 1e-6",
         ),
     ),
-    subject="corpus",
-    tier="detail",
 )
 
-COCITATIONS = Table(
+COCITATIONS = table(
     "cocitations",
     "One row per pair of papers among the 1,000 most often cited together, by at least two papers.",
     (
@@ -145,6 +138,4 @@ COCITATIONS = Table(
         Column("jaccard", "DOUBLE", "`shared_citers` over the papers that cite either."),
     ),
     key=("paper_id", "other_id"),
-    subject="corpus",
-    tier="detail",
 )

@@ -1,5 +1,7 @@
 """The tables of the subject `diversity` that Python builds."""
 
+from functools import partial
+
 from ...studies.schema import Study
 from ..declaration import Check, Column, Table, known
 from ..subjects import Stage
@@ -16,6 +18,8 @@ from .columns import (
     label,
 )
 
+table = partial(Table, subject="diversity")
+
 
 def _has_distances(study: Study) -> bool:
     return bool(study.embedder and ((study.generators and study.draws_literature) or study.imports))
@@ -26,7 +30,7 @@ def _has_directions(study: Study) -> bool:
     return _has_distances(study) and (controlled or bool(study.imports))
 
 
-PAIR_DISTANCES = Table(
+PAIR_DISTANCES = table(
     "pair_distances",
     "One row per pair of usable ideas from one group, embedder and view. Top-ups are included.",
     (
@@ -43,11 +47,10 @@ PAIR_DISTANCES = Table(
             "from pair_distances where distance not between 0 and 2",
         ),
     ),
-    subject="diversity",
     tier="internal",
 )
 
-CELL_DISTANCES = Table(
+CELL_DISTANCES = table(
     "cell_distances",
     "One row per cell with embedded ideas, embedder and view: the measures that need all its pairs. "
     "Query `diversity`, which adds the rest.",
@@ -60,11 +63,10 @@ CELL_DISTANCES = Table(
         figure("vendi", "The Vendi score; null below two ideas."),
     ),
     key=("generator", "topic", "strategy", "embedder", "view"),
-    subject="diversity",
     tier="internal",
 )
 
-SUBSAMPLED_DIVERSITY = Table(
+SUBSAMPLED_DIVERSITY = table(
     "subsampled_diversity",
     "One row per cell, embedder, view and size at which it is compared with another cell: "
     "the measures that move with the number of ideas, averaged over subsamples of that size.",
@@ -75,12 +77,11 @@ SUBSAMPLED_DIVERSITY = Table(
         Column("vendi", "DOUBLE", "As in `diversity`: the mean over seeded subsamples."),
     ),
     key=("generator", "topic", "strategy", "embedder", "view", "size"),
-    subject="diversity",
     tier="internal",
     settings=("seed", "comparisons"),
 )
 
-IDEA_MAP = Table(
+IDEA_MAP = table(
     "idea_map",
     "One row per usable idea and embedder: its place on the first two principal components of its topic's ideas. "
     "For pictures only; top-ups stay out.",
@@ -92,11 +93,9 @@ IDEA_MAP = Table(
         figure("y_variance", "The share along y; null if its ideas coincide."),
     ),
     key=("idea_id", "embedder"),
-    subject="diversity",
-    tier="detail",
 )
 
-DIVERSITY_EFFECTS = Table(
+DIVERSITY_EFFECTS = table(
     "diversity_effects",
     "One row per generator, strategy, embedder, view and measure, and one pooled over generators: "
     "the strategy's diversity minus that of `none`, paired by topic. "
@@ -110,13 +109,12 @@ DIVERSITY_EFFECTS = Table(
         *EFFECT,
     ),
     key=("generator", "strategy", "embedder", "view", "measure"),
-    subject="diversity",
     tier="result",
     settings=("seed", "generators"),
 )
 
 
-IDEA_DISTANCES = Table(
+IDEA_DISTANCES = table(
     "idea_distances",
     "One row per idea asked for with papers, and embedder: the cosine distance from its `full` view to those papers. "
     "Top-ups stay out.",
@@ -135,15 +133,13 @@ IDEA_DISTANCES = Table(
             "from idea_distances where not (centroid between 0 and 2 and nearest between 0 and mean + 1e-9)",
         ),
     ),
-    subject="diversity",
-    tier="detail",
     stage=Stage.ideas,
     settings=EMBEDDERS,
     models=lambda study: study.embedders,
     wanted=_has_distances,
 )
 
-STRATEGY_DISTANCES = Table(
+STRATEGY_DISTANCES = table(
     "strategy_distances",
     "One row per generator, strategy with papers, embedder and measure, and one pooled over generators: "
     "the mean distance from an idea to its papers. Families and topics weigh equally.",
@@ -158,12 +154,10 @@ STRATEGY_DISTANCES = Table(
         *interval_of("value"),
     ),
     key=("generator", "strategy", "embedder", "measure"),
-    subject="diversity",
-    tier="detail",
     settings=("seed", "generators"),
 )
 
-SET_SEPARATION = Table(
+SET_SEPARATION = table(
     "set_separation",
     "One row per cell with papers and embedder, and one pooled over generators: how far apart its literature sets "
     "lie, beside the diversity of the `full` view of its ideas.",
@@ -181,13 +175,11 @@ SET_SEPARATION = Table(
         figure("gap", "Overall minus within-set diversity; null if no group has two ideas."),
     ),
     key=("generator", "topic", "strategy", "embedder"),
-    subject="diversity",
-    tier="detail",
     stage=Stage.ideas,
     settings=(*EMBEDDERS, "generators"),
 )
 
-SEPARATION_CORRELATIONS = Table(
+SEPARATION_CORRELATIONS = table(
     "separation_correlations",
     "One row per generator, embedder, measure and adjustment, and one pooled over generators: the correlation of "
     "set separation with diversity, each topic and strategy being one point.",
@@ -205,11 +197,9 @@ SEPARATION_CORRELATIONS = Table(
         REASON,
     ),
     key=("generator", "embedder", "measure", "adjusted"),
-    subject="diversity",
-    tier="detail",
 )
 
-SET_DIRECTIONS = Table(
+SET_DIRECTIONS = table(
     "set_directions",
     "One row per two generators, strategy and embedder, and pooled over either: whether a literature set moves both "
     "generators' ideas the same way from their `none` means. "
@@ -229,8 +219,6 @@ SET_DIRECTIONS = Table(
         *TEST,
     ),
     key=("generator", "other_generator", "strategy", "embedder"),
-    subject="diversity",
-    tier="detail",
     settings=("seed", "generators", *EMBEDDERS),
     wanted=_has_directions,
 )

@@ -1,10 +1,14 @@
 """The tables of the subject `idea_sets` that Python builds."""
 
+from functools import partial
+
 from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
 from ..declaration import Check, Column, Table, known
 from ..subjects import Stage
 from .columns import EMBEDDERS, figure
+
+table = partial(Table, subject="idea_sets")
 
 _ASKING = ("seed", "idea_sets", "prompts")
 
@@ -77,7 +81,7 @@ LEAKAGE = (
     ),
 )
 
-INSTANCES = Table(
+INSTANCES = table(
     "instances",
     "One row per instance: a target paper whose sources are shown, and whose own idea is the hidden gold card.",
     (
@@ -99,15 +103,13 @@ INSTANCES = Table(
         _TITLE_KEY,
     ),
     key=("instance_id",),
-    subject="idea_sets",
-    tier="detail",
     stage=Stage.instances,
     settings=("seed", "instances", "prompts", "corpus", "embedder"),
     models=_instance_models,
     wanted=_has_instances,
 )
 
-INSTANCE_SOURCES = Table(
+INSTANCE_SOURCES = table(
     "instance_sources",
     "One row per usable instance and source paper, as prompts show it.",
     (
@@ -119,14 +121,12 @@ INSTANCE_SOURCES = Table(
     ),
     key=("instance_id", "position"),
     rules=LEAKAGE,
-    subject="idea_sets",
-    tier="detail",
     stage=Stage.instances,
     settings=("seed", "instances"),
     wanted=_has_instances,
 )
 
-SOURCE_ROLES = Table(
+SOURCE_ROLES = table(
     "source_roles",
     "One row per instance from the corpus and candidate source: what the target cites it for. Model-labelled.",
     (
@@ -144,8 +144,6 @@ SOURCE_ROLES = Table(
         Column("detail", "VARCHAR", "More on a failure.", nullable=True),
     ),
     key=("instance_id", "paper_id"),
-    subject="idea_sets",
-    tier="detail",
     stage=Stage.instances,
     settings=("seed", "instances", "prompts"),
     models=lambda study: [study.instances and study.instances.labeller],
@@ -160,7 +158,7 @@ _WHY = (
     Column("detail", "VARCHAR", "More on a failure.", nullable=True),
 )
 
-CARDS = Table(
+CARDS = table(
     "cards",
     "One row per generator, mode, test instance and place in its set of K cards, whether written or failed.",
     (
@@ -177,7 +175,6 @@ CARDS = Table(
         Column("call_key", "VARCHAR", "The reply's key in the ledger.", nullable=True),
     ),
     key=("card_id",),
-    subject="idea_sets",
     tier="result",
     stage=Stage.cards,
     settings=_ASKING,
@@ -185,7 +182,7 @@ CARDS = Table(
     wanted=_has_cards,
 )
 
-CARD_IMPACT = Table(
+CARD_IMPACT = table(
     "card_impact",
     "One row per usable card that has a gold card, judge, length and order of presentation.",
     (
@@ -199,15 +196,13 @@ CARD_IMPACT = Table(
         *_WHY,
     ),
     key=("card_id", "judge", "length", "shown"),
-    subject="idea_sets",
-    tier="detail",
     stage=Stage.evaluation,
     settings=_ASKING,
     models=_judges,
     wanted=_has_cards,
 )
 
-CARD_DISTANCES = Table(
+CARD_DISTANCES = table(
     "card_distances",
     "One row per pair of usable cards in a set, and judge or embedder.",
     (
@@ -226,15 +221,13 @@ CARD_DISTANCES = Table(
     ),
     key=("card_set_id", "first_place", "second_place", "measured_by", "basis"),
     rules=(Check("distances_are_in_range", "From 0 to 1.", "from card_distances where distance not between 0 and 1"),),
-    subject="idea_sets",
-    tier="detail",
     stage=Stage.evaluation,
     settings=(*_ASKING, *EMBEDDERS),
     models=card_measurers,
     wanted=_has_cards,
 )
 
-CARD_SIMILARITY = Table(
+CARD_SIMILARITY = table(
     "card_similarity",
     "One row per usable card that has a gold card, and embedder: a free stand-in for quality, not for impact.",
     (
@@ -244,15 +237,13 @@ CARD_SIMILARITY = Table(
         Column("detail", "VARCHAR", "More on a failure.", nullable=True),
     ),
     key=("card_id", "embedder"),
-    subject="idea_sets",
-    tier="detail",
     stage=Stage.evaluation,
     settings=EMBEDDERS,
     models=lambda study: study.embedders,
     wanted=_has_cards,
 )
 
-CARD_GROUNDING = Table(
+CARD_GROUNDING = table(
     "card_grounding",
     "One row per usable card and judge, embedder or scorer: whether its claim rests on its declared sources.",
     (
@@ -270,15 +261,13 @@ CARD_GROUNDING = Table(
         *_WHY,
     ),
     key=("card_id", "measured_by", "basis"),
-    subject="idea_sets",
-    tier="detail",
     stage=Stage.evaluation,
     settings=(*_ASKING, *EMBEDDERS),
     models=_grounding_models,
     wanted=_has_cards,
 )
 
-CARD_LABELS = Table(
+CARD_LABELS = table(
     "card_labels",
     "One row per usable or gold card of a test instance, judge and axis of the taxonomy. Model-labelled.",
     (
@@ -291,15 +280,13 @@ CARD_LABELS = Table(
         *_WHY,
     ),
     key=("instance_id", "card_id", "judge", "axis"),
-    subject="idea_sets",
-    tier="detail",
     stage=Stage.evaluation,
     settings=_ASKING,
     models=_judges,
     wanted=_has_cards,
 )
 
-CARD_GENERATORS = Table(
+CARD_GENERATORS = table(
     "card_generators",
     "One row per generator of cards: whether it thinks, and what it was trained on if ideatrace trained it.",
     (
@@ -309,7 +296,6 @@ CARD_GENERATORS = Table(
         Column("trained_on", "VARCHAR[]", "This study's judges and embedders that gave its reward in training."),
     ),
     key=("generator",),
-    subject="idea_sets",
     tier="internal",
     stage=Stage.cards,
     settings=("idea_sets", *EMBEDDERS),
@@ -335,7 +321,7 @@ _INTERVAL = (
 _Q = Column("q", "DOUBLE", "`p` after Benjamini-Hochberg correction over the study's rows.", nullable=True)
 
 
-CARD_WINS = Table(
+CARD_WINS = table(
     "card_wins",
     "One row per card that was judged against its gold card, judge and length: the verdicts of both orders together.",
     (
@@ -346,21 +332,19 @@ CARD_WINS = Table(
         figure("win", "1 if it won both, and else 0; null likewise."),
     ),
     key=("card_id", "judge", "length"),
-    subject="idea_sets",
     tier="internal",
 )
 
-SET_UTILITIES = Table(
+SET_UTILITIES = table(
     "set_utilities",
     "One row per set of cards, judge or embedder, and measure that needs both quality and distance.",
     (*known("card_set_id"), *_MEASURE, figure("value", "Null for want of a card, a gold card or a verdict.")),
     key=("card_set_id", "measured_by", "basis", "measure"),
-    subject="idea_sets",
     tier="internal",
     settings=("idea_sets",),
 )
 
-LEADERBOARD = Table(
+LEADERBOARD = table(
     "leaderboard",
     "One row per generator, mode, way of measuring and measure: overall, by place in the set, and by domain.",
     (
@@ -374,12 +358,11 @@ LEADERBOARD = Table(
         Column("parts_left_out", "BIGINT", "The cards or pairs that are lacking from the sets that have one."),
     ),
     key=("generator", "mode", "measured_by", "basis", "measure", "place", "domain"),
-    subject="idea_sets",
     tier="result",
     wanted=_has_cards,
 )
 
-LEADERBOARD_DIFFERENCES = Table(
+LEADERBOARD_DIFFERENCES = table(
     "leaderboard_differences",
     "One row per two entries of the leaderboard, each way round, and measure: their difference on shared instances.",
     (
@@ -396,11 +379,9 @@ LEADERBOARD_DIFFERENCES = Table(
         _Q,
     ),
     key=("generator", "mode", "other_generator", "other_mode", "measured_by", "basis", "measure"),
-    subject="idea_sets",
-    tier="detail",
 )
 
-IMPACT_CHECKS = Table(
+IMPACT_CHECKS = table(
     "impact_checks",
     "One row per judge of impact, check of its verdicts, generator and mode, and one pooled over those.",
     (
@@ -421,11 +402,9 @@ IMPACT_CHECKS = Table(
         _Q,
     ),
     key=("judge", "generator", "mode", "measure"),
-    subject="idea_sets",
-    tier="detail",
 )
 
-TAXONOMY_SPREAD = Table(
+TAXONOMY_SPREAD = table(
     "taxonomy_spread",
     "One row per generator and mode or the gold cards, judge and axis: how evenly the labels are spread, and how far "
     "from the gold cards' labels, at an equal number of cards. Model-labelled.",
@@ -451,11 +430,9 @@ TAXONOMY_SPREAD = Table(
         figure("q", "`p` after Benjamini-Hochberg correction over the judge's rows."),
     ),
     key=("generator", "mode", "judge", "axis"),
-    subject="idea_sets",
-    tier="detail",
 )
 
-EXECUTIONS = Table(
+EXECUTIONS = table(
     "executions",
     "One row per card of the sets that were chosen for execution, whether written or failed.",
     (
@@ -491,8 +468,6 @@ EXECUTIONS = Table(
                <> coalesce(cause in ('undecided', 'timed_out'), false)""",
         ),
     ),
-    subject="idea_sets",
-    tier="detail",
     stage=Stage.execution,
     settings=("seed", "execution", "prompts"),
     wanted=lambda study: study.execution is not None,

@@ -1,22 +1,26 @@
 """The tables of the subject `ideas` that Python builds."""
 
+from functools import partial
+
 from ..declaration import Check, Column, Table, known
 from ..subjects import Stage
 from .columns import DETAIL, EMBEDDERS, IDEA_SETTINGS, TEST, count, embeddings_table, figure, interval_of, label
+
+table = partial(Table, subject="ideas")
 
 IDEA_EMBEDDINGS = embeddings_table(
     "idea_embeddings",
     "One row per usable idea and view of it.",
     ("idea_id", "embedder", "view"),
-    subject="ideas",
     tier="internal",
     stage=Stage.ideas,
     settings=EMBEDDERS,
     models=lambda study: study.embedders,
     wanted=lambda study: study.has_ideas and study.embedder is not None,
+    subject="ideas",
 )
 
-IDEAS = Table(
+IDEAS = table(
     "ideas",
     "One row per idea asked for, usable or not.",
     (
@@ -59,7 +63,6 @@ IDEAS = Table(
             "select generator, set_id, sample from ideas group by all having count(*) > 1",
         ),
     ),
-    subject="ideas",
     tier="result",
     stage=Stage.ideas,
     settings=IDEA_SETTINGS,
@@ -67,7 +70,7 @@ IDEAS = Table(
     wanted=lambda study: study.has_ideas,
 )
 
-IMPORTED_IDEAS = Table(
+IMPORTED_IDEAS = table(
     "imported_ideas",
     "One row per idea made elsewhere: where it came from.",
     (
@@ -79,14 +82,12 @@ IMPORTED_IDEAS = Table(
         Column("prompt", "VARCHAR", "The message around `{sources}`; null for the study's own.", nullable=True),
     ),
     key=("idea_id",),
-    subject="ideas",
-    tier="detail",
     stage=Stage.ideas,
     settings=("imports",),
     wanted=lambda study: bool(study.imports),
 )
 
-GENERATOR_CHECKS = Table(
+GENERATOR_CHECKS = table(
     "generator_checks",
     "One row per generator of the study file: whether it may have seen the papers, and whether it judges itself.",
     (
@@ -99,14 +100,12 @@ GENERATOR_CHECKS = Table(
         Column("related_judges", "VARCHAR[]", "The other judges of its family."),
     ),
     key=("generator",),
-    subject="ideas",
-    tier="detail",
     stage=Stage.corpus,
     settings=("generators", "imports", "judging", "topics", "retrieval"),
     wanted=lambda study: study.has_ideas,
 )
 
-SHORTLIST = Table(
+SHORTLIST = table(
     "shortlist",
     "One row per usable idea that was considered for a topic's shortlist, in the order written, until it was full.",
     (
@@ -124,36 +123,33 @@ SHORTLIST = Table(
             "from shortlist where (number is null) = (duplicate_of is null)",
         ),
     ),
-    subject="ideas",
     tier="result",
     stage=Stage.ideas,
     settings=("shortlist", "embedder"),
     wanted=lambda study: study.shortlist is not None,
 )
 
-ALTERNATIVES = Table(
+ALTERNATIVES = table(
     "alternatives",
     "One row per kind of instrument of which the study has several, so that its findings can be checked under each.",
     (Column("varied", "VARCHAR", "`embedder` or `judge`."),),
     key=("varied",),
-    subject="ideas",
     tier="internal",
     settings=("judging", *EMBEDDERS),
     wanted=lambda study: study.has_ideas and bool(study.varied_instruments),
 )
 
-GENERATOR_FAMILIES = Table(
+GENERATOR_FAMILIES = table(
     "generator_families",
     "One row per generator of the study file: its family. Families weigh equally wherever generators are pooled.",
     (*known("generator"), Column("family", "VARCHAR", "Its `family` setting, or else its own name.")),
     key=("generator",),
-    subject="ideas",
     tier="internal",
     settings=("generators",),
     wanted=lambda study: study.has_ideas,
 )
 
-COMPARISON_CHANGES = Table(
+COMPARISON_CHANGES = table(
     "comparison_changes",
     "One row per comparison, pair of generators, strategy and quantity, and pooled over pairs and over strategies: "
     "after minus before, on the cells that both sides have. "
@@ -186,7 +182,6 @@ COMPARISON_CHANGES = Table(
         *("comparison", "before_generator", "after_generator", "strategy", "kind", "measure"),
         *("embedder", "view", "judge", "metric", "component", "proxy"),
     ),
-    subject="ideas",
     tier="result",
     settings=("seed", "generators", "imports", "comparisons"),
     wanted=lambda study: bool(study.comparisons),

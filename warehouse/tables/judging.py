@@ -1,10 +1,14 @@
 """The tables of the subject `judging` that Python builds."""
 
+from functools import partial
+
 from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
 from ..declaration import Check, Column, Table, known
 from ..subjects import Stage
 from .columns import DETAIL, EFFECT, GENERATOR_OR_ALL, JACKKNIFED, gaps_have_reasons
+
+table = partial(Table, subject="judging")
 
 
 def _calibrated_judges(study: Study) -> tuple[ModelSpec, ...]:
@@ -17,7 +21,7 @@ def _searchers(study: Study) -> list[ModelSpec | None]:
     return [study.judging.search.model, study.embedder if study.judging.search.is_local else None]
 
 
-JUDGE_SCORES = Table(
+JUDGE_SCORES = table(
     "judge_scores",
     "One row per judged idea, judge and metric, scored or not.",
     (
@@ -46,7 +50,6 @@ JUDGE_SCORES = Table(
                where if(status = 'ok', not coalesce(score between low and high, false), score is not null)""",
         ),
     ),
-    subject="judging",
     tier="result",
     stage=Stage.judging,
     settings=("seed", "judging", "prompts"),
@@ -54,7 +57,7 @@ JUDGE_SCORES = Table(
     wanted=lambda study: study.judging is not None,
 )
 
-SCORE_EFFECTS = Table(
+SCORE_EFFECTS = table(
     "score_effects",
     "One row per generator, strategy, judge and metric, and one pooled over generators: "
     "the strategy's mean score minus the baseline's, paired by topic. "
@@ -67,12 +70,11 @@ SCORE_EFFECTS = Table(
         *EFFECT,
     ),
     key=("generator", "strategy", "judge", "metric"),
-    subject="judging",
     tier="result",
     settings=("seed", "generators"),
 )
 
-METRIC_SCALES = Table(
+METRIC_SCALES = table(
     "metrics",
     "One row per metric that the study judges, and per dimension of one.",
     (
@@ -87,14 +89,12 @@ METRIC_SCALES = Table(
         Column("searched_in", "VARCHAR", "The only collection that a `prior_work` score speaks for.", nullable=True),
     ),
     key=("metric",),
-    subject="judging",
-    tier="detail",
     stage=Stage.judging,
     settings=("judging",),
     wanted=lambda study: study.judging is not None,
 )
 
-NOVELTY_SEARCHES = Table(
+NOVELTY_SEARCHES = table(
     "novelty_searches",
     "One row per idea and query in the search for its prior work, whether or not that found any.",
     (
@@ -125,15 +125,13 @@ NOVELTY_SEARCHES = Table(
             "from novelty_searches where (status = 'ok') <> coalesce(hits > 0, false)",
         ),
     ),
-    subject="judging",
-    tier="detail",
     stage=Stage.judging,
     settings=("seed", "judging", "prompts", "embedder", "services"),
     models=_searchers,
     wanted=lambda study: study.judging is not None and study.judging.searches,
 )
 
-NOVELTY_EVIDENCE = Table(
+NOVELTY_EVIDENCE = table(
     "novelty_evidence",
     "One row per idea and work that its judges saw as prior work. An idea with a failed search has none.",
     (
@@ -148,8 +146,6 @@ NOVELTY_EVIDENCE = Table(
         Column("number", "INTEGER", "The query in `novelty_searches` that ranked it highest."),
     ),
     key=("idea_id", "rank"),
-    subject="judging",
-    tier="detail",
     stage=Stage.judging,
     settings=("judging",),
 )
@@ -159,7 +155,7 @@ _CALIBRATED = Column(
     "metric", "VARCHAR", "The metric that is labelled; `unaided_novelty` for novelty that comes without papers."
 )
 
-CALIBRATION_VERDICTS = Table(
+CALIBRATION_VERDICTS = table(
     "calibration_verdicts",
     "One row per sampled item of a labelled file, labelled metric and judge, scored or not.",
     (
@@ -191,15 +187,13 @@ CALIBRATION_VERDICTS = Table(
                <> coalesce(predicted between label_low - 1e-9 and label_high + 1e-9, false)""",
         ),
     ),
-    subject="judging",
-    tier="detail",
     stage=Stage.judging,
     settings=("seed", "calibration", "judging", "prompts"),
     models=_calibrated_judges,
     wanted=lambda study: study.calibration is not None,
 )
 
-CALIBRATION_RESULTS = Table(
+CALIBRATION_RESULTS = table(
     "calibration_results",
     "One row per labelled file, metric, judge and statistic: how well the judge predicts the labels.",
     (
@@ -223,6 +217,5 @@ CALIBRATION_RESULTS = Table(
     ),
     key=("dataset", "metric", "judge", "statistic"),
     rules=gaps_have_reasons("calibration_results"),
-    subject="judging",
     tier="result",
 )

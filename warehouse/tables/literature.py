@@ -1,32 +1,36 @@
 """The tables of the subject `literature` that Python builds."""
 
+from functools import partial
+
 from ..declaration import Check, Column, Table, known
 from ..subjects import Stage
 from .columns import embeddings_table
+
+table = partial(Table, subject="literature")
 
 PAPER_EMBEDDINGS = embeddings_table(
     "paper_embeddings",
     "One row per paper that may join a literature set: its title and abstract, embedded.",
     ("paper_id", "embedder"),
-    subject="literature",
     tier="internal",
     stage=Stage.literature,
     settings=("embedder", "retrieval"),
     models=lambda study: [study.embedder],
     wanted=lambda study: study.draws_literature,
+    subject="literature",
 )
 TOPIC_EMBEDDINGS = embeddings_table(
     "topic_embeddings",
     "One row per topic: its name, embedded.",
     ("topic", "embedder"),
-    subject="literature",
     tier="internal",
     stage=Stage.literature,
     settings=("embedder", "topics"),
     models=lambda study: [study.embedder],
+    subject="literature",
 )
 
-TOPIC_POOLS = Table(
+TOPIC_POOLS = table(
     "topic_pools",
     "One row per topic and paper in its pool: the papers most similar to the topic.",
     (
@@ -35,13 +39,11 @@ TOPIC_POOLS = Table(
         Column("similarity", "DOUBLE", "Cosine similarity of the topic's name to the title and abstract."),
     ),
     key=("topic", "paper_id"),
-    subject="literature",
-    tier="detail",
     stage=Stage.literature,
     settings=("retrieval",),
 )
 
-ENTITIES = Table(
+ENTITIES = table(
     "entities",
     "One row per paper or topic: the entities that the `entity_cocitation` strategy matches on.",
     (
@@ -52,14 +54,12 @@ ENTITIES = Table(
         Column("entities", "VARCHAR[]", "The entities, normalised."),
     ),
     key=("kind", "subject"),
-    subject="literature",
-    tier="detail",
     stage=Stage.literature,
     settings=("seed", "topics", "retrieval", "prompts"),
     models=lambda study: [study.retrieval.entities],
 )
 
-LITERATURE_SETS = Table(
+LITERATURE_SETS = table(
     "literature_sets",
     "One row per literature set and paper in it. The `none` strategy has no papers, so no rows.",
     (
@@ -82,14 +82,13 @@ LITERATURE_SETS = Table(
             "from literature_sets anti join papers using (paper_id)",
         ),
     ),
-    subject="literature",
     tier="result",
     stage=Stage.literature,
     settings=("seed", "retrieval", "imports"),
     wanted=lambda study: study.draws_literature or bool(study.imports),
 )
 
-STEERED_SETS = Table(
+STEERED_SETS = table(
     "steered_sets",
     "One row per set of `guided` or `guided_similarity` and paper in it, with what its round's ideas made of it.",
     (
@@ -111,8 +110,6 @@ STEERED_SETS = Table(
         ),
     ),
     key=("set_id", "position"),
-    subject="literature",
-    tier="detail",
     stage=Stage.literature,
     settings=("seed", "embedder", "generators", "retrieval", "ideas", "attribution", "prompts"),
     models=lambda study: [*study.generators, study.embedder],

@@ -1,9 +1,13 @@
 """The tables of the subject `ratings` that Python builds."""
 
+from functools import partial
+
 from ..declaration import Check, Column, Table, known
 from ..subjects import Stage
 from .columns import EMBEDDERS, JACKKNIFED, gaps_have_reasons
 from .idea_sets import PLACE, card_measurers
+
+table = partial(Table, subject="ratings")
 
 _RATER = Column("rater", "VARCHAR", "The person's name, as they gave it.")
 _CIRCUMSTANCES = (
@@ -23,7 +27,7 @@ _CIRCUMSTANCES = (
     Column("idea_text", "VARCHAR", "The idea as the rater saw it."),
 )
 
-HUMAN_RATINGS = Table(
+HUMAN_RATINGS = table(
     "human_ratings",
     "One row per idea, rater, metric and material shown: the latest answer. "
     "Where `is_current`, one row per idea, rater and metric.",
@@ -45,11 +49,10 @@ HUMAN_RATINGS = Table(
             "from human_ratings where score not between low and high",
         ),
     ),
-    subject="ratings",
     tier="result",
 )
 
-HUMAN_RANKINGS = Table(
+HUMAN_RANKINGS = table(
     "human_rankings",
     "One row per idea, rater, ranked component, set of papers shown and paper in it: the latest answer. "
     "Where `is_current`, one row per idea, rater, component and paper.",
@@ -62,8 +65,6 @@ HUMAN_RANKINGS = Table(
         *_CIRCUMSTANCES,
     ),
     key=("idea_id", "rater", "component", "paper_id", "shown"),
-    subject="ratings",
-    tier="detail",
 )
 
 
@@ -100,31 +101,29 @@ _SCORES = (
 )
 _SCORES_KEY = ("metric", "comparison", "pooling", "rater", "other_rater", "statistic")
 
-JUDGE_AGREEMENT = Table(
+JUDGE_AGREEMENT = table(
     "judge_agreement",
     "One row per metric, judges compared and statistic: how far judges agree on the scores of ideas.",
     _SCORES,
     key=_SCORES_KEY,
     rules=gaps_have_reasons("judge_agreement"),
-    subject="ratings",
     tier="result",
     settings=("seed",),
     wanted=lambda study: "judge" in study.varied_instruments,
 )
 
-HUMAN_AGREEMENT = Table(
+HUMAN_AGREEMENT = table(
     "human_agreement",
     "One row per metric, raters compared and statistic: how far people agree with each judge and with each other.",
     (*_SCORES, Column("outdated", "INTEGER", "These people's ratings of what the study no longer shows; left out.")),
     key=_SCORES_KEY,
     rules=gaps_have_reasons("human_agreement"),
-    subject="ratings",
     tier="result",
     settings=("seed",),
     optional=("judge_scores",),
 )
 
-RANKING_AGREEMENT = Table(
+RANKING_AGREEMENT = table(
     "ranking_agreement",
     "One row per scorer, comparison, component and statistic: people's rankings of the papers behind a component, "
     "against its shares and against each other.",
@@ -148,8 +147,6 @@ RANKING_AGREEMENT = Table(
     ),
     key=("scorer", "proxy", "comparison", "component", "statistic"),
     rules=gaps_have_reasons("ranking_agreement"),
-    subject="ratings",
-    tier="detail",
     optional=("attributions",),
 )
 
@@ -161,7 +158,7 @@ _OVER_INSTANCES = (
 )
 
 
-SET_MARKS = Table(
+SET_MARKS = table(
     "set_marks",
     "One row per card, rater and page shown: the latest marks. Where `is_current`, one row per card and rater.",
     (
@@ -195,11 +192,9 @@ SET_MARKS = Table(
             "select card_id, rater from set_marks where is_current group by all having count(*) > 1",
         ),
     ),
-    subject="ratings",
-    tier="detail",
 )
 
-SET_MARK_MEANS = Table(
+SET_MARK_MEANS = table(
     "set_mark_means",
     "One row per generator, mode and statistic of people's marks: the mean over sets of the mean over their raters.",
     (
@@ -219,11 +214,9 @@ SET_MARK_MEANS = Table(
     ),
     key=("generator", "mode", "statistic"),
     rules=gaps_have_reasons("set_mark_means"),
-    subject="ratings",
-    tier="detail",
 )
 
-RATED_PAIR_DISTANCES = Table(
+RATED_PAIR_DISTANCES = table(
     "rated_pair_distances",
     "One row per pair of cards in `idea_sets.rated_pairs`, and judge or embedder.",
     (
@@ -239,15 +232,13 @@ RATED_PAIR_DISTANCES = Table(
         Column("detail", "VARCHAR", "More on a failure.", nullable=True),
     ),
     key=("line", "measured_by", "basis"),
-    subject="ratings",
-    tier="detail",
     stage=Stage.evaluation,
     settings=("seed", "idea_sets", *EMBEDDERS, "prompts"),
     models=card_measurers,
     wanted=lambda study: bool(study.idea_sets and study.idea_sets.rated_pairs),
 )
 
-SET_AGREEMENT = Table(
+SET_AGREEMENT = table(
     "set_agreement",
     "One row per source of people's ratings, measure, judge or embedder, and statistic. Higher is closer to people.",
     (
@@ -269,7 +260,5 @@ SET_AGREEMENT = Table(
     ),
     key=("against", "measure", "measured_by", "basis", "statistic"),
     rules=gaps_have_reasons("set_agreement"),
-    subject="ratings",
-    tier="detail",
     wanted=lambda study: study.idea_sets is not None,
 )

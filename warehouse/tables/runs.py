@@ -1,11 +1,15 @@
 """The tables that describe the other tables. Publishing writes them."""
 
+from functools import partial
+
 from ..declaration import Column, Table
 from ..subjects import RUNS
 
+table = partial(Table, subject=RUNS)
+
 _TABLE = Column("table_name", "VARCHAR", "The table.")
 
-STUDIES = Table(
+STUDIES = table(
     "studies",
     "One row per study: the settings behind its published rows.",
     (
@@ -22,11 +26,9 @@ STUDIES = Table(
         ),
     ),
     key=(),
-    subject=RUNS,
-    tier="detail",
 )
 
-STAGES = Table(
+STAGES = table(
     "stages",
     "One row per table of a study: its state, and why. Only a fresh table has rows.",
     (
@@ -40,20 +42,16 @@ STAGES = Table(
         Column("digest", "VARCHAR", "A hash of them.", nullable=True),
     ),
     key=("table_name",),
-    subject=RUNS,
-    tier="detail",
 )
 
-NOTES = Table(
+NOTES = table(
     "notes",
     "One row per remark on a table that a reader of its numbers should know.",
     (_TABLE, Column("note", "VARCHAR", "The remark.")),
     key=("table_name", "note"),
-    subject=RUNS,
-    tier="detail",
 )
 
-MODEL_REVISIONS = Table(
+MODEL_REVISIONS = table(
     "model_revisions",
     "One row per hub model that a study has used: the commit pinned at its first use.",
     (
@@ -62,11 +60,9 @@ MODEL_REVISIONS = Table(
         Column("revision", "VARCHAR", "The commit."),
     ),
     key=("model", "asked"),
-    subject=RUNS,
-    tier="detail",
 )
 
-SPEND = Table(
+SPEND = table(
     "spend",
     "One row per table and model that a study has paid for, in all its runs. A shared result counts for its payer.",
     (
@@ -87,7 +83,6 @@ SPEND = Table(
         ),
     ),
     key=("table_name", "model"),
-    subject=RUNS,
     tier="result",
 )
 

@@ -1,8 +1,12 @@
 """The tables of the subject `training` that Python builds."""
 
+from functools import partial
+
 from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
 from ..declaration import Column, Table
+
+table = partial(Table, subject="training")
 
 
 def _trains(study: Study) -> bool:
@@ -17,7 +21,7 @@ def _trainers(study: Study) -> list[ModelSpec | None]:
 
 _OBJECTIVE = Column("objective", "VARCHAR", "The model's folder: `sft`, `set_reward`, `quality` or `darling`.")
 
-TRAINING_CURVES = Table(
+TRAINING_CURVES = table(
     "training_curves",
     "One row per trained model, step and measure. A resumed run has each step once.",
     (
@@ -40,14 +44,13 @@ TRAINING_CURVES = Table(
         Column("value", "DOUBLE", "The mean. Null where every reply was malformed or unscored.", nullable=True),
     ),
     key=("objective", "step", "measure"),
-    subject="training",
     tier="result",
     settings=("training",),
     models=_trainers,
     wanted=_trains,
 )
 
-TRAINING_WARNINGS = Table(
+TRAINING_WARNINGS = table(
     "training_warnings",
     "One row per trained model and measure that collapsed, at the first step that shows it.",
     (
@@ -57,8 +60,6 @@ TRAINING_WARNINGS = Table(
         Column("message", "VARCHAR", "What changed, and by how much."),
     ),
     key=("objective", "measure"),
-    subject="training",
-    tier="detail",
     settings=("training",),
     wanted=_trains,
 )

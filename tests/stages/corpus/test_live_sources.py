@@ -15,7 +15,7 @@ from ideatrace.sources.library.answers import Lookup, Question, day_of
 from ideatrace.sources.services.results import Ids, Work
 from ideatrace.stages.corpus import enrichment
 from ideatrace.stages.corpus.assembly import corpus_tables, frozen_corpus
-from ideatrace.stages.running.refreshing import new_state, refresh_library
+from ideatrace.stages.running.refreshing import refresh_library, refreshed_corpus
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.loading import load_study
 from ideatrace.studies.sections.corpus import Corpus, Selection
@@ -30,7 +30,7 @@ def load(lab, study):
 
 
 def refreshed(lab, study):
-    state = new_state(lab.home, load_study(lab.write(study)), quiet, fetch=True)
+    state = refreshed_corpus(lab.home, load_study(lab.write(study)), quiet, fetch=True)
     state.snapshot.save()
     return load(lab, study)
 
