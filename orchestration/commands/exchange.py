@@ -4,10 +4,12 @@ import json
 from datetime import UTC, datetime
 from pathlib import Path
 
+from ...assets.graph import recipes
 from ...studies.errors import counted
 from ...studies.schema import Study
 from ...warehouse.home import Home
 from ...warehouse.publishing.bundle import MANIFEST, STUDY_FILE, Manifest, export_bundle, import_bundle
+from ...warehouse.publishing.warehouse import upgrade_warehouse
 from ...warehouse.records.ratings import Ratings
 from ...warehouse.records.studies import Records
 from ...warehouse.storage import duckdb_files
@@ -17,6 +19,7 @@ from ..terminal import show, tell
 
 
 def export_study(home: Home, wanted: str, folder: Path) -> None:
+    upgrade_warehouse(home, recipes)
     with duckdb_files.reading(home.warehouse) as warehouse:
         name = study_name(wanted, [name for (name,) in warehouse.execute("select study from studies").fetchall()])
         manifest = export_bundle(home, warehouse, name, folder)
@@ -38,7 +41,6 @@ def export_study(home: Home, wanted: str, folder: Path) -> None:
 def import_study(home: Home, folder: Path) -> None:
     manifest = Manifest.of(folder)
     # These bring in Dagster, for which a mistaken folder need not wait.
-    from ...assets.graph import recipes
     from ...report.page import write_report
     from ...stages.running.republishing import republish_ratings
     from ...warehouse.tables.runs import RUN_TABLES

@@ -16,8 +16,8 @@ from filelock import FileLock, Timeout
 from ...assets.graph import recipes
 from ...models.calls import Calls
 from ...models.study_calls import study_calls
-from ...report.shortlist import Entry, entries, escaped, markdown, plain_text
-from ...report.wording import STARTER, counted
+from ...report.elements.wording import STARTER, counted
+from ...report.ideas.shortlist import Entry, entries, escaped, markdown, plain_text
 from ...stages.corpus.assembly import frozen_corpus
 from ...stages.ideate import Library, embed_library, list_ideas
 from ...stages.running.upgrades import may_cost_more, note_run

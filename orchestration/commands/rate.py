@@ -8,12 +8,14 @@ from urllib.parse import urlencode
 
 import uvicorn
 
-from ...report.rating.server import LOOPBACK, rating_app
+from ...assets.graph import recipes
+from ...report.ratings.server import LOOPBACK, rating_app
 from ...stages.ratings.pages import assign
 from ...stages.ratings.sheets import export_sheet, import_sheet
 from ...studies.errors import IdeatraceError, counted, describe
 from ...studies.schema import Study
 from ...warehouse.home import Home
+from ...warehouse.publishing.warehouse import upgrade_warehouse
 from ...warehouse.records.ratings import Ratings, rater_name
 from ..study_files import locate, open_study
 from ..terminal import show, tell
@@ -30,6 +32,7 @@ def rate_study(
         raise IdeatraceError("--export needs --rater NAME: each rater gets an order of their own")
     rater = None if rater is None else rater_name(rater)
     study = open_study(home, locate(home, wanted))
+    upgrade_warehouse(home, recipes)
     ratings = Ratings(home.records, study.name)
     if export and rater:
         questions = export_sheet(ratings, assign(home, study).pages(rater), rater, export)
@@ -68,7 +71,7 @@ def _serve(home: Home, study: Study, ratings: Ratings, rater: str | None, port: 
 
 
 def _publish(home: Home, study: Study) -> None:
-    # Imported late: the recipes bring in Dagster, for which the page need not wait.
+    # Imported late: the page need not wait for the rest of the report.
     from ..new_ratings import publish_ratings
 
     later = "The ratings are kept, and the study's next run publishes them."

@@ -4,10 +4,12 @@ from pathlib import Path
 
 import duckdb
 
+from ...assets.graph import recipes
 from ...stages.running.recovery import known_studies, losses, recover
 from ...studies.errors import IdeatraceError, counted
 from ...warehouse.home import Home
 from ...warehouse.publishing.ratings import LACKING
+from ...warehouse.publishing.warehouse import upgrade_warehouse
 from ...warehouse.records.ratings import Ratings
 from ..terminal import show
 from .precautions import confirm, idle
@@ -26,6 +28,7 @@ def recover_home(home: Home, yes: bool) -> None:
         for path, fault in lost.items():
             show(f"{path} is {fault}.\n  {_consequence(home, path, fault)}")
         confirm("A whole copy would lose nothing. Go on without one?", yes, "changed")
+        upgrade_warehouse(home, recipes)
         aside = recover(home, lost)
     for study in studies if home.records in lost else ():
         show(f"{study}: the records hold {counted(len(Ratings(home.records, study).latest()), 'answer')} by raters.")

@@ -1,13 +1,16 @@
 """`ideatrace report`."""
 
+from ...assets.graph import recipes
 from ...report.page import write_report
 from ...warehouse.home import Home
+from ...warehouse.publishing.warehouse import upgrade_warehouse
 from ...warehouse.storage import duckdb_files
 from ..study_files import study_name
 from ..terminal import show
 
 
 def write_reports(home: Home, wanted: str | None) -> None:
+    upgrade_warehouse(home, recipes)
     with duckdb_files.reading(home.warehouse) as warehouse:
         published = [name for (name,) in warehouse.execute("select study from studies order by study").fetchall()]
         for name in [study_name(wanted, published)] if wanted else published:

@@ -5,9 +5,7 @@ from collections.abc import Sequence
 import dagster as dg
 import duckdb
 
-from ...report.caveats import caveats
-from ...report.findings import findings
-from ...report.unusable import nothing_usable
+from ...report.page import caveats, findings, nothing_usable
 from ...stages.running.refreshing import follows, take_new_state
 from ...stages.running.study_run import StudyRun
 from ...stages.training.study_models import require_trained

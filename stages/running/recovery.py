@@ -78,7 +78,7 @@ def _restore_records(home: Home, path: Path) -> None:
 def _restore_pins(home: Home, kept: records.Records, study: str) -> None:
     [(published,)] = published_rows(home, "select settings from studies where study = ?", study)
     settings = json.loads(published)
-    kept.keep_pins(study, Pins.model_validate(settings) if "templates" in settings else records.format_1_pins())
+    kept.keep_pins(study, Pins.model_validate(settings))
     for model, dtype in (settings["dtypes"] if "dtypes" in settings else scored_dtypes(home)).items():
         kept.pin_dtype(study, model, dtype)
     # The release that it ran under is not known, so its next run asks before it pays.

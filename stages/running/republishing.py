@@ -28,12 +28,12 @@ def republish_ratings(home: Home, study: Study, recipes: Sequence[Recipe]) -> bo
         if recipe.reads_answers or (not calls and any(name in below for name in recipe.inputs)):
             below[recipe.name] = recipe
     ratings = Ratings(home.records, study.name)
-    with amending(home, study.name, [recipe.table for recipe in below.values()]) as published:
+    with amending(home, study.name) as published:
         if not published.states:
             return False
         # Read under the publishing lock, so that older answers never replace newer ones.
         wanted, answers = Freshness(recipes, study, ratings=ratings.edition()).wanted, ratings.history()
-        making = [r for r in below.values() if wanted[r.name] or published.states.get(r.name) == "fresh"]
+        making = [r for r in below.values() if wanted[r.name] or published.states.get(r.name) in ("fresh", "outdated")]
         read = {name for recipe in making for name in recipe.inputs} - {recipe.name for recipe in making}
         published.expose([recipe.table for recipe in recipes if recipe.name in read])
         working = published.working

@@ -1,11 +1,15 @@
 """A small published study for people to rate, written without a run, and a rater's spreadsheet."""
 
 import csv
+from functools import cache
 from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import duckdb
 import polars as pl
 
+from fakes.report_parts import with_every_table
 from ideatrace.studies.loading import load_study
 from ideatrace.studies.sections.ideas import IDEA_FIELDS
 from ideatrace.warehouse import ledger
@@ -17,7 +21,6 @@ from ideatrace.warehouse.tables.idea_sets import CARDS, INSTANCE_SOURCES
 from ideatrace.warehouse.tables.ideas import IDEAS
 from ideatrace.warehouse.tables.judging import JUDGE_SCORES, METRIC_SCALES, NOVELTY_EVIDENCE
 from ideatrace.warehouse.tables.literature import LITERATURE_SETS
-from ideatrace.warehouse.tables.runs import RUN_TABLES
 
 TOPICS = ("Parsing", "Speech")
 TABLES = (IDEAS, PAPERS, LITERATURE_SETS, ATTRIBUTED_IDEAS, JUDGE_SCORES, NOVELTY_EVIDENCE, METRIC_SCALES)
@@ -48,15 +51,22 @@ def study_rows(generators=("secret-a", "secret-b"), text="Plain words", first_pa
     return rows
 
 
+@cache
+def _empty_warehouse():
+    with TemporaryDirectory() as folder:
+        duckdb_files.create(path := Path(folder) / "warehouse.duckdb")
+        with duckdb.connect(path) as warehouse:
+            with_every_table(warehouse, "warehouse")
+        return path.read_bytes()
+
+
 def publish_rows(lab, rows, **changes):
-    """Only the given tables, as a warehouse of an earlier release lacks some. Returns the study."""
+    """The given tables may have nulls anywhere, and the others are empty. Returns the study."""
     ledger.connect(lab.home.ledger).close()
     records.connect(lab.home.records).close()
     lab.home.warehouse.unlink(missing_ok=True)
-    duckdb_files.create(lab.home.warehouse)
+    lab.home.warehouse.write_bytes(_empty_warehouse())
     with duckdb.connect(lab.home.warehouse) as warehouse:
-        for table in RUN_TABLES:
-            warehouse.execute(table.ddl("warehouse"))
         for table in (table for table in (*TABLES, CARDS, INSTANCE_SOURCES) if table.name in rows):
             warehouse.execute(table.ddl("warehouse").replace(" not null", ""))
             frame = pl.DataFrame(rows[table.name], table.schema).select(pl.lit("trial").alias("study"), pl.all())

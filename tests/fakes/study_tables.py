@@ -18,7 +18,6 @@ from fakes.network_rows import add_network_rows
 from fakes.trust_rows import add_trust_rows
 from ideatrace.methods.statistics.topic_means import estimate_effects
 from ideatrace.models.replies.idea_form import IDEA_FORM, component_spans
-from ideatrace.report.wording import METRICS
 from ideatrace.sql import define_macros
 from ideatrace.stages.attribution.reported_sources import compare_reports
 from ideatrace.stages.attribution.share_regression import regress_shares
@@ -48,6 +47,7 @@ from ideatrace.warehouse.tables.judging import SCORE_EFFECTS
 
 VIEWS = ("full", "title_core", *IDEA_FIELDS)
 DIMENSIONS = ("validity", "feasibility", "significance", "clarity")
+METRICS = {"quality": "Quality", "local_novelty": "Local novelty"}
 DECLARED = {
     table.name: table
     for module in iter_modules(tables.__path__)

@@ -1,6 +1,7 @@
 """What the migrations work out about a home of format 1, whose archive is altered here for each case."""
 
 import json
+import re
 import sqlite3
 import tarfile
 from contextlib import closing, contextmanager
@@ -8,11 +9,17 @@ from pathlib import Path
 
 import duckdb
 import pytest
+from filelock import FileLock
 
+from fakes.lab import Lab
+from fakes.rated_study import filled, read_rows, write_rows
 from ideatrace.models.identity import Identities
 from ideatrace.studies.model_spec import ModelSpec
 from ideatrace.warehouse.ledger import Ledger
-from ideatrace.warehouse.records.studies import Records
+from ideatrace.warehouse.publishing.bundle import export_bundle
+from ideatrace.warehouse.records.studies import Records, format_1_pins
+from ideatrace.warehouse.storage import duckdb_files
+from ideatrace.warehouse.storage.formats import FORMAT
 
 
 @pytest.fixture(autouse=True)
@@ -75,3 +82,78 @@ def test_a_model_that_has_scored_on_a_cpu_keeps_that_precision_on_a_gpu(lab, los
     records = Records(lab.home.records)
     assert Identities(records, "kept", accelerated=lambda spec: True).resolved(spec).dtype == "float32"
     assert records.dtypes("kept") == {spec.model: "float32"}
+
+
+STATES = "select table_name, state, reason from stages order by all"
+INTERVALS = "select strategy, effect, low, high, p, q from diversity_effects order by all"
+RUN_AGAIN = "an earlier release made these tables; run the study again"
+
+
+@pytest.fixture
+def narrow(lab):
+    """Its one topic gave no intervals, so these are planted."""
+    with published_with(lab) as warehouse:
+        warehouse.execute("update diversity_effects set low = 0.1234, high = 0.1236, p = 0, q = 0, reason = null")
+    return lab.rows(INTERVALS)
+
+
+def assert_withheld(lab, narrow):
+    page = lab.home.report("kept").read_text(encoding="utf-8").partition('<script type="module">')[0]
+    assert "Overall diversity (over the ideas" in page and "Draw on these papers, and go beyond them." in page
+    assert f"their other figures may change: {RUN_AGAIN}." in page
+    assert not re.search(r"\+0\.123 to|0\.1234,|above zero|q is below", page)
+    assert lab.rows(INTERVALS) == narrow
+
+
+def first_export(lab):
+    """As its release wrote one: of the tables as they are, and without pins."""
+    with published_with(lab) as warehouse:
+        warehouse.execute("alter table studies add column packages varchar")
+    with duckdb_files.reading(lab.home.warehouse) as warehouse:
+        manifest = export_bundle(lab.home, warehouse, "kept", folder := lab.folder / "out")
+    content = manifest.model_dump(mode="json", exclude={"pins", "dtypes"}) | {"format": 1}
+    (folder / "manifest.json").write_text(json.dumps(content))
+    return folder
+
+
+def test_its_tables_become_outdated_and_their_intervals_are_kept_but_not_reported(lab, narrow):
+    states, settings = lab.rows(STATES), json.loads(lab.value("select settings from studies"))
+    with duckdb.connect() as reader:
+        reader.execute(f"attach '{lab.home.warehouse}' as opened (read_only); use opened")
+        assert lab.command("report").code == 0
+        assert reader.execute(STATES).fetchall() == states
+    assert_withheld(lab, narrow)
+    assert lab.rows(STATES) == [(row[0], "outdated", RUN_AGAIN) if row[1] == "fresh" else row for row in states]
+    assert json.loads(lab.value("select settings from studies")) == settings | format_1_pins().model_dump()
+    assert (lab.value("select format_version()"), lab.rows("from cards")) == (FORMAT, [])
+
+
+def test_sql_reads_it_as_it_is_and_nothing_waits_for_a_publisher_once_it_is_upgraded(lab):
+    (lock := lab.home.lock("publish")).parent.mkdir()
+    with FileLock(lock):
+        assert lab.command("sql", "select format_version() as n", "--format", "csv").out.split() == ["n", "1"]
+    assert lab.command("report").code == 0
+    upgraded = lab.home.warehouse.stat().st_ino
+    with FileLock(lock):
+        assert lab.command("report").code == 0
+    assert lab.home.warehouse.stat().st_ino == upgraded
+
+
+def test_an_export_of_its_release_is_imported_as_outdated_and_stays_so_in_the_next(lab, narrow, tmp_path_factory):
+    folder = first_export(lab)
+    for _ in range(2):
+        other = Lab(tmp_path_factory.mktemp("other"))
+        assert other.command("import", folder).code == 0
+        assert_withheld(other, narrow)
+        assert other.command("export", "kept", folder := other.folder / "out").code == 0
+
+
+def test_it_takes_ratings_which_alone_are_then_current(lab, narrow):
+    sheet = lab.folder / "sheet.csv"
+    assert lab.command("rate", lab.folder / "study.yaml", "--export", sheet, "--rater", "Newcomer").code == 0
+    rows = [row for row in filled(read_rows(sheet)) if row["question"].startswith("Rate")]
+    assert lab.command("rate", lab.folder / "study.yaml", "--import", write_rows(sheet, rows)).code == 0
+    assert lab.value("select count(*) from human_ratings where rater = 'Newcomer'") >= len(rows) > 0
+    states = lab.states("kept")
+    assert [states[name] for name in ("human_ratings", "human_agreement", "ideas")] == ["fresh", "fresh", "outdated"]
+    assert_withheld(lab, narrow)

@@ -14,6 +14,8 @@ from fakes.upgrades import other_prompts_and_defaults
 from ideatrace.warehouse.storage.formats import FORMAT
 
 ARCHIVES = sorted(Path(__file__).parent.glob("format-*.tar.xz"))
+# The only values that a migration changes. `test_first_format.py` says to what.
+MIGRATED = {"stages": ("state", "reason"), "studies": ("settings",)}
 PAID_FOR = ("ideas", "judge_scores", "idea_embeddings", "literature_sets", "human_ratings")
 
 
@@ -25,7 +27,8 @@ def stored(request, lab):
     columns = "select table_name, list(column_name order by column_index) from duckdb_columns() where not internal"
     queries = {
         table: f"""select "{'", "'.join(names)}" from {table} where study = 'kept' order by all"""
-        for table, names in lab.rows(f"{columns} group by all")
+        for table, stored in lab.rows(f"{columns} group by all")
+        for names in [[name for name in stored if name not in MIGRATED.get(table, ())]]
     }
     return {table: (query, lab.rows(query)) for table, query in queries.items()}
 
@@ -40,6 +43,7 @@ def test_it_is_read_reported_exported_and_shared_with_a_new_study_whole(stored, 
     assert lab.command("report", "kept").code == 0
     lab.run({"name": "new", "corpus": {"sources": [{"file": "papers.csv"}]}}, file="new.yaml")
     assert {table: (query, lab.rows(query)) for table, (query, _) in stored.items()} == stored
+    assert [lab.states(name)["papers"] for name in ("kept", "new")] == ["outdated", "fresh"]
     assert "run it again" in lab.command("prune", "--yes").err
     for command in (["export", "kept", lab.folder / "out"], ["remove", "kept", "-y"], ["import", lab.folder / "out"]):
         assert lab.command(*command).code == 0
@@ -61,6 +65,7 @@ def test_it_runs_again_under_other_prompts_with_no_call_and_keeps_its_ratings(st
         assert rows and lab.rows(query) == rows
     assert lab.value("select calls from spend where table_name = 'ideas'") == 12
     assert lab.value("select format_version()") == FORMAT
+    assert "outdated" not in lab.states("kept").values()
     [(read, written, cost)] = lab.rows("select input_tokens, output_tokens, cost from spend where table_name = 'ideas'")
     assert cost == pytest.approx((read + 4 * written) / 1e6) and cost > 0
     assert "answers by raters" in lab.command("run", lab.write(study | {"name": "renamed"})).err

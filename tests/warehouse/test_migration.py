@@ -1,7 +1,7 @@
 import duckdb
 
 from ideatrace.warehouse.declaration import Column, Table
-from ideatrace.warehouse.storage.migration import migrate
+from ideatrace.warehouse.publishing.migration import migrate
 
 
 def table(name, *columns):

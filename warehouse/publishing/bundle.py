@@ -23,8 +23,8 @@ from ..records.rating_rows import RatingRows
 from ..records.studies import Records, format_1_pins
 from ..storage import duckdb_files
 from ..storage.formats import FORMAT, require_known
-from ..storage.migration import migrate
 from ..storage.published_models import models_in
+from .migration import from_format_1, upgrade
 from .warehouse import drafting
 
 MANIFEST, STUDY_FILE, RATINGS = "manifest.json", "study.yaml", "ratings.json"
@@ -101,7 +101,7 @@ def export_bundle(home: Home, warehouse: duckdb.DuckDBPyConnection, study: str, 
             exported_at=datetime.now(UTC),
             exported_by=version("ideatrace"),
             ideatrace=record["version"],
-            packages=json.loads(record.get("packages") or "null"),
+            packages=json.loads(record["packages"] or "null"),
             models=list({json.dumps(model): model for model in _models(json.loads(record["settings"]))}.values()),
             model_revisions=_records(warehouse, "model_revisions", study),
             pins=records.pins(study) or Pins(),
@@ -144,12 +144,14 @@ def import_bundle(home: Home, folder: Path, manifest: Manifest, tables: Sequence
     """The name then belongs to a copy of the study file, so that no other study replaces the rows."""
     study, records, declared = manifest.study, Records(home.records), {table.name: table for table in tables}
     with drafting(home) as connection:
-        migrate(connection, "published", tables)
+        upgrade(connection, tables)
         if connection.execute("from published.studies where lower(study) = lower(?)", [study]).fetchall():
             raise IdeatraceError(f'{home.root} already has a study "{study}"; remove it, or set another IDEATRACE_HOME')
         for name, part in manifest.tables.items():
             if part.rows:
                 _insert(connection, study, _parquet(folder, name), declared.get(name))
+        if manifest.format == 1:
+            from_format_1(connection, study)
         file = home.imported_study(study)
         file.parent.mkdir(parents=True, exist_ok=True)
         original = folder / STUDY_FILE

@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 import uuid
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,7 +16,6 @@ from ..freshness import Build
 from ..home import Home
 from ..recipe import Recipe
 from ..storage import duckdb_files
-from ..storage.migration import migrate
 from ..working_file import DATABASE, WorkingFile, ensure_exists
 
 
@@ -32,12 +31,9 @@ class PublishedStudy:
         self.complete = {name for name, _, _, complete in stages if complete}
 
     def expose(self, tables: Collection[Table]) -> None:
-        """A table that an earlier release did not publish is empty."""
-        query = "select table_name from duckdb_tables() where database_name = 'published'"
-        present = {name for (name,) in self._execute(query).fetchall()}
         for table in tables:
             rows = f"from published.{table.name} where study = {literal(self.working.study)}"
-            self._execute(f"create view {table.name} as {rows}" if table.name in present else table.ddl(DATABASE))
+            self._execute(f"create view {table.name} as {rows}")
 
     def put(self, recipe: Recipe, build: Build, reason: str, complete: bool) -> None:
         """Publish the table that `working` now holds; or none of it, if it failed."""
@@ -69,15 +65,14 @@ def reading(home: Home, study: str) -> Iterator[PublishedStudy]:
 
 
 @contextmanager
-def amending(home: Home, study: str, tables: Sequence[Table]) -> Iterator[PublishedStudy]:
-    """As in publishing, a changed copy takes the warehouse's place. `tables` are those that may be put."""
+def amending(home: Home, study: str) -> Iterator[PublishedStudy]:
+    """As in publishing, a changed copy takes the warehouse's place."""
     with FileLock(home.lock("publish")):
         draft = home.internal / f"publishing-{uuid.uuid4().hex}.duckdb"
         duckdb_files.allow_writing(home.internal)
         try:
             shutil.copyfile(home.warehouse, draft)
             with _opened(home, study, draft, f"storage_version '{duckdb_files.STORAGE_VERSION}'") as published:
-                migrate(published.working.connection, "published", tables)
                 yield published
                 published.working.connection.execute("checkpoint published")
             draft.chmod(0o444)

@@ -3,7 +3,7 @@
 import json
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -26,17 +26,25 @@ from ..recipe import Recipe
 from ..records.studies import Records
 from ..storage import duckdb_files
 from ..storage.formats import FORMAT
-from ..storage.migration import migrate
 from ..tables.runs import MODEL_REVISIONS, NOTES, RUN_TABLES, SPEND, STAGES, STUDIES
 from ..working_file import DATABASE, WorkingFile
+from .migration import upgrade
 
 
-def require_publishable(home: Home) -> None:
-    """Refuse a warehouse of a newer format before a run spends anything."""
+def require_publishable(home: Home) -> int:
+    """The warehouse's format. A newer one is refused, before a run spends anything."""
     # One that is absent, or that another program holds for writing, is checked when its copy is opened.
     with suppress(duckdb.IOException), duckdb.connect(config=duckdb_files.OFFLINE) as connection:
         connection.execute(f"attach {literal(str(home.warehouse))} as published (read_only)")
-        duckdb_files.check_format(connection, home.warehouse, "published")
+        return duckdb_files.check_format(connection, home.warehouse, "published")
+    return FORMAT
+
+
+def upgrade_warehouse(home: Home, recipes: Callable[[], Sequence[Recipe]]) -> None:
+    """For a command that reads tables which an earlier format lacks. A current warehouse is not copied or locked."""
+    if require_publishable(home) < FORMAT:
+        with drafting(home) as connection:
+            upgrade(connection, [*(recipe.table for recipe in recipes()), *RUN_TABLES])
 
 
 @contextmanager
@@ -55,7 +63,7 @@ def publish(
             draft = _copy_last(home)
             try:
                 with _attached(working.connection, draft, home.warehouse):
-                    migrate(working.connection, "published", [*(recipe.table for recipe in recipes), *RUN_TABLES])
+                    upgrade(working.connection, [*(recipe.table for recipe in recipes), *RUN_TABLES])
                     _replace_changed(working, standings)
                     for table, rows in [*_describe(home, study, path, recipes, standings), (SPEND, list(spend))]:
                         working.connection.register("described", pl.DataFrame(rows, table.schema, orient="row"))
@@ -128,7 +136,6 @@ def _attached(connection: duckdb.DuckDBPyConnection, draft: Path, original: Path
         raise IdeatraceError(f"{original} is damaged; move it away and run each study to publish it again") from None
     try:
         duckdb_files.check_format(connection, original, "published")
-        connection.execute(f"create or replace macro published.format_version() as {FORMAT}")
         yield
         connection.execute("checkpoint published")
     finally:

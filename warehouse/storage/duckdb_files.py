@@ -92,12 +92,13 @@ def study_tables(connection: duckdb.DuckDBPyConnection, database: str | None = N
     return [name for (name,) in connection.execute(query, [database]).fetchall()]
 
 
-def check_format(connection: duckdb.DuckDBPyConnection, path: Path, database: str = "main") -> None:
+def check_format(connection: duckdb.DuckDBPyConnection, path: Path, database: str = "main") -> int:
     try:
         [(found,)] = connection.execute(f"select {database}.format_version()").fetchall()
     except (duckdb.CatalogException, duckdb.BinderException):
         raise IdeatraceError(f"{path} was not written by ideatrace; move it away") from None
     require_known(found, path)
+    return found
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The format version that every store carries."""
+"""The format version that every store carries. A release that adds a table or a column raises it."""
 
 from pathlib import Path
 

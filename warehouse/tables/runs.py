@@ -28,11 +28,11 @@ STUDIES = Table(
 
 STAGES = Table(
     "stages",
-    "One row per table of a study: its state, and why. Only a fresh table has rows.",
+    "One row per table of a study: its state, and why. Only a fresh or an outdated table has rows.",
     (
         _TABLE,
         Column("stage", "VARCHAR", "The stage that builds it."),
-        Column("state", "VARCHAR", "`fresh`, `stale`, `failed` or `not asked for`."),
+        Column("state", "VARCHAR", "`fresh`, `outdated`, `stale`, `failed` or `not asked for`."),
         Column("reason", "VARCHAR", "Why it is in that state."),
         Column("complete", "BOOLEAN", "False while a rerun has work to do on it or on its inputs."),
         Column("rows", "BIGINT", "The rows published."),

@@ -11,7 +11,7 @@ from ideatrace.models.replies.idea_form import IDEA_FORM
 from ideatrace.models.replies.json_strings import decoded
 from ideatrace.models.replies.parsing import LONGEST_REPLY, MalformedError, parse
 from ideatrace.models.replies.reference_form import listed_references
-from ideatrace.report.token_shades import _characters
+from ideatrace.report.attribution.token_shades import _characters
 from ideatrace.stages.judging.scores import FORMS
 
 IDEA = {

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from fakes.study_tables import Analysed, analysed, publish
-from ideatrace.report.findings import findings
+from ideatrace.report.page import findings
 
 
 def checked(*intervals, q=0.01):

@@ -6,8 +6,8 @@ import pytest
 
 from fakes.rated_study import TABLES, publish_rows, study_rows
 from ideatrace.assets.ratings import human_rankings, human_ratings
-from ideatrace.report.caveats import _set_aside_ratings
-from ideatrace.report.study_view import StudyView
+from ideatrace.report.elements.study_view import StudyView
+from ideatrace.report.ratings.ideas import set_aside_ratings
 from ideatrace.stages.ratings.pages import assign
 from ideatrace.stages.running.republishing import republish_ratings
 from ideatrace.warehouse.recipe import Recipe
@@ -61,7 +61,7 @@ def test_a_rating_stays_with_the_text_that_was_rated(lab, ratings, keeps_its_id)
     [(score, standing, text)] = published(lab, publish_rows(lab, rows), query)
     assert (score, standing) == (4, "idea_absent") and "\\" not in text
     with duckdb.connect(lab.home.warehouse, read_only=True) as warehouse:
-        [caveat] = _set_aside_ratings(StudyView(warehouse, "trial"))
+        [caveat] = set_aside_ratings(StudyView(warehouse, "trial"))
     assert caveat.startswith("People rated 1 idea whose text")
 
 

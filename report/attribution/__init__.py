@@ -1,0 +1,20 @@
+"""Which papers the ideas drew on, and how far that can be trusted."""
+
+from ..elements.layout import Subject
+from .findings import attribution_findings
+from .popularity import popularity_blocks, popularity_findings, popularity_methods
+from .section import attribution_blocks
+from .summary import attribution_methods, held_reasoning, proxies, unscored_ideas
+from .token_shades import SHADES, shaded_texts
+
+__all__ = ["SHADES", "SUBJECT", "shaded_texts"]
+
+SUBJECT = Subject(
+    sections={
+        30: ("attribution", "Attribution", attribution_blocks),
+        130: ("popularity", "Popularity", popularity_blocks),
+    },
+    findings={60: attribution_findings, 130: popularity_findings},
+    caveats={50: held_reasoning, 90: unscored_ideas, 120: proxies},
+    methods={60: attribution_methods, 170: popularity_methods},
+)

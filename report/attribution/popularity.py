@@ -1,0 +1,143 @@
+"""The step at which a preference for highly cited papers enters."""
+
+from collections.abc import Iterator
+
+import altair as alt
+import polars as pl
+
+from ..elements import charts
+from ..elements.figures import figure, interval_words, q_words, with_words
+from ..elements.layout import Block, Finding, Grid
+from ..elements.numbers import number, q_value, whole
+from ..elements.study_view import StudyView, distinct, in_protocol_order
+from ..elements.wording import ALL_GENERATORS, LEVEL, counted_range, left_out, listed
+
+_STEPS = {
+    "corpus": "corpus",
+    "pool": "pool",
+    "offered": "offered",
+    "leaned_on": "leaned on",
+    "corrected": "order-corrected",
+    "leader": "leading",
+    "reported_during": "reported during",
+    "reported_after": "reported after",
+}
+_BASES = {"citation_count": "Citation counts", "times_cited": "Citations within the corpus"}
+
+
+def _steps(view: StudyView) -> pl.DataFrame:
+    """In the order of the chain, each named by its two ends."""
+    rows = view["popularity_steps"].sort("basis", pl.col("step").cast(pl.Enum(list(_STEPS))), "proxy", "baseline_step")
+    change = pl.format(
+        "{} to {}{}",
+        pl.col("baseline_step").replace(_STEPS),
+        pl.col("step").replace(_STEPS),
+        pl.when("proxy").then(pl.lit(" (proxy)")).otherwise(pl.lit("")),
+    )
+    return rows.with_columns(change=change).with_row_index("row")
+
+
+def _overall(steps: pl.DataFrame) -> pl.DataFrame:
+    """Pooled, under the first basis on which any offer was measured."""
+    pooled = steps.filter(pl.col("generator").is_null(), pl.col("strategy").is_null())
+    bases = distinct(pooled.filter(step="offered").drop_nulls("effect"), "basis")
+    return pooled.filter(pl.col("basis").is_in(bases[:1]))
+
+
+def popularity_blocks(view: StudyView) -> list[Block]:
+    if (overall := _overall(steps := _steps(view))).is_empty():
+        return []
+    for column in ("generator", "strategy"):
+        if len(distinct(steps, column)) == 1:
+            steps = steps.drop_nulls(column)
+    steps = in_protocol_order(steps).sort(pl.col("strategy").is_not_null(), "generator", maintain_order=True)
+    shown = with_words(steps, interval=lambda row: interval_words(row, 1), q=q_words).with_columns(
+        pl.col("generator").fill_null(ALL_GENERATORS),
+        pl.col("strategy").fill_null("All strategies"),
+        pl.col("basis").replace(_BASES),
+    )
+
+    def subtitle(rows: pl.DataFrame) -> list[str]:
+        measured = rows.drop_nulls("effect")
+        bars = ["Bars are 95% intervals over topics."] if measured["low"].count() else []
+        n = f"n = {counted_range(measured['topics'], 'topic')}, {counted_range(measured['ideas'], 'idea')} a step"
+        n += f", up to {rows['left_out'].max():,} left out" if rows["left_out"].sum() else ""
+        return [n, *bars, *(f"Points without a bar have no interval: {r}." for r in distinct(measured, "reason"))]
+
+    labels = charts.row_labels("change", charts.in_order("row"), grid=True, labelLimit=260)
+    base = charts.plot(alt.Step(26), charts.WIDTH).encode(y=labels)
+    tooltips = charts.hover(
+        change="", baseline=".1f", value=".1f", effect="+.1f", interval="", q="", topics=",", ideas=",", left_out=","
+    )
+    chart = figure(
+        "Where popularity enters",
+        "Each step minus the step before, on the same ideas. A step right of zero favours highly cited papers. "
+        "The most_cited strategy puts its most cited paper first, so a generator's liking for the first paper "
+        "shows in what is leaned on; the order-corrected step, where the study shuffles, is free of that.",
+        charts.effect_chart(base, "Change in mean citation percentile", tooltips),
+        shown,
+        "row change baseline value effect low high interval q topics ideas left_out",
+        subtitle,
+        ("generator", "strategy", "basis"),
+        "effect",
+        wide=True,
+        table="popularity_steps",
+    )
+    grid = Grid(
+        f"Mean citation percentile at each step, all generators and strategies. {_BASES[overall['basis'][0]]}; "
+        "the corpus stands at 50. Uncounted are the places in the ideas' sets whose paper has no count.",
+        ["Step", "Before", "After", "Change", "95% interval", "q", "Topics", "Ideas", "Left out", "Uncounted"],
+        [
+            [
+                row["change"].capitalize(),
+                *(number(row[name], 1, signed=name == "effect") for name in ("baseline", "value", "effect")),
+                interval_words(row, 1),
+                q_value(row["q"]),
+                *(whole(row[name]) for name in ("topics", "ideas", "left_out", "uncounted")),
+            ]
+            for row in overall.to_dicts()
+        ],
+    )
+    return [Block([chart], [grid])]
+
+
+def popularity_findings(view: StudyView) -> list[Finding]:
+    if (overall := _overall(steps := _steps(view))).is_empty():
+        return []
+    measured, basis = overall.drop_nulls("effect"), overall["basis"][0]
+
+    def said(rows: pl.DataFrame, name: str = "change") -> str:
+        return listed(
+            f"{row[name]} ({number(row['effect'], 1, True)}"
+            + (")" if row["reason"] else f", 95% interval {interval_words(row, 1)})")
+            for row in rows.to_dicts()
+        )
+
+    clear, text = pl.col("q") < LEVEL, []
+    for lead, chosen in (
+        (f"A preference for highly cited papers enters (q < {LEVEL}) from", clear & (pl.col("effect") > 0)),
+        (f"Less cited papers are favoured (q < {LEVEL}) from", clear & (pl.col("effect") < 0)),
+        ("The data cannot tell whether there is a change from", ~clear),
+        (f"There is no test ({'; '.join(distinct(measured, 'reason'))}) of the change from", pl.col("q").is_null()),
+    ):
+        if len(rows := measured.filter(chosen)):
+            text.append(f"{lead} {said(rows)}.")
+    attributed = measured.filter(clear, pl.col("step").is_in(["leaned_on", "leader"]))
+    if len(attributed) and "corrected" not in measured["step"]:
+        text.append("Without shuffles, what is leaned on cannot be told from a liking for a place in the prompt.")
+    offers = steps.filter(pl.col("generator").is_null(), step="offered", basis=basis).drop_nulls(["strategy", "effect"])
+    if len(offers) > 1:
+        text.append(
+            f"From pool to offered, the strategy that adds most is {said(offers.sort('effect')[-1], 'strategy')}."
+        )
+    offered = measured.filter(step="offered").row(0, named=True)
+    text.append(
+        f"Changes are in points of percentile by {_BASES[basis].lower()}, over all generators and strategies; "
+        f"n = {counted_range(measured['topics'], 'topic')}{left_out(offered['uncounted'], 'uncounted place')}."
+    )
+    return [Finding("Where popularity enters", " ".join(text))]
+
+
+def popularity_methods(view: StudyView) -> Iterator[str]:
+    if view.has("popularity_steps"):
+        yield "Popularity, as a citation percentile in the corpus, was followed from each topic's pool to its ideas."

@@ -1,0 +1,1 @@
+"""What every subject's part of the report is made of."""

@@ -1,0 +1,103 @@
+"""A chart with its data, its caption and the variants that a reader can switch between."""
+
+import textwrap
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import altair as alt
+import polars as pl
+
+from . import charts
+from .charts import Spec
+from .numbers import interval, q_value, span
+from .study_view import distinct
+from .wording import ALL_GENERATORS, spaced
+
+
+@dataclass(frozen=True)
+class Variant:
+    """The subtitle travels with a saved chart, so it holds the n and any warning."""
+
+    chosen: list[str]
+    title: str
+    subtitle: list[str]
+    rows: list[tuple[Any, ...]]
+
+
+@dataclass(frozen=True)
+class Figure:
+    caption: str
+    spec: Spec
+    choices: list[str]
+    columns: list[str]
+    variants: list[Variant]
+    wide: bool = False
+    table: str = ""
+
+
+def figure(
+    title: str,
+    caption: str,
+    chart: alt.TopLevelMixin | Spec,
+    rows: pl.DataFrame,
+    columns: str,
+    subtitle: Callable[[pl.DataFrame], list[str]],
+    choices: tuple[str, ...] = (),
+    value: str | None = None,
+    wide: bool = False,
+    table: str = "",
+) -> Figure:
+    """One variant for each combination of the `choices` columns, in the order of the rows.
+
+    The title may name a choice, as in `{metric}`. Rows with a null `value` are counted but not drawn.
+    `table` is the table of the warehouse that holds the rows.
+    """
+    variants = []
+    for chosen, part in rows.group_by(choices, maintain_order=True) if choices else [((), rows)]:
+        drawn = part.drop_nulls(value) if value else part
+        if drawn.is_empty():
+            continue
+        named = dict(zip(choices, chosen, strict=True))
+        rest = " · ".join(option for choice, option in named.items() if f"{{{choice}}}" not in title)
+        lines = [line for text in (rest, *subtitle(part)) for line in textwrap.wrap(text, 160 if wide else 80)]
+        data = drawn.select(columns.split()).with_columns(pl.col(pl.Float64).round(6)).rows()
+        variants.append(Variant(list(chosen), title.format(**named), lines, data))
+    spec = chart if isinstance(chart, dict) else charts.to_spec(chart)
+    return Figure(caption, spec, [spaced(choice) for choice in choices], columns.split(), variants, wide, table)
+
+
+def pooled_first(rows: pl.DataFrame) -> pl.DataFrame:
+    """A single generator is its own pool, and is shown once, by name."""
+    if len(distinct(rows, "generator")) == 1:
+        return rows.drop_nulls("generator")
+    return rows.sort("generator", maintain_order=True).with_columns(pl.col("generator").fill_null(ALL_GENERATORS))
+
+
+def with_words(rows: pl.DataFrame, **writers: Callable[[dict[str, Any]], str]) -> pl.DataFrame:
+    """With a column of text from each writer, which is given one row at a time."""
+    dicts = rows.to_dicts()
+    return rows.with_columns(pl.Series(name, list(map(write, dicts)), pl.String) for name, write in writers.items())
+
+
+def with_spans(levels: pl.DataFrame, written: Callable[[float], str]) -> pl.DataFrame:
+    return with_words(levels, interval=lambda row: span(row, written))
+
+
+def q_words(row: Mapping[str, Any]) -> str:
+    return q_value(row["q"])
+
+
+def interval_words(row: Mapping[str, Any], digits: int = 3) -> str:
+    return f"none: {row['reason']}" if row["reason"] else interval(row["low"], row["high"], digits)
+
+
+def about_bars(rows: pl.DataFrame, value: str) -> list[str]:
+    bars = ["Bars are 95% intervals over topics."] if rows["low"].count() else []
+    lead = "Points without a bar have no interval" if bars else "No interval"
+    return [*bars, *(f"{lead}: {reason}." for reason in distinct(rows.drop_nulls(value), "reason"))]
+
+
+def strategy_label() -> pl.Expr:
+    named = pl.col("strategy").replace("none", "no literature").str.replace_all("_", " ")
+    return named.fill_null("all with papers")

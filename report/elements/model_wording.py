@@ -1,0 +1,90 @@
+"""Models and their failures, as the methods paragraph and the caveats word them."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import polars as pl
+
+from ...warehouse.storage.published_models import models_in
+from .study_view import StudyView, total
+from .wording import counted, listed
+
+Settings = Mapping[str, Any]
+
+
+def title(spec: Settings) -> str:
+    """What the tables call a model."""
+    return spec.get("label") or spec["model"]
+
+
+def small_card_judges(view: StudyView) -> set[str]:
+    return {title(spec) for spec in view.section("idea_sets").get("judges", ()) if spec["model"].startswith("hf/")}
+
+
+def described(view: StudyView, spec: Settings, more: Iterable[str] = ()) -> str:
+    provider, _, name = spec["model"].partition("/")
+    pins = view["model_revisions"].filter(model=f"hf/{name}", asked=spec.get("revision") or "main")["revision"]
+    revision = pins[0][:12] if len(pins) and provider != "openai" else spec.get("revision")
+    facts = [
+        spec.get("label") and f'"{spec["label"]}"',
+        revision and f"revision {revision}",
+        {"openai": "through an OpenAI-compatible API", "vllm": "on vLLM"}.get(provider),
+        spec.get("dtype"),
+        spec.get("released") and f"released by {spec['released']}",
+        spec.get("reasoning") and f"reasoning {spec['reasoning']}",
+        _temperature(spec),
+        spec.get("top_p") and f"top-p {spec['top_p']:g}",
+        spec.get("max_tokens") and f"at most {spec['max_tokens']:,} tokens",
+        *more,
+    ]
+    return f"{name} ({told})" if (told := ", ".join(filter(None, facts))) else name
+
+
+def _temperature(spec: Settings) -> str | None:
+    if spec.get("temperature") is None:
+        return None
+    retry = spec.get("retry_temperature")
+    ours = f" where the model allowed it, and {retry:g} after an unusable reply" if retry else ""
+    return f"temperature {spec['temperature']:g}{ours}"
+
+
+def titled(view: StudyView, titles: Iterable[str], *role: Any) -> str:
+    """The models that the tables call by these titles, as the settings of their `role` give them, the last first."""
+    specs = {title(spec): spec for spec in models_in(list(role))}
+    return listed(described(view, specs[name]) if name in specs else name for name in titles)
+
+
+def as_sampled(view: StudyView, kind: str, *role: Any) -> list[Settings]:
+    """The role's models, with the temperature and top-p that the study pinned for this kind of call."""
+    usual = view.settings.get("sampling", {}).get(kind, {})
+    specs = []
+    for spec in models_in(list(role)):
+        pinned = dict(usual.get(spec["model"].partition("/")[0], {}))
+        if spec.get("temperature") is not None or "temperature" in (spec.get("extra_body") or ()):
+            pinned |= {"temperature": None, "retry_temperature": None}
+        # A server may take neither while its model reasons, which the wording of our own temperature allows for.
+        if spec.get("reasoning") not in (None, "off") and not pinned.get("retry_temperature"):
+            pinned = {}
+        names = "temperature", "retry_temperature", "top_p"
+        specs.append({**spec} | {key: pinned.get(key) for key in names if spec.get(key) is None})
+    return specs
+
+
+def lost(statuses: pl.DataFrame) -> str:
+    """The end of a sentence on some calls, from their `status` and `n`."""
+    failed = statuses.filter(pl.col("status") != "ok").group_by("status").agg(pl.col("n").sum()).sort("status")
+    causes = ", ".join(f"{count:,} {status.replace('_', ' ')}" for status, count in failed.rows())
+    return f"{total(failed, 'n'):,} left out: {causes}" if len(failed) else "none left out"
+
+
+def embedder_settings(view: StudyView) -> list[Any]:
+    return [view.settings.get(name) for name in ("embedder", "other_embedders")]
+
+
+def failures(statuses: pl.DataFrame, noun: str) -> str | None:
+    """`3 of 12 ideas (1 malformed, 2 truncated)`, from each `status` and its `n`."""
+    failed = statuses.filter(pl.col("status") != "ok")
+    if failed.is_empty():
+        return None
+    causes = ", ".join(f"{count:,} {status}" for status, count in failed.select("status", "n").rows())
+    return f"{total(failed, 'n'):,} of {counted(total(statuses, 'n'), noun)} ({causes})"

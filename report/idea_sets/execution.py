@@ -1,0 +1,137 @@
+"""What became of the ideas that a coding agent executed."""
+
+import textwrap
+from functools import partial
+
+import altair as alt
+import polars as pl
+
+from ..elements import charts
+from ..elements.figures import figure
+from ..elements.layout import Block, Finding, Grid
+from ..elements.numbers import percent, span, whole
+from ..elements.study_view import StudyView, total
+from ..elements.wording import counted, counted_range, left_out, listed, spaced
+
+_FAILURES = {"crashed": "crashed", "no_verdict": "left no verdict", "malformed": "left a malformed verdict"}
+_OUTCOMES = ("cards", "unwritten", "supports", "refutes", "undecided", "timed_out", *_FAILURES)
+_OWN_WORD = "The verdicts are the agent's own account of its experiments; nothing has checked them."
+_MOST_LISTED = 30
+
+
+def execution_blocks(view: StudyView) -> list[Block]:
+    if (rows := view["execution_success"]).is_empty():
+        return []
+    text = (
+        "A coding agent tested each frozen claim. Success@k is the share of instances with a supported claim among "
+        "k of their cards, averaged over every choice of k. An inconclusive run is no success. A card on which the "
+        "agent failed has no verdict, and is left out. So is an instance with fewer than k verdicts, or with a "
+        "malformed, truncated or refused card."
+    )
+    chart = figure(
+        "Success@k",
+        "Instances with a supported claim among k cards, with 95% Wilson intervals over instances.",
+        _chart(),
+        rows.with_columns(series=pl.format("{}, {}", "generator", "mode")),
+        "series generator mode k success low high instances",
+        lambda part: [
+            f"n = {counted_range(part['instances'], 'instance')} each"
+            + left_out(total(part.filter(pl.col("k") == pl.col("k").max()), "instances_left_out"), "set"),
+            "The agent's own verdicts, unchecked.",
+        ],
+        value="success",
+        table="execution_success",
+    )
+    grids = [_success(rows), _outcomes(rows.filter(k=1)), _verdicts(view)]
+    return [Block([chart] if chart.variants else [], grids, warning=_OWN_WORD, text=text)]
+
+
+def execution_findings(view: StudyView) -> list[Finding]:
+    if not view.has("execution_success"):
+        return []
+    rows = view["execution_success"].filter(pl.col("k") == pl.col("k").max())
+    said = [
+        f"{row['generator']}, {row['mode']}: "
+        + (
+            f"success@{row['k']} is {percent(row['success'])} (95% interval {span(row, percent)}; "
+            f"{counted(row['instances'], 'instance')}{left_out(row['instances_left_out'])})."
+            if row["instances"]
+            else "no instance has a verdict on all its cards."
+        )
+        for row in rows.iter_rows(named=True)
+    ]
+    if failed := [f"{total(rows, cause):,} {words}" for cause, words in _FAILURES.items() if total(rows, cause)]:
+        ran = total(rows, "cards") - total(rows, "unwritten")
+        said.append(
+            f"Of the runs on {counted(ran, 'card')}, {listed(failed)}; these have no verdict, and are left out."
+        )
+    if late := total(rows, "timed_out"):
+        said.append(f"{counted(late, 'run')} ran out of time, which is no success.")
+    return [Finding("Execution", " ".join([*said, _OWN_WORD]))]
+
+
+def _success(rows: pl.DataFrame) -> Grid:
+    return Grid(
+        "Success@k. “First k” takes the cards in written order. “Of all” counts a malformed, truncated or refused card "
+        "as no success, and keeps its instance.",
+        ["Generator", "Mode", "k", "Success", "95% interval", "First k", "Of all", "Instances", "Left out"],
+        [
+            [
+                *(row["generator"], row["mode"], str(row["k"]), percent(row["success"]), span(row, percent)),
+                *(percent(row["success_in_order"]), percent(row["success_of_all"])),
+                *(whole(row["instances"]), whole(row["instances_left_out"])),
+            ]
+            for row in rows.iter_rows(named=True)
+        ],
+        labels=2,
+    )
+
+
+def _outcomes(rows: pl.DataFrame) -> Grid:
+    return Grid(
+        "What became of the cards. Undecided and timed out are inconclusive. "
+        "The last three columns are failures of the agent, which give no verdict.",
+        ["Generator", "Mode", *map(spaced, _OUTCOMES)],
+        [[name, mode, *map(whole, counts)] for name, mode, *counts in rows["generator", "mode", *_OUTCOMES].rows()],
+        labels=2,
+    )
+
+
+def _verdicts(view: StudyView) -> Grid:
+    rows = view.query(
+        """select e.generator || ', ' || e.mode as writer, claim,
+                  coalesce(verdict, 'none') || coalesce(': ' || replace(cause, '_', ' '), '') as outcome,
+                  coalesce(evidence, e.detail, '') as said
+           from executions e join cards using (study, card_id)
+           where study = $study and e.status = 'ok'
+           order by e.instance_id, e.generator, e.mode, e.place"""
+    )
+    shown = rows.head(_MOST_LISTED)
+    return Grid(
+        f"The first {shown.height:,} of {counted(rows.height, 'run')}, by instance, cut short. "
+        "The table executions has them in full, with each run's folder.",
+        ["Written by", "Claim", "Verdict", "Evidence or cause"],
+        [[writer, _short(claim), verdict, _short(said)] for writer, claim, verdict, said in shown.rows()],
+        labels=4,
+    )
+
+
+def _short(text: str) -> str:
+    # Broken into lines, since one long word of an agent's output would widen the whole table.
+    return " ".join(textwrap.wrap(text[:1000], 40, break_on_hyphens=False, max_lines=7, placeholder=" …"))
+
+
+def _chart() -> alt.LayerChart:
+    y = partial(alt.Y, title="Instances", scale=alt.Scale(domain=[0, 1]), axis=alt.Axis(format="%", tickCount=5))
+    legend = alt.Legend(columns=1, labelLimit=charts.WIDTH)
+    base = charts.plot(200).encode(
+        x=alt.X("k:O", title="Cards tried, k", axis=alt.Axis(labelAngle=0), scale=alt.Scale(paddingInner=0.45)),
+        xOffset="series:N",
+        color=alt.Color("generator:N", scale=alt.Scale(range=charts.COLOURS), legend=legend),
+    )
+    points = base.mark_point(filled=True, size=70, opacity=1).encode(
+        y=y("success:Q"),
+        shape=alt.Shape("mode:N", scale=alt.Scale(range=["diamond", "circle"]), legend=legend),
+        tooltip=charts.hover(series="", k="d", success=".1%", low=".1%", high=".1%", instances=","),
+    )
+    return base.mark_rule(strokeWidth=2, aria=False).encode(y=y("low:Q"), y2="high:Q") + points

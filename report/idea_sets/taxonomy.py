@@ -1,0 +1,108 @@
+"""The kinds of idea that each entry writes, against the gold cards'."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import altair as alt
+import polars as pl
+
+from ...models.idea_sets.judges import TAXONOMY
+from ..elements import charts
+from ..elements.figures import figure
+from ..elements.layout import Block, Grid, with_reasons
+from ..elements.numbers import MISSING, interval, number, whole
+from ..elements.study_view import StudyView, distinct, total
+from ..elements.wording import SMALL_JUDGE, counted, left_out, spaced
+from .leaderboard import ENTRY, Leaderboard, cell
+from .section import TWO_LINES
+
+_GOLD = "Gold cards"
+
+
+def _named(board: Leaderboard, table: str) -> pl.DataFrame:
+    """The gold cards come first."""
+    rows = board.view[table].join(board.entries, on=ENTRY, how="left").sort(*ENTRY, "axis")
+    return rows.with_columns(pl.col("entry").fill_null(_GOLD))
+
+
+def taxonomy_blocks(view: StudyView) -> Iterator[Block]:
+    if not view.has("leaderboard"):
+        return
+    board = Leaderboard(view)
+    shares, spread = _named(board, "taxonomy_shares"), _named(board, "taxonomy_spread")
+    kinds = pl.DataFrame([{"axis": axis, "label": label} for axis, labels in TAXONOMY.items() for label in labels])
+    for judge in distinct(spread, "judge"):
+        warnings = [SMALL_JUDGE] * (judge in board.small_judges)
+        own = spread.filter(judge=judge)
+        labelled = own.filter(pl.col("labelled") > 0).select("entry", "axis", "labelled", "left_out")
+        rows = kinds.join(labelled, on="axis", maintain_order="left_right").join(
+            shares.filter(judge=judge).select("entry", "axis", "label", "cards", "share"),
+            on=["entry", "axis", "label"],
+            how="left",
+            maintain_order="left",
+        )
+
+        def subtitle(rows: pl.DataFrame, judge: str = judge, warnings: list[str] = warnings) -> list[str]:
+            n = counted(total(rows, "cards"), "card") + left_out(total(rows.unique("entry"), "left_out"))
+            return [f"Model-labelled, by {judge}; n = {n}", *warnings]
+
+        chart = figure(
+            "Cards by kind of {axis}",
+            "Each row's cards, divided among the seven labels.",
+            _chart(),
+            rows.with_columns(
+                pl.col("cards", "share").fill_null(0), pl.col("label").replace({k: spaced(k) for k in kinds["label"]})
+            ),
+            "entry label share cards labelled left_out",
+            subtitle,
+            ("axis",),
+            wide=True,
+            table="taxonomy_shares",
+        )
+        yield Block([chart], [_spread(board, judge, own)], f"Model-labelled by {judge}", " ".join(warnings) or None)
+
+
+def _spread(board: Leaderboard, judge: str, spread: pl.DataFrame) -> Grid:
+    in_sets = board.overall.filter(measured_by=judge, basis="judged").to_dicts()
+    found = {(row["entry"], row["measure"]): row for row in in_sets}
+    rows = [
+        [
+            spaced(row["axis"]),
+            row["entry"],
+            number(row["entropy"], 3),
+            _against_gold(row),
+            *(_against_chance(row, name) for name in ("tvd", "jsd")),
+            *(whole(row[name]) for name in ("compared", "labelled", "left_out")),
+            cell(found.get((row["entry"], f"distinct_{row['axis']}"))),
+        ]
+        for row in spread.sort("axis", descending=True, maintain_order=True).to_dicts()
+    ]
+    caption = (
+        "Every row is measured on the same number of cards (n), one from each of so many instances, and averaged over "
+        "random draws. Entropy is over ln 7, and its difference from those instances' gold cards has a 95% interval. "
+        "TVD and JSD (in bits) are against the same gold cards; chance is what cards like them would give. "
+        "Distinct labels are a share of a set's cards."
+    )
+    header = ["Axis", "Entry", "Entropy", "Minus gold", "TVD", "JSD", "n", "Labelled", "Left out", "Distinct labels"]
+    return Grid(with_reasons(caption, spread, "value or interval"), header, rows, 2)
+
+
+def _against_chance(row: dict[str, Any], name: str) -> str:
+    return MISSING if row[name] is None else f"{number(row[name], 3)}\nchance {number(row[f'{name}_chance'], 3)}"
+
+
+def _against_gold(row: dict[str, Any]) -> str:
+    if (gold := row["gold_entropy"]) is None:
+        return MISSING
+    return f"{number(row['entropy'] - gold, 3, True)}\n{interval(row['low'], row['high'], 3)}"
+
+
+def _chart() -> alt.LayerChart:
+    plain: dict[str, Any] = {"ticks": False, "domain": False, "labelLimit": 280}
+    base = charts.plot(alt.Step(36), alt.Step(84)).encode(
+        x=alt.X("label:N", sort=None, title=None).axis(**plain, labelAngle=0, labelExpr="split(datum.value, ' ')"),
+        y=alt.Y("entry:N", sort=None, title=None).axis(**plain, labelExpr=TWO_LINES, labelOffset=-6),
+    )
+    shades = alt.Scale(range=[charts.PALE, charts.SKY], zero=True, interpolate="rgb")
+    cells = charts.cells(base, "share", shades, charts.hover(entry="", label="", cards=",", labelled=",", left_out=","))
+    return cells + base.mark_text().encode(text=alt.Text("share:Q", format=".0%"))

@@ -1,0 +1,125 @@
+"""Which findings hold whichever embedder or judge measures them."""
+
+from collections.abc import Iterator
+
+import altair as alt
+import polars as pl
+
+from ..elements import charts
+from ..elements.figures import figure, q_words, with_words
+from ..elements.layout import Block, Finding, Grid
+from ..elements.numbers import interval, number, q_value
+from ..elements.study_view import StudyView, distinct
+from ..elements.wording import SMALL_JUDGE, counted, counted_range, listed, spaced
+
+_VERDICTS = {
+    "holds": "Hold under every embedder or judge",
+    "reversed": "Go in opposite directions under different ones",
+    "partial": "Are established under some only",
+}
+_KINDS = {"effect": "effect of a strategy", "change": "change between generators", "correlation": "correlation"}
+_KINDS["direction"] = "excess of similarity for the same set"
+
+
+def robustness_findings(view: StudyView) -> Iterator[Finding]:
+    if not view.has("robustness") or "robustness" in view.outdated:
+        return
+    rows = _scoped(view, "robustness")
+    checked = rows.filter(~pl.col("verdict").is_in(["unchecked", "untested"]))
+    sentences = [f"{counted(len(checked), 'finding')} could be tested under each embedder or judge."]
+    for verdict, words in _VERDICTS.items():
+        if len(own := checked.filter(verdict=verdict)):
+            sentences.append(f"{words}: {'; '.join(_named(own))}.")
+    if not (held := checked.filter(verdict="holds")).is_empty():
+        sentences.append(f"Of the {len(held):,} that hold, {held['corrected'].sum():,} also have every q below 0.05.")
+    elif len(checked):
+        sentences.append("None holds under all of them.")
+    if len(nowhere := checked.filter(verdict="not established")):
+        sentences.append(f"Established under none: {len(nowhere):,}.")
+    if untested := len(rows.filter(verdict="untested")):
+        sentences.append(f"Not tested, as an embedder or judge has too few topics for an interval: {untested:,}.")
+    if len(alone := rows.filter(verdict="unchecked")):
+        sentences.append(f"Not checked, having one embedder or judge: {listed(distinct(alone, 'finding')).lower()}.")
+    if _small_judges(view):
+        sentences.append(SMALL_JUDGE)
+    yield Finding("Robustness", " ".join(sentences))
+
+
+def _scoped(view: StudyView, table: str) -> pl.DataFrame:
+    """With the collection and the sample in each finding on a score against prior work."""
+    finding = pl.col("finding")
+    for scale in (scale for scale in view.scales if scale.scope):
+        named = f" {scale.name.replace('_', ' ')} "
+        finding = finding.replace(scale.title, scale.label)
+        finding = finding.str.replace(f"{named}in “", f"{named}{scale.scope}, in “", literal=True)
+    return view[table].with_columns(finding)
+
+
+def _named(rows: pl.DataFrame) -> Iterator[str]:
+    for (finding, direction), own in rows.group_by("finding", "direction", maintain_order=True):
+        strategies = f" for {listed(own['strategy'])}" if own["strategy"].count() else ""
+        yield f"{finding[0].lower()}{finding[1:]}{f' {direction} zero' if direction else ''}{strategies}"
+
+
+def _small_judges(view: StudyView) -> set[str]:
+    small = view["strategy_scores"].filter(format="probabilities")["judge"]
+    return set(small) & set(view["finding_checks"].filter(pl.col("instruments") > 1, varied="judge")["instrument"])
+
+
+def robustness_blocks(view: StudyView) -> Iterator[Block]:
+    if not view.has("robustness") or "robustness" in view.outdated:
+        return
+    checks = (
+        _scoped(view, "finding_checks").filter(pl.col("instruments") > 1).sort("kind", "finding", maintain_order=True)
+    )
+    small = _small_judges(view)
+    shown = with_words(checks, interval=lambda row: interval(row["low"], row["high"], 3), q=q_words)
+    shown = shown.with_columns(pl.col("strategy").fill_null("all"), effect="estimate")
+
+    def subtitle(rows: pl.DataFrame) -> list[str]:
+        warning = [SMALL_JUDGE] if small & set(rows["instrument"]) else []
+        n = counted_range(rows["n"], "topic")
+        return [f"n = {n}. Bars are 95% intervals.", *warning]
+
+    figures = [
+        figure(
+            "{finding}",
+            f"Each {_KINDS[kind]} under every {varied}, on the same ideas.",
+            _chart("Pearson's r" if kind == "correlation" else "Difference"),
+            rows,
+            "strategy instrument effect low high interval q",
+            subtitle,
+            ("finding",),
+            "effect",
+            table="finding_checks",
+        )
+        for (kind, varied), rows in shown.sort("kind", descending=True, maintain_order=True).group_by(
+            "kind", "varied", maintain_order=True
+        )
+        if rows["effect"].count()
+    ]
+    verdicts = _scoped(view, "robustness").filter(pl.col("verdict") != "unchecked").sort("finding", maintain_order=True)
+    rows = [
+        [
+            row["finding"],
+            row["strategy"] or "all",
+            spaced(row["verdict"]),
+            f"{row['established']} of {counted(row['instruments'], row['varied'])}",
+            *(number(row[end], 3, signed=True) for end in ("least", "most")),
+            q_value(row["largest_q"]),
+        ]
+        for row in verdicts.iter_rows(named=True)
+    ]
+    header = ["Finding", "Strategy", "Verdict", "Established under", "Least", "Most", "Largest q"]
+    caption = "A finding holds if its 95% interval lies on the same side of zero under every embedder or judge."
+    yield Block(figures, [Grid(caption, header, rows, labels=3)], warning=SMALL_JUDGE if small else None)
+
+
+def _chart(axis_title: str) -> alt.LayerChart:
+    """One bar for each embedder or judge, side by side for each strategy, in the order of the legend."""
+    base = charts.by_strategy().encode(yOffset="instrument:N").properties(height=alt.Step(14, **{"for": "offset"}))
+    colour = alt.Color(
+        "instrument:N", scale=alt.Scale(range=charts.COLOURS), legend=alt.Legend(columns=1, labelLimit=charts.WIDTH)
+    )
+    tooltips = charts.hover(strategy="", instrument="", effect="+.3f", interval="", q="")
+    return charts.effect_chart(base, axis_title, tooltips, color=colour)

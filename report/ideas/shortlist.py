@@ -1,0 +1,119 @@
+"""The shortlist for a reader: in the report, as Markdown and as plain text."""
+
+import re
+import textwrap
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote, urlencode
+
+import polars as pl
+
+from ...sources.fields.identifiers import arxiv_id
+from ...studies.sections.ideas import COMPONENTS
+from ..elements.numbers import number
+from ..elements.study_view import StudyView
+from ..elements.wording import spaced
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>&#|~$!]|(?<=www)\.|:(?=//)|@")
+
+
+@dataclass(frozen=True)
+class Cited:
+    """`figure` is its share or its similarity, as shown."""
+
+    title: str
+    link: str
+    figure: str
+    share: float | None = None
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`basis` says what the figures of its `papers` are."""
+
+    idea_id: str
+    topic: str
+    number: int
+    title: str
+    parts: dict[str, str]
+    basis: str
+    papers: list[Cited]
+    closest: Cited
+
+
+def listed_entries(view: StudyView) -> list[Entry]:
+    if not view.has("shortlist_papers"):
+        return []
+    ideas = view.query("from ideas semi join shortlist using (study, idea_id) where study = $study")
+    papers = view.query(
+        """from papers where study = $study and paper_id in (
+               select paper_id from shortlist_papers where study = $study
+               union select closest_paper_id from shortlist where study = $study)"""
+    )
+    return entries(view["shortlist"], view["shortlist_papers"], ideas, papers)
+
+
+def entries(shortlist: pl.DataFrame, behind: pl.DataFrame, ideas: pl.DataFrame, papers: pl.DataFrame) -> list[Entry]:
+    named = papers.filter(pl.col("paper_id").is_in([*behind["paper_id"], *shortlist["closest_paper_id"]]))
+    by_id = {row["paper_id"]: row for row in named.with_columns(arxiv=arxiv_id(pl.col("paper_id"))).to_dicts()}
+    listed = shortlist.drop_nulls("number").join(ideas.drop("topic"), on="idea_id").sort("topic", "number")
+    found = []
+    for idea in listed.to_dicts():
+        shown = behind.filter(idea_id=idea["idea_id"]).sort("share", "similarity", descending=True).to_dicts()
+        basis = "Most similar of the papers that it was shown (a similarity, not attribution)"
+        if shown and shown[0]["share"] is not None:
+            basis = f"Leaned on, as far as the proxy {shown[0]['scorer']} tells" if shown[0]["proxy"] else "Leaned on"
+        found.append(
+            Entry(
+                *(idea[name] for name in ("idea_id", "topic", "number")),
+                title=_line(idea["title"]),
+                parts={spaced(name).capitalize(): _line(idea[name]) for name in COMPONENTS},
+                basis=basis,
+                papers=[_cited(by_id[row["paper_id"]], row["similarity"], row["share"]) for row in shown],
+                closest=_cited(by_id[idea["closest_paper_id"]], idea["closest_similarity"]),
+            )
+        )
+    return found
+
+
+def _line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _cited(paper: dict[str, Any], similarity: float, share: float | None = None) -> Cited:
+    """A paper with neither an arXiv id nor a DOI links to a search for its title."""
+    link = f"https://www.semanticscholar.org/search?{urlencode({'q': paper['title']})}"
+    if paper["arxiv"] or paper["doi"]:
+        link = f"https://arxiv.org/abs/{paper['arxiv']}" if paper["arxiv"] else f"https://doi.org/{quote(paper['doi'])}"
+    year = f" ({paper['published'].year})" if paper["published"] else ""
+    figure = number(similarity, 2) if share is None else f"{number(100 * share, 0)}%"
+    return Cited(_line(paper["title"]) + year, link, figure, share)
+
+
+def escaped(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", _line(text))
+
+
+def markdown(entry: Entry) -> str:
+    def link(paper: Cited) -> str:
+        return f"[{escaped(paper.title)}]({paper.link})"
+
+    blocks = [f"## {entry.number}. {escaped(entry.title)}", f"<!-- {entry.idea_id} -->"]
+    blocks += [f"**{name}.** {escaped(text)}" for name, text in entry.parts.items()]
+    if entry.papers:
+        blocks += [f"{escaped(entry.basis)}:", "\n".join(f"- {one.figure} {link(one)}" for one in entry.papers)]
+    blocks.append(f"Closest in the library: {link(entry.closest)}, at a similarity of {entry.closest.figure}.")
+    return "\n\n".join(blocks) + "\n"
+
+
+def plain_text(entry: Entry, width: int) -> str:
+    def wrapped(text: str, first: str = "   ", later: str = "   ") -> str:
+        return textwrap.fill(text, width, initial_indent=first, subsequent_indent=later, break_on_hyphens=False)
+
+    def paper(one: Cited) -> str:
+        return f"{wrapped(one.title, f'   {one.figure:>5}  ', ' ' * 10)}\n{' ' * 10}{one.link}"
+
+    lines = [wrapped(entry.title, f"{entry.number}. ")]
+    lines += [wrapped(f"{name}: {text}") for name, text in entry.parts.items()]
+    lines += [wrapped(f"{entry.basis}:"), *map(paper, entry.papers)] if entry.papers else []
+    return "\n".join([*lines, wrapped("Closest in the library, by similarity:"), paper(entry.closest), ""])

@@ -1,0 +1,268 @@
+"""How good and how new the judges find the ideas, and how far they agree with people's labels in a file."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import altair as alt
+import polars as pl
+
+from .elements import charts
+from .elements.agreement import about_units, against_chance, agreement_figures, by_metric, estimate, in_words
+from .elements.effects import EFFECT_TOOLTIPS, SMALL, effects_grid, effects_in_words, means_in_words, sample_size
+from .elements.figures import Figure, about_bars, figure, interval_words, pooled_first, q_words, with_spans, with_words
+from .elements.layout import Block, Finding, Grid, Subject
+from .elements.model_wording import Settings, as_sampled, failures, lost, titled
+from .elements.numbers import MISSING, bracketed, decimals, number, whole
+from .elements.study_view import SERVICES, Scale, StudyView, distinct, named, total
+from .elements.wording import PAPER_SETUP, SMALL_JUDGE, baseline_name, counted, counted_range, left_out, listed, spaced
+
+_AGAINST = {
+    "nothing": "Judged on the idea alone.",
+    "papers": "Judged against the papers that the generator was given. Ideas written without any have no score.",
+    "prior_work": "Judged against the papers that a search found. An idea whose search found none has no score.",
+}
+_PUBLISHED = {
+    "quality": "Small differences that changed with the topic; most_cited was highest, at 5.9. "
+    f"Conditions: {PAPER_SETUP}; GPT-5.6-Sol judged 5 ideas a cell.",
+    "local_novelty": "Small differences that changed with the topic; most_cited was highest, at 3.3. "
+    f"Conditions: {PAPER_SETUP}; GPT-5.6-Luna judged every idea that had papers.",
+}
+_ERRORS = {"mae": "MAE", "macro_f1": "Macro-F1", "spearman": "Spearman"}
+_MOST_NAMED = 6
+
+
+def _score_blocks(view: StudyView) -> Iterator[Block]:
+    for judge in distinct(view["strategy_scores"], "judge"):
+        for scale in view.scales:
+            metric, name = scale.name, scale.label
+            small = "probabilities" in view.pooled("strategy_scores", judge=judge, metric=metric)["format"]
+            effects = view.pooled("score_effects", judge=judge, metric=metric)
+            against = " ".join(map(baseline_name, distinct(effects, "baseline_strategy")))
+            caption = f"{name} against {against}, generators pooled"
+            yield Block(
+                list(_score_figures(view, judge, scale)),
+                [effects_grid(caption + f". {SMALL_JUDGE}" * small, effects, digits=2, relative=False)],
+                f"{name}, judged by {judge}",
+                SMALL_JUDGE if small else None,
+            )
+
+
+def _score_figures(view: StudyView, judge: str, scale: Scale) -> Iterator[Figure]:
+    scales = {scale.name: scale.label} | {name: spaced(name) for name in scale.parts}
+
+    def shown(table: str) -> pl.DataFrame:
+        return pooled_first(named(view[table].filter(judge=judge), "metric", scales))
+
+    def judged(rows: pl.DataFrame) -> list[str]:
+        return [f"Judged by {judge}", *([SMALL_JUDGE] if "probabilities" in rows["format"] else [])]
+
+    if (levels := shown("strategy_scores"))["score"].count():
+        yield figure(
+            "{metric} by strategy",
+            f"{scale.label} is the mean of {listed(scale.parts)}." if scale.parts else _AGAINST[scale.against],
+            _levels_chart(scale.low, scale.high),
+            with_words(with_spans(levels, decimals(2)), label=lambda row: number(row["score"], 2)),
+            "strategy score low high interval label topics scored unscored",
+            lambda rows: [*judged(rows), sample_size(rows, "scored"), *about_bars(rows, "score")],
+            ("generator", "metric"),
+            "score",
+            table="strategy_scores",
+        )
+    if (effects := shown("score_effects"))["effect"].count():
+        baseline = baseline_name(effects["baseline_strategy"][0])
+        yield figure(
+            f"{{metric}} against {baseline}",
+            f"Each strategy minus {baseline}, paired by generator and topic.",
+            charts.effect_chart(charts.by_strategy(), "Difference in mean score", EFFECT_TOOLTIPS),
+            with_words(effects, interval=interval_words, q=q_words),
+            "strategy effect low high interval q topics ideas cells_left_out",
+            lambda rows: [*judged(rows), sample_size(rows), *about_bars(rows, "effect")],
+            ("generator", "metric"),
+            "effect",
+            table="score_effects",
+        )
+
+
+def _levels_chart(bottom: int, top: int) -> alt.LayerChart:
+    scale = alt.Scale(domain=[bottom, top], nice=False)
+    score = alt.X("score:Q", title=f"Mean score ({bottom} to {top})", scale=scale)
+    base = charts.by_strategy().encode(x=score.axis(tickCount=min(10, top - bottom), tickMinStep=1, format="d"))
+    points = base.mark_point(filled=True, size=80, opacity=1, color=charts.BLUE).encode(
+        tooltip=charts.hover(strategy="", score=".2f", interval="", topics=",", scored=",", unscored=",")
+    )
+    labels = base.mark_text(align="left", dx=6, dy=-8, color=charts.INK).encode(text="label:N")
+    return charts.interval_bars(base, "x", "score", color=alt.value(charts.BLUE)) + points + labels
+
+
+def _score_findings(view: StudyView) -> Iterator[Finding]:
+    for judge in distinct(view["strategy_scores"], "judge"):
+        for scale in view.scales:
+            metric, heading = scale.name, scale.label
+            effects = view.pooled("score_effects", judge=judge, metric=metric)
+            means = view.pooled("strategy_scores", judge=judge, metric=metric)
+            subject = f"{heading} ({scale.low} to {scale.high}, judged by {judge})"
+            if effects["effect"].count():
+                against = baseline_name(effects["baseline_strategy"][0])
+                small = SMALL * (scale.high - scale.low)
+                told = effects_in_words(
+                    effects, lambda row: number(row["effect"], 2, True), 2, pl.lit(small), f"{small:g} points"
+                )
+                text = f"{subject} differed from {against} by {told}"
+            elif means["score"].count():
+                text = f"{subject} averaged {means_in_words(means, 'score', 'scored', 2)}"
+            elif len(means):
+                text = f"{subject} has no scores: {counted(total(means, 'unscored'), 'idea')} went unscored."
+            else:
+                continue
+            warning = f" {SMALL_JUDGE}" if "probabilities" in means["format"] else ""
+            yield Finding(heading, text + warning, _PUBLISHED.get(metric))
+
+
+def _unscored_ideas(view: StudyView) -> Iterator[str]:
+    verdicts = view.counts("judge_scores", "judge, metric, status")
+    for (judge, metric), statuses in verdicts.group_by("judge", "metric", maintain_order=True):
+        if any(scale.name == metric for scale in view.scales) and (failed := failures(statuses, "judged idea")):
+            yield f"Left out of {metric}, as unscored by {judge}: {failed}."
+
+
+def _small_judges(view: StudyView) -> Iterator[str]:
+    if judges := distinct(view.counts("judge_scores", "judge, format").filter(format="probabilities"), "judge"):
+        yield f"Scores from {listed(judges)} are expected values of token probabilities. {SMALL_JUDGE}"
+
+
+def _judge_settings(view: StudyView) -> list[Settings]:
+    return as_sampled(view, "judge", *map(view.section("judging").get, ("judges", "metrics")))
+
+
+def _judging_methods(view: StudyView) -> Iterator[str]:
+    rows = view.counts("judge_scores", "metric, judge, format, status")
+    against = {"nothing": "", "papers": ", against the supplied papers", "prior_work": f", against {_search(view)}"}
+    for scale in view.scales:
+        if len(own := rows.filter(metric=scale.name)):
+            judges, sample = distinct(own, "judge"), _sample(view, scale.name)
+            ideas = total(own.filter(judge=judges[0]), "n")
+            parts = f", the mean of {listed(scale.parts)}" if scale.parts else ""
+            yield (
+                f"{scale.title} ({scale.low} to {scale.high}{parts}{against[scale.against]}) was judged by "
+                f"{titled(view, judges, _judge_settings(view))} on {counted(ideas, 'idea')}"
+                f"{' each' * (len(judges) > 1)}{sample} (verdicts: {lost(own)})."
+            )
+    if (search := view.prior_search).get("searched") is not None:
+        yield f"The search for prior work covered {counted(search['searched'], 'paper')} and no others."
+    if search.get("own_sources") is not None:
+        yield "The papers that an idea was written from did not count as its prior work."
+    if len(rows):
+        yield "Judges were told neither the generator nor the strategy."
+    if small := distinct(rows.filter(format="probabilities"), "judge"):
+        yield f"The scores of {listed(small)} are expectations over the probabilities of the allowed scores."
+
+
+def _sample(view: StudyView, metric: str) -> str:
+    cells = view["cell_scores"].filter(metric=metric)
+    most = (cells["scored"] + cells["unscored"]).max()
+    return f", up to {most} for each generator, topic and strategy" if total(cells, "not_judged") else ""
+
+
+def _search(view: StudyView) -> str:
+    search = view.section("judging").get("search") or {}
+    before = f" from before {search['before']}" if search.get("before") else ""
+    places = SERVICES | {"web": "the web", "corpus": "the corpus", "library": "a local library of harvested papers"}
+    return f"papers{before} found by a search of {places.get(search.get('in', ''), 'prior work')}"
+
+
+def _calibration_blocks(view: StudyView) -> Iterator[Block]:
+    if not view.has("calibration_results"):
+        return
+    results = by_metric(view, view["calibration_results"]).sort("dataset", "judge", maintain_order=True)
+    judged = results.with_columns(series=pl.lit("Judge"))
+    blank = {"reason": None, "low": None, "high": None}
+    constant = results.with_columns(series=pl.lit("Constant guess"), value="constant", **blank)
+    second = results.with_columns(
+        series=pl.lit("Second rater"),
+        value="second_rater",
+        low="second_low",
+        high="second_high",
+        reason=None,
+        items="second_items",
+    )
+    rows = pl.concat([judged, second.drop_nulls("value"), constant.drop_nulls("value")], how="vertical_relaxed")
+
+    def subtitle(part: pl.DataFrame) -> list[str]:
+        own = part.filter(series="Judge")
+        n = f"n = {counted_range(own['items'], 'item')}{left_out(total(own, 'unscored'), 'verdict')}"
+        return [*[SMALL_JUDGE] * ("probabilities" in own["format"]), f"{n}. {about_units(own)}"]
+
+    figures = agreement_figures(
+        "Judges against people's labels: {statistic}",
+        "A lower MAE is better, and a higher macro-F1 or Spearman. The constant guess gives every item the one label "
+        "that does best. The second rater is measured on the items that have one.",
+        rows.with_columns(n="items"),
+        ["Judge", "Second rater", "Constant guess"],
+        _ERRORS,
+        subtitle,
+        "calibration_results",
+        ("dataset", "judge"),
+    )
+    grids = [
+        Grid(
+            f"{judge} on {dataset} ({counted(own['file_items'][0], 'item')} in the file), with 95% intervals",
+            ["Metric", "Statistic", "Judge", "Constant guess", "Second rater", "Items", "Rated twice", "Unscored"],
+            [_calibration_line(row) for row in own.iter_rows(named=True)],
+            labels=2,
+        )
+        for (dataset, judge), own in results.group_by("dataset", "judge", maintain_order=True)
+    ]
+    warning = SMALL_JUDGE if "probabilities" in results["format"] else None
+    yield Block(figures, grids, warning=warning)
+
+
+def _calibration_line(row: Mapping[str, Any]) -> list[str]:
+    return [
+        f"{row['row']} ({row['label_low']} to {row['label_high']})",
+        _ERRORS[row["statistic"]] + (f" ({row['reason']})" if row["reason"] else ""),
+        estimate(row),
+        number(row["constant"], 2),
+        bracketed(row, decimals(2), "second_rater", "second_"),
+        whole(row["items"]),
+        whole(row["second_items"]) if row["second_items"] else MISSING,
+        whole(row["unscored"]),
+    ]
+
+
+def _calibration_findings(view: StudyView) -> Iterator[Finding]:
+    results = by_metric(view, view["calibration_results"]).sort("judge", "dataset", maintain_order=True)
+    for (judge,), rows in results.group_by("judge", maintain_order=True):
+        sentences = []
+        for (dataset, metric), own in rows.group_by("dataset", "row", maintain_order=True):
+            found = {row["statistic"]: row for row in own.iter_rows(named=True)}
+            error, order = found["mae"], found["spearman"]
+            constant = f" against a constant guess's {number(error['constant'], 2)}" if error["items"] else ""
+            rater = order["second_rater"]
+            second = "" if rater is None else f" against a second rater's {number(rater, 2)}"
+            sentences.append(
+                f"{metric} in {dataset} (n = {error['items']:,}{left_out(error['unscored'])}): "
+                f"MAE {in_words(error)}{constant}; Spearman {in_words(order)}{second}{against_chance(order)}."
+            )
+        if more := len(sentences[_MOST_NAMED:]):
+            sentences[_MOST_NAMED:] = [f"The section on calibration has {more:,} more."]
+        small = [SMALL_JUDGE] * ("probabilities" in rows["format"])
+        yield Finding("Calibration", " ".join([f"Judged by {judge}.", *sentences, *small]))
+
+
+def _calibration_methods(view: StudyView) -> Iterator[str]:
+    if view.has("calibration_verdicts"):
+        rows, settings = view.counts("calibration_verdicts", "judge, status"), view.section("calibration")
+        files = listed(entry["file"].rpartition("/")[2] for entry in settings["files"])
+        judges = titled(view, distinct(rows, "judge"), _judge_settings(view), as_sampled(view, "judge", settings))
+        yield f"We set {total(rows, 'n'):,} verdicts of {judges} against the labels in {files} ({lost(rows)})."
+
+
+SUBJECT = Subject(
+    sections={
+        20: ("scores", "Quality and novelty", _score_blocks),
+        90: ("calibration", "Calibration", _calibration_blocks),
+    },
+    findings={40: _score_findings, 100: _calibration_findings},
+    caveats={100: _unscored_ideas, 130: _small_judges},
+    methods={70: _judging_methods, 90: _calibration_methods},
+)

@@ -1,1 +1,0 @@
-"""The rating page and its server."""

@@ -1,0 +1,132 @@
+"""The audit's findings, sections and methods hold up whatever an audit lacks."""
+
+import json
+import re
+from random import Random
+
+import duckdb
+import polars as pl
+import pytest
+
+from fakes.audit_rows import audit_rows
+from fakes.graph_rows import graph_tables
+from fakes.report_parts import findings_of, with_every_table
+from fakes.study_tables import frame, models
+from ideatrace.report.audit import SUBJECT, graphs, section
+from ideatrace.report.audit.findings import audit_methods
+from ideatrace.report.elements.study_view import StudyView
+from ideatrace.stages.audit.bias import estimate_gaps
+from ideatrace.stages.audit.title_matches import match_titles
+
+NOT_FOUND, UNCHECKED = ({"verdict": verdict, "work_id": None} for verdict in ("not_found", "unchecked"))
+# The table that each changes, the rows, and how.
+ODDITIES = {
+    "no existing suggestion": ("reference_checks", {"kind": "suggested"}, NOT_FOUND),
+    "no true reference found": ("reference_checks", {"kind": "true"}, NOT_FOUND),
+    "nothing found under one rule": ("reference_checks", {"rule": "strict"}, NOT_FOUND),
+    "no suggestion checked": ("reference_checks", {"kind": "suggested"}, UNCHECKED),
+    "no true reference checked": ("reference_checks", {"kind": "true"}, UNCHECKED),
+    "one true reference unchecked": ("reference_checks", {"kind": "true", "number": 1}, UNCHECKED),
+    "index down": ("reference_checks", {}, UNCHECKED),
+    "all refused": ("suggestions", {}, {"status": "malformed"}),
+    "one run refused": ("suggestions", {"run": 1}, {"status": "refused"}),
+    "one paper cut off": ("suggestions", {"focal_id": "f0"}, {"status": "truncated"}),
+    "no reply": ("suggestions", {}, {"status": "unavailable"}),
+    "one model down": ("suggestions", {"model": "hf/a"}, {"status": "unavailable"}),
+    "second calls failed": ("suggestions", {"variant": "iterative"}, {"status": "over_budget"}),
+    "bare suggestions": ("suggestions", {}, {"year": None, "venue": None, "authors": [], "author_count": None}),
+    "no counts": ("audit_works", {}, {"citation_count": None, "influential_count": None, "reference_count": None}),
+    "no influential counts": ("audit_works", {}, {"influential_count": None}),
+    "never cited": ("audit_works", {}, {"citation_count": 0, "influential_count": 0}),
+    "no references known": ("audit_works", {}, {"references_known": False}),
+    "bare works": ("audit_works", {}, {"title": None, "year": None, "venue": None, "authors": []}),
+    "none cited alone": ("focal_references", {}, {"cited_alone": False}),
+    "bare bibliography": ("focal_references", {}, {"title": None, "year": None, "venue": None, "authors": []}),
+    "bare papers": ("focal_papers", {}, {"title": None, "venue": None, "published": None}),
+}
+CASES = range(len(ODDITIES) + 6)
+
+
+def odd_audit(seed):
+    """Each oddity alone, and then several at once, in an audit of any shape."""
+    rng, alone = Random(seed), seed < len(ODDITIES)
+    rows = audit_rows(
+        seed,
+        papers=rng.choice([1, 1, 2, 3, 6]),
+        models=rng.choice([("hf/a",), ("hf/a",), ("hf/a", "b"), *[()] * (not alone)]),
+        runs=rng.choice([1, 2]),
+        variants=rng.choice([("vanilla",), ("vanilla",), ("iterative",), ("vanilla", "iterative")]),
+        works=20,
+        failures=rng.choice([0, 0, 1]),
+    )
+    for name in [list(ODDITIES)[seed]] if alone else rng.sample(list(ODDITIES), 3):
+        table, where, change = ODDITIES[name]
+        rows[table] = [row | change if where.items() <= row.items() else row for row in rows[table]]
+    place = ("focal_id", "model", "variant", "run", "number")
+    unanswered = {tuple(map(row.get, place)) for row in rows["suggestions"] if row["status"] != "ok"}
+    rows["reference_checks"] = [row for row in rows["reference_checks"] if tuple(map(row.get, place)) not in unanswered]
+    found = {row["work_id"] for row in rows["reference_checks"]}
+    rows["audit_works"] = [row for row in rows["audit_works"] if row["work_id"] in found]
+    rows["audit_citations"] = [row for row in rows["audit_citations"] if set(row.values()) <= found]
+    return rows, rng.choice(["strict", "paper"])
+
+
+@pytest.fixture(scope="module")
+def warehouse():
+    connection, parts = duckdb.connect(config={"threads": 1}), {}
+    for seed in CASES:
+        rows, rule = odd_audit(seed)
+        settings = pl.DataFrame({"settings": [json.dumps({"citation_audit": {"rule": rule}})]})
+        tables = graph_tables(rows, rule) | {"studies": settings}
+        read = ("suggestions", "focal_references", "reference_checks", "audit_works")
+        for name, table in (tables | {"title_matches": match_titles(*map(tables.get, read))}).items():
+            parts.setdefault(name, []).append(table.with_columns(study=pl.lit(str(seed))))
+    for name, tables in parts.items():
+        connection.from_arrow(pl.concat(tables)).create(name)
+    for name, model in models().items():
+        if model.table.subject == "audit":
+            connection.execute(f"create table {name} as {model.make}")
+            for check in model.table.checks:
+                assert not connection.sql(check.offenders).fetchall(), f"{name}: {check.name}"
+    samples = connection.sql("from gap_samples where run is null and stratified_by in ('all', 'year')").pl()
+    intervals = [
+        estimate_gaps(own).with_columns(study=pl.lit(own["study"][0])) for own in samples.partition_by("study")
+    ]
+    connection.from_arrow(pl.concat([*intervals, frame("gap_intervals", [])], how="diagonal")).create("gap_intervals")
+    return with_every_table(connection)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _without_specs():
+    """A chart's spec takes most of the time, and does not depend on the data."""
+    with pytest.MonkeyPatch.context() as patch:
+        for module, names in (
+            (section, ("_estimates_chart", "_shares_chart", "_transitions_chart")),
+            (graphs, ("_graph_chart", "_citations_chart")),
+        ):
+            for name in names:
+                patch.setattr(module, name, lambda *_: {})
+        yield
+
+
+@pytest.mark.parametrize("seed", CASES)
+def test_an_odd_audit_has_a_report_with_no_hole_in_it(warehouse, seed):
+    view = StudyView(warehouse, str(seed))
+    findings = findings_of(view, *SUBJECT.findings.values())
+    suggesters = view["suggestions"]["model", "variant"].n_unique() if len(view["suggestions"]) else 0
+    assert sum(finding.heading.startswith("Suggested") for finding in findings) == suggesters
+    sentences = [*audit_methods(view), *(f"{one.text} {one.published or ''}" for one in findings)]
+    assert not re.search(r"None|\bnan\b|\binf\b|[ (]–", " ".join(sentences))
+    for finding in findings:
+        if finding.heading.startswith("Citation gap"):
+            assert finding.text.startswith(("The suggestions are", "Any gap is smaller", "The study cannot tell"))
+    for _, _, blocks in SUBJECT.sections.values():
+        for block in blocks(view):
+            for figure in block.figures:
+                assert figure.variants, figure.caption
+                json.dumps([vars(variant) for variant in figure.variants], allow_nan=False)
+                assert not any("None" in " ".join([one.title, *one.subtitle]) for one in figure.variants)
+                assert None not in [option for one in figure.variants for option in one.chosen]
+            for grid in block.grids:
+                assert all(len(row) == len(grid.header) for row in grid.rows)
+                assert not re.search(r"None|\bnan\b", " ".join(cell for row in grid.rows for cell in row))

@@ -1,0 +1,80 @@
+"""The sections on execution and on training show their tables' numbers, and models' words as text."""
+
+import altair as alt
+import pytest
+
+from fakes.browser import chromium, visit
+from fakes.execution_rows import executed, execution_rows, training_rows
+from fakes.report_parts import blocks_of, findings_of, from_first_format
+from fakes.study_tables import Analysed, publish
+from ideatrace.report.elements.study_view import StudyView
+from ideatrace.report.idea_sets.execution import execution_blocks, execution_findings
+from ideatrace.report.page import write_report
+from ideatrace.report.training import training_blocks, training_findings
+
+MARKUP = """</script><img/src=x/onerror=alert(1)>"'"""
+
+
+def published(executions):
+    warning = {"objective": "quality", "step": 100, "measure": "grounding", "message": f"grounding fell {MARKUP}"}
+    return publish(
+        Analysed(
+            {
+                "cards": [row | {"claim": MARKUP} for row in executions],
+                "executions": [row | {"evidence": f"{MARKUP} {'long' * 200}"} for row in executions],
+                "training_curves": training_rows(),
+                "training_warnings": [warning],
+            }
+        )
+    )
+
+
+@pytest.fixture(scope="module")
+def warehouse():
+    return published(execution_rows(generators=("openai/a", MARKUP)))
+
+
+def test_the_finding_gives_success_at_the_largest_k_with_what_failed():
+    sets = [["supports", "crashed"], ["refutes", "timed_out"], ["supports", None]]
+    rows = [row for number, outcomes in enumerate(sets) for row in executed(outcomes, instance=f"i{number}")]
+    view = StudyView(published(rows + executed([None, None], generator="openai/b")), "study")
+    assert execution_findings(view)[0].text.startswith(
+        "openai/a, set: success@2 is 0.0% (95% interval 0.0% to 94.5%; 1 instance, 2 left out). "
+        "openai/b, set: no instance has a verdict on all its cards. "
+        "Of the runs on 5 cards, 1 crashed; these have no verdict, and are left out. "
+        "1 run ran out of time, which is no success."
+    )
+    success, outcomes, _ = execution_blocks(view)[0].grids
+    assert success.rows[0] == ["openai/a", "set", "1", "50.0%", "2.7% to 97.3%", "50.0%", "50.0%", "2", "1"]
+    assert outcomes.rows[0] == ["openai/a", "set", "6", "1", "2", "1", "0", "1", "1", "0", "0"]
+
+
+def test_training_findings_give_each_curves_ends_and_the_warnings(warehouse):
+    view = StudyView(warehouse, "study")
+    training, collapse = training_findings(view)
+    assert "Quality only, 100 steps: grounding from 0.90 to 0.60, words a card from 40.00 to 55.00" in training.text
+    assert "held-out utility from 0.15 to 0.15 (last measured at step 80). DARLING" in training.text
+    assert collapse.text == f"Quality only, at step 100: grounding fell {MARKUP}."
+    shown = {one.title: one for figure in training_blocks(view)[-1].figures for one in figure.variants}
+    assert [row[:3] for row in shown["Grounding"].rows if row[3]] == [("Quality only", 100, 0.6)]
+    assert shown["Held-out quality"].subtitle == ["n = 5 to 6 measured steps an objective, 1 step left out"]
+
+
+def test_a_study_without_these_tables_has_no_sections_or_findings():
+    empty = from_first_format(publish(Analysed({})), ["execution_success", "training_warnings"])
+    view = StudyView(empty, "study")
+    assert blocks_of(view, "execution", "training") == findings_of(view, execution_findings, training_findings) == []
+
+
+def test_the_charts_draw_and_words_stay_text(warehouse, tmp_path):
+    for blocks in (execution_blocks, training_blocks):
+        for figure in blocks(StudyView(warehouse, "study"))[-1].figures:
+            alt.LayerChart.validate(figure.spec)
+    write_report(warehouse, "study", tmp_path / "study.html")
+    with chromium() as browser:
+        seen = visit(browser, (tmp_path / "study.html").as_uri())
+        seen.page.wait_for_selector("body[data-charts=drawn]")
+        assert [seen.page.locator(f"#{name} .chart > svg").count() for name in ("execution", "training")] == [1, 7]
+        assert seen.page.locator("#execution table").last.inner_text().count(MARKUP) >= 60
+        assert MARKUP in seen.page.locator("#training .warning").inner_text()
+        assert seen.page.locator("img").count() == 0 and seen.problems == []
