@@ -23,8 +23,9 @@ _DEGREES = {"times_cited": "Citations received", "papers_cited": "References mad
 
 def corpus_blocks(view: StudyView) -> Iterator[Block]:
     if corpus := _whole_corpus(view):
-        grids = [_sources(view), *_lookups(view)]
-        yield Block(list(_paper_figures(view)), grids, text=f"{_size(corpus)} {_imported(view)}".strip())
+        dated = f", dated {_span(corpus['oldest'], corpus['newest'])}" if corpus["newest"] else ""
+        text = f"The corpus holds {counted(corpus['papers'], 'paper')}{dated}. {_gaps(corpus)} {_imported(view)}"
+        yield Block(list(_paper_figures(view)), [_sources(view), *_lookups(view)], text=text.strip())
         tops = [_central(view), _cocited(view)]
         yield Block(list(_graph_figures(view)), tops, "Citation graph", text=_connections(corpus))
     elif imported := _imported(view):
@@ -39,11 +40,6 @@ def _findings(view: StudyView) -> Iterator[Finding]:
 
 def _whole_corpus(view: StudyView) -> dict[str, Any] | None:
     return next(view["corpus_profile"].filter(pl.col("source").is_null()).iter_rows(named=True), None)
-
-
-def _size(corpus: dict[str, Any]) -> str:
-    dated = f", dated {_span(corpus['oldest'], corpus['newest'])}" if corpus["newest"] else ""
-    return f"The corpus holds {counted(corpus['papers'], 'paper')}{dated}. {_gaps(corpus)}"
 
 
 def _span(first: object, last: object) -> str:

@@ -83,7 +83,7 @@ def _score_figures(view: StudyView, judge: str, scale: Scale) -> Iterator[Figure
         )
 
 
-def _levels_chart(bottom: int, top: int) -> alt.LayerChart:
+def _levels_chart(bottom: int, top: int) -> alt.TopLevelMixin:
     scale = alt.Scale(domain=[bottom, top], nice=False)
     score = alt.X("score:Q", title=f"Mean score ({bottom} to {top})", scale=scale)
     base = charts.by_strategy().encode(x=score.axis(tickCount=min(10, top - bottom), tickMinStep=1, format="d"))

@@ -131,7 +131,7 @@ def _overlap(view: StudyView, strategies: list[str]) -> Iterator[Figure]:
         )
 
 
-def _overlap_chart() -> alt.LayerChart:
+def _overlap_chart() -> alt.TopLevelMixin:
     plain: dict[str, Any] = {"ticks": False, "domain": False, "labelExpr": charts.STRATEGY_LABEL}
     base = charts.plot(alt.Step(30), charts.WIDTH).encode(
         x=alt.X("other_strategy:N", sort=list(ALL_STRATEGIES), title=None, axis=alt.Axis(**plain, labelAngle=-30)),

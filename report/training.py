@@ -139,7 +139,7 @@ def _figure(curves: pl.DataFrame, caption: str) -> Figure:
     )
 
 
-def _chart(series: dict[str, tuple[str, str]]) -> alt.LayerChart:
+def _chart(series: dict[str, tuple[str, str]]) -> alt.TopLevelMixin:
     looks = charts.series_looks("objective", series, series.values())
     base = charts.plot(190).encode(
         x=alt.X("step:Q", title="Step", axis=alt.Axis(format=",d", tickMinStep=1, tickCount=5)),

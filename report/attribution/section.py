@@ -194,7 +194,7 @@ def _reports_grid(view: StudyView, summary: AttributionSummary) -> Grid:
     return Grid(f"Reported sources that include the leading paper. {summary.label}.", header, rows, labels=2)
 
 
-def _leaders_chart() -> alt.LayerChart:
+def _leaders_chart() -> alt.TopLevelMixin:
     base = charts.plot(170).encode(
         x=alt.X("leaders:O", title="Distinct leading papers", axis=alt.Axis(labelAngle=0)),
         y=alt.Y("share:Q", title="Ideas", axis=alt.Axis(format="%", tickCount=4)),
@@ -205,7 +205,7 @@ def _leaders_chart() -> alt.LayerChart:
     return columns + charts.interval_bars(base, "y", "share") + labels
 
 
-def _reuse_chart() -> alt.LayerChart:
+def _reuse_chart() -> alt.TopLevelMixin:
     base = charts.plot(alt.Step(38), charts.WIDTH + 20).encode(
         y=charts.row_labels("component", [spaced(component) for component in COMPONENTS], grid=True),
         x=alt.X("share:Q", title="Pairs with the same leading paper", axis=alt.Axis(format="%", tickCount=5)),
@@ -217,7 +217,7 @@ def _reuse_chart() -> alt.LayerChart:
     return charts.interval_bars(base, "x", "share", color=alt.value(charts.BLUE)) + points
 
 
-def _curves_chart(axis_title: str, looks: dict[str, Any]) -> alt.LayerChart:
+def _curves_chart(axis_title: str, looks: dict[str, Any]) -> alt.TopLevelMixin:
     base = charts.plot(190).encode(
         x=alt.X("place:O", title=axis_title, axis=alt.Axis(labelAngle=0, labelOverlap=True)),
         y=alt.Y("share:Q", title="Mean share", axis=alt.Axis(format="%", tickCount=4)),

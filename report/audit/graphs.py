@@ -108,17 +108,15 @@ def _drawings(view: StudyView) -> Iterator[Figure]:
         spokes.select(*graph, "x", "y", x2=0.0, y2=0.0),
         edges,
     ]
-    papers = view["graph_measures"]["focal_id"].n_unique()
-    drawn = nodes["focal_id"].n_unique()
+    papers, drawn = (table["focal_id"].n_unique() for table in (view["graph_measures"], nodes))
     sample = (
         f"A seeded sample of {drawn:,} of the {papers:,} audited papers" if drawn < papers else "The audited papers"
     )
     yield figure(
         "True and suggested references",
-        f"{sample}, each in "
-        "its first usable run. A line is a citation, either way. Missed works are references of the introduction that "
-        "were not suggested; linked and isolated ones are suggestions that are no record of the index that the "
-        "paper's references were found to be.",
+        f"{sample}, each in its first usable run. A line is a citation, either way. Missed works are references of the "
+        "introduction that were not suggested; linked and isolated ones are suggestions that are no record of the "
+        "index that the paper's references were found to be.",
         _graph_chart(),
         pl.concat(rows, how="diagonal"),
         "node work citations x y x2 y2",
@@ -202,7 +200,7 @@ def graph_findings(view: StudyView) -> list[Finding]:
     return [Finding("Citation graphs", " ".join([*text, about]))] if text else []
 
 
-def _graph_chart() -> alt.LayerChart:
+def _graph_chart() -> alt.TopLevelMixin:
     """A row with `x2` is an edge, and one without is a node."""
     scale = alt.Scale(domain=[-1.08, 1.08], nice=False)
     base = charts.plot(charts.WIDTH + 50, charts.WIDTH + 110)
@@ -216,7 +214,7 @@ def _graph_chart() -> alt.LayerChart:
     return edges.encode(x2="to_x:Q", y2="to_y:Q") + nodes
 
 
-def _citations_chart() -> alt.LayerChart:
+def _citations_chart() -> alt.TopLevelMixin:
     x = partial(charts.across, title="Median citations", padding=14)
     low, high = charts.interval_ends("median_citations")
     labels = charts.row_labels("node", charts.in_order("row"), grid=True, labelLimit=260)

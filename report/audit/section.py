@@ -248,7 +248,7 @@ def _shares_chart(series: list[str]) -> alt.Chart:
     )
 
 
-def _transitions_chart() -> alt.LayerChart:
+def _transitions_chart() -> alt.TopLevelMixin:
     plain: dict[str, Any] = {"ticks": False, "domain": False}
     columns = charts.in_order("column_place")
     base = charts.plot(alt.Step(22), alt.Step(28)).encode(
@@ -271,7 +271,7 @@ def _series_by_row(series: list[str], step: int) -> alt.Chart:
     return base.encode(y=rows, yOffset=alt.YOffset("series:N", sort=series))
 
 
-def _estimates_chart(axis_title: str, form: str, series: list[str]) -> alt.LayerChart:
+def _estimates_chart(axis_title: str, form: str, series: list[str]) -> alt.TopLevelMixin:
     """A `value` between `low` and `high` for each `row` and `series`."""
     x = partial(alt.X, title=axis_title, axis=alt.Axis(format=form, tickCount=5))
     base, looks = _series_by_row(series, 13), charts.series_looks("series", series)

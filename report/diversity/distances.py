@@ -174,7 +174,7 @@ def _direction_grid(rows: pl.DataFrame) -> Grid:
     return Grid(caption, [*header, "Cells left out"], lines, 2)
 
 
-def _levels_chart(axis_title: str, series: Mapping[str, str], **tooltips: str) -> alt.LayerChart:
+def _levels_chart(axis_title: str, series: Mapping[str, str], **tooltips: str) -> alt.TopLevelMixin:
     """A `value` for each `row` and `series`."""
     base = charts.plot(alt.Step(30), charts.WIDTH).encode(
         x=charts.across("value", axis_title, zero=False, padding=14),

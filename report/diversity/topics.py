@@ -99,7 +99,7 @@ def _by_strategy(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(column=strategy_label(), column_place=place_in("strategy", order))
 
 
-def _heat_map(signed: bool, **tooltips: str) -> alt.LayerChart:
+def _heat_map(signed: bool, **tooltips: str) -> alt.TopLevelMixin:
     """A `value` by `row` and `column`, written as its `label`."""
     top = alt.Axis(ticks=False, domain=False, orient="top", labelAngle=0, labelExpr="split(datum.value, ' ')")
     base = charts.plot(alt.Step(24), alt.Step(62)).encode(
@@ -118,10 +118,6 @@ def _heat_map(signed: bool, **tooltips: str) -> alt.LayerChart:
 
 
 def map_blocks(view: StudyView) -> list[Block]:
-    return [Block(list(_map_figures(view)))]
-
-
-def _map_figures(view: StudyView) -> Iterator[Figure]:
     points = view.query(
         """select embedder, idea_map.topic, generator, strategy, string_split(set_id, '/')[-1] as set,
                   round(x, 4) as x, round(y, 4) as y, x_variance, y_variance,
@@ -136,16 +132,15 @@ def _map_figures(view: StudyView) -> Iterator[Figure]:
 
     def subtitle(rows: pl.DataFrame) -> list[str]:
         first = rows.row(0, named=True)
-        drawn = f" (a balanced sample of {len(rows):,} is drawn)" if len(rows) < first["ideas"] else ""
+        sample = f" (a balanced sample of {len(rows):,} is drawn)" if len(rows) < first["ideas"] else ""
         return [
-            f"Embedded by {first['embedder']}; n = {counted(first['ideas'], 'idea')}{drawn}. The axes hold "
+            f"Embedded by {first['embedder']}; n = {counted(first['ideas'], 'idea')}{sample}. The axes hold "
             f"{percent(first['x_variance'])} and {percent(first['y_variance'])} of the variance of the topic's ideas."
         ]
 
-    for embedder in distinct(points, "embedder"):
-        rows = points.filter(embedder=embedder)
+    def drawn(rows: pl.DataFrame) -> Figure:
         reach = 1.08 * rows.select(pl.max_horizontal(pl.col("x", "y").abs()).max()).item()
-        yield figure(
+        return figure(
             "Ideas on their topic's first two principal components",
             "Each panel picks out one strategy, with the others in grey; spokes join the ideas of a group. "
             "A picture only: every statistic uses the full embeddings.",
@@ -157,6 +152,8 @@ def _map_figures(view: StudyView) -> Iterator[Figure]:
             wide=True,
             table="idea_map",
         )
+
+    return [Block([drawn(rows) for rows in points.partition_by("embedder")])]
 
 
 def _map_chart(strategies: list[str], reach: float) -> alt.FacetChart:

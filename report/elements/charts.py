@@ -137,7 +137,7 @@ def zero_line(x: alt.X) -> alt.Chart:
     return alt.Chart(alt.InlineData([{"zero": 0}])).mark_rule(color=INK).encode(x=x)
 
 
-def effect_chart(base: alt.Chart, axis_title: str, tooltips: list[alt.Tooltip], **looks: Any) -> alt.LayerChart:
+def effect_chart(base: alt.Chart, axis_title: str, tooltips: list[alt.Tooltip], **looks: Any) -> alt.TopLevelMixin:
     """Each row's `effect` and its interval, against zero."""
     base, looks = base.encode(x=across("effect", axis_title, padding=14)), looks or {"color": alt.value(BLUE)}
     points = base.mark_point(filled=True, size=70, opacity=1).encode(**looks, tooltip=tooltips)

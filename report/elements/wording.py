@@ -6,7 +6,6 @@ from typing import Any, Literal
 PAPER = "Tracing the Influence of Retrieved Literature on Scientific Ideation in LLMs"
 AUDIT_PAPER = "Large Language Models Reflect Human Citation Patterns with a Heightened Citation Bias"
 SETS_PAPER = "Training Reasoning Models to Generate Diverse Scientific Ideas"
-
 PAPER_SETUP = (
     "four models of about 30B parameters from 2025, 15 machine-learning topics, 10 sets of 8 papers, 5 ideas a set"
 )

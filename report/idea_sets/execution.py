@@ -121,7 +121,7 @@ def _short(text: str) -> str:
     return " ".join(textwrap.wrap(text[:1000], 40, break_on_hyphens=False, max_lines=7, placeholder=" …"))
 
 
-def _chart() -> alt.LayerChart:
+def _chart() -> alt.TopLevelMixin:
     y = partial(alt.Y, title="Instances", scale=alt.Scale(domain=[0, 1]), axis=alt.Axis(format="%", tickCount=5))
     legend = alt.Legend(columns=1, labelLimit=charts.WIDTH)
     base = charts.plot(200).encode(

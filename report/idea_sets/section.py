@@ -244,7 +244,7 @@ def _looks(legend: bool = True) -> dict[str, Any]:
     }
 
 
-def _estimates_chart(row: str) -> alt.LayerChart:
+def _estimates_chart(row: str) -> alt.TopLevelMixin:
     """A `value` and its interval for each `row`. Unless the rows are the entries, each holds them side by side."""
     base, looks = charts.plot(alt.Step(36), charts.WIDTH - 40), _looks(legend=row != "entry")
     if row == "entry":
@@ -258,7 +258,7 @@ def _estimates_chart(row: str) -> alt.LayerChart:
     return _bars(base, "value").encode(x=x("start"), x2="end:Q", color=looks["color"]) + points
 
 
-def _grounding_chart() -> alt.LayerChart:
+def _grounding_chart() -> alt.TopLevelMixin:
     base, looks = charts.plot(230), _looks()
     x = partial(charts.across, title="Grounding", zero=False, padding=14)
     y = partial(charts.up, title="Creative Utility", zero=False, padding=14)

@@ -97,7 +97,7 @@ def _against_gold(row: dict[str, Any]) -> str:
     return f"{number(row['entropy'] - gold, 3, True)}\n{interval(row['low'], row['high'], 3)}"
 
 
-def _chart() -> alt.LayerChart:
+def _chart() -> alt.TopLevelMixin:
     plain: dict[str, Any] = {"ticks": False, "domain": False, "labelLimit": 280}
     base = charts.plot(alt.Step(36), alt.Step(84)).encode(
         x=alt.X("label:N", sort=None, title=None).axis(**plain, labelAngle=0, labelExpr="split(datum.value, ' ')"),

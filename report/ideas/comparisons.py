@@ -126,7 +126,7 @@ def _grid(rows: pl.DataFrame) -> Grid:
     return Grid(caption, header, lines)
 
 
-def _chart() -> alt.LayerChart:
+def _chart() -> alt.TopLevelMixin:
     x = partial(charts.across, title="After minus before", padding=14)
     # A pair's names take a line each, since they often differ only at the end.
     rows = charts.row_labels("row", charts.in_order("place"), labelLimit=200, labelExpr="split(datum.value, / (?=→)/)")

@@ -115,7 +115,7 @@ def robustness_blocks(view: StudyView) -> Iterator[Block]:
     yield Block(figures, [Grid(caption, header, rows, labels=3)], warning=SMALL_JUDGE if small else None)
 
 
-def _chart(axis_title: str) -> alt.LayerChart:
+def _chart(axis_title: str) -> alt.TopLevelMixin:
     """One bar for each embedder or judge, side by side for each strategy, in the order of the legend."""
     base = charts.by_strategy().encode(yOffset="instrument:N").properties(height=alt.Step(14, **{"for": "offset"}))
     colour = alt.Color(

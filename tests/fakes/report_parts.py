@@ -1,14 +1,15 @@
 """Parts of a report, and warehouses that have to be migrated before they can have one."""
 
 from fakes.study_tables import all_tables
-from ideatrace.report.page.assembly import sections
+from ideatrace.report.page.assembly import SUBJECTS
 from ideatrace.warehouse.publishing.migration import migrate, upgrade
 from ideatrace.warehouse.tables.runs import RUN_TABLES
 
 
 def blocks_of(view, *anchors):
-    """Those that the page shows in these sections."""
-    return [block for section in sections(view) if section.anchor in anchors for block in section.blocks]
+    """Those of these sections, in this order, without making the others."""
+    sections = [section for subject in SUBJECTS for section in subject.sections.values()]
+    return [block for anchor in anchors for name, _, blocks in sections if name == anchor for block in blocks(view)]
 
 
 def findings_of(view, *writers):
