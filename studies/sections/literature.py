@@ -9,8 +9,6 @@ from ..model_spec import Model
 from ..section import Count, Section, distinct
 
 PUBLISHED_STRATEGIES = ("none", "semantic", "most_cited", "entity_cocitation", "core_references", "chain")
-STRATEGIES = PUBLISHED_STRATEGIES
-ALL_STRATEGIES = (*STRATEGIES, "spread", "guided_similarity", "guided")
 
 
 class Steering(Section):

@@ -16,7 +16,6 @@ from fakes.network_rows import add_network_rows
 from fakes.trust_rows import add_trust_rows
 from ideatrace.assets.graph import recipes
 from ideatrace.models.replies.idea_form import IDEA_FORM, component_spans
-from ideatrace.report.wording import METRICS
 from ideatrace.sql import define_macros
 from ideatrace.stages.judging.scores import metric_scales
 from ideatrace.stages.running.building import call_with
@@ -33,6 +32,7 @@ from ideatrace.warehouse.working_file import conform
 
 VIEWS = ("full", "title_core", *IDEA_FIELDS)
 DIMENSIONS = ("validity", "feasibility", "significance", "clarity")
+METRICS = {"quality": "Quality", "local_novelty": "Local novelty"}
 WORDS = """sparse attention retrieval curriculum alignment decoder benchmark distillation latent graph contrastive
 robust multilingual adapter memory calibration tokenizer we propose a the of for with and that improves evaluate
 on under""".split()  # noqa: SIM905

@@ -1,7 +1,7 @@
 """One study's rows in the published warehouse, to read or to amend without its working file or its lock."""
 
 import tempfile
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,7 +13,6 @@ from ..freshness import Build
 from ..home import Home
 from ..recipe import Recipe
 from ..storage import duckdb_files
-from ..storage.migration import migrate
 from ..working_file import DATABASE, WorkingFile, ensure_exists
 from .warehouse import drafting
 
@@ -30,12 +29,9 @@ class PublishedStudy:
         self.complete = {name for name, _, _, complete in stages if complete}
 
     def expose(self, tables: Collection[Table]) -> None:
-        """A table that an earlier release did not publish is empty."""
-        query = "select table_name from duckdb_tables() where database_name = 'published'"
-        present = {name for (name,) in self._execute(query).fetchall()}
         for table in tables:
             rows = f"from published.{table.name} where study = {literal(self.working.study)}"
-            self._execute(f"create view {table.name} as {rows}" if table.name in present else table.ddl(DATABASE))
+            self._execute(f"create view {table.name} as {rows}")
 
     def put(self, recipe: Recipe, build: Build, reason: str, complete: bool) -> None:
         """Publish the table that `working` now holds; or none of it, if it failed."""
@@ -72,10 +68,9 @@ def reading(home: Home, study: str) -> Iterator[PublishedStudy]:
 
 
 @contextmanager
-def amending(home: Home, study: str, tables: Sequence[Table]) -> Iterator[PublishedStudy]:
-    """As in publishing, a changed copy takes the warehouse's place. `tables` are those that may be put."""
+def amending(home: Home, study: str) -> Iterator[PublishedStudy]:
+    """As in publishing, a changed copy takes the warehouse's place."""
     with _scratch(study) as working, drafting(home, working.connection):
-        migrate(working.connection, "published", tables)
         yield PublishedStudy(working)
 
 

@@ -25,17 +25,25 @@ from ..recipe import Recipe
 from ..records.studies import Records
 from ..storage import duckdb_files
 from ..storage.formats import FORMAT
-from ..storage.migration import migrate
 from ..tables.runs import MODEL_REVISIONS, NOTES, RUN_TABLES, SPEND, STAGES, STUDIES
 from ..working_file import DATABASE, WorkingFile
+from .migration import upgrade
 
 
-def require_publishable(home: Home) -> None:
-    """Refuse a warehouse of a newer format before a run spends anything."""
+def require_publishable(home: Home) -> int:
+    """The warehouse's format. A newer one is refused, before a run spends anything."""
     # One that is absent, or that another program holds for writing, is checked when its copy is opened.
     with suppress(duckdb.IOException), duckdb.connect(config=duckdb_files.OFFLINE) as connection:
         connection.execute(f"attach {literal(str(home.warehouse))} as published (read_only)")
-        duckdb_files.check_format(connection, home.warehouse, "published")
+        return duckdb_files.check_format(connection, home.warehouse, "published")
+    return FORMAT
+
+
+def upgrade_warehouse(home: Home, recipes: Callable[[], Sequence[Recipe]]) -> None:
+    """For a command that reads tables which an earlier format lacks. A current warehouse is not copied or locked."""
+    if require_publishable(home) < FORMAT:
+        with drafting(home) as connection:
+            upgrade(connection, [*(recipe.table for recipe in recipes()), *RUN_TABLES])
 
 
 @contextmanager
@@ -57,7 +65,7 @@ def publish(
             readers.append(stack.enter_context(duckdb_files.reading(draft)))
 
         with drafting(home, working.connection, finished=open_reader):
-            migrate_warehouse(working.connection, [*(recipe.table for recipe in recipes), *RUN_TABLES])
+            upgrade(working.connection, [*(recipe.table for recipe in recipes), *RUN_TABLES])
             _replace_changed(working, standings)
             for table, rows in [*_describe(home, study, path, recipes, standings), (SPEND, list(spend))]:
                 working.connection.register("described", pl.DataFrame(rows, table.schema, orient="row"))
@@ -97,12 +105,6 @@ def drafting(
             connection.execute("checkpoint published")
         draft.chmod(0o444)
         finished(draft)
-
-
-def migrate_warehouse(connection: duckdb.DuckDBPyConnection, tables: Sequence[Table]) -> None:
-    """Brings a draft to this release's format. `tables` are all that it declares."""
-    migrate(connection, "published", tables)
-    connection.execute(f"create or replace macro published.format_version() as {FORMAT}")
 
 
 def withdraw(home: Home, study: str) -> None:

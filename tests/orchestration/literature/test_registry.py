@@ -1,5 +1,8 @@
 """What follows from registering a strategy, and what is refused by name."""
 
+import html
+import re
+
 import pytest
 
 from fakes.lab import served_study
@@ -22,6 +25,27 @@ def register(monkeypatch, **declared):
     """As its line in the registry would."""
     recent = Strategy("recent", "each set was a sample of the pool's six newest papers", recent_sets, **declared)
     monkeypatch.setitem(STRATEGIES, recent.name, recent)
+
+
+def test_a_new_strategy_is_named_planned_drawn_and_described(lab, server, monkeypatch):
+    register(monkeypatch, needs=("entities",), notes=lambda drawn: [f"recent filled {len(drawn.sets)} places."])
+    study = study_of(server, "recent")
+    assert re.search(r"ideas +openai/writer +4 ", lab.command("plan", lab.write(study)).out)
+    lab.run(study, "--until", "literature")
+    assert lab.rows("select set_id, reason, count(*) from literature_sets group by all order by all") == [
+        ("Language models/recent/1", "recent", 3),
+        ("Language models/recent/2", "recent", 3),
+    ]
+    years = "select year(published) from {} join papers using (paper_id) order by 1 desc"
+    assert min(lab.rows(years.format("literature_sets"))) >= lab.rows(years.format("topic_pools"))[5]
+    assert (lab.states()["entities"], lab.states()["steered_sets"]) == ("fresh", "not asked for")
+    assert ("recent filled 6 places.",) in lab.rows("select note from notes")
+    report = html.unescape(lab.home.report("trial").read_text(encoding="utf-8"))
+    assert "Under recent, each set was a sample of the pool's six newest papers." in report
+    assert "The steering settings" not in report and "Entities were statistical keyphrases." in report
+
+    path = lab.write(study_of(server, "recnt"))
+    assert f'{path}: retrieval.strategies: unknown "recnt"; did you mean "recent"?' in lab.command("status").out
 
 
 @pytest.mark.parametrize(
