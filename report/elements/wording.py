@@ -12,7 +12,7 @@ PAPER_SETUP = (
 ALL_GENERATORS = "All generators"
 # The q below which a test shows an effect.
 LEVEL = 0.05
-SMALL_JUDGE = "A small local judge's ratings prove the plumbing and little else."
+SMALL_JUDGE = "A judge this small cannot rate ideas well, so use its scores only to try the pipeline."
 STARTER = (
     "The starter corpus's summaries and citation links are model-written. "
     "It is for trying the pipeline, not for findings."

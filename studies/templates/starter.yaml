@@ -37,6 +37,6 @@ ideas:
 attribution: {}
 
 judging:
-  # A model this small proves the plumbing and little else.
+  # A model this small cannot rate ideas well. Name a larger one for findings.
   judges: [hf/HuggingFaceTB/SmolLM2-135M-Instruct]
   metrics: [quality, local_novelty]
