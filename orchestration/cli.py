@@ -38,11 +38,14 @@ class Rule(StrEnum):
     paper = "paper"
 
 
-StudyArgument = Annotated[str | None, typer.Argument(help="A study file, or the name of a study that has run.")]
-
 _STOPS = (signal.SIGHUP, signal.SIGTERM)
+_STUDY = "A study file, or the name of a study that has run."
 
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+OneStudy = Annotated[str, typer.Argument(help=_STUDY)]
+StudyOrStarter = Annotated[str | None, typer.Argument(help=f"{_STUDY} Without one, the starter.")]
+StudyOrAll = Annotated[str | None, typer.Argument(help=f"{_STUDY} Without one, every study.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Go on without asking.")]
+RowFormat = Annotated[Format, typer.Option(help="How the rows are printed. json is one array of objects.")]
 
 
 def _home() -> Home:
@@ -57,10 +60,10 @@ def _home() -> Home:
 def init(
     path: Annotated[Path, typer.Argument(help="The file to write.")] = Path("study.yaml"),
     template: Annotated[
-        str, typer.Option(help="starter, paper, api, citations, idea-sets or idea-sets-paper.")
+        str, typer.Option(help="The kind of study: starter, paper, api, citations, idea-sets or idea-sets-paper.")
     ] = "starter",
 ) -> None:
-    """Write a commented study file."""
+    """Write a commented study file from a template. Overwrites nothing."""
     from .commands.init import write_study
 
     write_study(path, template)
@@ -68,10 +71,10 @@ def init(
 
 @app.command()
 def plan(
-    study: StudyArgument = None,
-    refresh_corpus: Annotated[bool, typer.Option("--refresh-corpus", help="Plan for the services' new state.")] = False,
+    study: StudyOrStarter = None,
+    refresh_corpus: Annotated[bool, typer.Option("--refresh-corpus", help="As for run --refresh-corpus.")] = False,
 ) -> None:
-    """Show the calls, tokens and cost still to come. Calls no model."""
+    """Show the calls, tokens, cost and disk that a run still needs. Calls no model."""
     from .commands.plan import show_plan
 
     show_plan(_home(), study, refresh_corpus)
@@ -79,14 +82,14 @@ def plan(
 
 @app.command()
 def run(
-    study: StudyArgument = None,
+    study: StudyOrStarter = None,
     until: Annotated[Stage | None, typer.Option(help="Stop after this stage.")] = None,
     refresh_corpus: Annotated[
         bool, typer.Option("--refresh-corpus", help="First take new papers and counts from the services.")
     ] = False,
-    yes: Yes = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Agree to the paid calls that an upgrade adds.")] = False,
 ) -> None:
-    """Run a study, or the starter, and print its findings. Pays only for what is new."""
+    """Run a study, publish its tables and report, and print its findings. Pays only for what is new."""
     from .commands.run import run_study
 
     run_study(_home(), study, until, refresh_corpus, yes=yes)
@@ -97,12 +100,12 @@ def ideate(
     topic: Annotated[str | None, typer.Argument(help="What the ideas are to be about, in a few words.")] = None,
     library: Annotated[Path | None, typer.Option(help="Your papers: a Zotero, BibTeX or other export.")] = None,
     model: Annotated[
-        str | None, typer.Option(help="hf/NAME, vllm/NAME or openai/NAME. A small local one by default.")
+        str | None, typer.Option(help="hf/NAME, vllm/NAME or openai/NAME. A small local model by default.")
     ] = None,
     count: Annotated[int, typer.Option("-n", "--ideas", min=1, max=200, help="How many distinct ideas.")] = 10,
     more: Annotated[bool, typer.Option("--more", help="Go on from the last run that fits the other options.")] = False,
     method: Annotated[
-        str | None, typer.Option(help="guided, guided_similarity, spread, semantic or another strategy.")
+        str | None, typer.Option(help="A retrieval strategy. By default guided; guided_similarity without attribution.")
     ] = None,
     arxiv: Annotated[list[str] | None, typer.Option(help="Harvest this category, such as cs.CL. Repeatable.")] = None,
     since: Annotated[
@@ -113,7 +116,7 @@ def ideate(
     ] = False,
     base_url: Annotated[str | None, typer.Option(help="The server of an openai/ model or embedder.")] = None,
     proxy: Annotated[str | None, typer.Option(help="An open model that attributes a closed one's ideas.")] = None,
-    embedder: Annotated[str | None, typer.Option(help="all-MiniLM-L6-v2 by default.")] = None,
+    embedder: Annotated[str | None, typer.Option(help="The embedding model; all-MiniLM-L6-v2 by default.")] = None,
     least_similarity: Annotated[
         float | None, typer.Option(help="Papers less similar to the topic stay out; 0.35 by default.")
     ] = None,
@@ -139,7 +142,7 @@ def ideate(
 
 
 @app.command()
-def train(study: Annotated[str, typer.Argument(help="A study file, or the name of a study that has run.")]) -> None:
+def train(study: OneStudy) -> None:
     """Train the models of a study's `training` section: SFT, then GRPO. Goes on from the last checkpoint."""
     from .commands.train import train as train_study
 
@@ -160,9 +163,9 @@ def attribute(
     model: Annotated[str, typer.Option(help="The open model that scores: a hub name or a folder.")],
     name: Annotated[str | None, typer.Option(help="The study's name; by default the file's.")] = None,
     own: Annotated[bool, typer.Option("--own", help="The model wrote the responses, so it is no proxy.")] = False,
-    shuffles: Annotated[int, typer.Option(min=0, max=200, help="Also score under this many balanced orders.")] = 0,
-    decoy: Annotated[bool, typer.Option("--decoy", help="Also measure the noise floor.")] = False,
-    embedder: Annotated[str | None, typer.Option(help="Also measure diversity and relevance.")] = None,
+    shuffles: Annotated[int, typer.Option(min=0, max=200, help="Also score this many orders of the sources.")] = 0,
+    decoy: Annotated[bool, typer.Option("--decoy", help="Also score an off-topic source, as a baseline.")] = False,
+    embedder: Annotated[str | None, typer.Option(help="An embedder, to also measure diversity and relevance.")] = None,
 ) -> None:
     """Trace existing responses, made by any system, to their sources."""
     from .commands.attribute import attribute_file
@@ -174,8 +177,8 @@ def attribute(
 def check_refs(
     file: Annotated[Path, typer.Argument(help="A bibliography in any format that a corpus takes, or a list of ids.")],
     index: Annotated[str, typer.Option(help="A file of papers, semantic_scholar or openalex.")] = "semantic_scholar",
-    rule: Annotated[Rule, typer.Option(help="paper is the published rule, which accepts more.")] = Rule.strict,
-    format: Annotated[Format, typer.Option(help="json is one array of objects.")] = Format.table,
+    rule: Annotated[Rule, typer.Option(help="The rule of a match. paper, the published one, is looser.")] = Rule.strict,
+    format: RowFormat = Format.table,
     fail: Annotated[bool, typer.Option("--fail", help="Exit with 1 unless every reference is verified.")] = False,
 ) -> None:
     """Check that each reference of a bibliography is in an index. Needs no study."""
@@ -187,12 +190,12 @@ def check_refs(
 
 @app.command()
 def rate(
-    study: StudyArgument = None,
+    study: StudyOrStarter = None,
     rater: Annotated[str | None, typer.Option(help="Who rates. The page asks if this is left out.")] = None,
-    export: Annotated[Path | None, typer.Option(help="Write a CSV sheet for a rater elsewhere.")] = None,
-    filled: Annotated[Path | None, typer.Option("--import", help="Take in a sheet that was filled.")] = None,
+    export: Annotated[Path | None, typer.Option(help="Write a CSV sheet for the --rater to fill in elsewhere.")] = None,
+    filled: Annotated[Path | None, typer.Option("--import", help="Read the answers of a filled sheet.")] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1; 0 takes a free one.")] = 3100,
-    latest: Annotated[bool, typer.Option("--latest", help="The imported sheet replaces any other answer.")] = False,
+    latest: Annotated[bool, typer.Option("--latest", help="With --import: its answers replace any others.")] = False,
 ) -> None:
     """Let people rate a study's ideas blind, on a page on this machine or in a spreadsheet. Calls no model."""
     from .commands.rate import rate_study
@@ -201,8 +204,8 @@ def rate(
 
 
 @app.command()
-def status(study: StudyArgument = None) -> None:
-    """Show each study's stages, failures and spend, also during a run."""
+def status(study: StudyOrAll = None) -> None:
+    """Show each table's state, the failures, the spend, the ratings and the library's size, also during a run."""
     from .commands.status import show_status
 
     show_status(_home(), study)
@@ -210,10 +213,9 @@ def status(study: StudyArgument = None) -> None:
 
 @app.command()
 def sql(
-    query: Annotated[str, typer.Argument(help="A query in DuckDB's SQL.")],
-    format: Annotated[Format, typer.Option(help="json is one array of objects.")] = Format.table,
+    query: Annotated[str, typer.Argument(help="A query in DuckDB's SQL.")], format: RowFormat = Format.table
 ) -> None:
-    """Query the warehouse, read-only."""
+    """Run one read-only query on the warehouse."""
     from .commands.sql import run_query
 
     # DuckDB can overlook a signal until its query ends, and a reader has nothing to save.
@@ -222,8 +224,8 @@ def sql(
 
 
 @app.command()
-def report(study: StudyArgument = None) -> None:
-    """Write the HTML report of a study, or of every study, from the warehouse."""
+def report(study: StudyOrAll = None) -> None:
+    """Write a study's HTML report again, from the warehouse. Calls no model."""
     from .commands.report import write_reports
 
     write_reports(Home.from_environment(), study)
@@ -231,8 +233,7 @@ def report(study: StudyArgument = None) -> None:
 
 @app.command()
 def export(
-    study: Annotated[str, typer.Argument(help="A study file, or the name of a study that has run.")],
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    study: OneStudy, folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]
 ) -> None:
     """Write a study's tables as Parquet, with people's ratings, its file and a manifest."""
     from .commands.exchange import export_study
@@ -249,9 +250,7 @@ def import_(folder: Annotated[Path, typer.Argument(metavar="DIR", help="What `ex
 
 
 @app.command()
-def remove(
-    study: Annotated[str, typer.Argument(help="A study file, or the name of a study that has run.")], yes: Yes = False
-) -> None:
+def remove(study: OneStudy, yes: Yes = False) -> None:
     """Delete a study's tables and report. Its calls and people's ratings stay. Asks first."""
     from .commands.deleting import remove_study
 
@@ -260,9 +259,9 @@ def remove(
 
 @app.command()
 def prune(
-    batch: Annotated[str | None, typer.Option(help="Instead, give up this submitted batch.")] = None, yes: Yes = False
+    batch: Annotated[str | None, typer.Option(help="Instead, give up the batch with this id.")] = None, yes: Yes = False
 ) -> None:
-    """Delete the ledger's results that no study uses. Asks first."""
+    """Delete the stored results of calls that no study uses. Asks first."""
     from .commands.deleting import give_up_batch, prune_ledger
 
     give_up_batch(_home(), batch, yes) if batch else prune_ledger(_home(), yes)
@@ -278,7 +277,7 @@ def recover(yes: Yes = False) -> None:
 
 @app.command()
 def ui(
-    studies: Annotated[list[Path] | None, typer.Argument(help="Study files beside those in this folder.")] = None,
+    studies: Annotated[list[Path] | None, typer.Argument(help="Study files to add to this folder's.")] = None,
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 3000,
 ) -> None:
     """Open the Dagster UI, with its daemon, on this machine only."""

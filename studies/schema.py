@@ -36,22 +36,40 @@ class Prompts(Section):
     """Template files that replace the packaged ones. It takes the study's pins to wherever a call is worded."""
 
     idea: File | None = None
+    """Asks for an idea. Values: `topic`; `papers`; `literature`, false for the strategy `none`; and `cites`, true if
+    the generator reports its sources while it writes."""
     entities: File | None = None
+    """Asks for the entities of a `text`. Other values: `kind` (paper or topic) and `limit`, the most to name."""
     quality: File | None = None
+    """Asks a judge for quality. Values: `whole_idea`, `idea`, `topic`, and the scale's `low` and `high`."""
     local_novelty: File | None = None
+    """Asks a judge for local novelty. Values: those of `quality`, and the idea's `papers`."""
     global_novelty: File | None = None
+    """Asks a judge for global novelty. Values: those of `quality`, and the prior work as `papers`."""
     queries: File | None = None
+    """Asks for up to `limit` queries that find prior work. Other values: `idea`, `topic`, `hits` and `before`."""
     sources: File | None = None
+    """Asks a generator which papers its finished idea drew on. Values: `topic`, `idea` and `papers`."""
     suggestions: File | None = None
+    """Asks for a paper's references. Values: `title`, `authors`, `abstract`, `introduction` and `numbers`."""
     suggestions_again: File | None = None
+    """Asks again. It also gets `not_found`, each with `number`, `title`, `authors`, `year` and `venue`."""
     roles: File | None = None
+    """Asks why a `target` cites a `source`, each with `title` and `abstract`. It also gets the citing `sentences`."""
     gold: File | None = None
+    """Asks for a target's gold card. Values: its `title` and `abstract`, and `words`, the most in a field."""
     cards: File | None = None
+    """Asks for cards, which name their sources by position. Values: `cards` (how many to write) and `papers`."""
     impact: File | None = None
+    """Asks which of the cards `first` and `second` would have more impact. The answer is 1 or 2."""
     distance: File | None = None
+    """Asks how alike the cards `first` and `second` are, from 1 (unrelated) to 5 (the same)."""
     grounding: File | None = None
+    """Asks whether a `card` rests on the `papers` that it declares. The answer is 0 or 1."""
     taxonomy: File | None = None
+    """Asks for a `card`'s kind of opportunity and of method, each from 1 to 7 in the packaged prompt's order."""
     execution: File | None = None
+    """The coding agent's task, which must ask for `verdict.json`. Values: `card`, `papers` and `seconds`."""
 
     _pins: Pins = PrivateAttr(default_factory=Pins)
 
@@ -67,33 +85,58 @@ class Prompts(Section):
 
 class Study(Section):
     name: str = Field(pattern=NAME, max_length=80)
+    """The study's name in every table. It may hold letters, digits, `.`, `_` and `-`."""
     seed: int = Field(default=0, ge=0, lt=2**63, strict=True)
+    """Fixes what is drawn at random: the literature sets, the models' samples, and which ideas are judged."""
     # Before the generators, which may name the folders that it will write.
     training: Training | None = None
+    """What `ideatrace train` makes. Its settings for writing cards, such as `temperature`, are the teacher's."""
     corpus: Corpus | None = None
+    """The papers that literature sets and instances are drawn from, and the citations among them."""
     topics: Topics = ()
+    """What the ideas are about, each in a few words. An effect needs three topics to get an interval."""
     embedder: Annotated[Model | None, BeforeValidator(lambda value: None if value == "none" else value)] = ModelSpec(
         model="hf/sentence-transformers/all-MiniLM-L6-v2"
     )
+    """Embeds papers, topics and ideas. A study that retrieves nothing may say `none`, and then has no diversity."""
     other_embedders: Models = ()
+    """They embed the ideas too, so that every diversity figure is checked under each. They retrieve nothing."""
     generators: Models = ()
+    """The models that write ideas."""
     imports: tuple[Annotated[Import, BeforeValidator(lambda v: {"file": v} if isinstance(v, str) else v)], ...] = ()
+    """Files of ideas made elsewhere, which are analysed beside the study's own. An entry may be just the path."""
     retrieval: Retrieval = Retrieval()
+    """How the papers that a generator is shown are chosen."""
     ideas: Ideas = Ideas()
+    """How ideas are written. A generator's own `temperature`, `top_p` or `max_tokens` wins over these."""
     attribution: Attribution | None = None
+    """Measures which papers each idea drew on. `attribution: {}` turns it on with its defaults."""
     judging: Judging | None = None
+    """Has models score the ideas for quality, for novelty, or on a metric of your own."""
     shortlist: Shortlist | None = None
+    """Lists each topic's first distinct ideas with their papers, at the top of the report."""
     calibration: Calibration | None = None
+    """Tests judges against files of ideas that people have labelled."""
     citation_audit: CitationAudit | None = None
+    """Asks models for the references of a paper's introduction, and checks whether those exist."""
     instances: Instances | None = None
+    """Target papers with their sources, for `idea_sets` and `training`."""
     idea_sets: IdeaSets | None = None
+    """Has generators write a set of cards for each test instance, and measures how good and how varied it is."""
     execution: Execution | None = None
+    """Has a coding agent test each card's claim. It runs model-written code with your rights, in no sandbox."""
     rating: Rating = Rating()
+    """What people are asked in `ideatrace rate`. A change here needs no run."""
     comparisons: tuple[Comparison, ...] = ()
+    """Matched lists of generators to compare, such as older releases against newer ones."""
     prompts: Prompts = Field(default_factory=dict, validate_default=True)  # pyright: ignore[reportAssignmentType]
+    """Jinja files of your own, which replace the packaged prompts."""
     services: Services = Services()
+    """The addresses, timeouts and keys of arXiv, Semantic Scholar and OpenAlex."""
     compute: Compute | None = None
+    """A Ray cluster for the `hf` and `vllm` models. Without it they run in this process."""
     budget: float | None = Field(default=None, ge=0, strict=True)
+    """The most that the study pays to served models over all its runs. Each of them then needs a `price`."""
 
     @property
     def draws_literature(self) -> bool:

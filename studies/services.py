@@ -44,13 +44,18 @@ def _address(url: str) -> str:
 
 
 class Service(Section):
-    """`interval` is the seconds between two requests, summed over all processes."""
-
     base_url: Annotated[str, AfterValidator(_address)] | None = None
+    """Its address. If unset, that in `IDEATRACE_<SERVICE>_URL`, or the public one. Redirects are not followed."""
     timeout: float = Field(default=120, gt=0, le=3600)
+    """The seconds that a whole reply may take, however slowly it comes. Connecting may take 4."""
     retries: int = Field(default=7, ge=0, le=20, strict=True)
+    """Further tries after a fault that may pass, such as a timeout or a rate limit."""
     interval: float | None = Field(default=None, ge=0, le=3600)
+    """Seconds from one reply to the next request, over all your processes. If unset: 1 for Semantic Scholar, 0.1 for
+    OpenAlex and 3 for arXiv, whose public addresses never get less."""
     api_key_env: str | None = Field(default=None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    """The variable that holds its key. If unset, `S2_API_KEY` or `OPENALEX_API_KEY`, which go only to the service's own
+    host or to the address in your `IDEATRACE_<SERVICE>_URL`."""
 
 
 @dataclass(frozen=True)
@@ -71,13 +76,16 @@ class Endpoint:
 
 
 class Services(Section):
-    """`arxiv` is the OAI-PMH endpoint, `arxiv_api` looks up ids, and `arxiv_source` serves papers' source files."""
-
     arxiv: Service = Service()
+    """arXiv's OAI-PMH endpoint, which harvests read."""
     arxiv_api: Service = Service()
+    """arXiv's API, which looks up papers by id."""
     arxiv_source: Service = Service()
+    """Where arXiv serves the LaTeX of the papers that a study audits."""
     semantic_scholar: Service = Service()
+    """Semantic Scholar, a citation index."""
     openalex: Service = Service()
+    """OpenAlex, another citation index."""
 
     def endpoint(self, name: ServiceName) -> Endpoint:
         given: Service = getattr(self, name)

@@ -35,7 +35,9 @@ ABSTRACT = (
 
 class Decoy(Section):
     title: Text = TITLE
+    """The decoy's title; give `abstract` with it. The default is an invented paper on medieval wool tolls."""
     abstract: Text = ABSTRACT
+    """Its abstract. It should be far from your topics, and no shorter than your papers'. The default has 265 words."""
 
     @model_validator(mode="after")
     def _whole(self) -> Self:
@@ -50,12 +52,21 @@ def _switched(value: Any) -> Any:
 
 class Attribution(Section):
     topics: Count | Annotated[Topics, Field(min_length=1)] | None = None
+    """The topics whose ideas are attributed: their names, or the size of a seeded sample. If unset, all."""
     per_set: Annotated[Count, Field(le=1000)] | None = None
+    """Ideas attributed in each group; if unset, `ideas.per_set`. A larger number has more ideas written, and those stay
+    out of diversity and judging."""
     proxy: OpenModel | None = None
+    """An `hf` model that scores the ideas of generators with closed weights. Its scores are labelled as a proxy's."""
     shuffles: int = Field(default=0, ge=0, le=200, strict=True)
+    """Scores each idea again under this many orders of its papers. A multiple of the set's size balances them."""
     shuffled_ideas: int = Field(default=0, ge=0, le=100, strict=True)
+    """New ideas written from each of those orders, to show how a paper's position sways the writing."""
     decoy: Annotated[Decoy | None, BeforeValidator(_switched)] = None
+    """Also scores an off-topic paper that the generator never saw, which shows how large a score can be by chance.
+    `decoy: true` takes the default paper. It costs about one more attribution."""
     rescore: int = Field(default=20, ge=0, strict=True)
+    """Ideas that each half-precision scorer scores again in float32, to count the leaders that change. 0 is none."""
 
     @model_validator(mode="after")
     def _orders_to_write_from(self) -> Self:

@@ -47,16 +47,20 @@ def _existing(path: Path, info: ValidationInfo) -> Path:
 
 
 class ArxivPapers(Section):
-    """One paper by `id`, or the earliest `limit` of those in some categories."""
-
     model_config = ConfigDict(serialize_by_alias=True)
 
     id: Annotated[Text, AfterValidator(_arxiv_id)] | None = None
+    """One paper's arXiv id, in quotes, with or without a version. Give this or `categories`."""
     categories: Annotated[tuple[Annotated[Text, AfterValidator(category)], ...], Listed] = ()
+    """Takes the papers that are listed in any of these, such as `cs.LG`."""
     start: Day | None = Field(default=None, alias="from")
+    """The earliest day of first submission."""
     until: Day | None = None
+    """The latest day of first submission."""
     venue: Text | None = None
+    """Keeps only the papers whose journal reference or comments say that they appeared there, as in `ICLR 2026`."""
     limit: Count = 100
+    """The most papers that are taken, earliest first."""
 
     @property
     def selection(self) -> Selection:
@@ -79,13 +83,16 @@ class ArxivPapers(Section):
 
 
 class FocalSource(Section):
-    """`name` is a LaTeX paper's `focal_id`. `venue` and `published` replace what its papers say themselves."""
-
     path: Annotated[Path, AfterValidator(_existing)] | None = None
+    """A LaTeX main file, folder or archive, or a JSON Lines file of introductions. Give this or `arxiv`."""
     arxiv: Annotated[ArxivPapers, BeforeValidator(lambda v: {"id": v} if isinstance(v, str) else v)] | None = None
+    """One paper on arXiv, for which its id is enough, or a selection of papers."""
     name: Text | None = None
+    """A LaTeX paper's `focal_id` in the tables. If unset, its path as written."""
     venue: Text | None = None
+    """Replaces the venue that the papers give themselves. A LaTeX paper has none otherwise."""
     published: Day | None = None
+    """Replaces the date that the papers give themselves. A LaTeX paper has none otherwise."""
 
     @property
     def files(self) -> dict[str, Path]:
@@ -119,11 +126,12 @@ _INDEX_NAMES = get_args(IndexName)
 
 
 class AuditIndex(Section):
-    """Where references are looked for: a `file` of works with their `citations`, or an index that has a `name`."""
-
     name: Annotated[IndexName, one_of(*_INDEX_NAMES)] | None = None
+    """A service, or the study's own `corpus`. Give this or `file`."""
     file: File | None = None
+    """A file of papers, in any format that a corpus takes."""
     citations: File | None = None
+    """A file of the citations among the papers of `file`."""
 
     @model_validator(mode="after")
     def _one_place(self) -> Self:
@@ -142,20 +150,29 @@ def _index(value: Any) -> Any:
 
 class CitationAudit(Section):
     papers: FocalSources = ()
+    """The papers to audit, at least one. An entry may be just a path, or an id such as `"arxiv:2212.11867"`."""
     models: Annotated[Models, Listed] = ()
+    """The models that suggest references. With neither these nor `suggestions`, the papers are only read."""
     suggestions: Annotated[tuple[File, ...], Listed, AfterValidator(distinct)] = ()
+    """Files of suggestions made elsewhere."""
     runs: Count = Field(default=3, le=100)
+    """How often each model is asked about each paper, independently."""
     iterative: bool = False
+    """Asks once more for the answers that were not found. It needs an `index`."""
     index: Annotated[AuditIndex | None, BeforeValidator(_index)] = None
+    """Where references are looked up; a name or a path alone will do. If unset, nothing is looked up."""
     rule: Annotated[Rule, one_of(*get_args(Rule))] = "strict"
-
+    """The rule of existence that leads the report and decides what is asked again. Both are computed."""
     temperature: float = Field(default=1.0, ge=0, le=2)
+    """The sampling temperature. A model's own wins."""
     top_p: float | None = Field(default=None, gt=0, le=1)
-    # None grows with the number of slots.
+    """The share of probability that tokens are sampled from; if unset, the provider's. A model's own wins."""
     max_tokens: Count | None = None
+    """The cap on a reply. If unset, 120 a slot plus 240, and 2,000 more for a served model, which may reason."""
     field_tokens: Count = 64
-    # A refusal is an outcome, and asking until the model answers would hide it.
+    """The most tokens in each field of an `hf` model's reply."""
     attempts: Count = Field(default=1, le=10)
+    """Tries at a reply that holds no answer at all. More than one hides refusals, and so raises the rates."""
 
     @property
     def has_suggestions(self) -> bool:

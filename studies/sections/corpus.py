@@ -61,15 +61,18 @@ Index = Annotated[IndexName, one_of("semantic_scholar", "openalex")]
 
 
 class Arxiv(Section):
-    """Papers by category and day of first submission, harvested or read from Kaggle's `snapshot`; or by id."""
-
     model_config = ConfigDict(serialize_by_alias=True)
 
     categories: Annotated[tuple[Annotated[Text, AfterValidator(category)], ...], Listed] = ()
+    """Takes the papers that are listed or cross-listed in any of these, such as `cs.CL` or the whole archive `cs`."""
     start: Day | None = Field(default=None, alias="from")
+    """The earliest day, in UTC, on which a paper's first version was submitted."""
     until: Day | None = None
+    """The latest such day."""
     snapshot: File | None = None
+    """Kaggle's `arxiv-metadata-oai-snapshot.json`, to select from in place of a harvest."""
     ids: Annotated[tuple[Text, ...], Listed] = ()
+    """Takes just the papers with these arXiv ids. It goes with no other setting here."""
 
     @property
     def selection(self) -> Selection:
@@ -87,21 +90,25 @@ class Arxiv(Section):
 
 
 class Search(Section):
-    """The best hits for a query in the corpus's citation index."""
-
     query: Annotated[Text, Field(max_length=500)]
+    """The words to search for."""
     limit: Count = Field(default=100, le=1000)
+    """The most hits that are taken, best first."""
     before: Day | None = None
+    """Keeps only the works that are certain to be earlier than this day."""
 
 
 class Source(Section):
-    """Papers from one place, with an optional file of citations."""
-
     file: File | None = None
+    """A file of papers: BibTeX, RIS, CSL-JSON, a database's export, a spreadsheet, Parquet or a list of ids."""
     citations: File | None = None
+    """A file of citations, one a row. Any source but the starter may have one."""
     starter: bool = False
+    """Takes the 136 packaged papers. Their summaries and links are model-written, so they are not for findings."""
     arxiv: Arxiv | None = None
+    """Papers from arXiv, by category and date or by id."""
     search: Annotated[Search | None, BeforeValidator(lambda v: {"query": v} if isinstance(v, str) else v)] = None
+    """The best hits for a query in the citation index. The query alone will do."""
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -115,13 +122,17 @@ class Source(Section):
 
 
 class Corpus(Section):
-    """Where `citations` is not given, a corpus with a live source takes them from Semantic Scholar."""
-
     sources: tuple[Source, ...] = Field(min_length=1)
+    """Where the papers come from. Each entry gives one of `file`, `arxiv`, `search` and `starter`."""
     citations: Annotated[IndexName | Literal["none"], one_of("semantic_scholar", "openalex", "none")] | None = None
+    """The citation index, in which every paper is looked up for its count and references. If unset, `semantic_scholar`
+    where a source needs a service, and otherwise `none`."""
     fill_abstracts: bool = False
+    """Fetches missing abstracts from arXiv, then from the citation index (Semantic Scholar if that is `none`)."""
     follow: bool = False
+    """Runs the study again after each update of the library, unasked. It needs `budget` beside it."""
     budget: float | None = Field(default=None, ge=0)
+    """With `follow`, an update is taken only if the study's whole spend, with the update's cost, stays within this."""
 
     @property
     def index(self) -> IndexName:

@@ -36,27 +36,44 @@ def _rule_or_names(value: Any) -> Any:
 
 
 class Instances(Section):
-    """`train`, `validation` and `test` cap each split; None takes all. None words are all words."""
-
     files: Annotated[tuple[File, ...], Listed, AfterValidator(distinct)] = ()
+    """JSON Lines files of instances made elsewhere."""
     from_corpus: bool | None = None
+    """Builds instances from the corpus. If unset, true unless there are `files`; set it to use both."""
     train: _Amount | None = None
+    """The most training instances. If unset, all."""
     validation: _Amount | None = None
+    """The most validation instances. If unset, all."""
     test: _Amount | None = None
+    """The most test instances. If unset, all."""
     validation_from: Day | None = None
+    """The first day of the validation split. If unset, that split gets about a tenth of the targets."""
     test_from: Day | None = None
+    """The first day of the test split. If unset, that split gets about the latest tenth of the targets."""
     cutoff: LastDay | None = None
+    """The end of the generators' training data, for which a month or a year will do. Every test target is later."""
     least_sources: Count = Field(default=3, le=MOST_SOURCES)
+    """The fewest sources of an instance from the corpus."""
     most_sources: Count = Field(default=8, le=MOST_SOURCES)
+    """The most sources of an instance from the corpus."""
     source_words: _Amount | None = None
+    """The words of each abstract that a prompt shows. 0 shows only titles. If unset, all."""
     gold_words: Annotated[Count, Field(ge=3)] | None = None
+    """The most words in each field of a gold card from the corpus. If unset, all."""
     labeller: Model | None = None
+    """Labels the sources' roles and writes the gold cards. If unset, a gold card is sentences of the abstract."""
     roles: Annotated[tuple[Annotated[str, one_of(*ROLES)], ...], Listed, AfterValidator(distinct)] = ROLES[:4]
+    """The roles that keep a source. There are also `baseline`, `dataset` and `background`. `[]` keeps all sources."""
     contexts: File | None = None
+    """A file of the sentences that cite each source, which the labeller then reads in place of the abstracts."""
     candidates: Count = 30
+    """The most references of one target that are labelled."""
     domains: Annotated[tuple[Text, ...], BeforeValidator(_rule_or_names), AfterValidator(distinct)] = ("category",)
+    """A target's domain: `category`, `venue`, `none`, or a list of names, of which the embedder picks the nearest."""
     leak_words: Count = Field(default=8, ge=4, le=50)
+    """This many words in a row from a gold card count as a leak, if a prompt shows them."""
     drop_leaks: bool = False
+    """Leaves out the instances that leak. Otherwise they fail the run."""
 
     @property
     def models(self) -> tuple[ModelSpec, ...]:
@@ -109,32 +126,48 @@ class Instances(Section):
 
 
 class CardWriting(Section):
-    """How cards are sampled. `sentences`, `field_tokens` and `cut_fields` bound each field of an hf model's card."""
-
     temperature: float = Field(default=1.0, ge=0, le=2)
+    """The temperature at which cards are sampled. A model's own wins."""
     top_p: float | None = Field(default=None, gt=0, le=1)
+    """The share of probability that tokens are sampled from; if unset, the provider's. A model's own wins."""
     max_tokens: Count = 8000
+    """The cap on a whole reply of cards. It does not apply to judges. A model's own wins."""
     sentences: Count = 3
+    """The most sentences in each field of an `hf` model's card."""
     field_tokens: Count = 200
+    """The most tokens in each field of an `hf` model's card."""
     cut_fields: bool = False
+    """Cuts an `hf` model's field that has no whole sentence by `field_tokens`. Otherwise its reply fails."""
     attempts: Count = Field(default=3, le=10)
+    """Tries at a reply that is malformed, truncated or refused."""
 
 
 class IdeaSets(CardWriting):
     generators: Annotated[Models, Listed] = Field(min_length=1)
+    """The models that write cards. List one twice, under two labels, to compare its settings."""
     modes: Annotated[tuple[Annotated[Mode, one_of(*get_args(Mode))], ...], Listed, AfterValidator(distinct)] = Field(
         default=get_args(Mode), min_length=1
     )
+    """`set` asks for K differing cards in one reply. `sampled` asks K times for one card."""
     cards: Count = Field(default=3, ge=2, le=10)
+    """K, the number of cards in a set."""
     judges: Annotated[Models, Listed] = ()
+    """They judge the cards, with `attempts` tries and 3,600 tokens a reply unless they set `max_tokens`. Without any,
+    only embeddings and attribution measure the cards."""
     measures: Annotated[
         tuple[Annotated[Measure, one_of(*get_args(Measure))], ...], Listed, AfterValidator(distinct)
     ] = get_args(Measure)
+    """What is measured of the cards. All but `attribution` need a judge, and `matched_length` needs `impact`."""
     proxy: OpenModel | None = None
+    """An `hf` model that attributes the cards of generators with closed weights."""
     gamma: Share = 0.9
+    """In Creative Utility, each card weighs this much of the one taken before it. A change repeats no call."""
     yield_quality: Share = 0.5
+    """The least quality of a card that counts towards a set's Yield. A change repeats no call."""
     yield_distance: Share = 0.5
+    """The least distance between any two cards that count towards a set's Yield. A change repeats no call."""
     rated_pairs: File | None = None
+    """A file of people's ratings of pairs of cards, against which the distances are checked."""
 
     @property
     def models(self) -> tuple[ModelSpec, ...]:
@@ -175,18 +208,25 @@ def _not_yes(value: Any) -> Any:
 
 
 class Execution(Section):
-    """`time_limit` is in seconds, for each run. `generators` and `modes` are all of `idea_sets`' unless given."""
-
     command: Annotated[tuple[Argument, ...], Field(min_length=1), AfterValidator(_command)]
+    """The agent's program and arguments, run without a shell. `{folder}` and `{task}` stand for its folder and its task
+    file. The program is a name on your `PATH` or a path from the study file; give other files in full."""
     time_limit: Annotated[float, BeforeValidator(_not_yes)] = Field(default=3600.0, gt=0, le=WEEK)
+    """The seconds that the agent gets for each card."""
     environment: Annotated[tuple[Variable, ...], Listed, AfterValidator(distinct)] = ()
+    """The environment variables that the agent gets. It gets no others, not even `PATH` or `HOME`."""
     concurrency: Count = Field(default=1, le=64)
+    """How many agents run at a time."""
     generators: Annotated[tuple[Text, ...], Listed, Field(min_length=1), AfterValidator(distinct)] | None = None
+    """Whose cards are tested, each by its `label`, or else its `model`. If unset, all of `idea_sets.generators`."""
     modes: Annotated[tuple[Annotated[Mode, one_of(*get_args(Mode))], ...], Listed, AfterValidator(distinct)] = Field(
         default=get_args(Mode), min_length=1
     )
+    """The modes whose cards are tested."""
     instances: Count = 10
+    """How many test instances are drawn. All generators get the same, and a larger number keeps the earlier ones."""
     attempts: Count = Field(default=1, le=10)
+    """Tries, within one `ideatrace run`, for a card on which the agent fails."""
     # Kept apart from `command`, which is in the ledger's keys, so that a study can move and keep its results.
     _beside: Path = Path()
 

@@ -22,19 +22,20 @@ RESPONSE = "response"
 
 
 class Shortlist(Section):
-    """`ideas` for each topic. One whose cosine to an earlier one reaches `duplicate_similarity` is dropped."""
-
     ideas: Count = Field(default=10, le=1000)
+    """How many distinct ideas are listed for each topic."""
     duplicate_similarity: float = Field(default=0.85, gt=0, le=1)
+    """An idea is dropped if its cosine to an earlier one reaches this, or if it has the same title."""
 
 
 class Comparison(Section):
-    """Two lists of generators, by the names that the tables give them, paired by position."""
-
     # YAML reads a bare year as a number.
     name: Annotated[Text, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+    """The comparison's name in the tables and the report."""
     before: _Generators
+    """The generators that a change is measured from, each by its `label`, or else its `model`."""
     after: _Generators
+    """The generators that it is measured to. The two lists are paired by position."""
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
@@ -69,16 +70,23 @@ IDEA_FIELDS = ("title", *COMPONENTS)
 
 class Ideas(Section):
     per_set: Count = Field(default=5, le=1000)
+    """Ideas in each group, each a call of its own. The strategy `none` gets `retrieval.sets` such groups too."""
     temperature: float = Field(default=1.0, ge=0, le=2)
+    """The sampling temperature."""
     top_p: float | None = Field(default=None, gt=0, le=1)
+    """The share of probability that tokens are sampled from. If unset, the provider's."""
     max_tokens: Count = 3600
+    """The cap on a reply. For a served model that includes its thinking."""
     sentences: Count = 3
+    """The most sentences in each field of an `hf` model's idea."""
     field_tokens: Count = 200
+    """The most tokens in each field of an `hf` model's idea."""
     attempts: Count = Field(default=3, le=10)
+    """Replies that are asked for before an idea is left as truncated, refused or malformed."""
 
 
 class Import(Section):
-    """A file of ideas made elsewhere. `weights` names the open model that wrote them, if one did."""
-
     file: File
+    """A JSON Lines file of ideas or responses, each with its sources."""
     weights: OpenModel | None = None
+    """The open `hf` model that wrote them, if one did. It then attributes them as itself, not as a proxy."""

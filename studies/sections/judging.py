@@ -74,15 +74,21 @@ SampleSize = Annotated[Count | Literal["all"], WrapValidator(_count_or_all)]
 
 
 class MetricSettings(Section):
-    """A built-in metric, or with `rubric` and `scale` the study's own."""
-
     name: str
+    """`quality`, `local_novelty`, `global_novelty`, or a name for a metric of your own: up to 40 of a-z and 0-9, with
+    `_` between words, and no key of a built-in reply, such as `clarity`, `novelty` or `rationale`."""
     label: Annotated[Text, Field(max_length=80)] | None = None
+    """What the report calls the metric. A change repeats no call."""
     judges: Annotated[Models, Field(min_length=1)] | None = None
+    """Its own judges, in place of `judging.judges`."""
     per_cell: SampleSize | None = None
+    """How many ideas of each cell are judged on it. This wins over `judging.per_cell`."""
     rubric: File | None = None
+    """For your own metric, the Jinja file that asks for a score. It gets the values of `prompts.local_novelty`."""
     scale: Annotated[tuple[int, int], scale_within("score", 0, HIGHEST_SCORE)] | None = None
+    """For your own metric, the lowest and the highest score, within 0 and 100, such as `[1, 7]`."""
     against: Annotated[Against, one_of(*get_args(Against))] | None = None
+    """For your own metric, which `papers` the judge sees: the idea's own, prior work, or, if unset, `nothing`."""
 
     @model_validator(mode="after")
     def _built_in_or_whole(self) -> Self:
@@ -116,15 +122,18 @@ def _distinct_names(entries: tuple[MetricSettings, ...]) -> tuple[MetricSettings
 
 
 class PriorSearch(Section):
-    """Where prior work is looked for. `model` writes the queries, or on the web runs the search."""
-
     model_config = ConfigDict(serialize_by_alias=True)
 
     place: Annotated[Place, one_of(*get_args(Place))] = Field(default="corpus", alias="in")
+    """The collection that is searched. Global novelty is novelty within it."""
     before: Day | None = None
+    """Only the works that are certain to be earlier than this day count."""
     queries: Count = Field(default=3, le=10)
+    """The most queries for one idea."""
     hits: Count = Field(default=10, le=50)
+    """The most works that a judge sees."""
     model: Model | None = None
+    """Writes the queries, which otherwise come from the idea's words. `web` needs an `openai` one, to search."""
 
     @property
     def is_local(self) -> bool:
@@ -146,11 +155,17 @@ class Judging(Section):
         tuple[Annotated[MetricSettings, BeforeValidator(lambda v: {"name": v} if isinstance(v, str) else v)], ...],
         AfterValidator(_distinct_names),
     ] = Field(default=tuple(MetricSettings(name=name) for name in METRICS), min_length=1, alias="metrics")
+    """What the ideas are scored on. An entry may be just the name of a built-in metric."""
     judges: Models = Field(default=(), validate_default=True)
+    """The judges of every metric that names none of its own. Required unless all of them do."""
     per_cell: dict[str, SampleSize] = Field(default_factory=dict)
+    """By metric, how many ideas of each cell are judged. Otherwise all are, or 1 if it is against prior work."""
     search: Annotated[PriorSearch, BeforeValidator(lambda v: {"in": v} if isinstance(v, str) else v)] = PriorSearch()
+    """Where prior work is looked for. `search: openalex` is short for `search: {in: openalex}`."""
     max_tokens: Count = 3600
+    """The cap on a judge's reply. A judge's own wins."""
     attempts: Count = Field(default=3, le=10)
+    """Tries at a verdict that is malformed, truncated or refused."""
 
     @property
     def metrics(self) -> tuple[str, ...]:
@@ -219,15 +234,20 @@ UNAIDED = Rubric("unaided_novelty", "Unaided novelty", 1, 5)
 
 
 class LabelledFile(Section):
-    """`novel_from` is the lowest score that counts as "novel", where the labels are just that or "not novel"."""
-
     file: File
+    """The labelled ideas, as Parquet, JSON Lines, a JSON array, CSV or TSV."""
     name: Annotated[Text, Field(max_length=80)] | None = None
+    """Its `dataset` in the tables. If unset, the file's name."""
     metric: Text | None = None
+    """The only metric to judge, which is also what a `label` column means. If unset, all that are labelled."""
     scale: Annotated[tuple[int, int], scale_within("label", -100, 100)] | None = None
+    """The lowest and the highest label, onto which scores are stretched linearly. If unset, the metric's scale."""
     sample: Count | None = None
+    """How many of this file's items are judged, in place of `calibration.sample`."""
     papers: Count | None = None
+    """Shows the judge only this many of an item's papers, from the first. If unset, all."""
     novel_from: Count = 3
+    """The lowest rounded score that counts as novel, where the labels are just `novel` and `not novel`."""
 
     @property
     def title(self) -> str:
@@ -247,10 +267,15 @@ class Calibration(Section):
         BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
         AfterValidator(_named_apart),
     ] = Field(min_length=1)
+    """The labelled files. An entry may be just the path."""
     judges: Models = ()
+    """The judges to test. If none are named, each metric's under `judging`."""
     sample: Count | None = None
+    """How many items of each file are judged; if unset, all. A larger sample holds every smaller one."""
     max_tokens: Count | None = None
+    """The cap on a judge's reply. If unset, as in `judging`."""
     attempts: Annotated[Count, Field(le=10)] | None = None
+    """Tries at a verdict that is malformed, truncated or refused. If unset, as in `judging`."""
 
     @property
     def models(self) -> tuple[ModelSpec, ...]:

@@ -20,9 +20,13 @@ def ratable(judging: Judging | None) -> dict[str, Rubric]:
 
 class Rating(Section):
     ideas: Count = Field(default=20, le=2000)
+    """How many ideas are rated. All raters get the same ones."""
     sets: Count = Field(default=24, le=2000)
+    """How many idea sets are marked. Generators and modes share their instances."""
     topics: Names | None = None
+    """Where the ideas are drawn from. If unset, the attributed topics when `ranking` is a task, or else all."""
     tasks: Names | None = None
+    """Any of the built-in metrics, the study's own, `ranking` and `idea_sets`. If unset, all that apply."""
 
     def require_fit(self, judging: Judging | None, has_idea_sets: bool, topics: tuple[str, ...] | None) -> None:
         """`topics` is None where imported ideas bring topics of their own."""

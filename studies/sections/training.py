@@ -24,57 +24,84 @@ def _switched(value: Any) -> Any:
 
 
 class Lora(Section):
-    """Without `modules`, every linear layer but the head. Without `last_layers`, in every block."""
-
     rank: Count = 16
+    """The rank of the adapters."""
     alpha: Count = 32
+    """The adapters' update is scaled by this over `rank`."""
     modules: Names | None = None
+    """The linear layers that get adapters, by name, such as `q_proj`. If unset, all but the output head."""
     last_layers: Count | None = None
+    """Adapts only this many of the model's last blocks. If unset, all."""
 
 
 class Sft(Section):
-    """`batch` counts the examples of one update, over all processes; `micro_batch` is the most in one pass."""
-
     teacher: Model
+    """The model that writes the sets to learn from. It sees the sources, and never the gold card."""
     sets: Count = Field(default=1, le=100)
+    """The sets that the teacher writes for each instance."""
     instances: Count | None = None
+    """How many training instances the teacher writes for. If unset, all."""
     modes: Annotated[tuple[Annotated[Mode, one_of(*get_args(Mode))], ...], Listed, AfterValidator(distinct)] = ()
+    """What is taught: `set` for whole sets, `sampled` for single cards. If empty, what the objectives need."""
     learning_rate: float = Field(default=5e-6, gt=0, le=1)
+    """The learning rate at the start."""
     schedule: Schedule = "linear"
+    """How the learning rate falls over the steps."""
     batch: Count = 64
+    """The examples in one update, over all processes. It must be a multiple of `training.processes`."""
     epochs: Count = 1
+    """The passes over the teacher's sets."""
     micro_batch: Count = 4
+    """The most examples in one pass through the model. Lower it to save memory."""
     checkpoint_every: Count = 25
+    """The steps between two checkpoints."""
 
 
 class Grpo(Section):
     objectives: Annotated[
         tuple[Annotated[Objective, one_of(*get_args(Objective))], ...], Listed, AfterValidator(distinct)
     ] = Field(default=("set_reward",), min_length=1)
+    """One model is trained for each. `set_reward` rewards cards that are good and differ from those before them,
+    `quality` only good cards, and `darling` a single card that differs from the other rollouts."""
     learning_rate: float = Field(default=1e-6, gt=0, le=1)
+    """The learning rate at the start."""
     schedule: Schedule = "constant"
+    """How the learning rate falls over the steps."""
     prompts: Count = 12
+    """The instances in one step, over all processes. It must be a multiple of `training.processes`."""
     rollouts: Count = Field(default=4, ge=2)
+    """The replies that are sampled for each of those."""
     steps: Count = 600
+    """The number of updates, each on `prompts` × `rollouts` replies."""
     completion_tokens: Count = 4096
+    """The cap on a rollout, its thinking included."""
     temperature: float = Field(default=1.0, gt=0, le=2)
+    """The temperature at which rollouts are sampled."""
     beta: float = Field(default=0, ge=0)
+    """The weight of the KL term, which keeps the model near the one that it started from."""
     micro_batch: Count = 4
+    """The most rollouts in one pass through the model. Lower it to save memory."""
     checkpoint_every: Count = 25
-    # None takes vLLM where it is installed and there is a GPU.
+    """The steps between two checkpoints."""
     vllm: bool | None = None
+    """Samples the rollouts through vLLM. If unset, true where vLLM is installed and there is a CUDA GPU."""
     vllm_memory: float = Field(default=0.3, gt=0, lt=1)
+    """vLLM's share of each GPU's memory."""
 
 
 class Rewards(Section):
-    """A term that is left out is measured by the judge if there is one, and else by the study's embedder."""
-
     judge: Judge | None = None
+    """Measures the three terms below, as in `idea_sets`. If unset, the study's embedder measures them."""
     quality: Measurer | None = None
+    """What measures quality. By `embedding` it is the cosine to the gold card, which says nothing of impact."""
     distance: Measurer | None = None
+    """What measures the distance between two cards."""
     grounding: Measurer | None = None
+    """What measures whether a card's claim rests on the sources that it declares."""
     grounding_weight: Share = 0
+    """With this weight w and a grounding g, a card's quality q counts as q · (1 − w(1 − g))."""
     same_within: Share = 0.25
+    """For `darling`: a card joins the first class of meaning whose first card is no farther from it than this."""
 
     def judged(self, term: Term) -> bool:
         return self.judge is not None and getattr(self, term) != "embedding"
@@ -97,28 +124,40 @@ class Rewards(Section):
 
 
 class Monitor(Section):
-    """`judge` and `embedder` are held out: no reward comes from them."""
-
     every: Count = 25
+    """The steps between two measurements. It also measures at step 0 and at the end."""
     instances: Count = Field(default=32, ge=2)
+    """The validation instances that the model writes for each time."""
     judge: Judge | None = None
+    """A held-out judge for those sets. The one that gives the reward is refused."""
     embedder: Model | None = None
+    """A held-out embedder for those sets. One that gives a reward is refused."""
     tolerance: float = Field(default=0.25, gt=0, lt=1)
+    """It warns when a measure has lost more than this share of its value at step 0, or when the share of malformed sets
+    has risen by more."""
 
 
 class Training(CardWriting):
-    """The settings of `CardWriting` are the teacher's. The model thinks if `base` has `reasoning`."""
-
     base: Model
+    """The `hf` model to train. With `reasoning: on` it learns to think, and needs a teacher whose thinking shows."""
     output: Text = "trained"
+    """The folder for the trained models. It gets `sft`, and a folder for each objective."""
     cards: Count = Field(default=3, ge=2, le=10)
+    """K, the number of cards in a set."""
     lora: Annotated[Lora | None, BeforeValidator(_switched)] = None
+    """Trains LoRA adapters; `lora: true` takes the defaults. If unset, all weights are trained."""
     sft: Sft | None = None
+    """Supervised fine-tuning on a teacher's sets, which comes first. If unset, it is skipped."""
     grpo: Annotated[Grpo | None, BeforeValidator(_switched)] = None
+    """Reinforcement learning with GRPO; `grpo: true` takes the defaults. If unset, it is skipped."""
     rewards: Annotated[Rewards, BeforeValidator(_switched)] = Rewards()
+    """How GRPO's rollouts are measured."""
     monitor: Annotated[Monitor | None, BeforeValidator(_switched)] = Monitor()
+    """Watches GRPO for a collapse that its reward does not show. `monitor: false` turns it off."""
     processes: Count = Field(default=1, le=64)
+    """The processes that accelerate starts, one for each GPU."""
     accelerate_config: File | None = None
+    """A file from `accelerate config`, such as one that shards the weights with FSDP. DeepSpeed is refused."""
 
     _beside: Path = Path()
 
