@@ -70,7 +70,7 @@ class Instances(Section):
     """The most references of one target that are labelled."""
     domains: Annotated[tuple[Text, ...], BeforeValidator(_rule_or_names), AfterValidator(distinct)] = ("category",)
     """A target's domain: `category`, `venue`, `none`, or a list of names, of which the embedder picks the nearest."""
-    leak_words: Count = Field(default=8, ge=4, le=50)
+    leak_words: int = Field(default=8, ge=4, le=50, strict=True)
     """This many words in a row from a gold card count as a leak, if a prompt shows them."""
     drop_leaks: bool = False
     """Leaves out the instances that leak. Otherwise they fail the run."""
@@ -149,7 +149,7 @@ class IdeaSets(CardWriting):
         default=get_args(Mode), min_length=1
     )
     """`set` asks for K differing cards in one reply. `sampled` asks K times for one card."""
-    cards: Count = Field(default=3, ge=2, le=10)
+    cards: int = Field(default=3, ge=2, le=10, strict=True)
     """K, the number of cards in a set."""
     judges: Annotated[Models, Listed] = ()
     """They judge the cards, with `attempts` tries and 3,600 tokens a reply unless they set `max_tokens`. Without any,

@@ -69,7 +69,7 @@ class Grpo(Section):
     """How the learning rate falls over the steps."""
     prompts: Count = 12
     """The instances in one step, over all processes. It must be a multiple of `training.processes`."""
-    rollouts: Count = Field(default=4, ge=2)
+    rollouts: int = Field(default=4, ge=2, strict=True)
     """The replies that are sampled for each of those."""
     steps: Count = 600
     """The number of updates, each on `prompts` × `rollouts` replies."""
@@ -126,7 +126,7 @@ class Rewards(Section):
 class Monitor(Section):
     every: Count = 25
     """The steps between two measurements. It also measures at step 0 and at the end."""
-    instances: Count = Field(default=32, ge=2)
+    instances: int = Field(default=32, ge=2, strict=True)
     """The validation instances that the model writes for each time."""
     judge: Judge | None = None
     """A held-out judge for those sets. The one that gives the reward is refused."""
@@ -142,7 +142,7 @@ class Training(CardWriting):
     """The `hf` model to train. With `reasoning: on` it learns to think, and needs a teacher whose thinking shows."""
     output: Text = "trained"
     """The folder for the trained models. It gets `sft`, and a folder for each objective."""
-    cards: Count = Field(default=3, ge=2, le=10)
+    cards: int = Field(default=3, ge=2, le=10, strict=True)
     """K, the number of cards in a set."""
     lora: Annotated[Lora | None, BeforeValidator(_switched)] = None
     """Trains LoRA adapters; `lora: true` takes the defaults. If unset, all weights are trained."""
