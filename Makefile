@@ -20,9 +20,9 @@ lint: .venv/installed-for-tests
 ui: .venv/installed
 	$(BIN)/ideatrace ui
 
-# Writes docs/tables.md from the tables' declarations.
+# Writes the reference of the commands, the study file and the tables, from the code.
 docs: .venv/installed
-	$(BIN)/python -m ideatrace.assets.reference > docs/tables.md
+	$(BIN)/python docs/generator/reference_pages.py
 
 $(BIN)/pip:
 	$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit("ideatrace needs Python 3.11 to 3.14: make PYTHON=...")'

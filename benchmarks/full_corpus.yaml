@@ -1,4 +1,4 @@
-# The whole pipeline on 10,007 real arXiv papers with local models. docs/measurements.md has its figures.
+# The whole pipeline on 10,007 real arXiv papers with local models. docs/reference/measurements.md has its figures.
 # Point the two files at your copy of that corpus, then: ideatrace run benchmarks/full_corpus.yaml
 name: full-corpus
 seed: 0

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import dagster as dg
 import pytest
+from reference_pages import page
 
 from fakes.lab import served_study
 from fakes.whole_study import whole_study
 from ideatrace import assets
 from ideatrace.assets.graph import recipes
-from ideatrace.assets.reference import table_reference
 from ideatrace.orchestration.definitions import build_definitions
 from ideatrace.stages.running.planning import plan
 from ideatrace.studies.loading import load_study
@@ -79,7 +79,7 @@ def test_a_new_table_that_pays_is_one_file(lab, server, one_more_file):
     graph = build_definitions(lab.home, lab.folder).resolve_asset_graph()
     asset, [recipe] = graph.get(dg.AssetKey("shouted_titles")), [r for r in recipes() if r.name == "shouted_titles"]
     assert (asset.group_name, asset.tags["tier"], asset.code_version) == ("judging", "result", recipe.code_version)
-    assert "`shouted_titles`" in table_reference()
+    assert "`shouted_titles`" in page("tables.md")
 
 
 def test_a_table_stands_in_the_files_of_its_subject():

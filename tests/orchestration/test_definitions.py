@@ -1,14 +1,12 @@
 """The assets as the UI runs them: the IO manager locks and publishes."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import dagster as dg
 import pytest
 
 from fakes.lab import served_study
 from ideatrace.assets.graph import recipes
-from ideatrace.assets.reference import table_reference
 from ideatrace.orchestration import definitions
 from ideatrace.orchestration.definitions import build_definitions
 from ideatrace.orchestration.instance import open_instance
@@ -72,8 +70,3 @@ def test_the_sensor_registers_study_files_and_names_the_broken_ones(lab):
         result = sensor(dg.build_sensor_context(instance=instance))
     assert result.dynamic_partitions_requests[0].partition_keys == ["good", "starter"]
     assert 'did you mean "topics"' in result.skip_reason.skip_message and not result.run_requests
-
-
-def test_the_table_reference_is_up_to_date():
-    page = Path(__file__).parents[2] / "docs" / "tables.md"
-    assert page.read_text(encoding="utf-8") == table_reference() + "\n", "run `make docs`"
