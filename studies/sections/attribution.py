@@ -54,8 +54,7 @@ class Attribution(Section):
     topics: Count | Annotated[Topics, Field(min_length=1)] | None = None
     """The topics whose ideas are attributed: their names, or the size of a seeded sample. If unset, all."""
     per_set: Annotated[Count, Field(le=1000)] | None = None
-    """Ideas attributed in each group; if unset, `ideas.per_set`. A larger number has more ideas written, and those stay
-    out of diversity and judging."""
+    """Ideas attributed in each group; if unset, `ideas.per_set`. Any beyond that are written for attribution alone."""
     proxy: OpenModel | None = None
     """An `hf` model that scores the ideas of generators with closed weights. Its scores are labelled as a proxy's."""
     shuffles: int = Field(default=0, ge=0, le=200, strict=True)

@@ -133,8 +133,7 @@ class Monitor(Section):
     embedder: Model | None = None
     """A held-out embedder for those sets. One that gives a reward is refused."""
     tolerance: float = Field(default=0.25, gt=0, lt=1)
-    """It warns when a measure has lost more than this share of its value at step 0, or when the share of malformed sets
-    has risen by more."""
+    """It warns when a measure loses more than this share of its first value, or malformed sets rise by more."""
 
 
 class Training(CardWriting):
