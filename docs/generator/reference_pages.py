@@ -19,8 +19,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from pydantic.fields import FieldInfo
 
 from ideatrace.assets.graph import recipes
+from ideatrace.methods.literature.strategies import STRATEGIES
 from ideatrace.orchestration.cli import app
 from ideatrace.studies.model_spec import ModelSpec
+from ideatrace.studies.providers import PROVIDERS
 from ideatrace.studies.schema import Study
 from ideatrace.studies.section import Section, as_written
 from ideatrace.warehouse.declaration import Table
@@ -209,14 +211,22 @@ def tables() -> list[tuple[Table, tuple[str, ...]]]:
     return sorted(found, key=lambda one: one[0].name)
 
 
-_FROM_THE_CODE = {"commands": commands, "sections": sections, "tables": tables, "subjects": SUBJECTS, "MODEL": MODEL}
+_FROM_THE_CODE = {
+    "commands": commands,
+    "sections": sections,
+    "tables": tables,
+    "subjects": SUBJECTS,
+    "MODEL": MODEL,
+    "strategies": STRATEGIES,
+    "providers": PROVIDERS,
+}
 
 
 def page(name: str) -> str:
     environment = Environment(
         loader=FileSystemLoader(TEMPLATES), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {"anchor": anchor, "cell": lambda text: text.replace("|", "&#124;")}
+    environment.filters |= {"anchor": anchor, "code": _code, "cell": lambda text: text.replace("|", "&#124;")}
     text = environment.get_template(f"{name}.j2").render(_FROM_THE_CODE).strip()
     return f"<!-- `make docs` writes this page from the code and from docs/generator/{name}.j2. -->\n\n{text}\n"
 

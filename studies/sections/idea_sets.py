@@ -70,7 +70,7 @@ class Instances(Section):
     """The most references of one target that are labelled."""
     domains: Annotated[tuple[Text, ...], BeforeValidator(_rule_or_names), AfterValidator(distinct)] = ("category",)
     """A target's domain: `category`, `venue`, `none`, or a list of names, of which the embedder picks the nearest."""
-    leak_words: int = Field(default=8, ge=4, le=50, strict=True)
+    leak_words: Count = Field(default=8, le=50)
     """This many words in a row from a gold card count as a leak, if a prompt shows them."""
     drop_leaks: bool = False
     """Leaves out the instances that leak. Otherwise they fail the run."""

@@ -35,7 +35,7 @@ class Retrieval(Section):
     strategies: Annotated[tuple[Annotated[str, AfterValidator(_registered)], ...], AfterValidator(distinct)] = Field(
         default=PUBLISHED_STRATEGIES, min_length=1
     )
-    """The ways of choosing papers to compare; `none` shows none. Also `spread`, `guided` and `guided_similarity`."""
+    """The ways of choosing papers that the study compares."""
     sets: Count = Field(default=10, le=1000)
     """Literature sets for each topic and strategy."""
     papers: Count = Field(default=8, le=100)

@@ -126,7 +126,7 @@ class Rewards(Section):
 class Monitor(Section):
     every: Count = 25
     """The steps between two measurements. It also measures at step 0 and at the end."""
-    instances: int = Field(default=32, ge=2, strict=True)
+    instances: Count = 32
     """The validation instances that the model writes for each time."""
     judge: Judge | None = None
     """A held-out judge for those sets. The one that gives the reward is refused."""

@@ -87,7 +87,6 @@ def test_only_the_name_is_required_and_numbers_default_to_the_protocol(tmp_path)
         ("name: a\nseed: 1:30", "line 2: YAML reads 1:30 in base 60"),
         ("name: a\nbudget: 1:30.5", "in base 60"),
         (BASE + "generators: [{model: openai/x, extra_body: {a: [1e-2]}}]", "line 4: 1e-2 may be a number or text"),
-        (BASE + "instances: {leak_words: 3}", "instances.leak_words: Input should be greater than or equal to 4"),
         (BASE + "idea_sets: {generators: openai/x, cards: 1}", "idea_sets.cards: Input should be greater than or"),
         (BASE + "training: {base: hf/x, grpo: true, cards: 1}", "training.cards: Input should be greater than or"),
         (BASE + "training: {base: hf/x, grpo: {rollouts: 1}}", "training.grpo.rollouts: Input should be greater"),
