@@ -290,6 +290,8 @@ def ui(
 def main() -> None:
     # The collector's last passes over every module take longer than a small query.
     atexit.register(gc.freeze)
+    # At its default of 700 objects, it walks the libraries again and again while they load.
+    gc.set_threshold(20_000)
     # The rows of `sql` are all its work, so it ends with their reader.
     if sys.argv[1:2] != ["sql"]:
         outlive_readers()

@@ -1,8 +1,11 @@
-"""Dagster's SQLite event log, with the connection to its index kept open."""
+"""Dagster's SQLite event log, with its connections kept open.
+
+Dagster has no public class to derive it from, so pyproject.toml bounds Dagster's version.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, Self
 
 import sqlalchemy
@@ -11,37 +14,40 @@ from dagster._core.storage.event_log.sqlite.sqlite_event_log import INDEX_SHARD_
 _BUSY_SECONDS = 60
 
 
-@lru_cache(maxsize=8)
-def _unpooled(address: str) -> sqlalchemy.Engine:
-    """An engine keeps its compiled statements."""
-    return sqlalchemy.create_engine(address, poolclass=sqlalchemy.NullPool, connect_args={"timeout": _BUSY_SECONDS})
-
-
 class EventLog(SqliteEventLogStorage):
-    """The stock log builds an engine for every query, thousands a run, which is most of a small study's time.
-
-    A run's own file is still closed after each query: the UI watches it, and it changes only then.
-    """
+    """The stock log builds an engine for every query, thousands a run, which is most of a small study's time."""
 
     @classmethod
     def from_config_value(cls, inst_data: Any, config_value: Any) -> Self:
         return cls(inst_data=inst_data, **config_value)
 
     @cached_property
-    def _index(self) -> sqlalchemy.Engine:
-        address = self.conn_string_for_shard(INDEX_SHARD_NAME)
-        return sqlalchemy.create_engine(address, connect_args={"timeout": _BUSY_SECONDS})
+    def _engines(self) -> dict[str, sqlalchemy.Engine]:
+        return {}
+
+    def _engine(self, shard: str) -> sqlalchemy.Engine:
+        if shard not in self._engines:
+            engine = sqlalchemy.create_engine(
+                self.conn_string_for_shard(shard), connect_args={"timeout": _BUSY_SECONDS}
+            )
+            if shard != INDEX_SHARD_NAME:
+                # The UI watches a run's own file, which changes only at a checkpoint.
+                sqlalchemy.event.listen(
+                    engine, "connect", lambda file, _: file.execute("pragma wal_autocheckpoint = 1")
+                )
+            self._engines[shard] = engine
+        return self._engines[shard]
 
     @cached_property
     def _tables(self) -> frozenset[str]:
-        return frozenset(sqlalchemy.inspect(self._index).get_table_names())
+        return frozenset(sqlalchemy.inspect(self._engine(INDEX_SHARD_NAME)).get_table_names())
 
     def has_table(self, table_name: str) -> bool:
         return table_name in self._tables or super().has_table(table_name)
 
     @contextmanager
     def index_connection(self) -> Iterator[sqlalchemy.Connection]:
-        with self._db_lock, self._index.begin() as connection:
+        with self._db_lock, self._engine(INDEX_SHARD_NAME).begin() as connection:
             yield connection
 
     @contextmanager
@@ -49,9 +55,10 @@ class EventLog(SqliteEventLogStorage):
         if run_id not in self._initialized_dbs:
             with super().run_connection(run_id):
                 pass
-        with self._db_lock, _unpooled(self.conn_string_for_shard(str(run_id))).begin() as connection:
+        with self._db_lock, self._engine(str(run_id)).begin() as connection:
             yield connection
 
     def dispose(self) -> None:
         super().dispose()
-        self._index.dispose()
+        for engine in self._engines.values():
+            engine.dispose()

@@ -2,8 +2,11 @@
 
 import base64
 import hashlib
+import importlib.metadata
 import os
 import re
+import zlib
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from uuid import uuid4
@@ -12,6 +15,7 @@ import altair as alt
 import duckdb
 import jinja2
 import vl_convert
+from platformdirs import user_cache_path
 
 from ..studies.errors import IdeatraceError
 from .caveats import caveats
@@ -99,7 +103,15 @@ def _sha256(script: str) -> str:
 
 @cache
 def _vega() -> str:
+    """Bundling takes seconds, so the result is kept among the user's caches. zlib's checksum tells if it is whole."""
     version = "_".join(alt.SCHEMA_VERSION.split(".")[:2])
-    # The library's stub marks its optional `snippet` as required.
-    bundle = vl_convert.javascript_bundle(vl_version=version)  # pyright: ignore[reportCallIssue]
+    kept = user_cache_path("ideatrace") / f"vega-{version}-{importlib.metadata.version('vl-convert-python')}.zlib"
+    try:
+        bundle = zlib.decompress(kept.read_bytes()).decode()
+    except (OSError, zlib.error):
+        # The library's stub marks its optional `snippet` as required.
+        bundle = vl_convert.javascript_bundle(vl_version=version)  # pyright: ignore[reportCallIssue]
+        with suppress(OSError):
+            kept.parent.mkdir(parents=True, exist_ok=True)
+            kept.write_bytes(zlib.compress(bundle.encode()))
     return re.sub(r"<(?=/script|!--)", r"\\x3c", bundle, flags=re.IGNORECASE)

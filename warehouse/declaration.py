@@ -140,8 +140,8 @@ class Table:
         )
         return (unique, *self.rules)
 
-    def ddl(self, database: str) -> str:
-        """Statements that create or replace the table, with its comments."""
+    def ddl(self, database: str, comments: bool = True) -> str:
+        """Statements that create or replace the table. Its comments take five times as long as the rest."""
         name = f"{identifier(database)}.main.{self.name}"
         # DuckDB's compression makes vectors half as large again, and several times slower to read.
         columns = ", ".join(
@@ -154,4 +154,4 @@ class Table:
             f"comment on table {name} is {literal(self.description)}",
             *(f"comment on column {name}.{identifier(c.name)} is {literal(c.description)}" for c in self.columns),
         ]
-        return ";\n".join(statements)
+        return ";\n".join(statements) if comments else statements[0]

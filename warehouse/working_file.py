@@ -1,6 +1,6 @@
 """A study's own DuckDB file: its tables, and what each was built from. Users never open it."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -97,7 +97,7 @@ class WorkingFile:
     ) -> Build:
         """Store, check and record a table in one transaction. Lazy content may still add problems and notes."""
         with duckdb_files.sparing(self.connection, table.name, compress=False), self._transaction():
-            self.connection.execute(table.ddl(DATABASE))
+            self.connection.execute(table.ddl(DATABASE, comments=False))
             self._insert(table, content)
             summary = f"select count(*), coalesce(sum(hash(stored)), 0) from {table.name} as stored"
             [(rows, total)] = self.connection.execute(summary).fetchall()
@@ -123,6 +123,16 @@ class WorkingFile:
                 self._note(table.name, uses.keys, anew=uses.whole and not (problems or broken))
         self.builds[table.name] = build
         return build
+
+    def empty(self, tables: Sequence[tuple[Table, Fingerprint]]) -> None:
+        """As `replace` with no rows, for many tables in one transaction."""
+        now = datetime.now(UTC)
+        builds = {table.name: Build(fingerprint=made, built_at=now, digest="0-0") for table, made in tables}
+        with self._transaction():
+            for table, _ in tables:
+                self.connection.execute(table.ddl(DATABASE, comments=False))
+                self._record(table.name, builds[table.name])
+        self.builds |= builds
 
     def mark_failed(self, table: str, fingerprint: Fingerprint, failure: str) -> None:
         self.builds[table] = Build(fingerprint=fingerprint, built_at=datetime.now(UTC), failure=failure)
@@ -150,7 +160,7 @@ class WorkingFile:
         if anew:
             self.connection.execute("delete from meta.uses where name = ?", [table])
         if keys:
-            self.connection.register("used", pa.table({"key": list(keys)}))
+            self.connection.register("used", _stream(pl.DataFrame({"key": list(keys)})))
             known = "select key from meta.uses where name = $1"
             self.connection.execute(
                 f"insert into meta.uses select $1, key from used where key not in ({known})", [table]

@@ -130,11 +130,12 @@ class StudyRun:
 
     def leave_empty(self) -> None:
         """Stores the tables that are not asked for and hold no rows. Dagster has nothing to learn of those."""
-        standings = self.standings()
+        standings, unasked = self.standings(), []
         for recipe in self.freshness.recipes:
             standing, build = standings[recipe.name], self.working.builds.get(recipe.name)
             if not (self.freshness.wanted[recipe.name] or standing.build or (build and build.rows)):
-                self.working.replace(recipe.table, [], standing.fingerprint, [], [])
+                unasked.append((recipe.table, standing.fingerprint))
+        self.working.empty(unasked)
 
     def store(self, output: TableOutput) -> Build:
         recipe, standings = output.recipe, self.standings()

@@ -140,7 +140,7 @@ def _replace_changed(working: WorkingFile, standings: Mapping[str, Standing]) ->
     published = dict(working.connection.execute(query, [working.study]).fetchall())
     for name, standing in standings.items():
         if published.get(name) != (standing.build.digest if standing.build else None):
-            _replace(working, name, f"from {DATABASE}.main.{name}" if standing.build else None)
+            _replace(working, name, f"from {DATABASE}.main.{name}" if standing.build and standing.build.rows else None)
 
 
 def _replace(working: WorkingFile, table: str, source: str | None) -> None:
