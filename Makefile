@@ -1,15 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+INSTALLER := $(BIN)/pip
+PIP := $(INSTALLER) install --quiet --constraint constraints.txt
+# `make test SUBJECT=attribution` runs one subject's tests; so does test-quick.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(SUBJECT:%=--subject=%)
 
-.PHONY: run test lint ui docs
+.PHONY: run test test-quick lint ui docs
 
 # `make run STUDY=study.yaml` runs your own study; without one, the starter.
 run: .venv/installed
 	$(BIN)/ideatrace run $(STUDY)
 
 test: .venv/installed-for-tests
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+	$(PYTEST)
+
+# No model, no whole study and no browser; tests/choosing.py has the rule.
+test-quick: .venv/installed-for-tests
+	$(PYTEST) --quick -rfE
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

@@ -1,6 +1,9 @@
+import gc
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
+import httpcore2
 import pytest
 from hypothesis import settings
 
@@ -14,6 +17,17 @@ from ideatrace.warehouse.records.studies import Records, connect
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+# As the command line sets it.
+gc.set_threshold(20_000)
+# Each HTTP client would read the machine's certificates again, which takes longer than most tests.
+httpcore2.default_ssl_context = cache(httpcore2.default_ssl_context)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def libraries_are_no_garbage():
+    """Unloading a model collects garbage, which would walk every library that the tests have imported."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -31,8 +45,8 @@ def server():
 
 
 @pytest.fixture
-def lab(tmp_path):
-    return Lab(tmp_path)
+def lab(tmp_path, request):
+    return Lab(tmp_path, dagster=request.node.get_closest_marker("dagster") is not None)
 
 
 @pytest.fixture(autouse=True, scope="session")

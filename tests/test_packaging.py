@@ -6,10 +6,13 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
 FOLDERS = [path.parent.name for path in ROOT.glob("*/__init__.py")]
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_every_source_file_and_runs_outside_the_checkout(lab, tmp_path):
     source, installed = tmp_path / "source", tmp_path / "installed"
     for folder in FOLDERS:

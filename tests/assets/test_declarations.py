@@ -92,6 +92,8 @@ def test_a_table_stands_in_the_files_of_its_subject():
         assert not (recipe.table.models and recipe.table.stage == ANALYSIS) or subject == "training", recipe.name
 
 
+@pytest.mark.slow
+@pytest.mark.dagster
 def test_a_study_of_every_section_pays_only_for_what_was_declared_and_planned(lab, server, tiny_writer):
     study = load_study(lab.write(whole_study(lab.folder, server, tiny_writer)))
     planned = {(one.table, one.model): one.calls for one in plan(lab.home, study, recipes()).costs}

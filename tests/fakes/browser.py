@@ -1,12 +1,10 @@
 """A real Chromium for tests, kept off the network."""
 
 import shutil
-from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import pytest
-from playwright.sync_api import Browser, Page, sync_playwright
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 _QUIET = [
@@ -20,8 +18,10 @@ _QUIET = [
 
 
 @contextmanager
-def chromium() -> Iterator[Browser]:
-    """Skips the test where there is no Chromium."""
+def chromium():
+    """Skips the test where there is no Chromium. With `--quick`, the import does."""
+    from playwright.sync_api import sync_playwright
+
     path = next(filter(None, map(shutil.which, _NAMES)), None)
     if path is None:
         pytest.skip(f"no browser on PATH; looked for {', '.join(_NAMES)}")
@@ -37,12 +37,12 @@ def chromium() -> Iterator[Browser]:
 class Visit:
     """A page, with every address that it asked for and every error, warning and dialog that it raised."""
 
-    page: Page
+    page: object
     requests: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
 
-def visit(browser: Browser, url: str, width: int = 1200, height: int = 900) -> Visit:
+def visit(browser, url: str, width: int = 1200, height: int = 900) -> Visit:
     seen = Visit(browser.new_page(viewport={"width": width, "height": height}))
 
     def on_console(message):

@@ -4,7 +4,7 @@ import io
 import os
 import subprocess
 import sys
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from unittest.mock import patch
 
@@ -12,9 +12,11 @@ import duckdb
 import yaml
 
 from ideatrace.orchestration.cli import main
+from ideatrace.studies.errors import describe
 from ideatrace.warehouse.home import Home
 
 COMMAND = [sys.executable, "-m", "ideatrace.orchestration.cli"]
+RUN_A_STUDY = ("run", "ideate", "attribute")
 
 
 @dataclass
@@ -37,9 +39,30 @@ def served_study(server, **changes):
     } | changes
 
 
+def build_in_turn(run, job, tables):
+    """What Dagster does for a run, without its events, which take longer than a small study's tables.
+
+    A table that fails, or fails a check, stops those that are made from it. Returns the first failure.
+    """
+    failures = {}
+    for recipe in (recipe for recipe in run.freshness.recipes if recipe.name in tables):
+        if stopped := [failures[name] for name in recipe.inputs if name in failures]:
+            failures[recipe.name] = stopped[0]
+            continue
+        try:
+            build = run.store(run.make(recipe, {name: run.input(name, recipe.name) for name in recipe.inputs}))
+        except Exception as error:
+            failures[recipe.name] = describe(error)
+        else:
+            failures |= {recipe.name: build.failure} if build.failure else {}
+    return next(iter(failures.values()), None)
+
+
 class Lab:
-    def __init__(self, folder):
-        self.folder = folder
+    """`start` always runs the real command. Without `dagster`, a run in this process builds its tables in turn."""
+
+    def __init__(self, folder, dagster=False):
+        self.folder, self.dagster = folder, dagster
         self.home = Home(folder / "home")
         self.environment = {"IDEATRACE_HOME": str(self.home.root)}
 
@@ -52,7 +75,9 @@ class Lab:
         """Runs in this process, which saves importing Dagster each time."""
         out, err = io.StringIO(), io.StringIO()
         argv = ["ideatrace", *map(str, arguments)]
-        with patch.dict(os.environ, self.environment), patch.object(sys, "argv", argv):
+        with patch.dict(os.environ, self.environment), patch.object(sys, "argv", argv), ExitStack() as stack:
+            if not self.dagster and argv[1] in RUN_A_STUDY:
+                stack.enter_context(patch("ideatrace.orchestration.commands.run.execute", build_in_turn))
             try:
                 with redirect_stdout(out), redirect_stderr(err):
                     main()
@@ -80,8 +105,12 @@ class Lab:
         return out, {line.rpartition("|")[2].strip() for line in err.splitlines()} & {"dagster", "torch", "openai"}
 
     def rows(self, query, *parameters):
+        return self.rows_of_each({query: query}, *parameters)[query]
+
+    def rows_of_each(self, queries, *parameters):
+        """By the queries' names. Opening the warehouse takes far longer than a query."""
         with duckdb.connect(self.home.warehouse, read_only=True) as warehouse:
-            return warehouse.execute(query, parameters).fetchall()
+            return {name: warehouse.execute(query, parameters).fetchall() for name, query in queries.items()}
 
     def value(self, query, *parameters):
         [(value,)] = self.rows(query, *parameters)

@@ -56,9 +56,9 @@ def publish_rows(lab, rows, **changes):
     duckdb_files.create(lab.home.warehouse)
     with duckdb.connect(lab.home.warehouse) as warehouse:
         for table in RUN_TABLES:
-            warehouse.execute(table.ddl("warehouse"))
+            warehouse.execute(table.ddl("warehouse", comments=False))
         for table in (table for table in (*TABLES, CARDS, INSTANCE_SOURCES) if table.name in rows):
-            warehouse.execute(table.ddl("warehouse").replace(" not null", ""))
+            warehouse.execute(table.ddl("warehouse", comments=False).replace(" not null", ""))
             frame = pl.DataFrame(rows[table.name], table.schema).select(pl.lit("trial").alias("study"), pl.all())
             warehouse.from_arrow(frame).insert_into(table.name)
             stage = "insert into stages values ('trial', ?, 'ideas', 'fresh', 'up to date', true, 1, null, 'digest')"

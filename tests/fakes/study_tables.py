@@ -314,7 +314,7 @@ class Analysed:
         if name in self._built:
             return
         table = all_tables()[name]
-        self.connection.execute(table.ddl("memory"))
+        self.connection.execute(table.ddl("memory", comments=False))
         if name in models() and name not in self._inputs:
             for source in models()[name].inputs:
                 self.build(source)
@@ -373,7 +373,7 @@ def publish(*studies, states=(), notes=(), settings=None):
     settings = settings or Study(name="study", corpus={"sources": [{"starter": True}]}).model_dump_json()
     states = {table: rest for table, *rest in states}
     for table in (*all_tables().values(), *runs.RUN_TABLES):
-        warehouse.execute(table.ddl("memory"))
+        warehouse.execute(table.ddl("memory", comments=False))
     for study in studies:
         name = study.study
         described = "insert into studies values (?, 'study.yaml', ?, '0.1.0', '2026-01-02', null)"

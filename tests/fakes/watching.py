@@ -18,8 +18,8 @@ def contents(lab, study=None):
     def rounded(row):
         return tuple(round(value, 9) if isinstance(value, float) else value for value in row)
 
-    query = "from {} where study = coalesce(?, study) order by all"
-    return {recipe.name: [*map(rounded, lab.rows(query.format(recipe.name), study))] for recipe in recipes()}
+    queries = {recipe.name: f"from {recipe.name} where study = coalesce(?, study) order by all" for recipe in recipes()}
+    return {name: [*map(rounded, rows)] for name, rows in lab.rows_of_each(queries, study).items()}
 
 
 def hold(server, kind, after):
@@ -35,7 +35,7 @@ def hold(server, kind, after):
     return reached, release
 
 
-def wait_for(condition, process, pause=0.002):
+def wait_for(condition, process, pause=0.01):
     deadline = time.monotonic() + 240
     while not condition() and process.poll() is None:
         assert time.monotonic() < deadline

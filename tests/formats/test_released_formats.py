@@ -15,6 +15,7 @@ from ideatrace.warehouse.storage.formats import FORMAT
 
 ARCHIVES = sorted(Path(__file__).parent.glob("format-*.tar.xz"))
 PAID_FOR = ("ideas", "judge_scores", "idea_embeddings", "literature_sets", "human_ratings")
+pytestmark = pytest.mark.dagster
 
 
 @pytest.fixture(params=ARCHIVES, ids=lambda archive: archive.name)
@@ -27,7 +28,12 @@ def stored(request, lab):
         table: f"""select "{'", "'.join(names)}" from {table} where study = 'kept' order by all"""
         for table, names in lab.rows(f"{columns} group by all")
     }
-    return {table: (query, lab.rows(query)) for table, query in queries.items()}
+    return {table: (queries[table], rows) for table, rows in lab.rows_of_each(queries).items()}
+
+
+def holds(lab, stored):
+    queries = {table: query for table, (query, _) in stored.items()}
+    return {table: (queries[table], rows) for table, rows in lab.rows_of_each(queries).items()}
 
 
 def test_there_is_an_archive_of_the_first_format():
@@ -39,11 +45,11 @@ def test_it_is_read_reported_exported_and_shared_with_a_new_study_whole(stored, 
     assert "openai/writer" in lab.command("status", "kept").out
     assert lab.command("report", "kept").code == 0
     lab.run({"name": "new", "corpus": {"sources": [{"file": "papers.csv"}]}}, file="new.yaml")
-    assert {table: (query, lab.rows(query)) for table, (query, _) in stored.items()} == stored
+    assert holds(lab, stored) == stored
     assert "run it again" in lab.command("prune", "--yes").err
     for command in (["export", "kept", lab.folder / "out"], ["remove", "kept", "-y"], ["import", lab.folder / "out"]):
         assert lab.command(*command).code == 0
-    assert {table: (query, lab.rows(query)) for table, (query, _) in stored.items()} == stored
+    assert holds(lab, stored) == stored
 
 
 @pytest.mark.parametrize("with_tables", [True, False], ids=["whole", "from the ledger and records alone"])

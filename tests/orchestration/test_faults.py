@@ -8,7 +8,7 @@ import threading
 import time
 import zlib
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import duckdb
 import pytest
@@ -36,11 +36,18 @@ def rambling(body):
 
 @contextmanager
 def watched(warehouse):
-    """Opens the warehouse again and again. Gives what it saw: numbers of ideas, and errors."""
+    """Opens the warehouse as it changes, and every second. Gives what it saw: numbers of ideas, and errors."""
     seen, done = set(), threading.Event()
 
     def watch():
-        while not done.wait(0.05):
+        last = None
+        while not done.wait(0.02):
+            with suppress(FileNotFoundError):
+                file = warehouse.stat()
+                state = file.st_ino, file.st_size, file.st_mtime_ns, int(time.monotonic())
+                if state == last:
+                    continue
+                last = state
             try:
                 with duckdb.connect() as reader:
                     reader.execute(f"attach '{warehouse}' as seen (read_only); use seen")

@@ -62,6 +62,7 @@ def requested(lab):
     return found if isinstance(found, list) else []
 
 
+@pytest.mark.dagster
 def test_a_study_stays_frozen_until_it_is_refreshed_and_then_pays_only_for_the_change(lab, live, server, study):
     schedule = build_definitions(lab.home, lab.folder).resolve_schedule_def("daily_refresh")
     assert isinstance(schedule(dg.build_schedule_context()), dg.SkipReason)

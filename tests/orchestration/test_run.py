@@ -24,11 +24,12 @@ from ideatrace.studies.loading import load_study
 from ideatrace.studies.sections.literature import STRATEGIES
 
 SECRET = "sk-this-must-reach-no-file"
+pytestmark = pytest.mark.dagster
 
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
-    lab = Lab(tmp_path_factory.mktemp("finished"))
+    lab = Lab(tmp_path_factory.mktemp("finished"), dagster=True)
     lab.environment["OPENAI_API_KEY"] = SECRET
     with ScriptedServer() as server:
         lab.environment["OPENAI_BASE_URL"] = server.url
@@ -208,7 +209,8 @@ def test_no_stale_row_is_published_after_an_edit_or_until(lab, server):
     lab.run(edited, "--until", "literature")
     states = lab.states()
     assert (states["literature_sets"], states["ideas"], states["diversity"]) == ("fresh", "stale", "stale")
-    assert [name for name, state in states.items() if state != "fresh" and lab.rows(f"from {name}")] == []
+    unfresh = lab.rows_of_each({name: f"from {name}" for name, state in states.items() if state != "fresh"})
+    assert [name for name, rows in unfresh.items() if rows] == []
     assert ideas[0][9] not in lab.home.report("trial").read_text(encoding="utf-8")
 
     lab.run(served_study(server))
