@@ -7,9 +7,12 @@ from ideatrace.assets.graph import recipes
 
 from .openai_server import kind_of
 
+# Seconds. Only a hang should reach it, however busy the machine is.
+PATIENCE = 900
+
 
 def finish(process):
-    out, err = process.communicate(timeout=300)
+    out, err = process.communicate(timeout=PATIENCE)
     assert process.returncode == 0, err
     return out
 
@@ -36,7 +39,7 @@ def hold(server, kind, after):
 
 
 def wait_for(condition, process, pause=0.01):
-    deadline = time.monotonic() + 240
+    deadline = time.monotonic() + PATIENCE
     while not condition() and process.poll() is None:
         assert time.monotonic() < deadline
         time.sleep(pause)

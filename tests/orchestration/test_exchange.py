@@ -62,7 +62,7 @@ def test_an_export_holds_one_study_and_what_made_it(exported):
 
 def test_an_import_gives_the_same_tables_report_and_ratings_without_a_model(exported, lab):
     origin, folder = exported
-    assert lab.heavy_imports("import", folder)[1] == {"dagster"}
+    assert lab.heavy_imports("import", folder)[1] == set()
     assert contents(lab) == contents(origin, "trial")
     assert contents(lab)["human_ratings"]
     assert lab.rows("from spend order by all") == origin.rows("from spend where study = 'trial' order by all")

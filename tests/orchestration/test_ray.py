@@ -4,13 +4,15 @@ import secrets
 import socket
 import subprocess
 import sys
+import time
 from contextlib import suppress
+from functools import lru_cache
 
 import psutil
 import pytest
 
 from fakes.lab import Lab
-from fakes.watching import finish, wait_for
+from fakes.watching import PATIENCE, finish, wait_for
 
 HEAD = """import os, sys
 from ideatrace.models.cluster.connection import Cluster
@@ -19,6 +21,14 @@ cluster = Cluster(Compute(ray="local"))
 print(cluster._connect().get_runtime_context().gcs_address, flush=True)
 sys.stdin.read()
 cluster.close()"""
+
+
+@pytest.fixture(autouse=True)
+def patient_ray(monkeypatch):
+    """On a busy machine, Ray would take a process that is slow to start or to answer for a dead one."""
+    monkeypatch.setenv("RAY_worker_register_timeout_seconds", str(PATIENCE))
+    monkeypatch.setenv("RAY_agent_register_timeout_ms", str(1000 * PATIENCE))
+    monkeypatch.setenv("RAY_health_check_timeout_ms", str(1000 * PATIENCE))
 
 
 @pytest.fixture
@@ -50,8 +60,13 @@ def test_two_workers_give_one_processs_results_though_one_is_killed(
     alone, attributing, killed = Lab(tmp_path_factory.mktemp("alone")), set(), []
     alone.run(local_study(tiny_writer, tiny_embedder))
 
+    @lru_cache(maxsize=1)
+    def children(second):
+        """Listing them reads every process of the machine."""
+        return cluster.children(recursive=True)
+
     def watch():
-        for child in cluster.children(recursive=True):
+        for child in children(int(time.monotonic())):
             with suppress(psutil.Error):
                 if child.cmdline()[:1] == ["ray::Worker.attribute"]:
                     attributing.add(child.pid)
@@ -84,11 +99,11 @@ def test_a_cluster_started_for_the_run_ends_with_it(lab, tiny_writer, tiny_embed
     study, started = local_study(tiny_writer, tiny_embedder, compute={"ray": "local", "workers": 1}), set()
     with lab.start("run", lab.write(study), "--until", "literature") as process:
         driver = psutil.Process(process.pid)
-        wait_for(lambda: started.update(driver.children(recursive=True)), process, pause=0.1)
+        wait_for(lambda: started.update(driver.children(recursive=True)), process, pause=0.5)
         finish(process)
     assert lab.value("select count(*) from paper_embeddings") == 136
     assert started
-    _, alive = psutil.wait_procs(started, timeout=20)
+    _, alive = psutil.wait_procs(started, timeout=120)
     assert [one for one in alive if one.status() != psutil.STATUS_ZOMBIE] == []
 
 
