@@ -61,6 +61,6 @@ def pytest_collection_modifyitems(config, items):
         config.hook.pytest_deselected(items=list(slow))
         items[:] = [item for item in items if item not in slow]
     else:
-        # Workers take whole files in this order, so they end together.
+        # Workers take whole files in this order. With the longest first, they end together.
         slow_files = {item.path for item in slow}
-        items.sort(key=lambda item: item.path not in slow_files)
+        items.sort(key=lambda item: ("orchestration" not in folders_of(item.path, config), item.path not in slow_files))

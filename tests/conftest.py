@@ -46,7 +46,8 @@ def server():
 
 @pytest.fixture
 def lab(tmp_path, request):
-    return Lab(tmp_path, dagster=request.node.get_closest_marker("dagster") is not None)
+    markers = {marker.name for marker in request.node.iter_markers()}
+    return Lab(tmp_path, dagster="dagster" in markers, report="no_report" not in markers)
 
 
 @pytest.fixture(autouse=True, scope="session")

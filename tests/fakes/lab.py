@@ -59,10 +59,10 @@ def build_in_turn(run, job, tables):
 
 
 class Lab:
-    """`start` always runs the real command. Without `dagster`, a run in this process builds its tables in turn."""
+    """`start` always runs the whole command. In this process, a run has Dagster and writes its report only as told."""
 
-    def __init__(self, folder, dagster=False):
-        self.folder, self.dagster = folder, dagster
+    def __init__(self, folder, dagster=False, report=True):
+        self.folder, self.dagster, self.report = folder, dagster, report
         self.home = Home(folder / "home")
         self.environment = {"IDEATRACE_HOME": str(self.home.root)}
 
@@ -78,6 +78,8 @@ class Lab:
         with patch.dict(os.environ, self.environment), patch.object(sys, "argv", argv), ExitStack() as stack:
             if not self.dagster and argv[1] in RUN_A_STUDY:
                 stack.enter_context(patch("ideatrace.orchestration.commands.run.execute", build_in_turn))
+            if not self.report:
+                stack.enter_context(patch("ideatrace.orchestration.running.write_report"))
             try:
                 with redirect_stdout(out), redirect_stderr(err):
                     main()

@@ -121,6 +121,7 @@ def test_remove_asks_and_takes_only_what_a_run_brings_back_for_nothing(lab, serv
     assert (contents(lab, "trial"), server.requests) == (before, [])
 
 
+@pytest.mark.no_report
 def test_prune_asks_and_deletes_only_what_no_study_uses(lab, server, monkeypatch):
     old, shared, new = (server.model(name, price={"input": 1000, "output": 0}) for name in ("old", "shared", "new"))
     lab.run(served_study(server, generators=[old, shared]))
@@ -145,6 +146,7 @@ def test_prune_asks_and_deletes_only_what_no_study_uses(lab, server, monkeypatch
     assert lab.rows("select calls, cost from spend where model = 'openai/old'") == [(8, pytest.approx(0.8))]
 
 
+@pytest.mark.no_report
 def test_prune_refuses_while_a_study_has_stopped_midway(lab, server):
     lab.run(served_study(server), "--until", "literature")
     before = results(lab)

@@ -31,7 +31,7 @@ def slow_study(server, **changes):
 
 
 def test_after_kills_a_rerun_gives_the_same_tables_and_repeats_only_calls_in_flight(lab, server, tmp_path_factory):
-    study, calm = slow_study(server), Lab(tmp_path_factory.mktemp("calm"))
+    study, calm = slow_study(server), Lab(tmp_path_factory.mktemp("calm"), report=False)
     calm.run(study)
     needed = Counter(json.dumps(body) for body in server.requests if kind_of(body) != "embedding")
     server.requests = []

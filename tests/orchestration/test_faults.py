@@ -77,7 +77,8 @@ def test_the_tables_are_those_of_an_undisturbed_run_and_the_warehouse_always_ope
         ideas={"per_set": 4},
         judging={"judges": [model("judge")]},
     )
-    calm, draw, met, answered = Lab(tmp_path_factory.mktemp("calm")), random.Random(7), Counter(), []
+    calm = Lab(tmp_path_factory.mktemp("calm"), report=False)
+    draw, met, answered = random.Random(7), Counter(), []
     server.script = rambling
     calm.run(study)
     assert calm.value("select max(attempts) from ideas") > 1

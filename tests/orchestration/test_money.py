@@ -20,6 +20,7 @@ from ideatrace.models.budget import Budget
 
 PRICE = {"input": 1000, "output": 4000}
 A_CALL = (100 * 1000 + 20 * 4000) / 1e6
+pytestmark = pytest.mark.no_report
 
 
 def priced_study(server, writer=(), **changes):
@@ -70,7 +71,7 @@ def test_a_budget_is_never_passed_and_a_larger_one_finishes_the_same_study(lab, 
     assert "Budget: 0.1000 of 4.10 is left, so it may stop the run." in lab.command("plan", "trial").out
     lab.run(study(budget=6.5))
     assert len(server.received("idea") + server.received("quality")) == 16
-    free = Lab(tmp_path_factory.mktemp("free"))
+    free = Lab(tmp_path_factory.mktemp("free"), report=False)
     free.run(study())
     assert contents(lab) == contents(free)
 
@@ -151,6 +152,7 @@ def test_plan_is_close_above_a_real_tokenizers_count_and_the_disk_used(lab, serv
     study = served_study(server, generators=[server.model("writer", max_tokens=300)], judging=judging)
     said = lab.command("plan", lab.write(study | {"ideas": {"per_set": 5}})).out
     planned = [int(n.replace(",", "")) for n in re.search(r"total +\S+ +(\S+) +(\S+)", said).groups()]
+    lab.report = True
     lab.run(study | {"ideas": {"per_set": 5}})
     real = [billed["prompt_tokens"], billed["completion_tokens"]]
     assert lab.rows("select sum(input_tokens), sum(output_tokens) from spend") == [tuple(real)]

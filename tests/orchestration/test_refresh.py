@@ -19,6 +19,7 @@ from ideatrace.stages.running.refreshing import take_new_state
 from ideatrace.studies.errors import IdeatraceError
 
 TOPICS = {"Parsing grammar": "parsing grammar syntax", "Speech audio": "speech audio acoustic"}
+pytestmark = pytest.mark.no_report
 
 
 @pytest.fixture
@@ -62,7 +63,6 @@ def requested(lab):
     return found if isinstance(found, list) else []
 
 
-@pytest.mark.dagster
 def test_a_study_stays_frozen_until_it_is_refreshed_and_then_pays_only_for_the_change(lab, live, server, study):
     schedule = build_definitions(lab.home, lab.folder).resolve_schedule_def("daily_refresh")
     assert isinstance(schedule(dg.build_schedule_context()), dg.SkipReason)
@@ -172,6 +172,7 @@ def test_papers_without_an_abstract_join_sets_only_where_allowed(lab, server):
     assert ended.code == 1 and "0 of its 4 papers have an abstract" in ended.err and server.requests == []
     study["retrieval"] |= {"without_abstracts": True, "strategies": ["semantic", "entity_cocitation"]}
     assert "0 calls" not in lab.command("plan", lab.write(study)).out
+    lab.report = True
     assert "show a title alone" in lab.run(study).out
     assert lab.value("select count(*) from papers where abstract is null") == 4 and not lab.unbuilt()
     prompts = [prompt_of(body) for body in server.received("idea") + server.received("novelty")]

@@ -24,7 +24,6 @@ from ideatrace.studies.loading import load_study
 from ideatrace.studies.sections.literature import STRATEGIES
 
 SECRET = "sk-this-must-reach-no-file"
-pytestmark = pytest.mark.dagster
 
 
 @pytest.fixture(scope="module")
@@ -219,6 +218,7 @@ def test_no_stale_row_is_published_after_an_edit_or_until(lab, server):
     assert len(server.requests) == paid
 
 
+@pytest.mark.dagster
 def test_an_edited_corpus_file_is_read_again_and_a_broken_one_publishes_nothing(lab):
     papers, study = lab.folder / "papers.csv", {"name": "trial", "corpus": {"sources": [{"file": "papers.csv"}]}}
     for title in ("Old", "New"):
@@ -231,6 +231,7 @@ def test_an_edited_corpus_file_is_read_again_and_a_broken_one_publishes_nothing(
     assert (lab.states()["papers"], lab.rows("from papers")) == ("failed", [])
 
 
+@pytest.mark.dagster
 def test_a_corpus_without_citations_is_refused_before_any_spending(lab, server):
     rows = "".join(f"2001.{n:05},Title {n},Abstract {n}.\n" for n in range(1, 60))
     (lab.folder / "papers.csv").write_text("arxiv_id,title,abstract\n" + rows)
@@ -242,6 +243,7 @@ def test_a_corpus_without_citations_is_refused_before_any_spending(lab, server):
     assert server.requests == []
 
 
+@pytest.mark.dagster
 def test_one_models_outage_gives_rows_and_a_failing_exit_and_a_rerun_pays_only_for_it(lab, server):
     def script(body):
         if body["model"] == "down":

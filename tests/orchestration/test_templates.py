@@ -52,7 +52,6 @@ def test_a_template_of_ideas_gives_every_cell_a_diversity_and_a_score(lab, serve
     assert lab.value("select count(score) from judge_scores where metric = 'quality'") == 12
 
 
-@pytest.mark.dagster
 def test_the_idea_sets_template_gives_a_leaderboard_and_without_a_usable_card_says_why(lab, server):
     server.script = card_script
     path = initialised(lab, server, "idea-sets")

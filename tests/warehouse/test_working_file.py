@@ -84,3 +84,12 @@ def test_the_limits_for_the_corpus_end_with_its_table_even_if_that_fails(working
     with pytest.raises(duckdb.ConstraintException):
         working.replace(CITATIONS, failing(), {}, [], [])
     assert during != before == working.connection.execute(query).fetchall()
+
+
+def test_an_emptied_table_is_as_one_stored_with_no_rows(working, lab):
+    stored = store(working, [])
+    store(working, GOOD)
+    working.empty([(LINKS, {"code": "1"})])
+    emptied = WorkingFile(working.connection, lab.home.working_file("trial"), "trial").builds["links"]
+    assert (emptied.digest, emptied.rows, emptied.fingerprint) == (stored.digest, 0, {"code": "1"})
+    assert working.builds["links"] == emptied and working.connection.execute("from links").fetchall() == []

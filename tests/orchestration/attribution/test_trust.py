@@ -107,6 +107,7 @@ def test_the_plan_counts_these_calls_and_estimates_time_and_memory(finished):
     assert re.search(r"in float32 on cpu: about \d+ s, and 2\.0 GB of memory", finished.plan.out)
 
 
+@pytest.mark.no_report
 def test_weights_whose_template_is_not_the_servers_are_labelled_a_proxy(lab, server, tiny_writer, finished):
     assert finished.rows("select distinct proxy from attributions") == [(False,)]
     generator = server.model("open", weights=f"hf/{tiny_writer}")
@@ -133,6 +134,7 @@ def test_one_prompt_that_the_server_read_otherwise_is_left_out(lab, server, tiny
     assert lab.value("select count(distinct idea_id) from attributions") == 2
 
 
+@pytest.mark.no_report
 def test_attribution_needs_no_server_once_the_ideas_stage_has_run(lab, server, tiny_writer):
     generator = server.model("open", weights=f"hf/{tiny_writer}", reports_sources="after")
     attribution = {"shuffles": 1, "shuffled_ideas": 1, "decoy": True}

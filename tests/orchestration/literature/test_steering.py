@@ -62,6 +62,7 @@ def test_guided_retires_the_leaders_of_the_attribution_tables_and_pays_once(lab,
     assert "Under guided, each generator" in lab.home.report("trial").read_text(encoding="utf-8")
 
 
+@pytest.mark.no_report
 def test_a_label_a_topic_or_more_sets_pay_only_for_what_is_new(lab, server):
     study = study_of(server, "guided_similarity")
     assert re.search(r"ideas +openai/writer +6 ", lab.command("plan", lab.write(study)).out)

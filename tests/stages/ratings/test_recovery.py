@@ -24,6 +24,7 @@ def answers(rater, page):
     return [Answer(rater, page, question, at + 1 if page.task.scale else ranking[:at]) for at, question in given]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "at_the_loss",
     [study_rows() | set_rows(), study_rows(first_paper=1) | set_rows(text="Other"), {"papers": []}],
