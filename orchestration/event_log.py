@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import sqlalchemy
+import sqlalchemy.event
 from dagster._core.storage.event_log.sqlite.sqlite_event_log import INDEX_SHARD_NAME, SqliteEventLogStorage
 
 _BUSY_SECONDS = 60
