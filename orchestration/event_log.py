@@ -1,7 +1,4 @@
-"""Dagster's SQLite event log, with its connections kept open.
-
-Dagster has no public class to derive it from, so pyproject.toml bounds Dagster's version.
-"""
+"""Dagster's SQLite event log, with its connections kept open. It is private, so pyproject.toml bounds Dagster."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
