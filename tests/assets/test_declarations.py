@@ -61,6 +61,7 @@ def one_more_file(tmp_path, monkeypatch):
     sys.modules.pop("ideatrace.assets.shouting", None)
 
 
+@pytest.mark.dagster
 def test_a_new_table_that_pays_is_one_file(lab, server, one_more_file):
     free = {role: server.model(role, price={}) for role in ("writer", "judge")}
     study = served_study(server, embedder="none", generators=[free["writer"]], judging={"judges": [free["judge"]]})
@@ -92,6 +93,9 @@ def test_a_table_stands_in_the_files_of_its_subject():
         assert not (recipe.table.models and recipe.table.stage == ANALYSIS) or subject == "training", recipe.name
 
 
+@pytest.mark.slow
+@pytest.mark.dagster
+@pytest.mark.no_report
 def test_a_study_of_every_section_pays_only_for_what_was_declared_and_planned(lab, server, tiny_writer):
     study = load_study(lab.write(whole_study(lab.folder, server, tiny_writer)))
     planned = {(one.table, one.model): one.calls for one in plan(lab.home, study, recipes()).costs}

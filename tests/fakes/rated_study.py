@@ -68,7 +68,7 @@ def publish_rows(lab, rows, **changes):
     lab.home.warehouse.write_bytes(_empty_warehouse())
     with duckdb.connect(lab.home.warehouse) as warehouse:
         for table in (table for table in (*TABLES, CARDS, INSTANCE_SOURCES) if table.name in rows):
-            warehouse.execute(table.ddl("warehouse").replace(" not null", ""))
+            warehouse.execute(table.ddl("warehouse", comments=False).replace(" not null", ""))
             frame = pl.DataFrame(rows[table.name], table.schema).select(pl.lit("trial").alias("study"), pl.all())
             warehouse.from_arrow(frame).insert_into(table.name)
             stage = "insert into stages values ('trial', ?, 'ideas', 'fresh', 'up to date', true, 1, null, 'digest')"

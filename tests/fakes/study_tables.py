@@ -270,7 +270,7 @@ class Analysed:
             return
         recipe = RECIPES[name]
         derived = name in STATISTICS and name not in self._inputs and (self._whole or name not in _ON_REQUEST)
-        self.connection.execute(recipe.table.ddl("memory"))
+        self.connection.execute(recipe.table.ddl("memory", comments=False))
         if derived and isinstance(recipe.make, str):
             for source in recipe.inputs:
                 self.build(source)
@@ -325,7 +325,7 @@ def publish(*studies, states=(), notes=(), settings=None):
     settings = settings or Study(name="study", corpus={"sources": [{"starter": True}]}).model_dump_json()
     states = {table: rest for table, *rest in states}
     for table in (*all_tables().values(), *runs.RUN_TABLES):
-        warehouse.execute(table.ddl("memory"))
+        warehouse.execute(table.ddl("memory", comments=False))
     for study in studies:
         name = study.study
         described = "insert into studies values (?, 'study.yaml', ?, '0.1.0', '2026-01-02', null)"

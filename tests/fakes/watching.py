@@ -7,9 +7,12 @@ from ideatrace.assets.graph import recipes
 
 from .openai_server import kind_of
 
+# Seconds. Only a hang should reach it, however busy the machine is.
+PATIENCE = 900
+
 
 def finish(process):
-    out, err = process.communicate(timeout=300)
+    out, err = process.communicate(timeout=PATIENCE)
     assert process.returncode == 0, err
     return out
 
@@ -18,8 +21,8 @@ def contents(lab, study=None):
     def rounded(row):
         return tuple(round(value, 9) if isinstance(value, float) else value for value in row)
 
-    query = "from {} where study = coalesce(?, study) order by all"
-    return {recipe.name: [*map(rounded, lab.rows(query.format(recipe.name), study))] for recipe in recipes()}
+    queries = {recipe.name: f"from {recipe.name} where study = coalesce(?, study) order by all" for recipe in recipes()}
+    return {name: [*map(rounded, rows)] for name, rows in lab.rows_of_each(queries, study).items()}
 
 
 def hold(server, kind, after):
@@ -35,8 +38,8 @@ def hold(server, kind, after):
     return reached, release
 
 
-def wait_for(condition, process, pause=0.002):
-    deadline = time.monotonic() + 240
+def wait_for(condition, process, pause=0.01):
+    deadline = time.monotonic() + PATIENCE
     while not condition() and process.poll() is None:
         assert time.monotonic() < deadline
         time.sleep(pause)

@@ -17,6 +17,7 @@ ARCHIVES = sorted(Path(__file__).parent.glob("format-*.tar.xz"))
 # The only values that a migration changes. `test_first_format.py` says to what.
 MIGRATED = {"stages": ("state", "reason"), "studies": ("settings",)}
 PAID_FOR = ("ideas", "judge_scores", "idea_embeddings", "literature_sets", "human_ratings")
+pytestmark = pytest.mark.dagster
 
 
 @pytest.fixture(params=ARCHIVES, ids=lambda archive: archive.name)
@@ -30,7 +31,12 @@ def stored(request, lab):
         for table, stored in lab.rows(f"{columns} group by all")
         for names in [[name for name in stored if name not in MIGRATED.get(table, ())]]
     }
-    return {table: (query, lab.rows(query)) for table, query in queries.items()}
+    return {table: (queries[table], rows) for table, rows in lab.rows_of_each(queries).items()}
+
+
+def holds(lab, stored):
+    queries = {table: query for table, (query, _) in stored.items()}
+    return {table: (queries[table], rows) for table, rows in lab.rows_of_each(queries).items()}
 
 
 def test_there_is_an_archive_of_the_first_format():
@@ -42,12 +48,12 @@ def test_it_is_read_reported_exported_and_shared_with_a_new_study_whole(stored, 
     assert "openai/writer" in lab.command("status", "kept").out
     assert lab.command("report", "kept").code == 0
     lab.run({"name": "new", "corpus": {"sources": [{"file": "papers.csv"}]}}, file="new.yaml")
-    assert {table: (query, lab.rows(query)) for table, (query, _) in stored.items()} == stored
+    assert holds(lab, stored) == stored
     assert [lab.states(name)["papers"] for name in ("kept", "new")] == ["outdated", "fresh"]
     assert "run it again" in lab.command("prune", "--yes").err
     for command in (["export", "kept", lab.folder / "out"], ["remove", "kept", "-y"], ["import", lab.folder / "out"]):
         assert lab.command(*command).code == 0
-    assert {table: (query, lab.rows(query)) for table, (query, _) in stored.items()} == stored
+    assert holds(lab, stored) == stored
 
 
 @pytest.mark.parametrize("with_tables", [True, False], ids=["whole", "from the ledger and records alone"])

@@ -62,7 +62,7 @@ def test_an_export_holds_one_study_and_what_made_it(exported):
 
 def test_an_import_gives_the_same_tables_report_and_ratings_without_a_model(exported, lab):
     origin, folder = exported
-    assert lab.heavy_imports("import", folder)[1] == {"dagster"}
+    assert lab.heavy_imports("import", folder)[1] == set()
     assert contents(lab) == contents(origin, "trial")
     assert contents(lab)["human_ratings"]
     assert lab.rows("from spend order by all") == origin.rows("from spend where study = 'trial' order by all")
@@ -121,6 +121,7 @@ def test_remove_asks_and_takes_only_what_a_run_brings_back_for_nothing(lab, serv
     assert (contents(lab, "trial"), server.requests) == (before, [])
 
 
+@pytest.mark.no_report
 def test_prune_asks_and_deletes_only_what_no_study_uses(lab, server, monkeypatch):
     old, shared, new = (server.model(name, price={"input": 1000, "output": 0}) for name in ("old", "shared", "new"))
     lab.run(served_study(server, generators=[old, shared]))
@@ -145,6 +146,7 @@ def test_prune_asks_and_deletes_only_what_no_study_uses(lab, server, monkeypatch
     assert lab.rows("select calls, cost from spend where model = 'openai/old'") == [(8, pytest.approx(0.8))]
 
 
+@pytest.mark.no_report
 def test_prune_refuses_while_a_study_has_stopped_midway(lab, server):
     lab.run(served_study(server), "--until", "literature")
     before = results(lab)

@@ -28,7 +28,7 @@ SECRET = "sk-this-must-reach-no-file"
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
-    lab = Lab(tmp_path_factory.mktemp("finished"))
+    lab = Lab(tmp_path_factory.mktemp("finished"), dagster=True)
     lab.environment["OPENAI_API_KEY"] = SECRET
     with ScriptedServer() as server:
         lab.environment["OPENAI_BASE_URL"] = server.url
@@ -208,7 +208,8 @@ def test_no_stale_row_is_published_after_an_edit_or_until(lab, server):
     lab.run(edited, "--until", "literature")
     states = lab.states()
     assert (states["literature_sets"], states["ideas"], states["diversity"]) == ("fresh", "stale", "stale")
-    assert [name for name, state in states.items() if state != "fresh" and lab.rows(f"from {name}")] == []
+    unfresh = lab.rows_of_each({name: f"from {name}" for name, state in states.items() if state != "fresh"})
+    assert [name for name, rows in unfresh.items() if rows] == []
     assert ideas[0][9] not in lab.home.report("trial").read_text(encoding="utf-8")
 
     lab.run(served_study(server))
@@ -217,6 +218,7 @@ def test_no_stale_row_is_published_after_an_edit_or_until(lab, server):
     assert len(server.requests) == paid
 
 
+@pytest.mark.dagster
 def test_an_edited_corpus_file_is_read_again_and_a_broken_one_publishes_nothing(lab):
     papers, study = lab.folder / "papers.csv", {"name": "trial", "corpus": {"sources": [{"file": "papers.csv"}]}}
     for title in ("Old", "New"):
@@ -229,6 +231,7 @@ def test_an_edited_corpus_file_is_read_again_and_a_broken_one_publishes_nothing(
     assert (lab.states()["papers"], lab.rows("from papers")) == ("failed", [])
 
 
+@pytest.mark.dagster
 def test_a_corpus_without_citations_is_refused_before_any_spending(lab, server):
     rows = "".join(f"2001.{n:05},Title {n},Abstract {n}.\n" for n in range(1, 60))
     (lab.folder / "papers.csv").write_text("arxiv_id,title,abstract\n" + rows)
@@ -240,6 +243,7 @@ def test_a_corpus_without_citations_is_refused_before_any_spending(lab, server):
     assert server.requests == []
 
 
+@pytest.mark.dagster
 def test_one_models_outage_gives_rows_and_a_failing_exit_and_a_rerun_pays_only_for_it(lab, server):
     def script(body):
         if body["model"] == "down":

@@ -27,6 +27,7 @@ from fakes.study_tables import (
     synthesize,
 )
 
+pytestmark = pytest.mark.slow
 COMPARED = comparing_study(ROUGH.generators, ["hf/small"], ["hf/large"])
 EVERY_SECTION = SETTINGS.model_copy(
     update={name: getattr(COMPARED, name) for name in ("generators", "comparisons")}

@@ -79,7 +79,9 @@ def _written(judging: Judging, prompts: Prompts, calls: Calls, ideas: pl.DataFra
         if outcome.answer:
             written.append([" ".join(query.split())[:LONGEST_QUERY] for query in outcome.answer.values["queries"]])
         elif outcome.status == PLANNED:
-            written.append([f"{PLANNED} query {number} for {digest(request.prompt)[:19]}" for number in range(limit)])
+            written.append(
+                [f"{PLANNED} query {number} for {int(digest(request.prompt)[:16], 16)}" for number in range(limit)]
+            )
         else:
             written.append(outcome)
     return written
