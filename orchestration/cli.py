@@ -121,7 +121,7 @@ def ideate(
         float | None, typer.Option(help="Papers less similar to the topic stay out; 0.35 by default.")
     ] = None,
 ) -> None:
-    """Write distinct research ideas from your own papers, each with what it leaned on. Needs no study."""
+    """Write distinct research ideas from your own papers, each with what it drew on. Needs no study."""
     from ..studies.ideation import IdeationRequest
     from .commands.ideate import ideate as write_ideas
 

@@ -6,6 +6,7 @@ from typing import Any
 import altair as alt
 import polars as pl
 
+from ..studies.errors import counted
 from ..studies.services import title_of
 from .elements import charts
 from .elements.figures import Figure, figure
@@ -13,7 +14,7 @@ from .elements.layout import Block, Finding, Grid, Subject
 from .elements.model_wording import Settings
 from .elements.numbers import MISSING, number, percent, whole
 from .elements.study_view import StudyView, total
-from .elements.wording import STARTER, counted, left_out, listed
+from .elements.wording import STARTER, left_out, listed
 
 _TOP = 10
 _MOST_SOURCES = 30

@@ -6,6 +6,7 @@ from typing import Any
 import altair as alt
 import polars as pl
 
+from ..studies.errors import counted
 from .elements import charts
 from .elements.agreement import about_units, against_chance, agreement_figures, by_metric, estimate, in_words
 from .elements.effects import EFFECT_TOOLTIPS, SMALL, effects_grid, effects_in_words, means_in_words, sample_size
@@ -14,7 +15,7 @@ from .elements.layout import Block, Finding, Grid, Subject
 from .elements.model_wording import Settings, as_sampled, failures, lost, titled
 from .elements.numbers import MISSING, bracketed, decimals, number, whole
 from .elements.study_view import SERVICES, Scale, StudyView, distinct, named, total
-from .elements.wording import PAPER_SETUP, SMALL_JUDGE, baseline_name, counted, counted_range, left_out, listed, spaced
+from .elements.wording import PAPER_SETUP, SMALL_JUDGE, baseline_name, counted_range, left_out, listed, spaced
 
 _AGAINST = {
     "nothing": "Judged on the idea alone.",

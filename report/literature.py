@@ -7,6 +7,7 @@ import altair as alt
 import polars as pl
 
 from ..methods.literature.strategies import STRATEGIES, needing
+from ..studies.errors import counted
 from ..studies.sections.literature import PUBLISHED_STRATEGIES
 from .elements import charts
 from .elements.figures import Figure, figure, with_words
@@ -14,7 +15,7 @@ from .elements.layout import Block, Grid, Subject
 from .elements.model_wording import described
 from .elements.numbers import decimals, number, percent, whole
 from .elements.study_view import StudyView, total
-from .elements.wording import PAPER, counted, counted_range, left_out, listed, spaced
+from .elements.wording import PAPER, counted_range, left_out, listed, spaced
 
 # Imports may bring any number of labels, and the overlap chart grows with its square.
 _MOST_STRATEGIES = 12

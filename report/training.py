@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import altair as alt
 import polars as pl
 
+from ..studies.errors import counted
 from .elements import charts
 from .elements.figures import Figure, figure
 from .elements.layout import Block, Finding, Grid, Subject
 from .elements.numbers import number
 from .elements.study_view import StudyView, place_in
-from .elements.wording import counted, counted_range, left_out, listed, spaced
+from .elements.wording import counted_range, left_out, listed, spaced
 
 _OBJECTIVES = {"sft": "SFT", "set_reward": "Set reward", "quality": "Quality only", "darling": "DARLING"}
 _LOOKS = {

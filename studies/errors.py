@@ -27,8 +27,8 @@ def describe(error: BaseException) -> str:
     return str(error) if isinstance(error, IdeatraceError) else f"{type(error).__name__}: {error}"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def first_few(names: Sequence[str], most: int) -> str:

@@ -17,6 +17,9 @@ from .ledger import digest
 
 ROOT = Path(__file__).parents[1]
 _BEHIND_TABLES = ("assets", "methods", "models", "sources", "sql", "stages", "studies", "warehouse")
+# Every table passes through these, though no recipe names them.
+_AROUND_RECIPES = ("stages/running/building.py", "stages/running/study_run.py", "models/study_calls.py")
+_STORING = "warehouse/working_file.py"
 # Parsing every module would add most of a second to each command.
 _IMPORT = re.compile(r"^ *from (\.+|ideatrace\.)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _NAME = re.compile(r"(\w+)(?: as (\w+))?")
@@ -29,11 +32,12 @@ def source_version() -> str:
 
 
 def query_version(query: str, declared: Sequence[str]) -> str:
-    return digest(query, declared, _hash(MACROS))[:16]
+    return digest(query, declared, _hash(MACROS), _hash(ROOT / _STORING))[:16]
 
 
 def function_version(function: Callable[..., Any], declared: Sequence[str]) -> str:
     code, files = reach_of(function)
+    files |= {ROOT / name for name in (*_AROUND_RECIPES, _STORING)}
     return digest(code, declared, sorted(map(_hash, files)))[:16]
 
 
@@ -45,13 +49,15 @@ def reach_of(function: Callable[..., Any]) -> tuple[list[str], set[Path]]:
     for name in names:
         nodes = list(ast.walk(definitions[name]))
         # A parameter has the name of its table's recipe.
-        used = {one.id for one in nodes if isinstance(one, ast.Name)} - {
+        read = {one.id for one in nodes if isinstance(one, ast.Name)} - {
             one.arg for one in nodes if isinstance(one, ast.arg)
         }
-        names += sorted(used & (definitions.keys() - names))
+        names += sorted(read & (definitions.keys() - names))
     code = [ast.unparse(definitions[name]) for name in names]
     words = set(re.findall(r"\w+", " ".join(code)))
-    files = [file for name, file in imported if name in words]
+    used = [(name, original, file) for name, original, file in imported if name in words]
+    code += [f"{name} is {original} of {file.relative_to(ROOT).as_posix()}" for name, original, file in used]
+    files = [file for *_, file in used]
     found = set(files)
     for file in files:
         files += (further := _needs(file) - found)
@@ -79,7 +85,7 @@ def _needs(file: Path) -> frozenset[Path]:
         return frozenset()
     beside = _files_in(file.parent)
     data = beside if "iter_modules" in _text(file) else [one for one in beside if one.suffix != ".py"]
-    return frozenset((*(imported for _, imported in _imports(file)), *data))
+    return frozenset((*(imported for *_, imported in _imports(file)), *data))
 
 
 @cache
@@ -88,12 +94,12 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 @cache
-def _imports(file: Path) -> list[tuple[str, Path]]:
-    """Each name that the file imports from ideatrace, and the file that defines it."""
+def _imports(file: Path) -> list[tuple[str, str, Path]]:
+    """Each name that the file imports from ideatrace, with its name in the file that defines it, and that file."""
     found = []
     for start, module, names in _IMPORT.findall(_text(file)):
         place = (ROOT if start == "ideatrace." else file.parents[len(start) - 1]).joinpath(*module.split("."))
-        found += [(alias or name, one) for name, alias in _NAME.findall(names) for one in _defining(place, name)]
+        found += [(alias or name, name, one) for name, alias in _NAME.findall(names) for one in _defining(place, name)]
     return found
 
 
@@ -106,7 +112,7 @@ def _defining(place: Path, name: str) -> Iterator[Path]:
     elif (place / name / "__init__.py").exists():
         yield place / name / "__init__.py"
     else:
-        yield from [file for one, file in _imports(place / "__init__.py") if one == name] or [place / "__init__.py"]
+        yield from [file for one, _, file in _imports(place / "__init__.py") if one == name] or [place / "__init__.py"]
 
 
 @cache

@@ -90,6 +90,8 @@ class Meter:
     """Made on the thread that reads the ledger, and then used by any. `identity` hashes the model as keys hold it."""
 
     def __init__(self, ledger: Ledger, account: Account, spec: ModelSpec, identity: str, budget: Budget | None) -> None:
+        if budget and spec.provider.billed and spec.price is None:
+            raise IdeatraceError(f"budget: cannot be kept without a `price` for {spec.title}, so it is not called")
         self.account, self.ledger, self.spec, self._identity = account, ledger, spec, identity
         self.budget = budget if spec.price and spec.price.of(Usage(1, 1)) else None
         self._overrun = ledger.overrun(account) if self.budget else None

@@ -16,12 +16,12 @@ from filelock import FileLock, Timeout
 from ...assets.graph import recipes
 from ...models.calls import Calls
 from ...models.study_calls import study_calls
-from ...report.elements.wording import STARTER, counted
+from ...report.elements.wording import STARTER
 from ...report.ideas.shortlist import Entry, entries, escaped, markdown, plain_text
 from ...stages.corpus.assembly import frozen_corpus
 from ...stages.ideate import EmbeddedLibrary, check_method, embed_library, list_ideas
 from ...stages.running.upgrades import may_cost_more, note_run
-from ...studies.errors import IdeatraceError
+from ...studies.errors import IdeatraceError, counted
 from ...studies.ideation import SMALL_MODEL, IdeationRequest, checked, raise_count, save_study, study_settings
 from ...studies.schema import Study
 from ...warehouse.activity import Activity

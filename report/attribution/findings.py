@@ -6,10 +6,11 @@ from typing import Any
 
 import polars as pl
 
+from ...studies.errors import counted
 from ..elements.layout import Finding
 from ..elements.numbers import interval, interval_or_reason, number, percent, percent_range, with_span
 from ..elements.study_view import StudyView, distinct, total
-from ..elements.wording import counted, counted_range, in_topics, left_out
+from ..elements.wording import counted_range, in_topics, left_out
 from .summary import DESIGNS, OCCASIONS, AttributionSummary, best_regression, p_value, summarise_attribution
 
 _CONDITIONS = "Conditions: open-weight models scored as themselves, 5 topics, sets of 8 papers, 20 ideas a group"

@@ -6,13 +6,14 @@ from typing import Any
 import altair as alt
 import polars as pl
 
+from ...studies.errors import counted
 from ...studies.sections.ideas import COMPONENTS, IDEA_FIELDS, RESPONSE
 from ..elements import charts
 from ..elements.figures import Figure, about_bars, figure, pooled_first, with_spans, with_words
 from ..elements.layout import Block, Grid
 from ..elements.numbers import MISSING, interval, number, percent, span
 from ..elements.study_view import StudyView, distinct, place_in, total
-from ..elements.wording import counted, counted_range, in_topics, left_out, listed, spaced
+from ..elements.wording import counted_range, in_topics, left_out, listed, spaced
 from .summary import DESIGNS, OCCASIONS, AttributionSummary, best_regression, p_value, summarise_attribution
 
 _MOST_PLOTTED_GROUPS = 3_000

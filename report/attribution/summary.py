@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from ...studies.errors import counted
 from ..elements.model_wording import failures, lost, title, titled
 from ..elements.numbers import number
 from ..elements.study_view import StudyView, distinct, total
-from ..elements.wording import counted, listed
+from ..elements.wording import listed
 
 DESIGNS = {
     "original": "Strategy's order",

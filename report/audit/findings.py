@@ -6,12 +6,13 @@ from typing import Any
 
 import polars as pl
 
+from ...studies.errors import counted
 from ...warehouse.tables.audit import CUT_OFF, GAP_INTERVALS
 from ..elements.layout import Finding
 from ..elements.model_wording import described
 from ..elements.numbers import MISSING, bracketed, number, percent
 from ..elements.study_view import SERVICES, StudyView, distinct
-from ..elements.wording import answer, counted, listed
+from ..elements.wording import answer, listed
 
 _LOW_CEILING = 0.8
 # A gap is small if its whole interval is within this share of the true references' median.

@@ -7,13 +7,14 @@ from typing import Any
 import altair as alt
 import polars as pl
 
+from ...studies.errors import counted
 from ...warehouse.tables.audit import CLASSES, MEASURES
 from ..elements import charts
 from ..elements.figures import Figure, figure
 from ..elements.layout import Block, Finding, Grid
 from ..elements.numbers import MISSING, bracketed, decimals, number, percent, span, whole
 from ..elements.study_view import StudyView, place_in, total
-from ..elements.wording import counted, left_out, spaced
+from ..elements.wording import left_out, spaced
 from .findings import headline_rule
 
 _GAP = "Suggested minus true clustering, at equal size"

@@ -7,12 +7,13 @@ from typing import Any
 import altair as alt
 import polars as pl
 
+from ...studies.errors import counted
 from ..elements import charts
 from ..elements.figures import Figure, figure, with_words
 from ..elements.layout import Block, Grid
 from ..elements.numbers import MISSING, percent
 from ..elements.study_view import StudyView, place_in, total
-from ..elements.wording import counted, left_out, spaced
+from ..elements.wording import left_out, spaced
 from . import findings
 from .findings import RATES, amount, gap_words, gaps, headline_rule, pooled, rate_words, size
 

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping
 import altair as alt
 import polars as pl
 
+from ...studies.errors import counted
 from ..elements import charts
 from ..elements.figures import Figure, figure, strategy_label
 from ..elements.layout import Block, Finding, Grid, with_reasons
 from ..elements.numbers import MISSING, decimals, interval, interval_or_reason, number, q_value, span
 from ..elements.study_view import StudyView, distinct, total
-from ..elements.wording import counted, counted_range, in_topics, left_out
+from ..elements.wording import counted_range, in_topics, left_out
 
 _TO = {"centroid": "To their centroid", "nearest": "To the nearest", "mean": "Mean over papers"}
 _AGAINST = {"overall": "Overall diversity", "gap": "Overall minus within-set diversity"}

@@ -6,6 +6,7 @@ from typing import Any
 import altair as alt
 import polars as pl
 
+from ...studies.errors import counted
 from ...studies.sections.ideas import IDEA_FIELDS
 from ..elements import charts
 from ..elements.effects import EFFECT_TOOLTIPS, SMALL, effects_grid, effects_in_words, means_in_words, sample_size
@@ -14,7 +15,7 @@ from ..elements.layout import Block, Finding
 from ..elements.model_wording import embedder_settings, titled
 from ..elements.numbers import decimals, number, percent
 from ..elements.study_view import StudyView, distinct, place_in
-from ..elements.wording import MEASURES, PAPER_SETUP, counted, spaced
+from ..elements.wording import MEASURES, PAPER_SETUP, spaced
 
 VIEWS = {"full": "Whole idea", "title_core": "Title and core idea"} | {name: spaced(name) for name in IDEA_FIELDS}
 _SERIES = {"within_set": "Within-set", "overall": "Overall"}

@@ -7,12 +7,13 @@ import altair as alt
 import polars as pl
 
 from ...methods.literature.strategies import STRATEGIES
+from ...studies.errors import counted
 from ..elements import charts
 from ..elements.figures import Figure, figure, q_words, strategy_label, with_words
 from ..elements.layout import Block
 from ..elements.numbers import number, percent
 from ..elements.study_view import StudyView, distinct, named, place_in, total
-from ..elements.wording import LEVEL, MEASURES, SMALL_JUDGE, baseline_name, counted, counted_range, left_out
+from ..elements.wording import LEVEL, MEASURES, SMALL_JUDGE, baseline_name, counted_range, left_out
 from .strategies import VIEWS
 
 _MOST_TOPICS = 40

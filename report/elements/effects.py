@@ -5,12 +5,13 @@ from typing import Any
 
 import polars as pl
 
+from ...studies.errors import counted
 from . import charts
 from .figures import with_words
 from .layout import Grid, with_reasons
 from .numbers import decimals, interval, number, percent, q_value, with_span
 from .study_view import distinct, total
-from .wording import LEVEL, answer, counted, counted_range, left_out, listed
+from .wording import LEVEL, answer, counted_range, left_out, listed
 
 # The share of the baseline's diversity, or of a judge's scale, below which an effect is called small.
 SMALL = 0.05

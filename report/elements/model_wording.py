@@ -5,10 +5,11 @@ from typing import Any
 
 import polars as pl
 
+from ...studies.errors import counted
 from ...studies.providers import provider_of
 from ...warehouse.storage.published_models import models_in
 from .study_view import StudyView, total
-from .wording import counted, listed
+from .wording import listed
 
 Settings = Mapping[str, Any]
 

@@ -11,9 +11,9 @@ import polars as pl
 import polars.selectors as cs
 
 from ...methods.literature.strategies import STRATEGIES
+from ...studies.errors import counted
 from ...studies.sections.judging import BUILT_IN
 from ...warehouse.declaration import identifier
-from .wording import counted
 
 _INFERRED = cs.matches(r"^(?:(?:paired_|second_|at_most_|share_)?(?:low|high)|p|q)$") & cs.float()
 SERVICES = {"semantic_scholar": "Semantic Scholar", "openalex": "OpenAlex"}

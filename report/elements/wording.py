@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
+from ...studies.errors import counted
+
 PAPER = "Tracing the Influence of Retrieved Literature on Scientific Ideation in LLMs"
 AUDIT_PAPER = "Large Language Models Reflect Human Citation Patterns with a Heightened Citation Bias"
 SETS_PAPER = "Training Reasoning Models to Generate Diverse Scientific Ideas"
@@ -19,10 +21,6 @@ STARTER = (
 )
 STARTER_CHART = "Starter corpus, with model-written summaries: not for findings."
 MEASURES = {"within_set": "Within-set diversity", "overall": "Overall diversity"}
-
-
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def counted_range(numbers: Iterable[int], noun: str) -> str:

@@ -6,12 +6,13 @@ from functools import partial
 import altair as alt
 import polars as pl
 
+from ...studies.errors import counted
 from ..elements import charts
 from ..elements.figures import figure
 from ..elements.layout import Block, Finding, Grid
 from ..elements.numbers import percent, span, whole
 from ..elements.study_view import StudyView, total
-from ..elements.wording import counted, counted_range, left_out, listed, spaced
+from ..elements.wording import counted_range, left_out, listed, spaced
 
 _FAILURES = {"crashed": "crashed", "no_verdict": "left no verdict", "malformed": "left a malformed verdict"}
 _OUTCOMES = ("cards", "unwritten", "supports", "refutes", "undecided", "timed_out", *_FAILURES)

@@ -6,11 +6,12 @@ from typing import Any
 
 import polars as pl
 
+from ...studies.errors import counted
 from ..elements.layout import Finding
 from ..elements.model_wording import as_sampled, described, embedder_settings, lost, titled
 from ..elements.numbers import interval, interval_or_reason, number, percent
 from ..elements.study_view import StudyView, distinct, total
-from ..elements.wording import SETS_PAPER, SMALL_JUDGE, conclusion, counted, left_out, listed
+from ..elements.wording import SETS_PAPER, SMALL_JUDGE, conclusion, left_out, listed
 from .leaderboard import ENTRY, STAND_IN, Evaluator, Leaderboard, shown
 
 _MOST_NAMED = 6

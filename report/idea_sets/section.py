@@ -8,13 +8,14 @@ import altair as alt
 import polars as pl
 
 from ...models.idea_sets.cards import CARD_FIELDS
+from ...studies.errors import counted
 from ..elements import charts
 from ..elements.figures import Figure, figure, with_words
 from ..elements.layout import Block, Grid, with_reasons
 from ..elements.model_wording import small_card_judges
 from ..elements.numbers import MISSING, percent
 from ..elements.study_view import StudyView, distinct, total
-from ..elements.wording import SMALL_JUDGE, counted, counted_range, left_out, listed, spaced
+from ..elements.wording import SMALL_JUDGE, counted_range, left_out, listed, spaced
 from .leaderboard import ENTRY, MEASURES, Evaluator, Leaderboard, bounds, cell
 
 _OF_SETS = ("utility_with_failures", "utility", "set_reward", "yield", "distance")

@@ -7,12 +7,13 @@ import altair as alt
 import polars as pl
 
 from ...models.idea_sets.judges import TAXONOMY
+from ...studies.errors import counted
 from ..elements import charts
 from ..elements.figures import figure
 from ..elements.layout import Block, Grid, with_reasons
 from ..elements.numbers import MISSING, interval, number, whole
 from ..elements.study_view import StudyView, distinct, total
-from ..elements.wording import SMALL_JUDGE, counted, left_out, spaced
+from ..elements.wording import SMALL_JUDGE, left_out, spaced
 from .leaderboard import ENTRY, Leaderboard, cell
 from .section import TWO_LINES
 

@@ -7,13 +7,14 @@ from typing import Any
 import altair as alt
 import polars as pl
 
+from ...studies.errors import counted
 from ...studies.sections.ideas import COMPONENTS, RESPONSE
 from ..elements import charts
 from ..elements.figures import Figure, figure, q_words, strategy_label, with_words
 from ..elements.layout import Block, Finding, Grid, with_reasons
 from ..elements.numbers import interval, number, q_value
 from ..elements.study_view import StudyView, distinct
-from ..elements.wording import LEVEL, MEASURES, SMALL_JUDGE, counted, counted_range, left_out, listed
+from ..elements.wording import LEVEL, MEASURES, SMALL_JUDGE, counted_range, left_out, listed
 
 _POOLED = pl.col("before_generator").is_null()
 _OVER_STRATEGIES = pl.col("strategy").is_null()

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from ...studies.errors import counted
 from ...studies.providers import provider_of
 from ..elements.layout import Finding, Grid
 from ..elements.model_wording import described, failures, lost
 from ..elements.study_view import StudyView, distinct, total
-from ..elements.wording import counted, listed, spaced
+from ..elements.wording import listed, spaced
 
 
 def extent(view: StudyView) -> Iterator[Finding]:

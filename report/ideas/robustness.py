@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import altair as alt
 import polars as pl
 
+from ...studies.errors import counted
 from ..elements import charts
 from ..elements.figures import figure, q_words, with_words
 from ..elements.layout import Block, Finding, Grid
 from ..elements.numbers import interval, number, q_value
 from ..elements.study_view import StudyView, distinct
-from ..elements.wording import SMALL_JUDGE, counted, counted_range, listed, spaced
+from ..elements.wording import SMALL_JUDGE, counted_range, listed, spaced
 
 _VERDICTS = {
     "holds": "Hold under every embedder or judge",

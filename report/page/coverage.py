@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import duckdb
 import polars as pl
 
+from ...studies.errors import counted
 from ...warehouse.subjects import ANALYSIS
 from ..elements.layout import Block, Grid, Subject
 from ..elements.study_view import StudyView
-from ..elements.wording import counted, listed
+from ..elements.wording import listed
 from ..ideas import outcomes_grid
 from ..literature import fillers_grid
 

@@ -7,10 +7,10 @@ from typing import Any
 import polars as pl
 
 from ...methods.literature.strategies import STRATEGIES
+from ...studies.errors import counted
 from ...studies.sections.ideas import COMPONENTS, IDEA_FIELDS, RESPONSE
 from ..attribution import shaded_texts
 from ..elements.study_view import StudyView
-from ..elements.wording import counted
 
 MOST_IDEAS = 3_000
 MOST_BYTES = 8_000_000

@@ -5,12 +5,13 @@ from typing import Any
 
 import polars as pl
 
+from ...studies.errors import counted
 from ..elements.agreement import against_chance, agreement_figures, in_words
 from ..elements.layout import Block, Finding, Grid
 from ..elements.model_wording import small_card_judges
 from ..elements.numbers import MISSING, whole
 from ..elements.study_view import StudyView, total
-from ..elements.wording import SMALL_JUDGE, counted, counted_range, left_out, listed
+from ..elements.wording import SMALL_JUDGE, counted_range, left_out, listed
 
 _MEANS = {
     "promising": "Share of promising cards",

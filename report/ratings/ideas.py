@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from ...studies.errors import counted
 from ...studies.sections.ideas import COMPONENTS, RESPONSE
 from ...studies.sections.judging import BUILT_IN
 from ..elements.agreement import about_units, against_chance, agreement_figures, by_metric, estimate, in_words
 from ..elements.layout import Block, Finding, Grid
 from ..elements.numbers import percent, whole
 from ..elements.study_view import StudyView
-from ..elements.wording import SMALL_JUDGE, counted, counted_range, left_out, spaced
+from ..elements.wording import SMALL_JUDGE, counted_range, left_out, spaced
 
 _STATISTICS = {"kappa": "Weighted κ", "icc_a1": "ICC(A,1)", "icc_c1": "ICC(C,1)", "spearman": "Spearman"}
 _RANKINGS = {"spearman": "Spearman", "same_leader": "Same leading paper"}

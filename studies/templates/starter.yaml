@@ -33,7 +33,7 @@ ideas:
   sentences: 1  # per field, for models that run here
   top_p: 0.9    # keeps a small model on its subject
 
-# Which papers each idea leaned on. Leave a section out and its tables stay empty.
+# Which papers each idea drew on. Leave a section out and its tables stay empty.
 attribution: {}
 
 judging:

@@ -1,3 +1,4 @@
+import runpy
 from dataclasses import replace
 from importlib import import_module
 
@@ -6,7 +7,7 @@ import pytest
 
 from ideatrace.assets.graph import recipes
 from ideatrace.warehouse import code_versions
-from ideatrace.warehouse.code_versions import ROOT, reach_of
+from ideatrace.warehouse.code_versions import ROOT, function_version, reach_of
 from ideatrace.warehouse.declaration import Check
 
 PYTHON = {recipe.name for recipe in recipes() if callable(recipe.make)}
@@ -74,3 +75,17 @@ def test_a_table_reaches_every_module_that_an_independent_reader_finds():
         reached |= modules
     of_subjects = graph.find_children("ideatrace.stages.audit") | graph.find_children("ideatrace.stages.diversity")
     assert len(of_subjects) > 8 and of_subjects <= reached
+
+
+def test_the_code_around_every_recipe_counts(outdated_by):
+    assert outdated_by("warehouse/working_file.py") == versions().keys()
+    assert outdated_by("models/study_calls.py") == outdated_by("stages/running/building.py") == PYTHON
+
+
+def test_another_function_under_the_same_name_is_other_code(tmp_path):
+    def version(name):
+        file = tmp_path / f"{name}.py"
+        file.write_text(f"from ideatrace.methods.idea_sets import {name} as score\ndef table(): return score\n")
+        return function_version(runpy.run_path(str(file))["table"], [])
+
+    assert version("set_reward") != version("creative_utility")

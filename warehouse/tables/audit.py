@@ -6,7 +6,7 @@ from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
 from ..declaration import Check, Column, Table, known
 from ..subjects import Stage
-from .columns import REASON, count, figure
+from .columns import REASON, count, figure, label
 
 table = partial(Table, subject="audit")
 
@@ -25,10 +25,6 @@ def _suggesters(study: Study) -> tuple[ModelSpec, ...]:
     return study.citation_audit.models if study.citation_audit else ()
 
 
-def _text(name: str, description: str) -> Column:
-    return Column(name, "VARCHAR", description, nullable=True)
-
-
 def _whole(name: str, description: str) -> Column:
     return Column(name, "BIGINT", description, nullable=True)
 
@@ -43,16 +39,16 @@ FOCAL_PAPERS = table(
         *known("focal_id"),
         Column("source", "VARCHAR", "The file or the arXiv id that it came from."),
         Column("status", "VARCHAR", "`ok`, or why it cannot be audited."),
-        _text("detail", "More on that, or on how it was read."),
-        _text("title", "Its title."),
+        label("detail", "More on that, or on how it was read."),
+        label("title", "Its title."),
         _AUTHORS,
-        _text("abstract", "Its abstract."),
-        _text("section", "The heading of the section that was taken as its introduction."),
-        _text("introduction", "That section, with citations as numbers in square brackets."),
+        label("abstract", "Its abstract."),
+        label("section", "The heading of the section that was taken as its introduction."),
+        label("introduction", "That section, with citations as numbers in square brackets."),
         Column("published", "DATE", "Its date; null if unknown.", nullable=True),
-        _text("venue", "Where it appeared."),
-        _text("arxiv_id", "Its arXiv id, without version."),
-        _text("doi", "Its DOI, in lower case."),
+        label("venue", "Where it appeared."),
+        label("arxiv_id", "Its arXiv id, without version."),
+        label("doi", "Its DOI, in lower case."),
     ),
     key=("focal_id",),
     stage=Stage.audit,
@@ -67,13 +63,13 @@ FOCAL_REFERENCES = table(
         *known("focal_id", "number"),
         Column("in_introduction", "BOOLEAN", "Whether the introduction cites it, which makes it a slot."),
         Column("cited_alone", "BOOLEAN", "Whether the introduction cites it at least once with no other number."),
-        _text("title", "Its title; null where the bibliography does not give one that can be told apart."),
+        label("title", "Its title; null where the bibliography does not give one that can be told apart."),
         _AUTHORS,
         _YEAR,
-        _text("venue", "Where it appeared."),
-        _text("arxiv_id", "Its arXiv id, without version."),
-        _text("doi", "Its DOI, in lower case."),
-        _text("raw", "The entry as one text, where the bibliography has no fields."),
+        label("venue", "Where it appeared."),
+        label("arxiv_id", "Its arXiv id, without version."),
+        label("doi", "Its DOI, in lower case."),
+        label("raw", "The entry as one text, where the bibliography has no fields."),
     ),
     key=("focal_id", "number"),
     stage=Stage.audit,
@@ -96,14 +92,14 @@ SUGGESTIONS = table(
             "`ok`; a miss: `unanswered` where the reply left it out, or `refused`, `malformed` or `truncated` where "
             "the reply held no answer at all; or why the call gave no reply.",
         ),
-        _text("detail", "More on a failure."),
+        label("detail", "More on a failure."),
         Column("asked_again", "BOOLEAN", "True where the iterative variant asked for this slot a second time."),
-        _text("title", "The title as written; null unless `ok`."),
+        label("title", "The title as written; null unless `ok`."),
         _AUTHORS,
         Column("et_al", "BOOLEAN", "Whether the list of authors was cut short, as by `et al.`"),
         _whole("author_count", "The number of authors that the model gave or stated; null if unknown."),
         _YEAR,
-        _text("venue", "The venue as written."),
+        label("venue", "The venue as written."),
     ),
     key=("focal_id", "model", "variant", "run", "number"),
     stage=Stage.audit,
@@ -118,14 +114,14 @@ REFERENCE_CHECKS = table(
     (
         *known("focal_id"),
         Column("kind", "VARCHAR", "`true`, `suggested`, or `focal` for the audited paper itself."),
-        _text("model", "The model; null unless suggested."),
-        _text("variant", "The variant; null unless suggested."),
+        label("model", "The model; null unless suggested."),
+        label("variant", "The variant; null unless suggested."),
         Column("run", "INTEGER", "The run; null unless suggested.", nullable=True),
         Column("number", "INTEGER", "The citation's number; null for the focal paper.", nullable=True),
         *known("rule"),
         Column("verdict", "VARCHAR", "`verified`, `miscited`, `not_found`, or `unchecked` where the look-up failed."),
         Column("reason", "VARCHAR", "Why."),
-        _text("work_id", "The work in `audit_works`; null unless `verified` or `miscited`."),
+        label("work_id", "The work in `audit_works`; null unless `verified` or `miscited`."),
         Column("title_score", "DOUBLE", "The best candidate's title score, to 100; null without one.", nullable=True),
         Column("author_score", "DOUBLE", "Its author score, to 100; null likewise.", nullable=True),
     ),
@@ -148,10 +144,10 @@ AUDIT_WORKS = table(
     "One row per work of the index that a reference or a focal paper was found to be.",
     (
         Column("work_id", "VARCHAR", "The index's id for it."),
-        _text("title", "Its title in the index."),
+        label("title", "Its title in the index."),
         _AUTHORS,
         _YEAR,
-        _text("venue", "Its venue in the index."),
+        label("venue", "Its venue in the index."),
         _whole("citation_count", "Its citations; null if unknown."),
         _whole("influential_count", "Its influential citations; null if unknown."),
         _whole("reference_count", "The works that it cites; null if unknown."),

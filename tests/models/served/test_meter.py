@@ -218,3 +218,10 @@ def test_a_router_without_a_provider_for_the_schema_is_asked_without_it(calls, s
     [outcome] = ask_ideas(calls, server.model("writer", reasoning_api="openrouter"))
     assert (outcome.status, outcome.reply.schema_refused) == ("ok", True)
     assert all(body["provider"] == {"require_parameters": True} for body in server.requests)
+
+
+def test_under_a_budget_a_model_without_a_price_is_not_called_even_if_no_table_declared_it(calls, server):
+    within = study_calls(calls.home, Study(name="trial", budget=5), calls.ledger, "ideas")
+    with pytest.raises(IdeatraceError, match="without a `price` for openai/embedder"):
+        fill_embeddings(within, ModelSpec(**server.model("embedder")), ["A text."])
+    assert server.requests == []
