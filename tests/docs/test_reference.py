@@ -54,7 +54,7 @@ def test_a_setting_is_put_in_plain_words(settings, name, takes, default):
 
 
 def test_the_limits_shown_are_those_that_hold(settings):
-    assert settings["instances.leak_words"].takes == "whole number from 4 to 50"
+    assert settings["idea_sets.cards"].takes == "whole number from 2 to 10"
     assert [Instances(leak_words=words).leak_words for words in (4, 50)] == [4, 50]
     for words in (3, 51):
         with pytest.raises(ValidationError):

@@ -51,7 +51,7 @@ RECIPES = {recipe.name: recipe for recipe in recipes()}
 STATISTICS = [
     name
     for name, recipe in RECIPES.items()
-    if recipe.table.stage == ANALYSIS and not (recipe.reads_answers or recipe.edition)
+    if recipe.table.stage == ANALYSIS and not (recipe.reads_answers or recipe.data_version)
 ]
 # These take long, or add sections to every report, so they stay empty unless a test gives them or asks for `whole`.
 _ON_REQUEST = {

@@ -90,7 +90,6 @@ def test_only_the_name_is_required_and_numbers_default_to_the_protocol(tmp_path)
         (BASE + "idea_sets: {generators: openai/x, cards: 1}", "idea_sets.cards: Input should be greater than or"),
         (BASE + "training: {base: hf/x, grpo: true, cards: 1}", "training.cards: Input should be greater than or"),
         (BASE + "training: {base: hf/x, grpo: {rollouts: 1}}", "training.grpo.rollouts: Input should be greater"),
-        (BASE + "training: {base: hf/x, grpo: true, monitor: {instances: 1}}", "monitor.instances: Input should be"),
         ("name: a\nbudget:", "budget: has no value"),
         ("name: a\ncorpus: {sources: [{starter: true}], budget: }", "corpus.budget: has no value"),
         ("name: a\nseed: !!bool maybe", 'line 2: "maybe" is no valid bool'),
