@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLER := $(BIN)/pip
 PIP := $(INSTALLER) install --quiet --constraint constraints.txt
 # `make test SUBJECT=attribution` runs one subject's tests; so does test-quick.
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(SUBJECT:%=--subject=%)
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --dist loadfile --no-loadscope-reorder $(SUBJECT:%=--subject=%)
 
 .PHONY: run test test-quick lint ui docs
 
@@ -11,12 +11,13 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-re
 run: .venv/installed
 	$(BIN)/ideatrace run $(STUDY)
 
+# Many tests wait for a process or a server, so three workers keep two cores busy.
 test: .venv/installed-for-tests
-	$(PYTEST)
+	$(PYTEST) -n 3
 
 # No model, no whole study and no browser; tests/choosing.py has the rule.
 test-quick: .venv/installed-for-tests
-	$(PYTEST) --quick -rfE
+	$(PYTEST) -n 2 --quick -rfE
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

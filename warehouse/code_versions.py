@@ -18,7 +18,12 @@ from .ledger import digest
 ROOT = Path(__file__).parents[1]
 _BEHIND_TABLES = ("assets", "methods", "models", "sources", "sql", "stages", "studies", "warehouse")
 # Every table passes through these, though no recipe names them.
-_AROUND_RECIPES = ("stages/running/building.py", "stages/running/study_run.py", "models/study_calls.py")
+_AROUND_RECIPES = (
+    "stages/running/building.py",
+    "stages/running/study_run.py",
+    "models/study_calls.py",
+    "warehouse/rows.py",
+)
 _STORING = "warehouse/working_file.py"
 # Parsing every module would add most of a second to each command.
 _IMPORT = re.compile(r"^ *from (\.+|ideatrace\.)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)

@@ -5,7 +5,7 @@ from pydantic import ValidationError
 from reference_pages import PAGES, REFERENCE, commands, page, sections, tables
 
 from ideatrace.studies.defaults import completed_defaults
-from ideatrace.studies.sections.idea_sets import Instances
+from ideatrace.studies.sections.idea_sets import IdeaSets
 from ideatrace.studies.templates import template_names
 
 
@@ -55,7 +55,7 @@ def test_a_setting_is_put_in_plain_words(settings, name, takes, default):
 
 def test_the_limits_shown_are_those_that_hold(settings):
     assert settings["idea_sets.cards"].takes == "whole number from 2 to 10"
-    assert [Instances(leak_words=words).leak_words for words in (4, 50)] == [4, 50]
-    for words in (3, 51):
+    assert [IdeaSets(generators=["hf/m"], cards=cards).cards for cards in (2, 10)] == [2, 10]
+    for cards in (1, 11):
         with pytest.raises(ValidationError):
-            Instances(leak_words=words)
+            IdeaSets(generators=["hf/m"], cards=cards)

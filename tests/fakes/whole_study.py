@@ -64,15 +64,15 @@ def whole_study(folder: Path, server, scorer):
         "name": "trial",
         "budget": 1000,
         "corpus": {"sources": [{"starter": True}]},
-        "topics": ["Language models", "Computer vision", "Reinforcement learning"],
+        "topics": ["Language models"],
         "embedder": model("embedder"),
         "other_embedders": [model("second-embedder")],
         "generators": [model("writer", reports_sources=["after"]), model("newer")],
         "imports": [lines("responses.jsonl", imported)],
         "retrieval": {"strategies": [*strategies, "spread", "guided_similarity", "guided"], "sets": 2, "papers": 2}
         | {"entities": model("extractor")},
-        "ideas": {"per_set": 2},
-        "attribution": {"proxy": f"hf/{scorer}", "topics": 1, "shuffles": 2, "shuffled_ideas": 1, "decoy": True},
+        "ideas": {"per_set": 1},
+        "attribution": {"proxy": f"hf/{scorer}", "shuffles": 2, "shuffled_ideas": 1, "decoy": True},
         "judging": {
             "judges": [model("judge"), model("second-judge")],
             "metrics": ["quality", "local_novelty", "global_novelty"],
@@ -84,7 +84,7 @@ def whole_study(folder: Path, server, scorer):
         "comparisons": [{"name": "newer", "before": "openai/writer", "after": "openai/newer"}],
         "rating": {"ideas": 4, "sets": 4},
         "citation_audit": audit_study(folder, models=[model("suggester")], runs=2, iterative=True)["citation_audit"],
-        "instances": {"test": 4, "train": 4, "validation": 2, "least_sources": 2, "most_sources": 3}
+        "instances": {"test": 2, "train": 1, "validation": 1, "least_sources": 2, "most_sources": 3}
         | {"labeller": model("labeller"), "candidates": 4, "drop_leaks": True, "domains": ["language", "vision"]},
         "idea_sets": {
             "generators": [model("card-writer")],

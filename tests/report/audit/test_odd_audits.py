@@ -79,7 +79,8 @@ def warehouse():
         settings = pl.DataFrame({"settings": [json.dumps({"citation_audit": {"rule": rule}})]})
         tables = graph_tables(rows, rule) | {"studies": settings}
         read = ("suggestions", "focal_references", "reference_checks", "audit_works")
-        for name, table in (tables | {"title_matches": match_titles(*map(tables.get, read))}).items():
+        tables |= {"title_matches": match_titles(*map(tables.get, read)), "audit_models": frame("audit_models", [])}
+        for name, table in tables.items():
             parts.setdefault(name, []).append(table.with_columns(study=pl.lit(str(seed))))
     for name, tables in parts.items():
         connection.from_arrow(pl.concat(tables)).create(name)
