@@ -26,7 +26,7 @@ from ..stages.idea_sets.leaderboard import compare_entries, rank_entries
 from ..stages.idea_sets.taxonomy import measure_spread
 from ..stages.idea_sets.utilities import measure_utilities
 from ..studies.errors import IdeatraceError
-from ..studies.schema import Study
+from ..studies.schema import Study, required
 from ..warehouse.tables.idea_sets import (
     CARD_DISTANCES,
     CARD_GENERATORS,
@@ -148,8 +148,7 @@ def card_wins(card_impact: pl.DataFrame) -> pl.DataFrame:
 
 @table_asset(SET_UTILITIES)
 def set_utilities(study: Study, card_scores: pl.DataFrame, card_distances: pl.DataFrame) -> pl.DataFrame:
-    assert study.idea_sets
-    return measure_utilities(study.idea_sets, card_scores, card_distances)
+    return measure_utilities(required(study.idea_sets), card_scores, card_distances)
 
 
 @table_asset(LEADERBOARD)

@@ -7,7 +7,7 @@ from ..models.calls import Calls
 from ..stages.judging.calibration import calibrate, measure_calibration
 from ..stages.judging.prior_work.searches import merge_evidence, search_prior_work
 from ..stages.judging.scores import judge_ideas, metric_scales
-from ..studies.schema import Study
+from ..studies.schema import Study, required
 from ..warehouse.rows import Rows
 from ..warehouse.tables.judging import (
     CALIBRATION_RESULTS,
@@ -42,8 +42,7 @@ def novelty_searches(
 
 @table_asset(NOVELTY_EVIDENCE)
 def novelty_evidence(study: Study, novelty_searches: pl.DataFrame) -> pl.DataFrame:
-    assert study.judging
-    return merge_evidence(novelty_searches, study.judging.search.hits)
+    return merge_evidence(novelty_searches, required(study.judging).search.hits)
 
 
 @table_asset(JUDGE_SCORES)

@@ -18,7 +18,7 @@ from ..stages.literature.needs import require_servable
 from ..stages.literature.pools import admitted, paper_texts, pool_topics, rankable_topics
 from ..stages.literature.sets import EmbeddedCorpus, draw_sets, planned_sets
 from ..stages.literature.steering import steer_sets
-from ..studies.schema import Study
+from ..studies.schema import Study, required
 from ..warehouse.declaration import Table
 from ..warehouse.rows import Rows
 from ..warehouse.tables.literature import (
@@ -44,16 +44,14 @@ def _paper_texts(study: Study, papers: pl.DataFrame, citations: pl.DataFrame) ->
 
 
 def _plan_paper_embeddings(study: Study, calls: Calls, papers: pl.DataFrame, citations: pl.DataFrame) -> pl.DataFrame:
-    assert study.embedder
-    return planned_embeddings(calls, study.embedder, _paper_texts(study, papers, citations))
+    return planned_embeddings(calls, required(study.embedder), _paper_texts(study, papers, citations))
 
 
 @table_asset(PAPER_EMBEDDINGS, plan=_plan_paper_embeddings)
 def paper_embeddings(
     study: Study, calls: Calls, papers: pl.DataFrame, citations: pl.DataFrame
 ) -> Iterator[pl.DataFrame]:
-    assert study.embedder
-    return embed(calls, study.embedder, _paper_texts(study, papers, citations))
+    return embed(calls, required(study.embedder), _paper_texts(study, papers, citations))
 
 
 def _plan_topic_embeddings(study: Study, calls: Calls) -> pl.DataFrame:
@@ -64,8 +62,7 @@ def _plan_topic_embeddings(study: Study, calls: Calls) -> pl.DataFrame:
 @table_asset(TOPIC_EMBEDDINGS, plan=_plan_topic_embeddings)
 def topic_embeddings(study: Study, calls: Calls, paper_embeddings: Rows) -> Iterator[pl.DataFrame]:
     """Waits for `paper_embeddings`, which refuses a corpus that cannot serve the strategies."""
-    assert study.embedder
-    return embed(calls, study.embedder, pl.DataFrame({"topic": study.topics, "text": study.topics}))
+    return embed(calls, required(study.embedder), pl.DataFrame({"topic": study.topics, "text": study.topics}))
 
 
 @table_asset(TOPIC_POOLS)

@@ -14,7 +14,7 @@ from ...models.calls import Calls
 from ...models.interface import Failure
 from ...models.scoring import score
 from ...studies.model_spec import ModelSpec
-from ...studies.schema import Study
+from ...studies.schema import Study, required
 from ...studies.sections.ideas import COMPONENTS
 from ...warehouse.tables.attribution import ATTRIBUTED_IDEAS
 from ...warehouse.tables.ideas import IDEA_EMBEDDINGS, IDEAS
@@ -26,7 +26,6 @@ from .scoring import component_shares
 
 def feedback_on(study: Study, calls: Calls, generator: ModelSpec, sets: dict[str, SteeredSet]) -> dict[str, Feedback]:
     """For each set whose calls have all ended for good. Each call is booked to the table that will hold it."""
-    assert study.embedder
     wanted = [
         (Draw(one.topic, one.strategy, name, sample), one.papers)
         for name, one in sets.items()
@@ -38,7 +37,7 @@ def feedback_on(study: Study, calls: Calls, generator: ModelSpec, sets: dict[str
     attributed = {name: own for name, own in usable.items() if sets[name].strategy in needing("attribution")}
     shares = _shares(study, replace(calls, table=ATTRIBUTED_IDEAS.name), generator, attributed, sets)
     views = ("full", *COMPONENTS * (len(attributed) < len(usable)))
-    vectors = idea_vectors(replace(calls, table=IDEA_EMBEDDINGS.name), study.embedder, ideas, views)
+    vectors = idea_vectors(replace(calls, table=IDEA_EMBEDDINGS.name), required(study.embedder), ideas, views)
     found = {}
     for name, own in usable.items():
         members, similar = sets[name].vectors, name not in attributed
