@@ -83,7 +83,8 @@ def mark_means(cards: pl.DataFrame, marks: pl.DataFrame) -> pl.DataFrame:
                 distinct_promising=pl.col("idea").filter("promising").n_unique(),
             )
             .group_by("card_set_id")
-            .agg(pl.exclude("rater").mean())
+            # Sorted, so that the order of the raters cannot move the last digit.
+            .agg(pl.exclude("rater").sort().mean())
         )
         about = {"generator": generator, "mode": mode, "cards": size, "sets": by_set.height}
         about |= {"raters": own.filter("is_current")["rater"].n_unique(), "incomplete": (~written["ok"]).sum()}

@@ -240,7 +240,7 @@ class Analysed:
         self.connection = duckdb.connect(config={"threads": 1})
         define_macros(self.connection)
         self._inputs = inputs
-        self._built = set()
+        self._built, self.empty = set(), set()
 
     def __getitem__(self, name):
         self.build(name)
@@ -271,9 +271,17 @@ class Analysed:
         recipe = RECIPES[name]
         derived = name in STATISTICS and name not in self._inputs and (self._whole or name not in _ON_REQUEST)
         self.connection.execute(recipe.table.ddl("memory", comments=False))
+        for source in recipe.inputs if derived else ():
+            self.build(source)
+        self._built.add(name)
+        # That empty inputs give an empty table is tested once, with `whole`.
+        if derived and not self._whole and recipe.inputs and self.empty.issuperset(recipe.inputs):
+            self.empty.add(name)
+            return
+        if not derived and not len(self._inputs.get(name, ())):
+            self.empty.add(name)
+            return
         if derived and isinstance(recipe.make, str):
-            for source in recipe.inputs:
-                self.build(source)
             self.connection.execute(f"insert into {name} by name {recipe.make}")
         else:
             services = {"study": self._settings, "notes": []}
@@ -283,7 +291,8 @@ class Analysed:
                 self.connection.from_arrow(part).insert_into(name)
         for check in recipe.table.checks if derived else ():
             assert not self.connection.sql(check.offenders).fetchall(), f"{name}: {check.name}"
-        self._built.add(name)
+        if not self.connection.execute(f"from {name} limit 1").fetchall():
+            self.empty.add(name)
 
     def _rows(self, name):
         self.build(name)
@@ -338,6 +347,7 @@ def publish(*studies, states=(), notes=(), settings=None):
             stages.append((name, table, "stage", state, reason, complete, 0, None, None))
             if state == "fresh":
                 study.build(table)
+            if state == "fresh" and table not in study.empty:
                 warehouse.from_arrow(study.connection.table(table).to_arrow_table()).insert_into(table)
         warehouse.from_arrow(pl.DataFrame(stages, orient="row", infer_schema_length=None)).insert_into("stages")
     return warehouse

@@ -14,6 +14,8 @@ import pytest
 from fakes.lab import Lab
 from fakes.watching import PATIENCE, finish, wait_for
 
+pytestmark = pytest.mark.no_report
+
 HEAD = """import os, sys
 from ideatrace.models.cluster.connection import Cluster
 from ideatrace.studies.compute import Compute
@@ -26,6 +28,8 @@ cluster.close()"""
 @pytest.fixture(autouse=True)
 def patient_ray(monkeypatch):
     """On a busy machine, Ray would take a process that is slow to start or to answer for a dead one."""
+    # Ray's workers would otherwise give way to every other test.
+    monkeypatch.setenv("RAY_worker_niceness", "0")
     monkeypatch.setenv("RAY_worker_register_timeout_seconds", str(PATIENCE))
     monkeypatch.setenv("RAY_agent_register_timeout_ms", str(1000 * PATIENCE))
     monkeypatch.setenv("RAY_health_check_timeout_ms", str(1000 * PATIENCE))
@@ -77,7 +81,7 @@ def test_two_workers_give_one_processs_results_though_one_is_killed(
 
     study = local_study(tiny_writer, tiny_embedder, compute={"ray": address, "workers": 2, "cpus": 1, "gpus": 0})
     with lab.start("run", lab.write(study)) as process:
-        wait_for(watch, process, pause=0.02)
+        wait_for(watch, process, pause=0.05)
         finish(process)
     assert killed and len(attributing) > 1
     assert lab.unbuilt() == []

@@ -7,6 +7,8 @@ from fakes.lab import served_study
 from fakes.unruly_server import PRICE, Unruly
 from ideatrace.models.served import server as served
 
+pytestmark = pytest.mark.no_report
+
 KEY = "sk-lab-9f8e7d6c"
 
 

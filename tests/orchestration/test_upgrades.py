@@ -97,6 +97,7 @@ def test_a_plan_pins_nothing(lab, server):
     assert Records(lab.home.records).pins("trial") is None
 
 
+@pytest.mark.no_report
 def test_pins_outlast_a_removal_and_travel_in_a_bundle_of_either_format(finished, tmp_path_factory):
     pins, bundle = Records(finished.home.records).pins("trial"), finished.folder / "out"
     assert finished.command("export", "trial", bundle).code == finished.command("remove", "trial", "-y").code == 0
@@ -125,6 +126,7 @@ def test_the_starter_keeps_its_file_once_it_has_run(lab, monkeypatch):
     assert starter_file(lab.home) == path and path.read_text(encoding="utf-8").endswith("seed: 1")
 
 
+@pytest.mark.no_report
 def test_the_calls_of_a_correction_are_made_only_with_consent(finished, server):
     published = finished.home.warehouse.read_bytes()
     with corrected():
@@ -140,6 +142,7 @@ def test_the_calls_of_a_correction_are_made_only_with_consent(finished, server):
     assert list(map(kind_of, server.requests)) == ["quality"] * 2
 
 
+@pytest.mark.no_report
 def test_a_terminal_is_asked_until_it_agrees(finished, server, monkeypatch):
     monkeypatch.setattr(sys, "stdin", type("Terminal", (io.StringIO,), {"isatty": lambda self: True})("\ny\n"))
     with corrected():
@@ -149,6 +152,7 @@ def test_a_terminal_is_asked_until_it_agrees(finished, server, monkeypatch):
         settle(finished, study(server))
 
 
+@pytest.mark.no_report
 def test_an_edit_is_not_asked_about_and_hides_no_correction(finished, server):
     edited = study(server, ideas={"per_set": 3})
     with corrected(), pytest.raises(IdeatraceError, match=r"judge_scores: 3 calls(.|\n)*edited"):
@@ -157,12 +161,14 @@ def test_an_edit_is_not_asked_about_and_hides_no_correction(finished, server):
         settle(finished, edited)
 
 
+@pytest.mark.no_report
 def test_a_study_that_lost_its_tables_is_asked_too(finished, server):
     assert finished.command("remove", "trial", "-y").code == 0
     with corrected(), pytest.raises(IdeatraceError, match="judge_scores: 2 calls"):
         settle(finished, study(server))
 
 
+@pytest.mark.no_report
 def test_calls_left_outstanding_are_not_asked_about_and_hide_no_correction(finished, server):
     edited = study(server, ideas={"per_set": 3})
     server.script = lambda body: error(500, "down")
@@ -174,6 +180,7 @@ def test_calls_left_outstanding_are_not_asked_about_and_hide_no_correction(finis
         settle(finished, edited)
 
 
+@pytest.mark.no_report
 def test_neither_a_first_run_nor_a_rerun_plans(finished, server, monkeypatch):
     monkeypatch.setattr(upgrades, "calls_to_come", None)
     settle(finished, study(server, ideas={"per_set": 3}))
@@ -181,6 +188,7 @@ def test_neither_a_first_run_nor_a_rerun_plans(finished, server, monkeypatch):
     settle_upgrade(finished.home, open_to_run(finished.home, path), path)
 
 
+@pytest.mark.no_report
 def test_a_new_name_leaves_no_paid_call_behind(finished, server):
     path = finished.write(study(server, name="renamed"))
     planned, run = finished.command("plan", path), finished.command("run", path)

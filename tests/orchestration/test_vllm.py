@@ -2,9 +2,13 @@
 
 import sys
 
+import pytest
+
 from fakes import vllm_engine
 from fakes.lab import served_study
 from ideatrace.models import hf
+
+pytestmark = pytest.mark.no_report
 
 
 def test_vllm_writes_and_judges_and_is_gone_before_its_own_tokens_are_attributed(lab, server, tiny_writer, monkeypatch):

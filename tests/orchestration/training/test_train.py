@@ -143,6 +143,7 @@ def test_a_killed_run_resumes_and_ends_as_an_undisturbed_one(tmp_path, server, t
     assert len(server.requests) <= paid + 8
 
 
+@pytest.mark.no_report
 def test_judges_are_asked_side_by_side_within_the_plan_and_an_outage_loses_nothing(lab, server, taught):
     judge = server.model("judge", retries=0, price={"input": 1})
     settings = {"grpo": grpo(steps=2), "rewards": {"judge": judge, "grounding_weight": 0.5}, "monitor": False}
@@ -174,6 +175,7 @@ def test_judges_are_asked_side_by_side_within_the_plan_and_an_outage_loses_nothi
         ('{"rationale": "It comes first.", "winner": 1}', "the order in which two cards are shown decides"),
     ],
 )
+@pytest.mark.no_report
 def test_a_judge_whose_every_verdict_is_unusable_stops_training(lab, server, taught, verdict, said):
     settings = {"grpo": grpo(steps=2), "rewards": {"judge": server.model("judge", most_failures=1)}, "monitor": False}
     study = training_study(lab.folder, server, taught, **settings)
@@ -248,6 +250,7 @@ def test_vllms_rollouts_are_weighted_by_token_and_muted_ones_are_told(lab, serve
     assert 24 < engines[0]["max_model_length"] < 200
 
 
+@pytest.mark.no_report
 def test_a_leak_stops_training_before_the_teacher_is_paid(lab, server, pupil):
     records = instance_records()
     records[-1]["title"] = records[0]["title"]

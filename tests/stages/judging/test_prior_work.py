@@ -20,6 +20,8 @@ from ideatrace.studies.loading import load_study
 from ideatrace.studies.schema import Study
 from ideatrace.studies.sections.ideas import IDEA_FIELDS
 
+pytestmark = pytest.mark.no_report
+
 TEXTS = {"a": "sparse routing", "b": "protein folding"}
 IDEAS = frame(
     "ideas",
