@@ -12,7 +12,7 @@ from ..stages.attribution.groups import IdeaGroup, chosen_groups, scored_groups
 from ..stages.attribution.popularity import follow_popularity
 from ..stages.attribution.reported_sources import compare_reports, report_sources
 from ..stages.attribution.scoring import attribute_ideas, token_rows
-from ..stages.attribution.share_regression import describe_papers, regress_shares
+from ..stages.attribution.share_regression import regress_shares
 from ..stages.attribution.shortlist import papers_behind
 from ..stages.attribution.shuffling import score_shuffled, write_shuffled
 from ..stages.attribution.variation import correlate_variation
@@ -24,7 +24,6 @@ from ..warehouse.tables.attribution import (
     FLOAT32_ATTRIBUTIONS,
     POPULARITY_STEPS,
     REPORTED_SOURCES,
-    SET_PAPERS,
     SHARE_REGRESSIONS,
     SHORTLIST_PAPERS,
     SHUFFLED_ATTRIBUTIONS,
@@ -89,11 +88,6 @@ def float32_attributions(
     study: Study, calls: Calls, groups: Groups, attributed_ideas: pl.DataFrame
 ) -> Iterator[pl.DataFrame]:
     return rescore_sample(study, calls, scored_groups(groups, attributed_ideas), attributed_ideas)
-
-
-@table_asset(SET_PAPERS)
-def set_papers(study: Study, calls: Calls, papers: pl.DataFrame, literature_sets: pl.DataFrame) -> pl.DataFrame:
-    return describe_papers(calls, study.embedder, papers, literature_sets)
 
 
 @table_asset(SHORTLIST_PAPERS)

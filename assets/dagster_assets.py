@@ -1,55 +1,103 @@
-"""Each table's recipe as a Dagster asset, with its checks."""
+"""What Dagster shows of a study: the sections of its file, each table with its checks, and the report."""
 
 import warnings
 from collections.abc import Iterator
-from functools import cache
-from typing import Any
 
 import dagster as dg
 
-from ..stages.running.study_run import StudyRun
+from ..warehouse.declaration import Table
 from ..warehouse.recipe import Recipe
-from ..warehouse.rows import Rows
+from .graph import recipes
 
 STUDIES = dg.DynamicPartitionsDefinition(name="study")
+STUDY_FILE, REPORT = "study_file", "report"
+UP_TO_DATE, USABLE, VALID = "is_up_to_date", "rows_are_usable", "has_no_mistake"
 
 
-@cache
-def dagster_asset(recipe: Recipe) -> dg.AssetsDefinition:
-    table = recipe.table
+def section_key(section: str) -> dg.AssetKey:
+    return dg.AssetKey([STUDY_FILE, section])
+
+
+def sections() -> list[str]:
+    return sorted({section for recipe in recipes() for section in recipe.table.settings})
+
+
+def upstream_of(recipe: Recipe) -> list[dg.AssetKey]:
+    return [*map(dg.AssetKey, recipe.inputs), *map(section_key, recipe.table.settings)]
+
+
+def behind_report() -> list[dg.AssetKey]:
+    return [dg.AssetKey(recipe.name) for recipe in recipes() if recipe.table.tier == "result"]
+
+
+def holds_replies(table: Table) -> bool:
+    return table.models is not None and "status" in table.schema
+
+
+def file_specs() -> Iterator[dg.AssetSpec]:
+    """Dagster observes these, and does not make them."""
+    yield dg.AssetSpec(
+        STUDY_FILE,
+        description="A study's YAML file. Its check names any mistake in it.",
+        group_name=STUDY_FILE,
+        partitions_def=STUDIES,
+        kinds={"yaml"},
+    )
+    for section in sections():
+        yield dg.AssetSpec(
+            section_key(section),
+            description=f"The section `{section}` of the study file, with any files that it names.",
+            deps=[STUDY_FILE],
+            group_name=STUDY_FILE,
+            partitions_def=STUDIES,
+            kinds={"yaml"},
+        )
+
+
+def table_spec(recipe: Recipe) -> dg.AssetSpec:
+    table, is_sql = recipe.table, isinstance(recipe.make, str)
     columns = [
         dg.TableColumn(column.name, column.type, column.description, dg.TableColumnConstraints(column.nullable))
         for column in table.columns
     ]
-    is_sql = isinstance(recipe.make, str)
-    with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
-        checks = [
-            dg.AssetCheckSpec(
-                c.name, asset=table.name, description=c.description, blocking=True, partitions_def=STUDIES
-            )
-            for c in table.checks
-        ]
-
-    @dg.asset(
-        name=table.name,
+    return dg.AssetSpec(
+        table.name,
         description=f"{table.description}\n\n```sql\n{recipe.make}\n```" if is_sql else table.description,
-        group_name=table.subject,
+        deps=upstream_of(recipe),
+        group_name="/".join(filter(None, (table.subject, table.part))),
         tags={"tier": table.tier},
         code_version=recipe.code_version,
         kinds={"duckdb", "sql" if is_sql else "python"},
         metadata={"dagster/column_schema": dg.TableSchema(columns), "dagster/table_name": table.name},
-        ins={name: dg.AssetIn() for name in recipe.inputs},
         partitions_def=STUDIES,
-        check_specs=checks,
-        required_resource_keys={"io_manager"},
+        skippable=True,
     )
-    def materialize(context: dg.AssetExecutionContext, **inputs: Rows) -> Iterator[Any]:
-        run: StudyRun = context.resources.io_manager.run
-        yield dg.Output(run.make(recipe, inputs))
-        build = run.working.builds[table.name]
-        for problem in build.problems:
-            context.log.warning(problem)
-        for name, offenders in build.offenders.items():
-            yield dg.AssetCheckResult(check_name=name, passed=not offenders, metadata={"offending_rows": offenders})
 
-    return materialize
+
+def report_spec() -> dg.AssetSpec:
+    return dg.AssetSpec(
+        REPORT,
+        description="The study's HTML report. Every run writes it, with its findings and a link that opens it.",
+        deps=behind_report(),
+        group_name=REPORT,
+        tags={"tier": "result"},
+        kinds={"html"},
+        partitions_def=STUDIES,
+        skippable=True,
+    )
+
+
+def check_specs() -> list[dg.AssetCheckSpec]:
+    current = "What is published matches the study file, and no call for it is outstanding."
+    checks = [(REPORT, UP_TO_DATE, current)]
+    for table in (recipe.table for recipe in recipes()):
+        checks += [
+            (table.name, UP_TO_DATE, current),
+            *((table.name, one.name, one.description) for one in table.checks),
+        ]
+        checks += [(table.name, USABLE, "Every row has the status `ok`.")] * holds_replies(table)
+    with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
+        return [
+            dg.AssetCheckSpec(name, asset=asset, description=text, partitions_def=STUDIES)
+            for asset, name, text in checks
+        ]

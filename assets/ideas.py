@@ -9,22 +9,20 @@ from ..models.calls import Calls
 from ..models.embedding import embed, planned_embeddings
 from ..stages.attribution import plan_steering
 from ..stages.corpus import own_corpus
-from ..stages.ideas.comparisons import cell_values, check_comparisons, compare, confounds
 from ..stages.ideas.generation import generate_ideas, idea_views, with_stand_ins
 from ..stages.ideas.generator_checks import check_generators
 from ..stages.ideas.importing import load_imports
+from ..stages.ideas.set_papers import describe_papers
 from ..stages.ideas.shortlist import choose_shortlist
-from ..stages.literature import shown_papers
 from ..studies.schema import Study
 from ..warehouse.rows import Rows
 from ..warehouse.tables.ideas import (
-    ALTERNATIVES,
-    COMPARISON_CHANGES,
     GENERATOR_CHECKS,
     GENERATOR_FAMILIES,
     IDEA_EMBEDDINGS,
     IDEAS,
     IMPORTED_IDEAS,
+    SET_PAPERS,
     SHORTLIST,
 )
 from .table_asset import table_asset
@@ -68,11 +66,6 @@ def generator_checks(study: Study, notes: list[str], papers: Rows) -> pl.DataFra
     return check_generators(study, own_corpus(papers.select(["published", "source"]))["published"], notes)
 
 
-@table_asset(ALTERNATIVES)
-def alternatives(study: Study) -> pl.DataFrame:
-    return pl.DataFrame({"varied": study.varied_instruments}, ALTERNATIVES.schema)
-
-
 @table_asset(SHORTLIST)
 def shortlist(
     study: Study, calls: Calls, ideas: pl.DataFrame, idea_embeddings: Rows, paper_embeddings: pl.DataFrame
@@ -85,22 +78,6 @@ def generator_families(study: Study) -> pl.DataFrame:
     return pl.DataFrame(list(families(study).items()), GENERATOR_FAMILIES.schema, orient="row")
 
 
-@table_asset(COMPARISON_CHANGES)
-def comparison_changes(
-    study: Study,
-    notes: list[str],
-    papers: pl.DataFrame,
-    literature_sets: pl.DataFrame,
-    ideas: pl.DataFrame,
-    diversity: pl.DataFrame,
-    subsampled_diversity: pl.DataFrame,
-    diversity_contrasts: pl.DataFrame,
-    cell_scores: pl.DataFrame,
-    score_contrasts: pl.DataFrame,
-    idea_leaders: pl.DataFrame,
-    group_reuse: pl.DataFrame,
-) -> pl.DataFrame:
-    check_comparisons(study)
-    notes += confounds(study, ideas, idea_leaders, shown_papers(papers, literature_sets))
-    cells = cell_values(diversity, diversity_contrasts, cell_scores, score_contrasts, idea_leaders, group_reuse)
-    return compare(study, cells, diversity, subsampled_diversity)
+@table_asset(SET_PAPERS)
+def set_papers(study: Study, calls: Calls, papers: pl.DataFrame, literature_sets: pl.DataFrame) -> pl.DataFrame:
+    return describe_papers(calls, study.embedder, papers, literature_sets)

@@ -2,7 +2,7 @@
 
 24,836 generated papers, 15 topics, 6 conditions, 10 sets of 5 ideas and 10 generators make 45,000 ideas. Each is
 embedded in seven views of 3,072 dimensions and judged for quality, and for novelty if it had papers. The tenth has
-a tenth of the papers and one generator. It needs 16 GB of disk, and Chromium for the report.
+a tenth of the papers and one generator. It needs 11 GB of disk, and Chromium for the report.
 """
 
 import argparse
@@ -24,7 +24,8 @@ import duckdb
 import instant_server
 
 PAPERS, GENERATORS, TOPICS, IDEAS_A_GENERATOR = 24_836, 10, 15, 4500
-MOST_MINUTES, MOST_GB, MOST_ANALYSIS_SECONDS, MOST_REPORT_MB, MOST_OPENING_SECONDS = 20, 6, 120, 15, 3
+MOST_MINUTES, MOST_GB, MOST_DISK_GB = 20, 3, 9
+MOST_ANALYSIS_SECONDS, MOST_REPORT_MB, MOST_OPENING_SECONDS = 120, 15, 3
 MOST_COMMAND_SECONDS = 0.5
 # They may embed papers, so the warehouse lists them with the ideas.
 ALSO_ANALYSIS = ("idea_distances", "set_separation")
@@ -35,6 +36,7 @@ IDEATRACE = Path(sys.executable).with_name("ideatrace")
 class Measured:
     seconds: float
     gb: float
+    disk_gb: float
     analysis_seconds: float
 
 
@@ -88,8 +90,8 @@ def step_ends(home: Path) -> list[tuple[str, float]]:
     [run] = (home / "internal" / "dagster" / "history" / "runs").glob("*-*.db")
     with closing(sqlite3.connect(run)) as events:
         return events.execute(
-            """select step_key, (julianday(timestamp) - julianday('1970-01-01')) * 86400 from event_logs
-               where dagster_event_type = 'STEP_SUCCESS' order by id"""
+            """select asset_key ->> 0, (julianday(timestamp) - julianday('1970-01-01')) * 86400 from event_logs
+               where dagster_event_type = 'ASSET_MATERIALIZATION' order by id"""
         ).fetchall()
 
 
@@ -119,9 +121,9 @@ def measure(folder: Path, tenths: int, url: str) -> Measured:
     for stage, end in (*built, ("publishing", published), ("report", began + seconds)):
         parts[stage], last = parts[stage] + end - last, end
     disk = sum(path.stat().st_size for path in (folder / "home").rglob("*")) / 1e9
-    print(f"{counts[0]:,} ideas: {seconds:.0f} s, {gb:.2f} GB at the peak, {disk:.1f} GB of disk")
+    print(f"{counts[0]:,} ideas: {seconds:.0f} s, {gb:.2f} GB at the peak, {disk:.2f} GB of disk")
     print("  " + ", ".join(f"{stage} {part:.0f} s" for stage, part in parts.items()), flush=True)
-    return Measured(seconds, gb, parts["analysis"] + parts["report"])
+    return Measured(seconds, gb, disk, parts["analysis"] + parts["report"])
 
 
 def opening_seconds(report: Path) -> float:
@@ -152,6 +154,7 @@ def main() -> None:
         results = [
             ("minutes", full.seconds / 60, MOST_MINUTES),
             ("GB", full.gb, MOST_GB),
+            ("GB of disk", full.disk_gb, MOST_DISK_GB),
             ("seconds of analysis and report", full.analysis_seconds, MOST_ANALYSIS_SECONDS),
             ("times the tenth's time", full.seconds / tenth.seconds, 10),
             ("times the tenth's memory", full.gb / tenth.gb, 10),

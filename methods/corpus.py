@@ -9,8 +9,6 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 DAMPING = 0.85
-# Papers plus citations. networkx keeps a dictionary for each, so larger graphs stay in SciPy's arrays.
-MOST_FOR_NETWORKX = 200_000
 # The summed change in one step. It shrinks by DAMPING or more a step, so 150 steps always reach this.
 _TOLERANCE = 1e-10
 _STEPS = 200
@@ -50,29 +48,15 @@ def papers_cited(links: csr_array) -> Counts:
     return np.diff(links.indptr).astype(np.int64)
 
 
-def centrality(links: csr_array, most_for_networkx: int = MOST_FOR_NETWORKX) -> Centrality:
-    small = len(links.indptr) - 1 + links.nnz <= most_for_networkx
-    pagerank, labels = _by_networkx(links) if small else _by_scipy(links)
+def centrality(links: csr_array) -> Centrality:
+    pagerank, labels = _pagerank(links), connected_components(links, connection="weak")[1]
     _, lowest, sizes = np.unique(labels, return_index=True, return_counts=True)
     numbers = np.argsort(np.lexsort((lowest, -sizes))) + 1
     # The last bits depend on the order of the sums, and must not break ties.
     return Centrality(pagerank.round(14), numbers[labels], sizes[labels])
 
 
-def _by_networkx(links: csr_array) -> tuple[NDArray[np.float64], Counts]:
-    # A run that has no graph to measure should not pay for the import.
-    import networkx as nx
-
-    graph = nx.from_scipy_sparse_array(links, create_using=nx.DiGraph)
-    # networkx multiplies its tolerance by the number of nodes.
-    ranks = nx.pagerank(graph, DAMPING, max_iter=_STEPS, tol=_TOLERANCE / len(graph))
-    labels = np.empty(len(graph), np.int64)
-    for label, members in enumerate(nx.weakly_connected_components(graph)):
-        labels[list(members)] = label
-    return np.array([ranks[paper] for paper in range(len(graph))]), labels
-
-
-def _by_scipy(links: csr_array) -> tuple[NDArray[np.float64], Counts]:
+def _pagerank(links: csr_array) -> NDArray[np.float64]:
     cited = papers_cited(links)
     papers, cites_nothing = len(cited), cited == 0
     inward = links.astype(np.float64).T
@@ -82,7 +66,7 @@ def _by_scipy(links: csr_array) -> tuple[NDArray[np.float64], Counts]:
         ranks, before = DAMPING * (inward @ (ranks / cited.clip(min=1))) + evenly, ranks
         if np.abs(ranks - before).sum() < _TOLERANCE:
             break
-    return ranks, connected_components(inward.T, connection="weak")[1]
+    return ranks
 
 
 def most_cocited(

@@ -227,7 +227,7 @@ def _fill(
 
     def keep(key: str, result: Reply | Failure) -> None:
         if isinstance(result, Failure):
-            calls.advance(1)
+            calls.fail()
         else:
             calls.keep(spec, [reply_entry(key, result, lambda: estimated_tokens(requests[key].prompt))])
         if not watch.verdict:

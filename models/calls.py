@@ -20,7 +20,7 @@ from .identity import Identities
 from .interface import Embedder, Failure, Scorer, Writer
 from .loaded import LoadedModels
 from .served.faults import CallError
-from .served.meter import Budget, Meter
+from .served.meter import GRACE_SECONDS, Budget, Meter
 
 # No call is begun with less disk than this, so that those in flight can still be kept.
 LEAST_FREE_BYTES = 32_000_000
@@ -58,6 +58,7 @@ class Calls:
     """One table's calls. With `estimates`, nothing is called: each miss is listed there, under its key.
 
     A dry run supposes that replies fill their cap, unless it is to be `typical`.
+    An interrupt waits up to `grace_seconds` for the calls in flight, which are paid for.
     """
 
     home: Home
@@ -74,6 +75,7 @@ class Calls:
     notes: list[str] = field(default_factory=list)
     budget: Budget | None = None
     typical: bool = False
+    grace_seconds: float = GRACE_SECONDS
 
     @contextmanager
     def missing(
@@ -111,6 +113,10 @@ class Calls:
         self.ledger.put(self.account(spec), entries)
         self.advance(len(entries))
         self._require_room()
+
+    def fail(self, calls: int = 1) -> None:
+        if self.activity:
+            self.activity.advance(calls, failed=calls)
 
     def advance(self, calls: int) -> None:
         if self.activity:
@@ -156,7 +162,8 @@ class Calls:
         return Account(self.study, self.table, spec.title, price, spec.model if spec.is_served else None)
 
     def meter(self, spec: ModelSpec) -> Meter:
-        return Meter(self.ledger, self.account(spec), spec, digest(self.identities.of(spec)), self.budget)
+        identity = digest(self.identities.of(spec))
+        return Meter(self.ledger, self.account(spec), spec, identity, self.budget, self.grace_seconds)
 
     def begin(self, doing: str, total: int | None = None, done: int = 0) -> None:
         if self.activity:

@@ -54,7 +54,7 @@ def require_one_length(spec: ModelSpec, lengths: set[int]) -> None:
 
 
 def embed(calls: Calls, spec: ModelSpec, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """The rows in batches, with `embedder` and `embedding` in place of their `text`."""
+    """The rows in batches, with `embedder`, `embedding` and its `call_key` in place of their `text`."""
     keys = fill_embeddings(calls, spec, rows["text"].to_list())
     sizes: set[int] = set()
     for start in range(0, len(keys), BATCH_ROWS):
@@ -66,7 +66,9 @@ def embed(calls: Calls, spec: ModelSpec, rows: pl.DataFrame) -> Iterator[pl.Data
         yield (
             rows.slice(start, BATCH_ROWS)
             .drop("text")
-            .with_columns(embedder=pl.lit(spec.title), embedding=pl.Series(vectors).arr.to_list())
+            .with_columns(
+                embedder=pl.lit(spec.title), embedding=pl.Series(vectors).arr.to_list(), call_key=pl.Series(batch)
+            )
         )
 
 
@@ -75,7 +77,11 @@ def planned_embeddings(calls: Calls, spec: ModelSpec, rows: pl.DataFrame, read: 
     keys = fill_embeddings(calls, spec, rows["text"].to_list())
     lacking = set(calls.ledger.missing(keys) if read else keys)
     to_come = pl.Series([key in lacking for key in keys], dtype=pl.Boolean)
-    empty = {"embedder": pl.lit(spec.title), "embedding": pl.lit(None, pl.List(pl.Float32))}
+    empty = {
+        "embedder": pl.lit(spec.title),
+        "embedding": pl.lit(None, pl.List(pl.Float32)),
+        "call_key": pl.lit(None, pl.String),
+    }
     return pl.concat(
         [*embed(calls, spec, rows.filter(~to_come)), rows.filter(to_come).drop("text").with_columns(**empty)]
     )

@@ -72,7 +72,7 @@ def _score(calls: Calls, spec: ModelSpec, groups: Sequence[Group]) -> dict[Group
             failures.update({key: result for key, result in results.items() if isinstance(result, Failure)})
             entries = [_entry(key, found) for key, found in results.items() if isinstance(found, TokenScores)]
             calls.keep(spec, entries)
-            calls.advance(len(results) - len(entries))
+            calls.fail(len(results) - len(entries))
 
         units = ((group, _arguments(group, responses)) for group, responses in by_group.items())
         try:

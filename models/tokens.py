@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import lru_cache
 from string import ascii_letters
 
 from ..studies.model_spec import ModelSpec
@@ -22,11 +23,18 @@ _USUAL_CONTEXTS = [2**power for power in range(11, 21)]
 
 def estimated_tokens(text: str) -> int:
     """Fitted to lie just above real tokenizers on abstracts, where a token for four characters is a third too many."""
-    encoded = text.encode(errors="replace")
-    rest = encoded.translate(None, _LETTERS)
-    letters, spaces, unwritten = len(encoded) - len(rest), rest.count(b" "), text.count(_UNWRITTEN)
-    others, extra_bytes = len(text) - letters - spaces - unwritten, len(encoded) - len(text) - 2 * unwritten
+    size, rest = _without_letters(text)
+    letters, spaces, unwritten = size - len(rest), rest.count(b" "), text.count(_UNWRITTEN)
+    others, extra_bytes = len(text) - letters - spaces - unwritten, size - len(text) - 2 * unwritten
     return int(0.09 * letters + 0.65 * spaces + others + 0.1 * extra_bytes) + _UNWRITTEN_TOKENS * unwritten + 1
+
+
+# One call asks about its prompt several times.
+@lru_cache(256)
+def _without_letters(text: str) -> tuple[int, bytes]:
+    """Its size in UTF-8, and those of its bytes that are no letter of ASCII."""
+    encoded = text.encode(errors="replace")
+    return len(encoded), encoded.translate(None, _LETTERS)
 
 
 def written_part(text: str) -> str:
@@ -76,8 +84,11 @@ def cut_prompt(spec: ModelSpec, request: Request, reply: Reply) -> str | None:
     if read < (1 if spec.server.cuts_prompts else LEAST_CUT) or read >= len(request.prompt):
         return None
     estimate = estimated_tokens(request.prompt)
-    # A token does not span two words, and no script has under half of its estimate.
-    fewest = max(0.9 * len(request.prompt.split()), 0.45 * estimate)
+    # No script has under half of its estimate.
+    fewest = 0.45 * estimate
+    # A token does not span two words. Splitting is slow, and no word ends without a byte that is no letter.
+    if read < 0.9 * (len(_without_letters(request.prompt)[1]) + 1):
+        fewest = max(fewest, 0.9 * len(request.prompt.split()))
     # Ollama keeps a context's worth, or half of one and a few tokens more.
     limits = [*_USUAL_CONTEXTS, *([spec.context_length, spec.context_length // 2] if spec.context_length else ())]
     if not kind_at(spec.url).hosts and any(-1 <= read - limit <= 4 for limit in limits):

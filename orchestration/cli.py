@@ -31,6 +31,8 @@ class Format(StrEnum):
     table = "table"
     csv = "csv"
     json = "json"
+    markdown = "markdown"
+    latex = "latex"
 
 
 class Rule(StrEnum):
@@ -45,7 +47,7 @@ OneStudy = Annotated[str, typer.Argument(help=_STUDY)]
 StudyOrStarter = Annotated[str | None, typer.Argument(help=f"{_STUDY} Without one, the starter.")]
 StudyOrAll = Annotated[str | None, typer.Argument(help=f"{_STUDY} Without one, every study.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Go on without asking.")]
-RowFormat = Annotated[Format, typer.Option(help="How the rows are printed. json is one array of objects.")]
+RowFormat = Annotated[Format, typer.Option(help="How the rows are printed. json is one array; latex needs booktabs.")]
 
 
 def _home() -> Home:
@@ -213,9 +215,10 @@ def status(study: StudyOrAll = None) -> None:
 
 @app.command()
 def sql(
-    query: Annotated[str, typer.Argument(help="A query in DuckDB's SQL.")], format: RowFormat = Format.table
+    query: Annotated[str | None, typer.Argument(help="A query in DuckDB's SQL.")] = None,
+    format: RowFormat = Format.table,
 ) -> None:
-    """Run one read-only query on the warehouse."""
+    """Run one read-only query on the warehouse. Without one, list the results that have rows."""
     from .commands.sql import run_query
 
     # DuckDB can overlook a signal until its query ends, and a reader has nothing to save.
@@ -290,7 +293,7 @@ def main() -> None:
     # The collector's last passes over every module take longer than a small query.
     atexit.register(gc.freeze)
     # At its default of 700 objects, it walks the libraries again and again while they load.
-    gc.set_threshold(20_000)
+    gc.set_threshold(100_000)
     # The rows of `sql` are all its work, so it ends with their reader.
     if sys.argv[1:2] != ["sql"]:
         outlive_readers()

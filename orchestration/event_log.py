@@ -28,11 +28,9 @@ class EventLog(SqliteEventLogStorage):
             engine = sqlalchemy.create_engine(
                 self.conn_string_for_shard(shard), connect_args={"timeout": _BUSY_SECONDS}
             )
-            if shard != INDEX_SHARD_NAME:
-                # The UI watches a run's own file, which changes only at a checkpoint.
-                sqlalchemy.event.listen(
-                    engine, "connect", lambda file, _: file.execute("pragma wal_autocheckpoint = 1")
-                )
+            # The UI watches a run's own file, which changes only at a checkpoint. A power cut may lose the last events.
+            pragmas = "pragma synchronous = normal" + "; pragma wal_autocheckpoint = 1" * (shard != INDEX_SHARD_NAME)
+            sqlalchemy.event.listen(engine, "connect", lambda file, _: file.executescript(pragmas))
             self._engines[shard] = engine
         return self._engines[shard]
 

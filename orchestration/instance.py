@@ -1,18 +1,20 @@
 """The Dagster instance that the command line and the UI share."""
 
 import atexit
+import io
 import shutil
 import tempfile
+import zipfile
 from functools import cache
 from pathlib import Path
 
 import dagster as dg
 from filelock import FileLock
 
-from ..assets.dagster_assets import STUDIES
 from ..studies.shared_files import replacing
+from ..warehouse.fingerprints import file_hash
 from ..warehouse.home import Home
-from ..warehouse.records.studies import Records
+from ..warehouse.user_cache import cached
 from .event_log import EventLog
 
 SETTINGS = Path(__file__).with_name("dagster.yaml")
@@ -29,19 +31,30 @@ def plain_path(folder: Path) -> Path:
     return link
 
 
+def _new_instance() -> bytes:
+    """Its folder as a zip file."""
+    with tempfile.TemporaryDirectory() as scratch:
+        (folder := Path(scratch) / "dagster").mkdir()
+        shutil.copyfile(SETTINGS, folder / SETTINGS.name)
+        with dg.DagsterInstance.from_config(str(folder)) as new:
+            # Each of these creates its database on first use.
+            _ = new.run_storage, new.event_log_storage, new.schedule_storage
+        return Path(shutil.make_archive(str(folder), "zip", folder)).read_bytes()
+
+
 def open_instance(home: Home) -> dg.DagsterInstance:
-    """The instance, with a partition for every registered study. Its first set-up is whole or absent."""
+    """Its first set-up is whole or absent."""
     with FileLock(home.lock("dagster")):
         if not home.dagster.exists():
-            with replacing(home.dagster, alone=True) as draft:
-                draft.mkdir()
-                shutil.copyfile(SETTINGS, draft / SETTINGS.name)
-                with dg.DagsterInstance.from_config(str(plain_path(draft))) as new:
-                    # Each of these creates its database on first use.
-                    _ = new.run_storage, new.event_log_storage, new.schedule_storage
+            with (
+                replacing(home.dagster, alone=True) as draft,
+                zipfile.ZipFile(
+                    io.BytesIO(cached(f"dagster-{dg.__version__}-{file_hash(SETTINGS)[:16]}", _new_instance))
+                ) as new,
+            ):
+                new.extractall(draft)
         folder = plain_path(home.dagster)
         files = {"base_dir": str(folder / "history" / "runs")}
         log = {"module": EventLog.__module__, "class": EventLog.__name__, "config": files}
         instance = dg.DagsterInstance.local_temp(str(folder), overrides={"event_log_storage": log})
-        instance.add_dynamic_partitions(str(STUDIES.name), list(Records(home.records).studies()))
     return instance

@@ -1,7 +1,7 @@
 """One update of the library, for every study that takes from it."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from ..sources.library.answers import Progress
 from ..stages.corpus.assembly import may_be_live
@@ -13,26 +13,23 @@ from ..warehouse.records.studies import Records
 from .study_files import read_study
 
 
-def live_studies(home: Home, say: Callable[[str], None] = lambda text: None) -> Iterator[Study]:
-    """The studies that have run, and take something from a service."""
-    records = Records(home.records)
-    for name in records.studies():
-        if not home.working_file(name).exists():
-            continue
+def live_studies(home: Home) -> tuple[list[Study], list[str]]:
+    """The studies that have run and take something from a service, and the mistakes in the files of any more."""
+    records, studies, mistakes = Records(home.records), list[Study](), list[str]()
+    for name in filter(lambda name: home.working_file(name).exists(), records.studies()):
         try:
             study = read_study(home, records.file_of(name))
         except IdeatraceError as error:
-            if home.snapshot(name).exists():
-                say(f"Passed over {name}: {error}")
-            continue
-        if may_be_live(study.corpus):
-            yield study
+            mistakes += [f"{name} is not refreshed: {error}"] * home.snapshot(name).exists()
+        else:
+            studies += [study] * may_be_live(study.corpus)
+    return studies, mistakes
 
 
 def refresh_for_all(home: Home, progress: Progress, say: Callable[[str], None]) -> None:
     """One study's failure leaves the others to go on. What two studies share is fetched once."""
-    start, failures = time.time(), []
-    for study in live_studies(home, say):
+    start, (studies, failures) = time.time(), live_studies(home)
+    for study in studies:
         try:
             papers = refresh_library(home, study, start, progress)
             say(f"The sources of {study.name} now give {counted(papers, 'paper')}.")

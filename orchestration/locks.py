@@ -13,6 +13,14 @@ def study_lock(home: Home, name: str) -> FileLock:
     return FileLock(home.lock(f"study-{name}"), thread_local=False)
 
 
+def is_running(home: Home, name: str) -> bool:
+    try:
+        with study_lock(home, name).acquire(blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
 @contextmanager
 def idle(home: Home, studies: Iterable[str]) -> Iterator[None]:
     """For a command that takes something out of a home: none of these studies runs meanwhile."""

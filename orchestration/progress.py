@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
@@ -12,6 +13,7 @@ from ..warehouse.activity import Task
 from .terminal import printable, tell
 
 SECONDS_BETWEEN_LINES = 20
+SECONDS_BETWEEN_REPEATS = 60
 
 
 def in_words(task: Task) -> str:
@@ -19,7 +21,35 @@ def in_words(task: Task) -> str:
 
 
 def steps_done(task: Task) -> str:
-    return "" if task.total is None else f"{task.done:,}/{task.total:,}"
+    return (
+        "" if task.total is None else f"{task.done:,}/{task.total:,}" + f", {task.failed:,} failed" * bool(task.failed)
+    )
+
+
+class CallProgress:
+    """Lines for a log that is asked every few seconds. One that has nothing new is repeated once a minute."""
+
+    def __init__(self) -> None:
+        self._began: tuple[Task, float] | None = None
+        self._last: tuple[Task | None, float] = None, 0.0
+
+    def line(self, task: Task | None, spent: float) -> str | None:
+        now = time.monotonic()
+        if task is None or (task == self._last[0] and now - self._last[1] < SECONDS_BETWEEN_REPEATS):
+            return None
+        self._last = task, now
+        if task.total is None:
+            return in_words(task)
+        first, since = self._began or (task, now)
+        if (in_words(first), first.total) != (in_words(task), task.total) or task.done < first.done:
+            first, since = task, now
+        self._began = first, since
+        counts = f"{task.done:,} of {task.total:,} done, {task.failed:,} failed"
+        line = f"{in_words(task)}: {counts}, {spent:,.4f} spent in this run"
+        if task.done == first.done:
+            return line
+        left = (task.total - task.done) * (now - since) / (task.done - first.done)
+        return f"{line}, about {timedelta(seconds=round(left))} left"
 
 
 class _Lines:

@@ -1,30 +1,33 @@
-"""A run's life: take the study's lock, ask for any calls that an upgrade has added, and publish what became of it."""
+"""A run's life: take the study's lock, ask for any calls that an upgrade has added, build, and publish."""
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-import dagster as dg
 import duckdb
-from dagster_duckdb import DuckDBResource
 
 from ..assets.graph import recipes
-from ..report.page import write_report
+from ..models.served.meter import GRACE_SECONDS
+from ..report.page import Summary, parts_to_keep, write_report
+from ..stages.running.refreshing import follows, take_new_state
 from ..stages.running.study_run import StudyRun, spend_rows
+from ..stages.running.training import train_study
 from ..stages.running.upgrades import AddedCalls, added_calls, may_cost_more, note_run
-from ..studies.errors import IdeatraceError, counted
+from ..stages.training.study_models import require_trained
+from ..studies.errors import IdeatraceError, counted, describe
 from ..studies.schema import Study
 from ..studies.shared_files import in_turn
 from ..warehouse.activity import Task
 from ..warehouse.home import Home
 from ..warehouse.ledger import Ledger
-from ..warehouse.publishing import warehouse as publishing
+from ..warehouse.publishing.run_results import RunResults, publish
+from ..warehouse.recipe import Recipe
 from ..warehouse.records.studies import Records
-from ..warehouse.storage import duckdb_files
-from ..warehouse.working_file import WorkingFile, ensure_exists
+from ..warehouse.working_file import WorkingFile, connect
 from .locks import study_lock
 from .new_ratings import publish_ratings
 from .terminal import agrees, tell
@@ -34,70 +37,138 @@ QUICK_BYTES = 300_000_000
 Consent = Literal["given", "ask", "none"]
 
 
+@dataclass(frozen=True)
+class RunOptions:
+    """`tables` limits a run to these and what they need. With `only_following`, it ends if it cannot follow."""
+
+    until: str | None = None
+    refresh_corpus: bool = False
+    tables: Collection[str] | None = None
+    only_following: bool = False
+
+
+class UnfinishedError(IdeatraceError):
+    """A run has published what succeeded, and not all did."""
+
+
+class RunLog:
+    """Hears what a run does. `summary` is the report's, once that is written."""
+
+    summary: Summary | None = None
+
+    def say(self, words: str) -> None:
+        tell(words)
+
+    def planned(self, due: Collection[str]) -> None:
+        """These tables are to be built, unless their inputs turn out as they were."""
+
+    def tried(self, recipe: Recipe, error: BaseException | None) -> None:
+        """The table has been built, or has failed."""
+
+    def published(self, summary: Summary) -> None:
+        self.summary = summary
+
+
+def run_study(run: StudyRun, path: Path, options: RunOptions, log: RunLog) -> None:
+    """Builds what is stale, and publishes. It then raises if any of that failed, or lacks calls."""
+    freshness, refusals = run.freshness, list[str]()
+    reach = freshness.as_far_as(options.until)
+    if options.tables is not None:
+        reach &= freshness.needed_for(options.tables, run.working.builds)
+    if "cards" in reach:
+        require_trained(run.study)
+    with publishing(run, path, log):
+        whole = options.until is None and options.tables is None
+        if options.only_following and not follows(run.home, run.study):
+            raise IdeatraceError(f"{run.study.name} does not follow the library")
+        if options.refresh_corpus or (whole and follows(run.home, run.study)):
+            try:
+                take_new_state(run, within_budget=not options.refresh_corpus)
+            except IdeatraceError as error:
+                if options.refresh_corpus or options.only_following:
+                    raise
+                refusals.append(str(error))
+        run.leave_empty()
+        log.planned(due := run.freshness.due(run.working.builds, reach))
+        run.build(due, log.tried)
+    troubles = [f"{name}: {trouble}" for name, trouble in run.troubles().items() if name in reach]
+    if refusals or troubles:
+        raise UnfinishedError("\n".join([*refusals, *troubles]))
+
+
+def train(run: StudyRun, path: Path, log: RunLog) -> None:
+    with publishing(run, path, log):
+        log.planned(())
+        train_study(run, log.say, log.tried)
+
+
 @contextmanager
-def running(
+def opened(
     home: Home,
     study: Study,
     path: Path,
     say: Callable[[str], None],
     watch: Callable[[Task | None], None] = lambda task: None,
-    published: Callable[[duckdb.DuckDBPyConnection], None] = lambda connection: None,
+    consent: Consent = "none",
+    grace_seconds: float = GRACE_SECONDS,
 ) -> Iterator[StudyRun]:
-    """On leaving, also after a failure, publishes the study, writes its report and calls `published`."""
-    with _opened(home, study, path, say, "none") as (working, ledger):
-        run = StudyRun(home, study, recipes(), working, ledger, watch)
-        run.working.mark_begun()
-        publishes = True
-        try:
-            yield run
-            standings = run.standings().values()
-            if all(standing.state in ("fresh", "not asked for") for standing in standings):
-                run.working.mark_finished(time.time() if all(one.complete for one in standings) else None)
-                Records(home.records).mark_finished(study.name)
-        except (KeyboardInterrupt, dg.DagsterExecutionInterruptedError):
-            files = (home.working_file(study.name), home.warehouse)
-            publishes = sum(one.stat().st_size for one in files if one.exists()) < QUICK_BYTES
-            if not publishes:
-                say("The warehouse and the report stay as they were before this run.")
-            raise
-        finally:
-            run.unload_models()
-            if publishes:
-                _publish(run, path, published)
+    with _locked(home, study, path, say, consent) as (working, ledger):
+        yield StudyRun(home, study, recipes(), working, ledger, watch, grace_seconds)
+
+
+@contextmanager
+def publishing(run: StudyRun, path: Path, log: RunLog) -> Iterator[None]:
+    """On leaving, also after a failure, publishes the study and writes its report."""
+    home, publishes = run.home, True
+    run.working.mark_begun()
+    try:
+        yield
+        standings = run.standings().values()
+        if all(standing.state in ("fresh", "not asked for") for standing in standings):
+            run.working.mark_finished(time.time() if all(one.complete for one in standings) else None)
+            Records(home.records).mark_finished(run.study.name)
+    except BaseException as error:
+        files = (home.working_file(run.study.name), home.warehouse)
+        size = sum(one.stat().st_size for one in files if one.exists())
+        if not (publishes := isinstance(error, Exception) or size < QUICK_BYTES):
+            log.say("The warehouse and the report stay as they were before this run.")
+        raise
+    finally:
+        run.unload_models()
+        if publishes:
+            log.published(_publish(run, path))
 
 
 def settle_upgrade(home: Home, study: Study, path: Path, yes: bool = False) -> None:
-    """Asks for the calls that an upgrade has added, which `running` would refuse."""
+    """Asks for the calls that an upgrade has added, which `opened` would refuse."""
     if may_cost_more(home, study, recipes()):
-        with _opened(home, study, path.resolve(), tell, "given" if yes else "ask"):
+        with _locked(home, study, path.resolve(), tell, "given" if yes else "ask"):
             pass
 
 
 @contextmanager
-def _opened(
+def _locked(
     home: Home, study: Study, path: Path, say: Callable[[str], None], consent: Consent
 ) -> Iterator[tuple[WorkingFile, Ledger]]:
     """Under the study's lock, and with consent to any calls that an upgrade has added."""
     with in_turn(study_lock(home, study.name), lambda: say(f"Waiting for another run of {study.name} to end."), 1):
         file = home.working_file(study.name)
-        ensure_exists(file)
-        database = DuckDBResource(database=str(file), connection_config=duckdb_files.OFFLINE)
-        with database.get_connection() as connection, closing(connection), closing(Ledger(home.ledger)) as ledger:
-            connection.execute("set enable_progress_bar = false")
-            working = WorkingFile(connection, file, study.name)
+        with connect(file) as connection, closing(Ledger(home.ledger)) as ledger:
+            working = WorkingFile(connection, file, study.name, home.ledger)
             if may_cost_more(home, study, recipes()):
-                _require_consent(study.name, path, added_calls(home, study, path, recipes(), working, ledger), consent)
+                added = added_calls(home, study, path, recipes(), working, ledger)
+                _require_consent(study.name, path, added, consent, say)
             note_run(home, study)
             yield working, ledger
 
 
-def _require_consent(name: str, path: Path, added: AddedCalls, consent: Consent) -> None:
+def _require_consent(name: str, path: Path, added: AddedCalls, consent: Consent, say: Callable[[str], None]) -> None:
     """Only a person at a terminal is asked."""
     if not (added.costs or added.unknown or added.agent_runs):
         return
     notice = f"ideatrace has changed since {name} last ran, and {_explained(added)}"
     if consent == "given":
-        tell(notice)
+        say(notice)
         return
     if consent == "ask" and sys.stdin.isatty():
         tell(notice)
@@ -106,7 +177,7 @@ def _require_consent(name: str, path: Path, added: AddedCalls, consent: Consent)
         notice = f"{name} was not run."
     raise IdeatraceError(
         f"{notice}\nNothing was paid for, and the published results stay as they are. "
-        f"To agree: ideatrace run {path} --yes"
+        f"To agree, set `agree_to_new_calls` in the UI's launchpad, or: ideatrace run {path} --yes"
     )
 
 
@@ -124,14 +195,20 @@ def _explained(added: AddedCalls) -> str:
     return "\n".join(lines)
 
 
-def _publish(run: StudyRun, path: Path, published: Callable[[duckdb.DuckDBPyConnection], None]) -> None:
+def _publish(run: StudyRun, path: Path) -> Summary:
     home, study = run.home, run.study
     run.activity.begin(Task(table="warehouse", doing="publishing"))
-    spend = spend_rows(study, run.ledger, recipes())
-    with publishing.publish(home, run.working, study, path, recipes(), run.publishable(), spend) as warehouse:
-        run.activity.begin(Task(table="report", doing="writing"))
-        write_report(warehouse, study.name, home.report(study.name))
-        published(warehouse)
+    spend = list(spend_rows(study, run.ledger, recipes()))
+    results = RunResults(study, path, run.working, recipes(), run.publishable(), run.troubles(), spend)
+    try:
+        with publish(home, results, parts_to_keep) as warehouse:
+            run.activity.begin(Task(table="report", doing="writing"))
+            summary = write_report(warehouse, study.name, home.report(study.name))
+    except (OSError, duckdb.Error) as error:
+        raise IdeatraceError(
+            f"the results are built and kept, but publishing them failed: {describe(error)}"
+        ) from error
     if run.missed_ratings:
         publish_ratings(home, study)
     run.activity.begin(None)
+    return summary

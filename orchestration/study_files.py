@@ -1,5 +1,6 @@
 """Finds the study that a command means, and refuses a file that may not go by its name or may not run."""
 
+import re
 from collections.abc import Collection
 from contextlib import closing
 from pathlib import Path
@@ -7,10 +8,11 @@ from pathlib import Path
 from filelock import FileLock
 
 from ..studies.errors import IdeatraceError, unknown
-from ..studies.loading import declared_name
-from ..studies.schema import Study
+from ..studies.loading import declared_name, load_study, looks_like_study, name_from
+from ..studies.schema import NAME, Study
 from ..studies.shared_files import replacing
 from ..studies.templates import template_text
+from ..warehouse.fingerprints import file_hash
 from ..warehouse.home import Home
 from ..warehouse.ledger import Ledger
 from ..warehouse.records.batches import Batches
@@ -42,6 +44,41 @@ def locate(home: Home, wanted: str | None) -> Path:
     return Path(wanted) if Path(wanted).is_file() else Records(home.records).studies().get(wanted, Path(wanted))
 
 
+def partition_files(home: Home, folder: Path) -> dict[str, Path]:
+    """The studies that the UI shows, by name: those that are registered, the starter, and the files in a folder.
+
+    A file with a mistake is among them, if need be under its own name.
+    A removed study stays away until its file is edited.
+    """
+    files = {
+        name: path
+        for name, path in Records(home.records).studies().items()
+        if home.working_file(name).exists() or (path != home.imported_study(name) and _may_be_called(path, name))
+    }
+    for path in (starter_file(home), *sorted([*folder.glob("*.yaml"), *folder.glob("*.yml")])):
+        path, declared = path.resolve(), (declared_name(path) or "").strip()
+        known = files.get(declared) == path or (path in files.values() and not re.fullmatch(NAME, declared))
+        if known or not looks_like_study(path):
+            continue
+        name = declared if re.fullmatch(NAME, declared) and declared not in files else f"{name_from(path)}{path.suffix}"
+        if not ((removed := home.removed_study(name)).is_file() and removed.read_text("ascii") == file_hash(path)):
+            files[name] = path
+    return files
+
+
+def _may_be_called(path: Path, name: str) -> bool:
+    return path.is_file() and (declared_name(path) or name).strip() == name
+
+
+def partition_file(home: Home, folder: Path, name: str) -> Path:
+    records = Records(home.records)
+    return (
+        records.file_of(name)
+        if name in records.studies()
+        else partition_files(home, folder).get(name) or records.file_of(name)
+    )
+
+
 def read_study(home: Home, path: Path) -> Study:
     """The file's study, with strategies that are registered and whose needs it meets."""
     # The strategies import NumPy and SciPy, which commands that open no study file need not wait for.
@@ -71,7 +108,7 @@ def runnable_study(home: Home, path: Path) -> Study:
     _require_own_name(home, study, path)
     # These take a second to import, for which a mistaken file need not wait.
     from ..assets.graph import recipes
-    from ..stages.ideas.comparisons import check_comparisons
+    from ..stages.comparisons.generator_pairs import check_comparisons
     from ..stages.running.cost_estimates import require_prices
     from ..stages.running.prompt_checks import check_prompts
     from ..warehouse.publishing.warehouse import require_publishable
@@ -92,6 +129,9 @@ def open_to_run(home: Home, path: Path) -> Study:
 def study_name(wanted: str, known: Collection[str]) -> str:
     """The name that an argument gives, itself or as a file, among the studies that have run."""
     name = wanted if wanted in known else declared_name(Path(wanted)) or wanted
+    if name not in known and Path(wanted).is_file():
+        # Its mistake, if it has one, says more than that it is unknown.
+        load_study(Path(wanted))
     if name not in known:
         raise IdeatraceError(f"no such study has run: {unknown(name, known)}")
     return name

@@ -17,6 +17,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from ..studies.errors import IdeatraceError
+from ..studies.escaping import as_latex, as_markdown
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # A pipe has no width, and its reader wants whole values.
@@ -66,18 +67,57 @@ def write_rows(names: Sequence[str], rows: Iterable[Sequence[Any]], format: str,
     if format == "table":
         _table(names, rows, most)
     else:
-        {"csv": _csv, "json": _json}[format](names, rows)
+        {"csv": _csv, "json": _json, "markdown": _markdown, "latex": _latex}[format](names, rows)
 
 
 def _table(names: Sequence[str], result: Iterable[Sequence[Any]], most: int) -> None:
-    def cell(value: Any) -> str:
-        return "NULL" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
-
     rows = list(islice(result, most + 1))
-    numeric = [any(type(row[at]) in (int, float, Decimal) for row in rows) for at in range(len(names))]
-    show_table(names, ([cell(value) for value in row] for row in rows[:most]), numeric)
+    cells = (["NULL" if value is None else _cell(value) for value in row] for row in rows[:most])
+    show_table(names, cells, _numeric(names, rows))
     if len(rows) > most:
         tell(f"These are the first {most:,} rows; --format csv or json gives all.")
+
+
+def _cell(value: Any) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def _numeric(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[bool]:
+    return [any(type(row[at]) in (int, float, Decimal) for row in rows) for at in range(len(names))]
+
+
+def _in_print(value: Any) -> str:
+    """On one line, for a table in a document."""
+    if isinstance(value, list):
+        return "; ".join(map(_in_print, value))
+    return "" if value is None else printable(" ".join(_cell(value).split()))
+
+
+def _markdown(names: Sequence[str], result: Iterable[Sequence[Any]]) -> None:
+    def line(cells: Iterable[Any]) -> str:
+        return f"| {' | '.join(as_markdown(_in_print(cell)) for cell in cells)} |"
+
+    rows = list(result)
+    rule = line("---:" if right else "---" for right in _numeric(names, rows))
+    print(line(names), rule, *map(line, rows), sep="\n")
+
+
+def _latex(names: Sequence[str], result: Iterable[Sequence[Any]]) -> None:
+    def line(cells: Iterable[Any]) -> str:
+        return (
+            " & ".join(f"${_in_print(cell)}$" if _is_negative(cell) else as_latex(_in_print(cell)) for cell in cells)
+            + r" \\"
+        )
+
+    rows = list(result)
+    columns = "".join("r" if right else "l" for right in _numeric(names, rows))
+    head = rf"\begin{{tabular}}{{{columns}}}", r"\toprule", line(names), r"\midrule"
+    print(*head, *map(line, rows), r"\bottomrule", r"\end{tabular}", sep="\n")
+
+
+def _is_negative(value: Any) -> bool:
+    """In text, its minus would be set as a hyphen."""
+    return type(value) in (int, float, Decimal) and re.fullmatch(r"-[\d.]+", _cell(value)) is not None
 
 
 def _csv(names: Sequence[str], result: Iterable[Sequence[Any]]) -> None:

@@ -1,5 +1,6 @@
 """Reads a study file, and turns every mistake in it into a message that names the field."""
 
+import os
 import re
 from collections.abc import Collection
 from pathlib import Path
@@ -62,6 +63,17 @@ def declared_name(path: Path) -> str | None:
     except IdeatraceError:
         return None
     return name if isinstance(name, str) else None
+
+
+def looks_like_study(path: Path) -> bool:
+    """Whether a YAML file is meant as a study, mistakes and all: at least half of its keys are a study's."""
+    try:
+        keys = set(_read(path, BoundedLoader))
+    except IdeatraceError:
+        readable = path.is_file() and os.access(path, os.R_OK) and path.stat().st_size <= MOST_BYTES
+        keys = set(re.findall(r"(?m)^\W?(\w+)\W?:", path.read_text("utf-8", "replace"))) if readable else set()
+    known = keys & Study.model_fields.keys()
+    return ("name" in known or len(known) > 1) and 2 * len(known) >= len(keys)
 
 
 def name_from(path: Path) -> str:

@@ -18,7 +18,7 @@ from ideatrace.warehouse.records.studies import Records, connect
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 # As the command line sets it.
-gc.set_threshold(20_000)
+gc.set_threshold(100_000)
 # Each HTTP client would read the machine's certificates again, which takes longer than most tests.
 httpcore2.default_ssl_context = cache(httpcore2.default_ssl_context)
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from fakes.study_tables import analysed, publish
+from fakes.study_tables import analysed, publish, with_views
 
 PAGE = (Path(__file__).parents[1] / "docs" / "guides" / "sql.md").read_text(encoding="utf-8")
 QUERIES = re.findall(r"```sql\n(.*?)```", PAGE, re.DOTALL)
@@ -11,7 +11,7 @@ QUERIES = re.findall(r"```sql\n(.*?)```", PAGE, re.DOTALL)
 
 @pytest.fixture(scope="module")
 def warehouse():
-    return publish(analysed("rough"))
+    return with_views(publish(analysed("rough")))
 
 
 def test_there_are_a_dozen():

@@ -12,12 +12,13 @@ from .freshness import Build
 
 
 class Task(BaseModel, frozen=True):
-    """A table being built. `total` is set while it waits on a known number of calls."""
+    """A table being built. `total` is set while it waits on a known number of calls, and `done` includes `failed`."""
 
     table: str
     doing: str
     done: int = 0
     total: int | None = None
+    failed: int = 0
 
 
 class RunState(BaseModel, frozen=True):
@@ -49,10 +50,14 @@ class Activity:
             self._watch(task)
             self._save()
 
-    def advance(self, calls: int) -> None:
+    @property
+    def task(self) -> Task | None:
+        return self._task
+
+    def advance(self, calls: int, failed: int = 0) -> None:
         with self._lock:
-            if self._task is not None:
-                self._task = self._task.model_copy(update={"done": self._task.done + calls})
+            if (task := self._task) is not None:
+                self._task = task.model_copy(update={"done": task.done + calls, "failed": task.failed + failed})
                 self._watch(self._task)
                 if time.monotonic() - self._saved > 1:
                     self._save()

@@ -33,7 +33,16 @@ _NAME = re.compile(r"(\w+)(?: as (\w+))?")
 @cache
 def source_version() -> str:
     """Changes with any file that can change any table."""
-    return digest([{name: _hash(path) for name, path in folder_files(ROOT / top).items()} for top in _BEHIND_TABLES])
+    return _version_of(_BEHIND_TABLES)
+
+
+def product_version() -> str:
+    """Changes with any file of ideatrace."""
+    return digest(source_version(), _version_of(("orchestration", "report")))
+
+
+def _version_of(folders: Sequence[str]) -> str:
+    return digest([{name: _hash(path) for name, path in folder_files(ROOT / top).items()} for top in folders])
 
 
 def query_version(query: str, declared: Sequence[str]) -> str:

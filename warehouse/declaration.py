@@ -105,6 +105,7 @@ class Table:
 
     `settings` are the only sections of the study that making it may read, and `models` gives those that it may pay.
     Without `wanted`, a study asks for the table when it asks for all of its inputs but the `optional` ones.
+    `part` names a branch of its subject that users look for, such as `bias`.
     """
 
     name: str
@@ -114,6 +115,7 @@ class Table:
     rules: tuple[Check, ...] = ()
     _: KW_ONLY
     subject: str
+    part: str | None = None
     tier: Tier = "detail"
     stage: str = ANALYSIS
     settings: tuple[str, ...] = ()
@@ -143,10 +145,8 @@ class Table:
     def ddl(self, database: str, comments: bool = True) -> str:
         """Statements that create or replace the table. Its comments take five times as long as the rest."""
         name = f"{identifier(database)}.main.{self.name}"
-        # DuckDB's compression makes vectors half as large again, and several times slower to read.
         columns = ", ".join(
             f"{identifier(column.name)} {column.type}{'' if column.nullable else ' not null'}"
-            + " using compression uncompressed" * (column.name == "embedding")
             for column in self.columns
         )
         statements = [

@@ -1,6 +1,6 @@
 """Which of a study's tables still match its file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from ..studies.schema import Study
 from .fingerprints import settings_hash
-from .recipe import Recipe, wanted_tables
+from .recipe import Recipe, wanted_tables, with_inputs
 from .subjects import ANALYSIS, STAGES
 
 Fingerprint = dict[str, str]
@@ -31,13 +31,17 @@ class Build(BaseModel, frozen=True):
 
 @dataclass(frozen=True)
 class Standing:
-    """`build` is set only where the stored rows are the right ones, be they none."""
+    """`build` is set only where the stored rows are the right ones, be they none.
+
+    `waits_for` is the table further up that must be built first, if there is one.
+    """
 
     state: State
     reason: str
     fingerprint: Fingerprint
     build: Build | None = None
     complete: bool = False
+    waits_for: str | None = None
 
 
 class Freshness:
@@ -48,7 +52,7 @@ class Freshness:
 
     def __init__(self, recipes: Sequence[Recipe], study: Study, snapshot: str = "", ratings: str = "") -> None:
         self.recipes, self._snapshot, self.ratings = recipes, snapshot, ratings
-        self._settings = {name: settings_hash(value) for name, value in study}
+        self.settings = {name: settings_hash(value) for name, value in study}
         self.wanted = wanted_tables(recipes, study, bool(ratings))
         self._files = {r.name: r.data_version(study) for r in recipes if r.data_version and self.wanted[r.name]}
 
@@ -59,13 +63,14 @@ class Freshness:
         return found
 
     def _standing(self, recipe: Recipe, build: Build | None, upstream: Mapping[str, Standing]) -> Standing:
-        fingerprint = {"the ideatrace code": recipe.code_version}
         if not self.wanted[recipe.name]:
+            fingerprint = {"its declaration": recipe.declared_version}
             emptied = build if build and build.fingerprint == fingerprint and not build.failure else None
             reason = "nobody has rated an idea" if recipe.reads_answers else "the study file does not ask for it"
             return Standing("not asked for", reason, fingerprint, emptied, True)
 
-        fingerprint |= {f"`{name}` in the study file": self._settings[name] for name in recipe.table.settings}
+        fingerprint = {"the ideatrace code": recipe.code_version}
+        fingerprint |= {f"`{name}` in the study file": self.settings[name] for name in recipe.table.settings}
         if "corpus" in recipe.table.settings and self._snapshot:
             fingerprint["what it took from the library"] = self._snapshot
         if recipe.name in self._files:
@@ -76,7 +81,8 @@ class Freshness:
             source = upstream[name]
             if source.build is None:
                 reason = f"its input {name} is {'failed' if source.state == 'failed' else 'not up to date'}"
-                return Standing("stale", reason if build or source.state == "failed" else "not built yet", fingerprint)
+                reason = reason if build or source.state == "failed" else "not built yet"
+                return Standing("stale", reason, fingerprint, waits_for=source.waits_for or name)
             fingerprint[f"its input {name}"] = source.build.digest
 
         if build is None:
@@ -92,21 +98,33 @@ class Freshness:
             return Standing("fresh", f"its input {partial[0]} is incomplete", fingerprint, build)
         return Standing("fresh", "up to date", fingerprint, build, True)
 
-    def due(self, builds: Mapping[str, Build], until: str | None = None) -> list[str]:
-        """The stale, failed or incomplete tables that a run as far as `until` can bring up to date."""
-        reach = {*STAGES[: STAGES.index(until) + 1 if until else None], ANALYSIS}
+    def as_far_as(self, until: str | None) -> set[str]:
+        """The tables of the stages up to this one, or of all, and those that call no model."""
+        stages = {*STAGES[: STAGES.index(until) + 1 if until else None], ANALYSIS}
+        return {recipe.name for recipe in self.recipes if recipe.table.stage in stages}
+
+    def needed_for(self, names: Collection[str], builds: Mapping[str, Build]) -> set[str]:
+        """These tables and their inputs. A subject is published whole, so its other built tables come along,
+        unless they belong to a stage that was not asked for.
+        """
+        asked = [recipe for recipe in self.recipes if self.wanted[recipe.name]]
+        needed = with_inputs(asked, names)
+        tables = [recipe.table for recipe in asked if recipe.name in needed]
+        subjects, stages = {table.subject for table in tables}, {ANALYSIS, *(table.stage for table in tables)}
+        along = (recipe.name for recipe in asked if recipe.table.subject in subjects and recipe.name in builds)
+        reach = with_inputs(asked, along) & {recipe.name for recipe in asked if recipe.table.stage in stages}
+        return needed | reach
+
+    def due(self, builds: Mapping[str, Build], reach: Collection[str]) -> list[str]:
+        """The stale, failed or incomplete tables within `reach` that the study asks for, and that a run can build."""
         standings = self.standings(builds)
         due: list[str] = []
         for recipe in self.recipes:
-            standing = standings[recipe.name]
-            if not self.wanted[recipe.name]:
-                needed = standing.build is None
-            else:
-                needed = (
-                    recipe.table.stage in reach
-                    and (not standing.complete or any(name in due for name in recipe.inputs))
-                    and all(name in due or standings[name].build for name in recipe.inputs)
-                )
-            if needed:
+            if (
+                self.wanted[recipe.name]
+                and recipe.name in reach
+                and (not standings[recipe.name].complete or any(name in due for name in recipe.inputs))
+                and all(name in due or standings[name].build for name in recipe.inputs)
+            ):
                 due.append(recipe.name)
         return due

@@ -38,8 +38,12 @@ class Home:
     def dagster(self) -> Path:
         return self.internal / "dagster"
 
+    @property
+    def reports(self) -> Path:
+        return self.root / "reports"
+
     def report(self, study: str) -> Path:
-        return self.root / "reports" / f"{study}.html"
+        return self.reports / f"{study}.html"
 
     def saved_study(self, study: str) -> Path:
         return self.root / "studies" / f"{study}.yaml"
@@ -55,6 +59,13 @@ class Home:
 
     def activity(self, study: str) -> Path:
         return self.internal / "studies" / study / "activity.json"
+
+    def finished_run(self, study: str) -> Path:
+        return self.internal / "studies" / study / "finished.json"
+
+    def removed_study(self, study: str) -> Path:
+        """Holds a hash of the study's file as it was when the study was removed."""
+        return self.internal / "removed" / study
 
     def lock(self, name: str) -> Path:
         return self.internal / "locks" / f"{name}.lock"

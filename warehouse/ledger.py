@@ -18,6 +18,7 @@ from ..studies.model_spec import ModelSpec, Price, Usage
 from .storage import sqlite_files
 from .storage.ledger_tables import SCHEMA, from_format_1
 
+_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 _Statement = tuple[str, Sequence[Sequence[object]]]
 
 
@@ -27,7 +28,7 @@ def connect(path: Path) -> sqlite3.Connection:
 
 def digest(*parts: Any) -> str:
     """A hash of JSON values that is the same in every process and release."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+    return hashlib.sha256(_canonical(parts).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,10 @@ class Spend:
 
 
 class Ledger:
-    """Any thread may write; a write returns once it is on disk. Only the opening thread reads."""
+    """Any thread may write; a write returns once it is on disk. Only the opening thread reads.
+
+    `booked` is the cost of the charges that came through this object, for a run's progress.
+    """
 
     def __init__(self, path: Path) -> None:
         self._reads, self._writes = connect(path), connect(path)
@@ -102,7 +106,8 @@ class Ledger:
         self._fault: Exception | None = None
         self._used: set[str] | None = None
         self._traits: dict[tuple[str, str], str] = {}
-        self._traits_lock = threading.Lock()
+        self._traits_lock, self._booked_lock = threading.Lock(), threading.Lock()
+        self.booked = 0.0
 
     def close(self) -> None:
         self._writer.submit(self._commit)
@@ -135,7 +140,7 @@ class Ledger:
         payer, now = (account.study, account.stage, account.model), time.time()
         rows = [(e.key, *payer, now, e.input_tokens, e.output_tokens, json.dumps(e.value), e.data) for e in entries]
         usage = Usage(sum(e.input_tokens for e in entries), sum(e.output_tokens for e in entries))
-        charged = [_booking(account, Charge(usage, len(entries)))] if entries and not account.served else []
+        charged = [self._booking(account, Charge(usage, len(entries)))] if entries and not account.served else []
         self._write(("insert or ignore into results values (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows), *charged)
 
     def charge(self, account: Account, charge: Charge | None, reservation: str | None = None) -> None:
@@ -143,7 +148,7 @@ class Ledger:
 
         It does not wait: it goes to disk with the next write, which is mostly its result, or at `flush`.
         """
-        booked = [_booking(account, charge)] if charge else []
+        booked = [self._booking(account, charge)] if charge else []
         self._waiting.append(([*booked, ("delete from reservations where id = ?", [(reservation,)])], Future()))
 
     def reserve(self, account: Account, cost: float) -> str:
@@ -230,6 +235,15 @@ class Ledger:
         if self._fault:
             raise self._fault
 
+    def _booking(self, account: Account, charge: Charge) -> _Statement:
+        payer = account.study, account.stage, account.model, account.served
+        cost = account.price.of(charge.usage, charge.batched) if account.price else None
+        with self._booked_lock:
+            self.booked += cost or 0
+        marks = charge.batched, charge.overran, charge.answered_by, charge.receipt
+        row = (*payer, time.time(), charge.calls, *astuple(charge.usage), cost, *marks)
+        return f"insert or ignore into charges values ({', '.join('?' * len(row))})", [row]
+
     def _settled(self, query: str, parameters: Any) -> list[Any]:
         """The rows of a query that sees every charge so far."""
         if self._waiting:
@@ -260,14 +274,6 @@ class Ledger:
             self._fault = error
         for _, done in writes:
             done.set_result(None)
-
-
-def _booking(account: Account, charge: Charge) -> _Statement:
-    payer = account.study, account.stage, account.model, account.served
-    cost = account.price.of(charge.usage, charge.batched) if account.price else None
-    marks = charge.batched, charge.overran, charge.answered_by, charge.receipt
-    row = (*payer, time.time(), charge.calls, *astuple(charge.usage), cost, *marks)
-    return f"insert or ignore into charges values ({', '.join('?' * len(row))})", [row]
 
 
 def _prices(models: Iterable[ModelSpec]) -> dict[tuple[str, str], Price]:

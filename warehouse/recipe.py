@@ -1,7 +1,7 @@
 """How a declared table is made."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, get_args, get_origin
@@ -40,6 +40,11 @@ class Recipe:
         return callable(self.make) and "answers" in inspect.signature(self.make).parameters
 
     @cached_property
+    def declared_version(self) -> str:
+        """All that an empty table depends on."""
+        return query_version("", [self.table.ddl("", comments=False)])
+
+    @cached_property
     def code_version(self) -> str:
         """Changes with the table's declaration, and with any code that making it can reach."""
         declared = [self.table.ddl(""), *(check.offenders for check in self.table.checks)]
@@ -69,6 +74,15 @@ def wanted_tables(recipes: Sequence[Recipe], study: Study, rated: bool = False) 
         needed = (wanted[name] for name in recipe.inputs if name not in table.optional)
         wanted[table.name] = rated if recipe.reads_answers else table.wanted(study) if table.wanted else all(needed)
     return wanted
+
+
+def with_inputs(recipes: Sequence[Recipe], names: Iterable[str]) -> set[str]:
+    """These tables and all that they are made from. `recipes` come inputs first."""
+    found = set(names)
+    for recipe in reversed(recipes):
+        if recipe.name in found:
+            found.update(recipe.inputs)
+    return found
 
 
 def served_models(recipes: Sequence[Recipe], study: Study) -> list[ModelSpec]:

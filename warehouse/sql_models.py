@@ -3,14 +3,17 @@
     -- One row per ...                       the table's description
     -- key: idea_id, scorer                  its key, without `study`
     -- tier: result                          `detail` if it is left out
+    -- part: bias                            the branch of its subject, if any
     -- may be empty: decoy_attributions      inputs that a study need not ask for
     -- share: Its part ...; null if ...      one line per column that is not in the glossary
     -- check shares_sum_to_one: The ...      a blocking check,
     --   from attributions where ...         and the query for the rows that break it
 
 An indented line continues the line above. A column may hold nulls only if its description says when.
+A view is written in the same way, as `<subject>/views/<view>.sql`.
 """
 
+import pickle
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -20,14 +23,14 @@ from pathlib import Path
 from typing import cast, get_args
 
 import duckdb
-import sqlglot
-from sqlglot import exp
-from sqlglot.optimizer.scope import traverse_scope
 
-from ..sql import FOLDER, define_macros
+from ..sql import FOLDER, MACROS, define_macros
 from ..studies.errors import IdeatraceError, unknown
 from .declaration import GLOSSARY, Check, Column, Table, Tier, identifier
+from .fingerprints import file_hash
+from .ledger import digest
 from .recipe import Recipe
+from .user_cache import cached
 
 
 @dataclass(frozen=True)
@@ -41,13 +44,30 @@ class _File:
     inputs: tuple[str, ...]
     optional: tuple[str, ...]
     tier: Tier
+    part: str | None
 
 
 def load_models(tables: Iterable[Table], folder: Path = FOLDER) -> list[Recipe]:
     """Every model, after the models that it reads. `tables` are all those that Python builds."""
-    declared = {table.name: table for table in tables}
+    return _load(tables, folder.glob("*/*.sql"))
+
+
+def load_views(tables: Iterable[Table]) -> list[Recipe]:
+    """`tables` are all those of the warehouse."""
+    return _load(tables, FOLDER.glob("*/views/*.sql"))
+
+
+def _load(tables: Iterable[Table], paths: Iterable[Path]) -> list[Recipe]:
+    declared, paths = {table.name: table for table in tables}, sorted(paths)
+    code = (MACROS, *(Path(__file__).with_stem(name) for name in ("sql_models", "declaration", "recipe", "subjects")))
+    files = [(path.parts[-3:], file_hash(path)) for path in (*paths, *code)]
+    key = digest(duckdb.__version__, files, [table.ddl("", comments=False) for table in declared.values()])
+    return pickle.loads(cached(f"sql-{key[:24]}", lambda: pickle.dumps(_models(declared, paths))))
+
+
+def _models(declared: dict[str, Table], paths: Iterable[Path]) -> list[Recipe]:
     files: dict[str, _File] = {}
-    for path in sorted(folder.glob("*/*.sql")):
+    for path in paths:
         if path.stem in declared or path.stem in files:
             raise _mistake(path, f"another table is already called {path.stem}")
         files[path.stem] = _read(path)
@@ -56,8 +76,8 @@ def load_models(tables: Iterable[Table], folder: Path = FOLDER) -> list[Recipe]:
     settings = {"autoinstall_known_extensions": False, "autoload_known_extensions": False, "threads": 1}
     with duckdb.connect(config={**settings}) as connection:
         define_macros(connection)
-        for table in declared.values():
-            _create(connection, table)
+        for name in declared.keys() & {name for file in files.values() for name in file.inputs}:
+            _create(connection, declared[name])
         for file in _in_dependency_order(files, declared):
             table = _describe(connection, file)
             _create(connection, table)
@@ -67,7 +87,14 @@ def load_models(tables: Iterable[Table], folder: Path = FOLDER) -> list[Recipe]:
 
 def tables_read(query: str) -> tuple[str, ...]:
     """The scope walk sees a table that a CTE shadows; the plain walk sees the clauses that scopes skip."""
-    tree = sqlglot.parse_one(query, dialect="duckdb")
+    # The models are mostly read from the cache, which need not wait for these.
+    from sqlglot import ParseError, TokenError, exp, parse_one
+    from sqlglot.optimizer.scope import traverse_scope
+
+    try:
+        tree = parse_one(query, dialect="duckdb")
+    except (ParseError, TokenError) as error:
+        raise ValueError(error) from None
     scoped = {
         source.name
         for scope in traverse_scope(tree)
@@ -111,14 +138,15 @@ def _read(path: Path) -> _File:
     query = "\n".join(lines[len(header) :]).strip().removesuffix(";")
     try:
         inputs = tables_read(query)
-    except (sqlglot.ParseError, sqlglot.TokenError) as error:
+    except ValueError as error:
         raise _mistake(path, str(error)) from None
     optional = tuple(re.findall(r"\w+", docs.pop("may be empty", "")))
     if unread := [name for name in optional if name not in inputs]:
         raise _mistake(path, f"may be empty: {unknown(unread[0], inputs)}")
     if (tier := docs.pop("tier", "detail")) not in get_args(Tier):
         raise _mistake(path, f"tier: {unknown(tier, get_args(Tier))}")
-    return _File(path, " ".join(entries[0]), key, docs, tuple(rules), query, inputs, optional, cast(Tier, tier))
+    part = docs.pop("part", None)
+    return _File(path, " ".join(entries[0]), key, docs, tuple(rules), query, inputs, optional, cast(Tier, tier), part)
 
 
 def _in_dependency_order(files: dict[str, _File], declared: dict[str, Table]) -> list[_File]:
@@ -163,7 +191,8 @@ def _describe(connection: duckdb.DuckDBPyConnection, file: _File) -> Table:
         else:
             columns.append(GLOSSARY[name])
 
-    declared = {"subject": file.path.parent.name, "tier": file.tier, "optional": file.optional}
+    subject = next(folder.name for folder in file.path.parents if folder.name != "views")
+    declared = {"subject": subject, "part": file.part, "tier": file.tier, "optional": file.optional}
     table = Table(file.path.stem, file.description, tuple(columns), file.key, file.rules, **declared)
     try:
         _ = table.schema

@@ -1,6 +1,6 @@
 """A study's own DuckDB file: its tables, and what each was built from. Users never open it."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -9,15 +9,18 @@ from pathlib import Path
 import duckdb
 import polars as pl
 import pyarrow as pa
+from tenacity import retry, retry_if_exception_message, stop_after_delay, wait_fixed
 
 from ..sql import define_macros
 from .declaration import Table, literal
 from .freshness import Build, Fingerprint
 from .rows import Rows
 from .storage import duckdb_files
+from .vectors import VectorRows, as_stored, holds_vectors, without_vectors
 
 Content = str | pl.DataFrame | Iterable[pl.DataFrame]
 DATABASE = "working"
+_HELD = "Could not set lock"
 _PART = 20_480
 _ADDITIONS = """create table if not exists meta.uses (name varchar, key varchar);
 create table if not exists meta.finished (complete_at double)"""
@@ -38,6 +41,15 @@ def ensure_exists(path: Path) -> None:
         duckdb_files.create(path, "create schema meta; create table meta.builds (name varchar, build varchar)")
 
 
+@retry(
+    retry=retry_if_exception_message(match=f".*{_HELD}"), stop=stop_after_delay(60), wait=wait_fixed(0.5), reraise=True
+)
+def connect(path: Path) -> duckdb.DuckDBPyConnection:
+    """It waits a while for another program that holds the file."""
+    ensure_exists(path)
+    return duckdb.connect(path, config=duckdb_files.OFFLINE).execute("set enable_progress_bar = false")
+
+
 def is_whole(path: Path) -> bool:
     """DuckDB checks a block only as it reads it, so every row is read."""
     try:
@@ -51,7 +63,7 @@ def is_whole(path: Path) -> bool:
         raise
     except duckdb.Error as error:
         # A file that another program holds is whole, and the run waits for it.
-        return "Could not set lock" in str(error)
+        return _HELD in str(error)
     return True
 
 
@@ -74,17 +86,20 @@ def _stream(frame: pl.DataFrame) -> pa.RecordBatchReader:
 
 
 class WorkingFile:
-    def __init__(self, connection: duckdb.DuckDBPyConnection, path: Path, study: str) -> None:
+    def __init__(self, connection: duckdb.DuckDBPyConnection, path: Path, study: str, ledger: Path) -> None:
         duckdb_files.check_format(connection, path)
         self.connection = connection
-        self.study = study
+        self.study, self._ledger = study, ledger
         connection.execute(_ADDITIONS)
         define_macros(connection)
         stored = connection.execute("select name, build from meta.builds").fetchall()
         self.builds = {name: Build.model_validate_json(build) for name, build in stored}
 
     def rows(self, table: str) -> Rows:
-        return Rows(self.connection, table)
+        return self.vectors(table) if duckdb_files.is_of_vectors(table) else Rows(self.connection, table)
+
+    def vectors(self, table: str) -> VectorRows:
+        return VectorRows(self.connection, table, self._ledger)
 
     def replace(
         self,
@@ -96,6 +111,9 @@ class WorkingFile:
         uses: UsedKeys | None = None,
     ) -> Build:
         """Store, check and record a table in one transaction. Lazy content may still add problems and notes."""
+        if holds_vectors(table) and not isinstance(content, str):
+            frames = [content] if isinstance(content, pl.DataFrame) else content
+            table, content = as_stored(table), (without_vectors(frame) for frame in frames if len(frame))
         with duckdb_files.sparing(self.connection, table.name, compress=False), self._transaction():
             self.connection.execute(table.ddl(DATABASE, comments=False))
             self._insert(table, content)
@@ -118,7 +136,7 @@ class WorkingFile:
                 problems=tuple(problems),
                 notes=tuple(notes),
             )
-            self._record(table.name, build)
+            self._record({table.name: build})
             if uses:
                 self._note(table.name, uses.keys, anew=uses.whole and not (problems or broken))
         self.builds[table.name] = build
@@ -126,18 +144,24 @@ class WorkingFile:
 
     def empty(self, tables: Sequence[tuple[Table, Fingerprint]]) -> None:
         """As `replace` with no rows, for many tables in one transaction."""
+        if not tables:
+            return
         now = datetime.now(UTC)
         builds = {table.name: Build(fingerprint=made, built_at=now, digest="0-0") for table, made in tables}
         with self._transaction():
-            for table, _ in tables:
-                self.connection.execute(table.ddl(DATABASE, comments=False))
-                self._record(table.name, builds[table.name])
+            self.connection.execute(";".join(as_stored(table).ddl(DATABASE, comments=False) for table, _ in tables))
+            self._record(builds)
+            self.connection.execute("delete from meta.uses where list_contains(?::varchar[], name)", [list(builds)])
         self.builds |= builds
+
+    def forget(self, table: str) -> None:
+        del self.builds[table]
+        self.connection.execute("delete from meta.builds where name = ?", [table])
 
     def mark_failed(self, table: str, fingerprint: Fingerprint, failure: str) -> None:
         self.builds[table] = Build(fingerprint=fingerprint, built_at=datetime.now(UTC), failure=failure)
         with self._transaction():
-            self._record(table, self.builds[table])
+            self._record({table: self.builds[table]})
 
     def mark_begun(self) -> None:
         """A run that stops midway may need results whose keys no table has recorded."""
@@ -180,9 +204,12 @@ class WorkingFile:
         [(count,)] = self.connection.execute(f"select count(*) from ({query}\n)").fetchall()
         return count
 
-    def _record(self, table: str, build: Build) -> None:
-        self.connection.execute("delete from meta.builds where name = ?", [table])
-        self.connection.execute("insert into meta.builds values (?, ?)", [table, build.model_dump_json()])
+    def _record(self, builds: Mapping[str, Build]) -> None:
+        names, texts = list(builds), [build.model_dump_json() for build in builds.values()]
+        self.connection.execute("delete from meta.builds where list_contains(?::varchar[], name)", [names])
+        self.connection.execute(
+            "insert into meta.builds select unnest(?::varchar[]), unnest(?::varchar[])", [names, texts]
+        )
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:

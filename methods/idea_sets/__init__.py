@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import networkx as nx
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -60,6 +59,9 @@ def creative_utility(quality: ArrayLike, distances: ArrayLike, gamma: float = 0.
 
 def set_yield(quality: ArrayLike, distances: ArrayLike, quality_bar: float, distance_bar: float) -> int:
     """The size of the largest subset whose qualities and pairwise distances all reach their bars."""
+    # A study without idea sets should not pay for the import.
+    import networkx as nx
+
     q, d = _checked(quality, distances)
     good = np.flatnonzero(q.round(12) >= quality_bar)
     far = nx.Graph()

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.optimize import minimize
 from scipy.special import bdtrc, expit
 
 from ..statistics.inference import Estimate, critical
@@ -63,6 +62,9 @@ def length_controlled_rate(wins: ArrayLike, gaps: ArrayLike, instances: ArrayLik
     def information(slopes: NDArray[np.float64]) -> NDArray[np.float64]:
         chance = expit(design @ slopes)
         return design.T @ (design * (chance * (1 - chance))[:, None])
+
+    # A study without idea sets should not pay for the import.
+    from scipy.optimize import minimize
 
     slopes = minimize(
         lambda slopes: np.logaddexp(0, (1 - 2 * won) * (design @ slopes)).sum(),

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from ...studies.schema import Study
 from .inference import over_topics
@@ -86,13 +88,18 @@ def paired_means(cells: pl.DataFrame, labels: Sequence[str], seed: int, sums: Se
     return rows.drop("differences").hstack(pl.DataFrame(estimates, _ESTIMATE, orient="row"))
 
 
+def _adjusted(p: NDArray[np.float64]) -> NDArray[np.float64]:
+    """As SciPy's `false_discovery_control`, whose module takes most of a second to import."""
+    order, q = np.argsort(p), np.empty(len(p))
+    scaled = p[order] * (len(p) / np.arange(1, len(p) + 1))
+    q[order] = np.minimum.accumulate(scaled[::-1])[::-1]
+    return q
+
+
 def with_q(tests: pl.DataFrame, *family: str | pl.Expr) -> pl.DataFrame:
     """Benjamini-Hochberg's `q` among the rows that agree in `family`. A row without a `p` is no test."""
-    # It takes most of a second to import, which a run with nothing to do should not pay.
-    from scipy.stats import false_discovery_control
-
     q = pl.Series("q", [None] * len(tests), pl.Float64)
     tested = tests.with_row_index().drop_nulls("p")
     for rows, p in tested.group_by(*family).agg("index", "p").select("index", "p").iter_rows():
-        q.scatter(rows, false_discovery_control(p))
+        q.scatter(rows, _adjusted(np.array(p)))
     return tests.with_columns(q)

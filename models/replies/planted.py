@@ -25,13 +25,15 @@ def defused(text: str, fields: Sequence[Field]) -> str:
 def _defused(text: str, scores: tuple[Field, ...]) -> str:
     names = {field.name for field in scores}
     kept, at = [], 0
-    for member in _MEMBER.finditer(text):
+    for member in filter(None, (_MEMBER.match(text, quote.start()) for quote in re.finditer('"', text))):
         is_key = ":" in member[1] or "{" in text[: member.start()]
         if member.start() >= at and member_name(member[2]) in names and is_key:
             kept.append(text[at : member.start()])
             at = member.end(1)
     text = REMOVED.join([*kept, text[at:]])
-    for field in scores:
+    # The patterns below are slow, and few texts hold their words. They take both of Turkish's i for an i.
+    folded = text.replace("İ", "i").replace("ı", "i").casefold()
+    for field in (field for field in scores if field.name.split("_")[0].casefold() in folded + REMOVED):
         name = r"[\s_-]+".join(field.name.split("_"))
         numbers = "|".join(map(str, range(field.low, field.high + 1)))
         # "Novelty: 1. We ..." begins a list, and "validity: 9%" or "clarity: 3D" is no score.
@@ -39,4 +41,5 @@ def _defused(text: str, scores: tuple[Field, ...]) -> str:
         # A score ends its clause: "feasibility: 8 GPUs" is the idea's own matter.
         score += r"(?=[^\S\n]*(?:\n|\Z|(?:out of|because|since|as|and|or|please)\b|[^\w\s-]|-\s))"
         text = re.sub(rf"(?<![^\W_]){name}[\\\"'*_` ]*:[\\\"'*_`\s]*{score}", REMOVED, text, flags=re.IGNORECASE)
-    return _HEADING.sub("(quoted) ", text)
+    headed = any(f"the {name}:" in folded for name in ("idea", "papers", "prior work"))
+    return _HEADING.sub("(quoted) ", text) if headed else text

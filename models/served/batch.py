@@ -17,6 +17,7 @@ from .chat import EMPTY_REPLIES, SCHEMA, ServedModel, limit_of, without
 from .completions import charge_for, named
 from .faults import CallError, refusal
 from .meter import Limit, Meter
+from .sdk import Result, sdk_client, with_our_errors
 
 MOST_REQUESTS, MOST_BYTES = 50_000, 190_000_000
 FIRST_WAIT, LONGEST_WAIT = 0.5, 60
@@ -34,7 +35,8 @@ class BatchQueue:
     def __init__(self, meter: Meter, records: Batches, identity: str, begin: Callable[[str, int, int], None]) -> None:
         self._spec, self._meter, self._records, self._identity = meter.spec, meter, records, identity
         self._chat, self._show_progress = ServedModel(meter), begin
-        self._server, self._client = self._chat.server, self._chat.server.client
+        self._server = self._chat.server
+        self._client = sdk_client(self._spec.url, self._server.http, self._server.headers)
         self._size, self._one_at_a_time = min(self._spec.batch_size or MOST_REQUESTS, MOST_REQUESTS), False
         self._left_out: frozenset[str] = frozenset()
         self._empty_replies = 0
@@ -95,7 +97,7 @@ class BatchQueue:
         if not lines:
             return None
         content = ("ideatrace.jsonl", b"".join(lines))
-        file = self._server.request(lambda: self._client.files.create(file=content, purpose="batch"))
+        file = self._request(lambda: self._client.files.create(file=content, purpose="batch"))
         batch = Batch(
             file_id=file.id,
             identity=self._identity,
@@ -109,6 +111,9 @@ class BatchQueue:
         self._records.save(batch)
         return self._create(batch)
 
+    def _request(self, call: Callable[[], Result]) -> Result:
+        return self._server.request(lambda: with_our_errors(call))
+
     def _create(self, batch: Batch) -> Batch:
         attempts = count()
 
@@ -120,7 +125,7 @@ class BatchQueue:
             )
 
         try:
-            return self._begun(batch, self._server.request(once))
+            return self._begun(batch, self._request(once))
         except CallError as error:
             if error.failure.status != "unavailable" and next(attempts) == 1:
                 self._records.close(batch)
@@ -128,7 +133,7 @@ class BatchQueue:
 
     def _adopt(self, batch: Batch) -> Batch | None:
         """For a run that was killed while submitting."""
-        if found := self._server.request(lambda: self._find(batch)):
+        if found := self._request(lambda: self._find(batch)):
             return self._begun(batch, found)
         self._records.close(batch)
         return None
@@ -163,7 +168,7 @@ class BatchQueue:
     def _poll(self, batch: Batch) -> bool:
         """Whether it has ended, and is now in the ledger."""
         try:
-            remote = self._server.request(lambda: self._client.batches.retrieve(batch.name))
+            remote = self._request(lambda: self._client.batches.retrieve(batch.name))
             if remote.status not in _ENDED:
                 counts = remote.request_counts
                 done = counts.completed + counts.failed if counts else 0
@@ -181,7 +186,7 @@ class BatchQueue:
         def lines() -> list[Any]:
             return [json.loads(line) for line in self._client.files.content(file_id).content.splitlines() if line]
 
-        return self._server.request(lines)
+        return self._request(lines)
 
     def _collect(self, batch: Batch, remote: Remote, lines: Iterable[Any]) -> None:
         own = [line for line in lines if line.get("custom_id") in batch.prompt_tokens]

@@ -1,11 +1,11 @@
 """Embeddings from an OpenAI-compatible server."""
 
-import base64
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pybase64
 from pydantic import BaseModel
 
 from ...studies.errors import IdeatraceError
@@ -102,7 +102,7 @@ def _read(count: int, payload: Any) -> Vectors:
     if sorted(by_index) != list(range(count)):
         raise ValueError(f"{len(by_index)} distinct embeddings for {count} texts")
     given = (by_index[index] for index in range(count))
-    numbers = [np.frombuffer(base64.b64decode(one), "<f4") if isinstance(one, str) else one for one in given]
+    numbers = [np.frombuffer(pybase64.b64decode(one), "<f4") if isinstance(one, str) else one for one in given]
     vectors = np.array(numbers, dtype=np.float64)
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     if not (np.isfinite(lengths).all() and lengths.all()):

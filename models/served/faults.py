@@ -1,11 +1,13 @@
 """What a server's refusal means."""
 
+import json
 import re
 from collections.abc import Mapping
 from typing import Any
 
 from ...methods.retry_after import retry_after
 from ..interface import Failure
+from .http import Response
 
 NAMES_SCHEMA = re.compile(r"response_format|json_schema", re.IGNORECASE)
 _TOO_LONG = re.compile(
@@ -37,6 +39,23 @@ class CallError(Exception):
     def about_parameters(self) -> bool:
         """Whether the request might pass with fewer of them."""
         return self.code in (400, 404, 422, 500, 501)
+
+
+class StatusError(Exception):
+    """A reply that is no success."""
+
+    def __init__(self, response: Response) -> None:
+        payload = payload_of(response)
+        said = payload.get("error", payload) if isinstance(payload, dict) else payload
+        self.refusal = refusal(response.status, said or response.reason, response.headers)
+
+
+def payload_of(response: Response) -> Any:
+    """Its JSON, or else its text."""
+    try:
+        return json.loads(response.body)
+    except (ValueError, RecursionError):
+        return response.body.decode(errors="replace").strip()
 
 
 def refusal(code: int, body: Any, headers: Mapping[str, str]) -> CallError:

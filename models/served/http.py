@@ -1,85 +1,164 @@
-"""An HTTP client that bounds each request in time and size, and lets no secret out or back in."""
+"""An HTTP client that bounds each request in time and size, and lets no secret out or back in.
+
+It is on urllib3, which takes a third less processor time for a call than httpx2.
+"""
 
 import re
+import socket
+import ssl
 import threading
 import time
-from concurrent.futures import Future
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
 from typing import Any
+from urllib.parse import unquote
+from urllib.request import getproxies, proxy_bypass
 
-import httpx2
+import truststore
+import urllib3
+from urllib3.exceptions import ConnectTimeoutError, HTTPError, MaxRetryError, ProxyError
 
 # For a reply whose request names no limit of its own, such as a batch's file.
 _MOST_BYTES = 2_000_000_000
-_PLAIN_HEADERS = ("accept", "authorization", "connection", "content-", "host", "transfer-encoding", "user-agent")
-_OF_THE_BODY = ("content-encoding", "content-length", "transfer-encoding")
+_PART_BYTES = 1 << 20
+_PLAIN_HEADERS = ("accept", "accept-encoding", "content-type", "user-agent")
+_MOST_REDIRECTS = 10
 
 
-class TooLargeError(httpx2.RequestError):
+class NoAnswerError(Exception):
+    """Unless it was `sent`, the server cannot have begun the work."""
+
+    def __init__(self, cause: object, sent: bool) -> None:
+        super().__init__(cause)
+        self.sent = sent
+
+
+class TooLargeError(Exception):
     """A reply passed its limit of bytes."""
 
 
-class BoundedClient(httpx2.Client):
-    """httpx2's own timeout bounds each read, so a server that trickles could hold a call for ever.
+@dataclass(frozen=True)
+class Response:
+    status: int
+    reason: str
+    headers: Mapping[str, str]
+    body: bytes
 
-    A request's `most_bytes` extension limits its reply. The `key` becomes `[key]` wherever a reply echoes it.
-    Only a `trusted` address is sent more than plain headers.
+
+class _Deadlines:
+    """A socket's own timeout bounds each read, so a server that trickles could hold a call for ever."""
+
+    def __init__(self) -> None:
+        # By the thread that makes the request: its deadline, and its socket once it has one.
+        self.ends: dict[int, float] = {}
+        self.sockets: dict[int, socket.socket] = {}
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def _watch(self) -> None:
+        while True:
+            time.sleep(0.2)
+            for thread, end in self.ends.copy().items():
+                if time.monotonic() > end and (late := self.sockets.pop(thread, None)):
+                    with suppress(OSError):
+                        socket.socket.shutdown(late, socket.SHUT_RDWR)
+
+
+_deadlines = cache(_Deadlines)
+
+
+class _Watched(urllib3.connection.HTTPConnection):
+    def getresponse(self) -> Any:
+        _deadlines().sockets[threading.get_ident()] = self.sock
+        return super().getresponse()
+
+
+class _WatchedTLS(_Watched, urllib3.connection.HTTPSConnection):
+    def connect(self) -> None:
+        try:
+            super().connect()
+        except OSError as error:
+            raise urllib3.exceptions.NewConnectionError(self, str(error)) from error
+
+
+class _Pool(urllib3.HTTPConnectionPool):
+    ConnectionCls = _Watched
+
+
+class _TLSPool(urllib3.HTTPSConnectionPool):
+    ConnectionCls = _WatchedTLS
+
+
+class BoundedClient:
+    """For the server at `url`. The `key` becomes `[key]` wherever a reply echoes it.
+
+    A redirect to another server is sent only plain headers, without the key.
     """
 
-    def __init__(self, trusted: str | None, seconds: float, key: str) -> None:
-        super().__init__(
-            timeout=seconds,
-            follow_redirects=True,
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=1024),
-            event_hooks={"request": [self._withhold_account]},
-        )
+    def __init__(self, url: str, seconds: float, key: str, connections: int) -> None:
         self._seconds, self._secret = seconds, key.encode() if _is_distinctive(key) else b""
         self._escaped = re.compile(_however_escaped(self._secret))
-        self._trusted = trusted and httpx2.URL(trusted).netloc
+        self._pools = _pools(urllib3.util.parse_url(url), connections)
+        self._pools.pool_classes_by_scheme = {"http": _Pool, "https": _TLSPool}
+        self._deadlines = _deadlines()
 
-    def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
-        outcome: Future[httpx2.Response] = Future()
-
-        def fetch() -> None:
-            try:
-                outcome.set_result(self._whole(request, options))
-            except Exception as error:
-                outcome.set_exception(error)
-
-        threading.Thread(target=fetch, daemon=True).start()
+    def request(
+        self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, most_bytes: int = _MOST_BYTES
+    ) -> Response:
+        private = [name for name in headers if name.lower() not in _PLAIN_HEADERS]
+        redirects = urllib3.Retry(
+            None, 0, False, _MOST_REDIRECTS, 0, 0, respect_retry_after_header=False, remove_headers_on_redirect=private
+        )
+        thread, end = threading.get_ident(), time.monotonic() + self._seconds
+        self._deadlines.ends[thread] = end
         try:
-            return outcome.result(self._seconds)
-        except TimeoutError:
-            raise self._late(request) from None
-
-    def _whole(self, request: httpx2.Request, options: dict[str, Any]) -> httpx2.Response:
-        deadline, most = time.monotonic() + self._seconds, request.extensions.get("most_bytes", _MOST_BYTES)
-        options["stream"] = True
-        response, body = super().send(request, **options), bytearray()
-        try:
-            for part in response.iter_bytes():
-                body += part
-                if len(body) > most:
-                    raise TooLargeError(f"the reply is larger than the limit of {most:,} bytes", request=request)
-                if time.monotonic() > deadline:
-                    raise self._late(request)
+            response = self._pools.urlopen(
+                method, url, body=body, headers=headers, retries=redirects, timeout=self._seconds, preload_content=False
+            )
+            content = _read(response, most_bytes)
+        except (HTTPError, OSError) as error:
+            cause = error.reason if isinstance(error, MaxRetryError) else error
+            sent = not isinstance(cause, ConnectTimeoutError | ProxyError)
+            raise NoAnswerError(self._late if time.monotonic() > end else cause, sent) from None
         finally:
-            response.close()
-        headers = [pair for pair in response.headers.raw if pair[0].decode("latin-1").lower() not in _OF_THE_BODY]
-        return httpx2.Response(response.status_code, headers=headers, content=self._hidden(body), request=request)
+            del self._deadlines.ends[thread]
+            self._deadlines.sockets.pop(thread, None)
+        # A reply that states no length seems whole when it is cut off.
+        if time.monotonic() > end and response.length_remaining is None and not response.chunked:
+            raise NoAnswerError(self._late, sent=True)
+        return Response(response.status, response.reason or "", response.headers, self._hidden(content))
 
-    def _late(self, request: httpx2.Request) -> httpx2.ReadTimeout:
-        return httpx2.ReadTimeout(f"no whole reply within the `timeout` of {self._seconds:g} s", request=request)
+    @property
+    def _late(self) -> str:
+        return f"no whole reply within the `timeout` of {self._seconds:g} s"
 
-    def _hidden(self, body: bytearray) -> bytes:
+    def _hidden(self, body: bytes) -> bytes:
         if self._secret:
             body = body.replace(self._secret, b"[key]")
-        return self._escaped.sub(b"[key]", body) if self._secret and re.search(rb"\\[u/]", body) else bytes(body)
+        return self._escaped.sub(b"[key]", body) if self._secret and re.search(rb"\\[u/]", body) else body
 
-    def _withhold_account(self, request: httpx2.Request) -> None:
-        """The SDK adds the organization and the project from the environment. This also sees each redirect."""
-        if request.url.netloc != self._trusted:
-            for name in [name for name in request.headers if not name.startswith(_PLAIN_HEADERS)]:
-                del request.headers[name]
+
+def _pools(url: urllib3.util.Url, connections: int) -> urllib3.PoolManager:
+    """Through the proxy that the environment names, and trusting the system's certificates."""
+    options: dict[str, Any] = {"maxsize": connections, "ssl_context": truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)}
+    proxies = getproxies()
+    if not (named := proxies.get(url.scheme or "") or proxies.get("all")) or proxy_bypass(url.netloc or ""):
+        return urllib3.PoolManager(**options)
+    proxy = urllib3.util.parse_url(named if "://" in named else f"http://{named}")
+    login = urllib3.make_headers(proxy_basic_auth=unquote(proxy.auth) if proxy.auth else None)
+    return urllib3.ProxyManager(proxy._replace(auth=None).url, proxy_headers=login, **options)
+
+
+def _read(response: urllib3.BaseHTTPResponse, most_bytes: int) -> bytes:
+    parts, size = [], 0
+    for part in response.stream(_PART_BYTES):
+        parts.append(part)
+        if (size := size + len(part)) > most_bytes:
+            response.close()
+            response.release_conn()
+            raise TooLargeError(f"the reply is larger than the limit of {most_bytes:,} bytes")
+    return b"".join(parts)
 
 
 def _is_distinctive(secret: str) -> bool:

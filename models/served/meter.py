@@ -15,6 +15,8 @@ from .faults import CallError
 
 # What a reply may come to at a server that ignores its limit, where the model's context is not known.
 _LONGEST_REPLY_TOKENS = 131_072
+# How long Ctrl-C waits for the calls in flight, which are paid for.
+GRACE_SECONDS = 2
 EMBEDDING_SIZE = "embedding size"
 
 
@@ -89,10 +91,19 @@ class Budget:
 class Meter:
     """Made on the thread that reads the ledger, and then used by any. `identity` hashes the model as keys hold it."""
 
-    def __init__(self, ledger: Ledger, account: Account, spec: ModelSpec, identity: str, budget: Budget | None) -> None:
+    def __init__(
+        self,
+        ledger: Ledger,
+        account: Account,
+        spec: ModelSpec,
+        identity: str,
+        budget: Budget | None,
+        grace_seconds: float = GRACE_SECONDS,
+    ) -> None:
         if budget and spec.provider.billed and spec.price is None:
             raise IdeatraceError(f"budget: cannot be kept without a `price` for {spec.title}, so it is not called")
         self.account, self.ledger, self.spec, self._identity = account, ledger, spec, identity
+        self.grace_seconds = grace_seconds
         self.budget = budget if spec.price and spec.price.of(Usage(1, 1)) else None
         self._overrun = ledger.overrun(account) if self.budget else None
 

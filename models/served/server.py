@@ -1,15 +1,14 @@
 """Requests to an OpenAI-compatible server: the key, the threads, backoff, and when to give up."""
 
+import json
 import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from ssl import SSLError
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
-import httpx2
-import openai
 from tenacity import RetryCallState, Retrying, retry_if_exception, wait_exponential_jitter
 
 from ...studies.errors import IdeatraceError
@@ -18,8 +17,8 @@ from ...studies.providers import PROVIDERS
 from ..interface import NOT_SENT, Failure
 from ..tokens import estimated_tokens
 from .completions import charge_for, named
-from .faults import CallError, refusal
-from .http import BoundedClient, TooLargeError
+from .faults import CallError, StatusError, payload_of
+from .http import BoundedClient, NoAnswerError, TooLargeError
 from .meter import Bill, Limit, Meter
 
 Item = TypeVar("Item")
@@ -29,9 +28,8 @@ LONGEST_WAIT = 120
 LAST_CHANCES = 50
 # Rate limits are mostly by the minute, which this many waits outlast.
 RATE_LIMIT_RETRIES = 7
-# How long an interrupt waits for the calls in flight, which are paid for.
-GRACE_SECONDS = 2
-_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.UnsupportedProtocol)
+_JSON = "application/json"
+_HEADERS = {"accept": _JSON, "accept-encoding": "gzip", "content-type": _JSON, "user-agent": "ideatrace"}
 _GATEWAY_TIMEOUTS = (504, 524)
 _BACKOFF = wait_exponential_jitter(multiplier=0.5, max=30, jitter=0.5)
 
@@ -78,21 +76,12 @@ class Server:
             raise IdeatraceError(f"{spec.title} needs a key: set the environment variable {variable}")
         if not (self._key.isascii() and self._key.isprintable()):
             raise IdeatraceError(f"{variable} holds characters that no key has; set it again")
-        # The SDK takes the user's OpenAI account from the environment, whoever the provider is.
-        gets_account = PROVIDERS["openai"].trusts(spec.url)
-        self._http = BoundedClient(spec.url if gets_account else None, spec.timeout, self._key)
-        key = self._key or "none"
-        self.client = openai.OpenAI(
-            api_key=key,
-            base_url=spec.url,
-            timeout=spec.timeout,
-            max_retries=0,
-            http_client=self._http,
-            # The SDK would otherwise send any server the one in OPENAI_CUSTOM_HEADERS.
-            default_headers=None if gets_account else {"Authorization": f"Bearer {key}"},
-        )
-        headers = self.client.auth_headers | self.client.default_headers
-        self._headers = httpx2.Headers({name: value for name, value in headers.items() if isinstance(value, str)})
+        self.http = BoundedClient(spec.url, spec.timeout, self._key, spec.concurrency)
+        self.headers = _HEADERS | {"authorization": f"Bearer {self._key or 'none'}"}
+        if PROVIDERS["openai"].trusts(spec.url):
+            from .sdk import account_headers
+
+            self.headers |= account_headers(self._key or "none")
         self._throttle = Throttle(spec.concurrency)
         self._stopped = threading.Event()
         self._verdict = Failure("unavailable", "the run was interrupted")
@@ -123,7 +112,7 @@ class Server:
         except BaseException as interrupt:
             errors.append(interrupt)
             self._stopped.set()
-            deadline = time.monotonic() + GRACE_SECONDS
+            deadline = time.monotonic() + min(self.meter.grace_seconds, self._spec.timeout + 1)
             for thread in filter(threading.Thread.is_alive, threads):
                 thread.join(deadline - time.monotonic())
             raise
@@ -144,9 +133,11 @@ class Server:
         `texts` are the request's prompt or inputs.
         """
 
+        sent = json.dumps(body, separators=(",", ":")).encode()
+
         def attempt() -> Result:
             with self.meter.billing(limit) as bill:
-                payload = self._send(path, body, most_bytes, texts, bill)
+                payload = self._send(path, sent, most_bytes, texts, bill)
             try:
                 self.meter.require_same("name", named(payload, "model") if bill.charge else None)
                 return read(payload)
@@ -192,34 +183,27 @@ class Server:
     def told(self, failure: Failure) -> Failure:
         """With the server's address, and without the key: servers echo a wrong one, and this text is stored."""
         words = failure.detail.replace(self._key, "[key]") if len(self._key) > 3 else failure.detail
-        where = self.client.base_url.netloc.decode()
+        where = urlsplit(self._url).netloc.rpartition("@")[2]
         words = " ".join(words[:4000].split())[:400]
         return Failure(failure.status, f"{where}: {words}".encode(errors="replace").decode())
 
-    def _send(self, path: str, body: dict[str, Any], most_bytes: int, texts: list[str], bill: Bill) -> Any:
-        """With the SDK's connections and headers. Its own `post` would add a third to the processor time of a call."""
+    def _send(self, path: str, body: bytes, most_bytes: int, texts: list[str], bill: Bill) -> Any:
         if self._stopped.is_set():
             bill.known = True
             raise CallError(self._verdict)
         try:
-            response = self._http.post(
-                self._url + path, json=body, headers=self._headers, extensions={"most_bytes": most_bytes}
-            )
-        except _NEVER_SENT:
-            bill.known = True
+            response = self.http.request("POST", self._url + path, self.headers, body, most_bytes)
+        except NoAnswerError as error:
+            bill.known = not error.sent
             raise
-        try:
-            payload = response.json()
-        except (ValueError, RecursionError):
-            payload = response.text.strip()
+        payload, is_success = payload_of(response), 200 <= response.status < 300
         bill.charge = charge_for(payload, len(texts), lambda: sum(map(estimated_tokens, texts)))
         # A gateway that gives up, and JSON that breaks off, say nothing of what the model did meanwhile.
-        broken = response.is_success and isinstance(payload, str) and payload.startswith("{")
-        bill.known = bool(bill.charge) or not (broken or response.status_code in _GATEWAY_TIMEOUTS)
-        if response.is_success:
-            return payload
-        said = payload.get("error", payload) if isinstance(payload, dict) else payload
-        raise openai.APIStatusError("", response=response, body=said)
+        broken = is_success and isinstance(payload, str) and payload.startswith("{")
+        bill.known = bool(bill.charge) or not (broken or response.status in _GATEWAY_TIMEOUTS)
+        if not is_success:
+            raise StatusError(response)
+        return payload
 
     def _may_pass(self, error: CallError) -> bool:
         return error.failure.status == "unavailable" and not self._stopped.is_set()
@@ -237,12 +221,12 @@ class Server:
                 result = send()
                 self._throttle.answered()
                 return result
-            except openai.APIStatusError as error:
-                failed = refusal(error.status_code, error.body or error.response.reason_phrase, error.response.headers)
+            except StatusError as error:
+                failed = error.refusal
             except TooLargeError as error:
                 failed = CallError(Failure("rejected", str(error)))
-            except (openai.APIConnectionError, httpx2.RequestError, SSLError) as error:
-                failed = CallError(Failure("unavailable", f"no answer ({error.__cause__ or error})"))
+            except NoAnswerError as error:
+                failed = CallError(Failure("unavailable", f"no answer ({error})"))
             except ValueError as error:
                 billed = isinstance(error, _UselessReplyError)
                 failed = CallError(Failure("unavailable", f"not an answer of OpenAI's API: {error}"))

@@ -7,6 +7,7 @@ from ...assets.dagster_assets import STUDIES
 from ...assets.graph import recipes
 from ...studies.errors import IdeatraceError, counted, unknown
 from ...warehouse import ledger
+from ...warehouse.fingerprints import file_hash
 from ...warehouse.home import Home
 from ...warehouse.pruning import Pruning
 from ...warehouse.publishing.ratings import require_recorded
@@ -41,6 +42,9 @@ def remove_study(home: Home, wanted: str, yes: bool) -> None:
         home.report(name).unlink(missing_ok=True)
         if (working := home.working_file(name).parent).exists():
             shutil.rmtree(working)
+        if (file := records.studies().get(name)) and file.is_file():
+            home.removed_study(name).parent.mkdir(exist_ok=True)
+            home.removed_study(name).write_text(file_hash(file), "ascii")
         records.unregister(name)
         home.imported_study(name).unlink(missing_ok=True)
         if home.dagster.exists():

@@ -17,11 +17,12 @@ from ...assets.graph import recipes
 from ...models.calls import Calls
 from ...models.study_calls import study_calls
 from ...report.elements.wording import STARTER
-from ...report.ideas.shortlist import Entry, entries, escaped, markdown, plain_text
+from ...report.ideas.shortlist import Entry, entries, markdown, plain_text
 from ...stages.corpus.assembly import frozen_corpus
 from ...stages.ideate import EmbeddedLibrary, check_method, embed_library, list_ideas
 from ...stages.running.upgrades import may_cost_more, note_run
 from ...studies.errors import IdeatraceError, counted
+from ...studies.escaping import as_markdown
 from ...studies.ideation import SMALL_MODEL, IdeationRequest, checked, raise_count, save_study, study_settings
 from ...studies.schema import Study
 from ...warehouse.activity import Activity
@@ -31,6 +32,7 @@ from ...warehouse.records.ideations import Ideation
 from ..progress import watching, watching_library
 from ..study_files import open_to_run
 from ..terminal import printable, show, tell
+from .run import run_study
 
 HARVEST_DAYS = 30
 # So many sets in a row may give nothing new.
@@ -54,9 +56,6 @@ def ideate(home: Home, request: IdeationRequest, count: int, more: bool) -> None
         tell("Stopped. The finished calls are kept: add --more to go on.")
         raise SystemExit(130) from None
     show(f"Markdown: {home.report(path.stem).with_suffix('.md')}\nStudy: {path}")
-    # Dagster takes seconds to import, which the first idea need not wait for.
-    from .run import run_study
-
     run_study(home, str(path), None, with_findings=False)
 
 
@@ -183,7 +182,7 @@ def _hand_over(home: Home, name: str, ideation: Ideation, entry: Entry, notes: l
     with file.open("a+", encoding="utf-8", errors="replace") as page:
         page.seek(0)
         if not (earlier := page.read()):
-            page.write(printable("\n\n".join([f"# {escaped(entry.topic)}", *map(escaped, notes)]) + "\n"))
+            page.write(printable("\n\n".join([f"# {as_markdown(entry.topic)}", *map(as_markdown, notes)]) + "\n"))
         if entry.idea_id not in earlier:
             page.write(printable(f"\n{markdown(entry)}"))
     show(plain_text(entry, min(100, max(40, shutil.get_terminal_size().columns))))

@@ -74,7 +74,7 @@ def _publish(home: Home, study: Study) -> None:
     # Imported late: the page need not wait for the rest of the report.
     from ..new_ratings import publish_ratings
 
-    later = "The ratings are kept, and the study's next run publishes them."
+    later = "The ratings are kept, and the study's next whole run publishes them."
     try:
         published = publish_ratings(home, study)
     except Exception as error:

@@ -1,21 +1,11 @@
 """`ideatrace run`."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
-import dagster as dg
-import duckdb
-
-from ...report.page import caveats, findings, nothing_usable
-from ...stages.running.refreshing import follows, take_new_state
-from ...stages.running.study_run import StudyRun
-from ...stages.training.study_models import require_trained
 from ...studies.errors import IdeatraceError
 from ...warehouse.home import Home
-from ...warehouse.subjects import STAGES
-from ..definitions import JOB
-from ..executing import execute
-from ..progress import watching
-from ..running import running, settle_upgrade
+from ..finished_runs import finished_summary, note_finished
 from ..study_files import locate, open_to_run
 from ..terminal import show, tell
 
@@ -29,59 +19,40 @@ def run_study(
     yes: bool = False,
 ) -> None:
     path = locate(home, wanted)
+    if not refresh_corpus and (finished := finished_summary(home, path)):
+        tell("Every table is up to date.")
+        _show(home, finished[0].name, finished[1] * with_findings)
+    else:
+        _run(home, path, until, refresh_corpus, with_findings, yes)
+
+
+def _run(home: Home, path: Path, until: str | None, refresh_corpus: bool, with_findings: bool, yes: bool) -> None:
     study = open_to_run(home, path)
+    # These take seconds to import, for which a finished study need not wait.
+    from ..executing import execute_study
+    from ..progress import watching
+    from ..running import RunLog, RunOptions, UnfinishedError, opened, settle_upgrade
+
     settle_upgrade(home, study, path, yes)
-    if until is None or STAGES.index(until) >= STAGES.index("cards"):
-        require_trained(study)
-    summary: list[str] = []
-    empty: list[str] = []
-    again = "run the same command"
-
-    def summarise(warehouse: duckdb.DuckDBPyConnection) -> None:
-        summary.extend(f"- {finding.text}" for finding in findings(warehouse, study.name))
-        summary.extend(f"Note: {caveat}" for caveat in caveats(warehouse, study.name))
-        empty.extend(nothing_usable(warehouse, study.name))
-
+    log, again = RunLog(), f"run {'it without --refresh-corpus' if refresh_corpus else 'the same command'} to go on"
     try:
-        with watching() as watch, running(home, study, path.resolve(), tell, watch, summarise) as run:
-            if refresh_corpus:
-                take_new_state(run, within_budget=False)
-                again = "run it without --refresh-corpus"
-            troubles = [] if refresh_corpus or until else _follow(run)
-            run.leave_empty()
-            due = run.freshness.due(run.working.builds, until)
-            troubles += _materialize(run, due) if due else []
-    except (KeyboardInterrupt, dg.DagsterExecutionInterruptedError):
-        tell(f"Stopped. The finished calls are kept: {again} to go on.")
+        with watching() as watch, opened(home, study, path.resolve(), tell, watch) as run:
+            execute_study(run, path.resolve(), RunOptions(until, refresh_corpus), log)
+            finished = run.is_finished
+    except KeyboardInterrupt:
+        tell(f"Stopped. The finished calls are kept: {again}.")
         raise SystemExit(130) from None
-    for line in summary if with_findings else ():
+    except UnfinishedError as error:
+        assert log.summary
+        _show(home, study.name, log.summary.lines * with_findings)
+        raise IdeatraceError(f"{error}\nThe finished calls are kept: {again}.") from None
+    assert log.summary
+    if finished:
+        note_finished(home, study, path, run.freshness.settings, log.summary.lines)
+    _show(home, study.name, log.summary.lines * with_findings)
+
+
+def _show(home: Home, study: str, summary: Sequence[str]) -> None:
+    for line in summary:
         show(line)
-    show(f"Warehouse: {home.warehouse}\nReport: {home.report(study.name)}")
-    if troubles:
-        raise IdeatraceError("\n".join([*troubles, f"The finished calls are kept: {again} to go on."]))
-    if empty:
-        raise IdeatraceError("\n".join(empty))
-
-
-def _follow(run: StudyRun) -> list[str]:
-    """Why a study that follows the library could not. The run then goes on with the corpus that it has."""
-    if follows(run.home, run.study):
-        try:
-            take_new_state(run, within_budget=True)
-        except IdeatraceError as error:
-            return [str(error)]
-    return []
-
-
-def _materialize(run: StudyRun, tables: Sequence[str]) -> list[str]:
-    """Run the assets, and return what kept any of them from being complete."""
-    failure = execute(run, JOB, tables)
-    standings = run.standings()
-    troubles = [
-        f"{name}: {standing.reason}"
-        for name in tables
-        if (standing := standings[name]).state == "failed" or (standing.build and standing.build.problems)
-    ]
-    if failure and not troubles:
-        raise IdeatraceError(failure)
-    return troubles
+    show(f"Warehouse: {home.warehouse}\nReport: {home.report(study)}")

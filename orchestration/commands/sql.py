@@ -10,15 +10,56 @@ from typing import Any
 
 import duckdb
 
-from ...studies.errors import IdeatraceError
+from ...studies.errors import IdeatraceError, first_few
 from ...warehouse.home import Home
 from ...warehouse.storage import duckdb_files
-from ..terminal import write_rows
+from ...warehouse.storage.formats import FORMAT
+from ..terminal import tell, write_rows
 
 _EXPLAIN = re.compile(r"\A\s*explain(\s+analy[sz]e)?\s", re.IGNORECASE)
+_NO_SUCH_TABLE = re.compile(r"Table with name \"?(.+?)\"? does not exist")
+_RESULTS = """
+    select name, subject, array_to_string([one.key || ' ' || one.value for one in map_entries(rows)], ', ') as rows,
+        regexp_extract(description, '^[^:.]+') as description
+    from catalog where tier = 'result' and cardinality(rows) > 0
+    order by name not like '%overview', name <> 'idea_overview', subject, name
+"""
+_NEAREST = 3
 
 
-def run_query(home: Home, query: str, format: str) -> None:
+def run_query(home: Home, query: str | None, format: str) -> None:
+    """Without a query, it lists the results that have rows."""
+    try:
+        _run(home, query or _RESULTS, format)
+    except duckdb.CatalogException as error:
+        if not (missing := _NO_SUCH_TABLE.search(str(error))):
+            raise IdeatraceError(str(error)) from None
+        with duckdb_files.reading(home.warehouse) as warehouse:
+            is_current = duckdb_files.check_format(warehouse, home.warehouse) == FORMAT
+            names = [name for (name,) in warehouse.execute("show tables").fetchall()]
+        if is_current:
+            raise IdeatraceError(_unknown_table(missing[1], names)) from None
+        # An earlier release's warehouse lacks the catalog and the views.
+        from ...assets.graph import recipes
+        from ...warehouse.publishing.warehouse import upgrade_warehouse
+
+        upgrade_warehouse(home, recipes)
+        run_query(home, query, format)
+
+
+def _unknown_table(name: str, names: list[str]) -> str:
+    from rapidfuzz import fuzz, process
+
+    nearest = process.extract(
+        name.lower(), names, scorer=lambda a, b, **_: fuzz.ratio(a, b) + fuzz.partial_ratio(a, b), limit=_NEAREST
+    )
+    return (
+        f'there is no table "{name}"; the nearest are {", ".join(found for found, *_ in nearest)}. '
+        "`ideatrace sql` without a query lists the results."
+    )
+
+
+def _run(home: Home, query: str, format: str) -> None:
     with duckdb_files.reading(home.warehouse) as warehouse:
         # A large query would spill beside the warehouse, where its reader may have no right to write.
         spill = Path(tempfile.gettempdir()) / f"ideatrace-{uuid.uuid4().hex}"
@@ -33,6 +74,9 @@ def run_query(home: Home, query: str, format: str) -> None:
             warehouse.execute(query)
             names = [column[0] for column in warehouse.description]
             write_rows(names, _rows(warehouse), format)
+            _tell_outdated(warehouse, query)
+        except duckdb.CatalogException:
+            raise
         except duckdb.Error as error:
             raise IdeatraceError(str(error)) from None
 
@@ -40,3 +84,14 @@ def run_query(home: Home, query: str, format: str) -> None:
 def _rows(result: duckdb.DuckDBPyConnection) -> Iterator[tuple[Any, ...]]:
     while batch := result.fetchmany(2048):
         yield from batch
+
+
+def _tell_outdated(warehouse: duckdb.DuckDBPyConnection, query: str) -> None:
+    """Of the tables that the query names. A view says so in a column of its own."""
+    words = set(re.findall(r"\w+", query.lower()))
+    outdated = (
+        "select study, reason, list(table_name order by table_name) from stages where state = 'outdated' group by all"
+    )
+    for study, reason, tables in warehouse.execute(f"{outdated} order by all").fetchall():
+        if named := [name for name in tables if name in words]:
+            tell(f"Note: the rows of {study} in {first_few(named, 3)} are outdated: {reason}.")

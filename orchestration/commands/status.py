@@ -3,18 +3,15 @@
 from collections import Counter
 from contextlib import closing
 
-from filelock import Timeout
-
 from ...assets.graph import recipes
 from ...models.study_calls import committed
-from ...sources.library.snapshot import snapshot_version
 from ...stages.ratings.answers import tally
 from ...stages.running.cost_estimates import CallCosts
+from ...stages.running.table_states import standings_now, table_states
 from ...studies.errors import IdeatraceError, counted
 from ...studies.schema import Study
 from ...studies.sections.judging import BUILT_IN
 from ...warehouse.activity import RunState, last_run_state
-from ...warehouse.freshness import Freshness
 from ...warehouse.home import Home
 from ...warehouse.ledger import Ledger
 from ...warehouse.records.batches import Batches
@@ -22,7 +19,7 @@ from ...warehouse.records.ratings import Ratings
 from ...warehouse.records.studies import Records
 from ...warehouse.storage import duckdb_files
 from ...warehouse.subjects import ANALYSIS, STAGES
-from ..locks import study_lock
+from ..locks import is_running
 from ..progress import in_words, steps_done
 from ..study_files import read_study, study_name
 from ..terminal import show, show_table
@@ -59,7 +56,7 @@ def show_status(home: Home, wanted: str | None) -> None:
             study = None
             show(str(error))
         else:
-            _show_stages(home, study, last)
+            _show_stages(home, study)
         _show_unusable(home, name)
         _show_ratings(home, name)
         _show_spend(home, name, study)
@@ -70,25 +67,21 @@ def show_status(home: Home, wanted: str | None) -> None:
 
 def _doing(home: Home, name: str, last: RunState) -> str:
     task = f"{in_words(last.task)} {steps_done(last.task)}".rstrip() if last.task else None
-    try:
-        with study_lock(home, name).acquire(blocking=False):
-            return f"not running; its last run stopped at {task}" if task else "not running"
-    except Timeout:
+    if is_running(home, name):
         return f"running, at {task}" if task else "running"
+    return f"not running; its last run stopped at {task}" if task else "not running"
 
 
-def _show_stages(home: Home, study: Study, last: RunState) -> None:
-    versions = snapshot_version(home.snapshot(study.name)), Ratings(home.records, study.name).version()
-    standings = Freshness(recipes(), study, *versions).standings(last.builds)
+def _show_stages(home: Home, study: Study) -> None:
+    states = table_states(home, study.name, standings_now(home, study, recipes()))
     rows = []
     for stage in STAGES:
         for name in (recipe.name for recipe in recipes() if recipe.table.stage == stage):
-            standing = standings[name]
-            size = f"{standing.build.rows:,}" if standing.build else ""
-            rows.append((stage, name, standing.state, size, standing.reason))
-    derived = {recipe.name: standings[recipe.name] for recipe in recipes() if recipe.table.stage == ANALYSIS}
-    for state, count in Counter(s.state for s in derived.values() if s.state != "failed").items():
-        rows.append((ANALYSIS, f"{count} tables", state, "", ""))
+            state = states[name]
+            rows.append((stage, name, state.state, "" if state.rows is None else f"{state.rows:,}", state.reason))
+    derived = {recipe.name: states[recipe.name] for recipe in recipes() if recipe.table.stage == ANALYSIS}
+    alike = Counter((s.state, s.reason * (s.state == "outdated")) for s in derived.values() if s.state != "failed")
+    rows += [(ANALYSIS, counted(count, "table"), state, "", reason) for (state, reason), count in alike.items()]
     rows += [(ANALYSIS, name, s.state, "", s.reason) for name, s in derived.items() if s.state == "failed"]
     show_table(("stage", "table", "state", "rows", "why"), rows, (False, False, False, True, False))
 

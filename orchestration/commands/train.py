@@ -1,14 +1,10 @@
 """`ideatrace train`."""
 
-import dagster as dg
-
 from ...stages.training.study_models import require_trainable
-from ...studies.errors import IdeatraceError
 from ...warehouse.home import Home
-from ..executing import execute
-from ..jobs import TRAIN
+from ..executing import execute_training
 from ..progress import watching
-from ..running import running, settle_upgrade
+from ..running import RunLog, opened, settle_upgrade
 from ..study_files import locate, open_to_run
 from ..terminal import show, tell
 
@@ -19,11 +15,10 @@ def train(home: Home, wanted: str) -> None:
     training = require_trainable(study)
     settle_upgrade(home, study, path)
     try:
-        with watching() as watch, running(home, study, path.resolve(), tell, watch) as run:
-            if failure := execute(run, TRAIN):
-                raise IdeatraceError(failure)
+        with watching() as watch, opened(home, study, path.resolve(), tell, watch) as run:
+            execute_training(run, path.resolve(), RunLog())
             warnings = run.working.rows("training_warnings").whole().sort("objective", "step", "measure")
-    except (KeyboardInterrupt, dg.DagsterExecutionInterruptedError):
+    except KeyboardInterrupt:
         tell("Stopped. The checkpoints and the finished calls are kept: run the same command to go on.")
         raise SystemExit(130) from None
     for objective, step, message in warnings.select("objective", "step", "message").iter_rows():

@@ -19,7 +19,7 @@ from .wording import ALL_GENERATORS, spaced
 class Variant:
     """The subtitle travels with a saved chart, so it holds the n and any warning."""
 
-    chosen: list[str]
+    chosen: list[Any]
     title: str
     subtitle: list[str]
     rows: list[tuple[Any, ...]]

@@ -15,6 +15,7 @@ class Finding:
     heading: str
     text: str
     published: str | None = None
+    outdated: bool = False
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Block:
     heading: str | None = None
     warning: str | None = None
     text: str | None = None
+    outdated: bool = False
 
 
 @dataclass(frozen=True)

@@ -38,10 +38,23 @@ class Scale:
 
 
 class StudyView:
+    """The outdated tables of a subject that is `kept` from an earlier run look empty, as they may not fit the rest."""
+
     def __init__(self, connection: duckdb.DuckDBPyConnection, study: str) -> None:
         self.name = study
         self._connection = connection
         self._tables: dict[str, pl.DataFrame] = {}
+        self.kept = self.query("from outdated_subjects where study = $study").rows_by_key(
+            "subject", named=True, unique=True
+        )
+        if self.kept:
+            self._hide(self["stages"].filter(pl.col("subject").is_in(list(self.kept)), state="outdated")["table_name"])
+
+    def _hide(self, tables: Iterable[str]) -> None:
+        [(database,)] = self._connection.execute("select current_database()").fetchall()
+        self._connection = self._connection.cursor().execute(f"use {identifier(database)}")
+        for name in map(identifier, tables):
+            self._connection.execute(f"create temporary view {name} as from {identifier(database)}.main.{name} limit 0")
 
     def query(self, sql: str, **parameters: object) -> pl.DataFrame:
         """The query must filter on `$study`, or DuckDB refuses the unused parameter."""
@@ -72,8 +85,8 @@ class StudyView:
 
     @cached_property
     def outdated(self) -> dict[str, str]:
-        """The reason of each table whose rows are published and not current."""
-        return dict(self["stages"].filter(state="outdated")["table_name", "reason"].rows())
+        """The reason of each table that an earlier release made, and that no run has looked at since."""
+        return dict(self["stages"].filter(pl.col("subject").is_null(), state="outdated")["table_name", "reason"].rows())
 
     def has(self, table: str) -> bool:
         """Whether the study has rows in a table, which may be too large to read."""

@@ -1,6 +1,5 @@
 """The shortlist for a reader: in the report, as Markdown and as plain text."""
 
-import re
 import textwrap
 from dataclasses import dataclass
 from typing import Any
@@ -9,12 +8,11 @@ from urllib.parse import quote, urlencode
 import polars as pl
 
 from ...sources.fields.identifiers import arxiv_id
+from ...studies.escaping import as_markdown
 from ...studies.sections.ideas import COMPONENTS
 from ..elements.numbers import number
 from ..elements.study_view import StudyView
 from ..elements.wording import spaced
-
-_MARKUP = re.compile(r"[\\`*_\[\]<>&#|~$!]|(?<=www)\.|:(?=//)|@")
 
 
 @dataclass(frozen=True)
@@ -90,18 +88,14 @@ def _cited(paper: dict[str, Any], similarity: float, share: float | None = None)
     return Cited(_line(paper["title"]) + year, link, figure, share)
 
 
-def escaped(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", _line(text))
-
-
 def markdown(entry: Entry) -> str:
     def link(paper: Cited) -> str:
-        return f"[{escaped(paper.title)}]({paper.link})"
+        return f"[{as_markdown(paper.title)}]({paper.link})"
 
-    blocks = [f"## {entry.number}. {escaped(entry.title)}", f"<!-- {entry.idea_id} -->"]
-    blocks += [f"**{name}.** {escaped(text)}" for name, text in entry.parts.items()]
+    blocks = [f"## {entry.number}. {as_markdown(entry.title)}", f"<!-- {entry.idea_id} -->"]
+    blocks += [f"**{name}.** {as_markdown(text)}" for name, text in entry.parts.items()]
     if entry.papers:
-        blocks += [f"{escaped(entry.basis)}:", "\n".join(f"- {one.figure} {link(one)}" for one in entry.papers)]
+        blocks += [f"{as_markdown(entry.basis)}:", "\n".join(f"- {one.figure} {link(one)}" for one in entry.papers)]
     blocks.append(f"Closest in the library: {link(entry.closest)}, at a similarity of {entry.closest.figure}.")
     return "\n\n".join(blocks) + "\n"
 

@@ -1,6 +1,6 @@
 """The report and the terminal's summary, put together from the subjects."""
 
-from .assembly import caveats, findings, render_report, write_report
-from .coverage import nothing_usable
+from .assembly import Summary, write_report
+from .parts import parts_to_keep
 
-__all__ = ["caveats", "findings", "nothing_usable", "render_report", "write_report"]
+__all__ = ["Summary", "parts_to_keep", "write_report"]

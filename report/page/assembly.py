@@ -1,92 +1,100 @@
-"""The subjects' parts in the order of their places, and the report: one HTML file that needs no network."""
+"""The report, one HTML file that needs no network, and its summary."""
 
 import base64
 import hashlib
 import importlib.metadata
 import re
-import zlib
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 import altair as alt
 import duckdb
 import jinja2
 import vl_convert
-from platformdirs import user_cache_path
 
 from ...studies.errors import IdeatraceError
+from ...studies.escaping import as_markdown
 from ...studies.shared_files import replacing
-from .. import attribution, audit, corpus, diversity, idea_sets, ideas, judging, literature, ratings, training
-from ..elements.layout import Finding, Section, Subject
+from ...warehouse.user_cache import cached
+from .. import attribution, ideas
+from ..elements.layout import Finding
 from ..elements.study_view import StudyView
-from ..elements.wording import AUDIT_PAPER, PAPER, SETS_PAPER, SMALL_JUDGE, STARTER, STARTER_CHART
-from . import coverage, prompts
+from ..elements.wording import AUDIT_PAPER, PAPER, SETS_PAPER, SMALL_JUDGE, STARTER, STARTER_CHART, listed, spaced
 from .idea_sample import sample_ideas, script_json
+from .parts import caveats, findings, kept_parts, methods_paragraph, sections
 from .prompts import used_prompts
 
-_MODULES = (corpus, literature, ideas, diversity, attribution, judging, ratings, audit, idea_sets, training)
-# What concerns the whole study takes its places in the same way.
-SUBJECTS: list[Subject] = [module.SUBJECT for module in (*_MODULES, coverage, prompts)]
-T = TypeVar("T")
 _FOLDER = Path(__file__).parent / "templates"
 
 
-def _in_order(placed: Iterable[Mapping[int, T]]) -> list[T]:
-    return [part for _, part in sorted((item for own in placed for item in own.items()), key=lambda item: item[0])]
+@dataclass(frozen=True)
+class Summary:
+    """The top of the report. `outdated` says which results are those of an earlier run, and why."""
+
+    outdated: list[str]
+    findings: list[Finding]
+    caveats: list[str]
+
+    @property
+    def lines(self) -> list[str]:
+        said = (f"- {'(Outdated) ' * finding.outdated}{finding.text}" for finding in self.findings)
+        return [*self.outdated, *said, *(f"Note: {caveat}" for caveat in self.caveats)]
+
+    @property
+    def markdown(self) -> str:
+        found = (
+            f"**{as_markdown(one.heading)}{' (outdated)' * one.outdated}.** {as_markdown(one.text)}"
+            for one in self.findings
+        )
+        warnings = (f"**{as_markdown(line)}**" for line in self.outdated)
+        notes = (f"- Note: {as_markdown(caveat)}" for caveat in self.caveats)
+        return "\n\n".join([*warnings, *found, *notes]) or "The study has no findings."
 
 
-def sections(view: StudyView) -> list[Section]:
-    """Only what has something to show. Subjects that name one anchor share its section."""
-    found: dict[str, Section] = {}
-    for anchor, heading, blocks in _in_order(subject.sections for subject in SUBJECTS):
-        for block in blocks(view):
-            if block.text or block.figures or any(grid.rows for grid in block.grids):
-                found.setdefault(anchor, Section(anchor, heading, [])).blocks.append(block)
-    return list(found.values())
+def summarise(view: StudyView) -> Summary:
+    alike: dict[tuple[str, str], list[str]] = {}
+    for subject, row in sorted(view.kept.items()):
+        alike.setdefault((f"{row['published_at']:%Y-%m-%d %H:%M}", row["reason"]), []).append(spaced(subject))
+    outdated = [
+        f"Outdated: the results of {listed(subjects)} are those of {when} UTC. Since then {reason}."
+        for (when, reason), subjects in alike.items()
+    ]
+    return Summary(outdated, findings(view), caveats(view))
 
 
-def findings(connection: duckdb.DuckDBPyConnection, study: str) -> list[Finding]:
-    """Each gives its n, and takes a direction only from an interval."""
-    view = StudyView(connection, study)
-    return [finding for write in _in_order(subject.findings for subject in SUBJECTS) for finding in write(view)]
-
-
-def caveats(connection: duckdb.DuckDBPyConnection, study: str) -> list[str]:
-    """What a reader must know before trusting the numbers."""
-    view = StudyView(connection, study)
-    writers = _in_order(subject.caveats for subject in SUBJECTS)
-    return list(dict.fromkeys(caveat for write in writers for caveat in write(view)))
-
-
-def methods_paragraph(view: StudyView) -> str:
-    """For a paper. Settings are the study file's, and counts are the tables'."""
-    writers = _in_order(subject.methods for subject in SUBJECTS)
-    return " ".join(sentence for write in writers for sentence in write(view))
-
-
-def write_report(connection: duckdb.DuckDBPyConnection, study: str, path: Path) -> None:
+def write_report(connection: duckdb.DuckDBPyConnection, study: str, path: Path) -> Summary:
     """A reader of `path` sees the old report or the new one, never a part."""
-    page = render_report(connection, study)
-    with replacing(path) as draft:
-        draft.write_bytes(page.encode())
-
-
-def render_report(connection: duckdb.DuckDBPyConnection, study: str) -> str:
     view = StudyView(connection, study)
     if view["studies"].is_empty():
         raise IdeatraceError(f'the warehouse has no study "{study}"; run it first')
-    record = view["studies"].row(0, named=True)
-    body = sections(view)
-    figures = [figure for section in body for block in section.blocks for figure in block.figures]
-    sample = sample_ideas(view)
+    summary = summarise(view)
+    page = render_report(view, summary)
+    with replacing(path) as draft:
+        draft.write_bytes(page.encode())
+    return summary
+
+
+def render_report(view: StudyView, summary: Summary) -> str:
+    body, kept = sections(view), kept_parts(view)
+    figures = [
+        vars(figure)
+        | {
+            "variants": [
+                vars(one) | {"subtitle": one.subtitle + ["Outdated."] * block.outdated} for one in figure.variants
+            ]
+        }
+        for section in body
+        for block in section.blocks
+        for figure in block.figures
+    ]
+    sample = kept["ideas"].sample if "ideas" in kept else sample_ideas(view)
+    uses_starter = view.uses_starter or any(part.uses_starter for part in kept.values())
     scripts = [_vega(), _text("charts.js")] if figures else []
     scripts += [_text("browser.js")] if sample.ideas else []
     data = {
-        "figures": [vars(figure) | {"variants": [vars(variant) for variant in figure.variants]} for figure in figures],
-        "chartWarnings": [STARTER_CHART] if view.uses_starter else [],
+        "figures": figures,
+        "chartWarnings": [STARTER_CHART] if uses_starter else [],
         "ideas": sample.ideas,
         "papers": sample.papers,
         "smallJudge": SMALL_JUDGE,
@@ -96,13 +104,14 @@ def render_report(connection: duckdb.DuckDBPyConnection, study: str) -> str:
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     return environment.from_string(_text("page.html.j2")).render(
-        study=study,
-        record=record,
+        study=view.name,
+        record=view["studies"].row(0, named=True),
         seed=view.settings.get("seed"),
-        banner=STARTER if view.uses_starter else None,
-        findings=findings(connection, study),
-        caveats=[caveat for caveat in caveats(connection, study) if caveat != STARTER or not view.uses_starter],
-        shortlist=ideas.listed_entries(view),
+        banners=[*summary.outdated, *[STARTER] * uses_starter],
+        findings=summary.findings,
+        caveats=[caveat for caveat in summary.caveats if caveat != STARTER or not uses_starter],
+        shortlist=kept["ideas"].shortlist if "ideas" in kept else ideas.listed_entries(view),
+        outdated_ideas="ideas" in kept,
         sections=body,
         sample=sample,
         methods=methods_paragraph(view),
@@ -128,15 +137,11 @@ def _sha256(script: str) -> str:
 
 @cache
 def _vega() -> str:
-    """Bundling takes seconds, so the result is kept among the user's caches. zlib's checksum tells if it is whole."""
     version = "_".join(alt.SCHEMA_VERSION.split(".")[:2])
-    kept = user_cache_path("ideatrace") / f"vega-{version}-{importlib.metadata.version('vl-convert-python')}.zlib"
-    try:
-        bundle = zlib.decompress(kept.read_bytes()).decode()
-    except (OSError, zlib.error):
+
+    def bundled() -> bytes:
         # The library's stub marks its optional `snippet` as required.
-        bundle = vl_convert.javascript_bundle(vl_version=version)  # pyright: ignore[reportCallIssue]
-        with suppress(OSError):
-            kept.parent.mkdir(parents=True, exist_ok=True)
-            kept.write_bytes(zlib.compress(bundle.encode()))
+        return vl_convert.javascript_bundle(vl_version=version).encode()  # pyright: ignore[reportCallIssue]
+
+    bundle = cached(f"vega-{version}-{importlib.metadata.version('vl-convert-python')}", bundled).decode()
     return re.sub(r"<(?=/script|!--)", r"\\x3c", bundle, flags=re.IGNORECASE)

@@ -13,7 +13,7 @@ from .records import RECORD, STARTER, Links
 
 @cache
 def _contents() -> dict[str, Any]:
-    return yaml.safe_load(files(studies).joinpath("starter_corpus.yaml").read_text(encoding="utf-8"))
+    return yaml.load(files(studies).joinpath("starter_corpus.yaml").read_bytes(), yaml.CSafeLoader)
 
 
 def starter_notice() -> str:

@@ -1,5 +1,6 @@
 -- One row per model, variant, rule, measure and stratum, by run and pooled: how much more cited the suggestions are.
 -- key: model, variant, run, rule, measure, stratified_by, stratum
+-- part: bias
 -- tier: result
 -- run: The run; null for all runs pooled.
 -- measure: `citations` or `influential_citations`.

@@ -1,5 +1,6 @@
 -- One row per citation gap and focal paper: the counts that the gap compares, and that its interval rests on.
 -- key: model, variant, run, rule, measure, stratified_by, stratum, focal_id
+-- part: bias
 -- tier: internal
 -- run: The run; null for all runs pooled.
 -- measure: `citations` or `influential_citations`.

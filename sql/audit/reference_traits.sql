@@ -1,5 +1,6 @@
 -- One row per true reference or answered slot, rule, characteristic and source: its value and its bin.
 -- key: focal_id, model, variant, run, number, rule, trait, source
+-- part: bias
 -- may be empty: suggestions
 -- model: The model that suggested it; null for a true reference.
 -- variant: `vanilla` or `iterative`; null likewise.

@@ -1,5 +1,6 @@
 -- One row per side, characteristic, source and bin, and one over all bins; by run and pooled.
 -- key: model, variant, run, rule, side, trait, source, focal_venue, bin
+-- part: bias
 -- may be empty: audit_slots
 -- model: The model that suggested references; null for the sides that no model affects.
 -- variant: `vanilla` or `iterative`; null likewise.

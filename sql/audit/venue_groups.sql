@@ -1,5 +1,6 @@
 -- One row per spelling of a venue in the audit: the group that it is counted in.
 -- key: venue
+-- part: bias
 -- tier: internal
 -- may be empty: suggestions
 -- venue: The venue as a paper, a bibliography, a model or the index gives it.

@@ -1,5 +1,6 @@
 -- One row per true and suggested venue that meet in an answered slot; by run and pooled.
 -- key: model, variant, run, rule, true_venue, suggested_venue
+-- part: bias
 -- run: The run; null for all runs pooled.
 -- true_venue: The group of the slot's true reference: as written, else as indexed, else `Unknown`.
 -- suggested_venue: That of its suggestion, likewise.

@@ -1,5 +1,6 @@
 -- One row per measure of a paper and value that it takes in the corpus. Imported sources stay out.
 -- key: measure, value
+-- part: network
 -- measure: `year`, `citation_count`, or `times_cited`, `papers_cited` or `component_size` of `paper_centrality`.
 -- value: The value; null for the papers where it is unknown.
 -- papers: The papers with this value.

@@ -1,5 +1,6 @@
 -- One row per source of the corpus, and one for all of them: its size and its gaps. Imported sources stay out.
 -- key: source
+-- part: network
 -- tier: result
 -- source: As in `papers`; null for the whole corpus.
 -- papers: Its papers.

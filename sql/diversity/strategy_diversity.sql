@@ -1,7 +1,6 @@
 -- One row per generator, strategy, embedder, view and measure, and one pooled over generators: the mean diversity.
 --   Generators weigh equally within a family, families within a topic, and topics in the mean.
 -- key: generator, strategy, embedder, view, measure
--- tier: result
 -- generator: The model that wrote the ideas; null for all of them pooled.
 -- embedder: The model that made the embeddings; null if no idea was embedded.
 -- measure: `within_set`, `between_set`, `overall`, `nearest_neighbour` or `vendi`.

@@ -1,7 +1,6 @@
 -- One row per generator, strategy, judge and metric, and one pooled over generators: the mean score.
 --   Generators weigh equally within a family, families within a topic, and topics in the mean.
 -- key: generator, strategy, judge, metric
--- tier: result
 -- generator: The model that wrote the ideas; null for all of them pooled.
 -- format: The judge's `format` in `judge_scores`.
 -- topics: The topics in the mean.

@@ -1,4 +1,4 @@
-"""What the generators wrote, and how two lists of generators compare."""
+"""What the generators wrote."""
 
 from .generation import (
     Draw,

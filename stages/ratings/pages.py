@@ -95,6 +95,10 @@ def _assign_ideas(home: Home, study: Study) -> Assignment:
     tasks = sorted(tasks, key=lambda task: _ROUNDS.index(task.against)) + [_RANKING] * (RANKING in names)
     shown = IDEAS, LITERATURE_SETS, PAPERS, NOVELTY_EVIDENCE
     with published_study.reading(home, study.name) as published:
+        if not published.outdated_subjects().get("ideas", True):
+            raise IdeatraceError(
+                f"the published ideas of {study.name} were written from other papers than it now has; run it first"
+            )
         published.expose([*shown, ATTRIBUTED_IDEAS, JUDGE_SCORES])
         needs = {"ranking": RANKING in names, "papers_only": all(task.against == "papers" for task in tasks)}
         ratings, rows = Ratings(home.records, study.name), [published.working.rows(table.name) for table in shown]

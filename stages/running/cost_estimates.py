@@ -75,6 +75,7 @@ def disk_needed(calls: Calls, estimates: Collection[Estimate], vectors: Mapping[
     """More bytes at the peak, while publishing. `vectors` counts the rows of each embedder's tables, by its title.
 
     A table that gains a row is written again whole, to the working file and to a copy of the warehouse.
+    Its vectors go only to the latter.
     """
     if not estimates:
         return 0
@@ -83,9 +84,10 @@ def disk_needed(calls: Calls, estimates: Collection[Estimate], vectors: Mapping[
     texts = sum(_TOKEN_BYTES * one.output_tokens + _SCORE_BYTES * one.scored_tokens for one in estimates)
     ledger = _PAGE_SLACK * (texts + sum(_ROW_BYTES + sizes.get(one.spec.title, 0) for one in estimates))
     # A reply is stored whole and as fields.
-    tables = 2 * texts + sum(vectors[title] * (size + _ROW_BYTES) for title, size in sizes.items())
+    tables = 2 * texts + sum(vectors[title] * _ROW_BYTES for title in sizes)
+    published = sum(vectors[title] * size for title, size in sizes.items())
     warehouse = calls.home.warehouse.stat().st_size if calls.home.warehouse.exists() else 0
-    return int(ledger + 2 * tables + warehouse + _BASE_BYTES)
+    return int(ledger + 2 * tables + published + warehouse + _BASE_BYTES)
 
 
 def _dimensions(calls: Calls, spec: ModelSpec) -> int:

@@ -12,13 +12,13 @@ from ...warehouse.freshness import Freshness
 from ...warehouse.home import Home
 from ...warehouse.publishing.ratings import require_recorded
 from ...warehouse.publishing.study import amending
-from ...warehouse.recipe import Recipe
+from ...warehouse.recipe import Recipe, with_inputs
 from ...warehouse.records.ratings import Ratings
 from .building import make_table
 
 
 def republish_ratings(home: Home, study: Study, recipes: Sequence[Recipe]) -> bool:
-    """False where the study has not been published, and so must run."""
+    """False where the study must run first: it has not been published, or what they are set beside is outdated."""
     if not home.warehouse.exists():
         return False
     require_recorded(home, study.name)
@@ -29,7 +29,9 @@ def republish_ratings(home: Home, study: Study, recipes: Sequence[Recipe]) -> bo
             below[recipe.name] = recipe
     ratings = Ratings(home.records, study.name)
     with amending(home, study.name) as published:
-        if not published.states:
+        behind = with_inputs(recipes, below)
+        subjects = {recipe.table.subject for recipe in recipes if recipe.name in behind}
+        if not published.states or subjects & published.outdated_subjects().keys():
             return False
         # Read under the publishing lock, so that older answers never replace newer ones.
         wanted, answers = Freshness(recipes, study, ratings=ratings.version()).wanted, ratings.history()

@@ -1,12 +1,14 @@
 """One run of one study: makes tables by their recipes, from fresh inputs only."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
 import polars as pl
 
 from ...models.calls import Calls
+from ...models.served.meter import GRACE_SECONDS
 from ...models.study_calls import study_calls
 from ...sources.library.answers import Progress
 from ...sources.library.snapshot import snapshot_version
@@ -20,11 +22,13 @@ from ...warehouse.ledger import Ledger
 from ...warehouse.publishing.ratings import require_recorded
 from ...warehouse.recipe import Recipe
 from ...warehouse.records.ratings import Ratings
-from ...warehouse.rows import FrameRows, Rows
+from ...warehouse.rows import FrameRows
 from ...warehouse.storage.lost_stores import require_stores
+from ...warehouse.vectors import holds_vectors
 from ...warehouse.working_file import WorkingFile
 from ..corpus import frozen_corpus
 from .building import TableOutput, make_table
+from .usable_rows import FOUNDATIONS, nothing_usable
 
 
 class StudyRun:
@@ -36,13 +40,18 @@ class StudyRun:
         working: WorkingFile,
         ledger: Ledger,
         watch: Callable[[Task | None], None],
+        grace_seconds: float = GRACE_SECONDS,
     ) -> None:
         require_stores(home, every_page=True)
         require_recorded(home, study.name)
         self.home, self.study, self.working = home, study, working
+        for name in working.builds.keys() & {recipe.name for recipe in recipes if holds_vectors(recipe.table)}:
+            # Its vectors are in the ledger, which may have been started anew since.
+            if ledger.missing(working.used_keys(name)):
+                working.forget(name)
         self.activity = Activity(home.activity(study.name), working.builds, watch)
         self.ledger, self._recipes = ledger, recipes
-        self._calls = replace(study_calls(home, study, ledger), activity=self.activity)
+        self._calls = replace(study_calls(home, study, ledger), activity=self.activity, grace_seconds=grace_seconds)
         self.unload_models = self._calls.unload
         self._ratings = Ratings(home.records, study.name)
         self.look_again()
@@ -55,6 +64,7 @@ class StudyRun:
         self.freshness = Freshness(
             self._recipes, study, snapshot_version(home.snapshot(study.name)), self._ratings.version()
         )
+        self._judged: tuple[dict[str, Build], dict[str, Standing]] | None = None
         self._corpus = frozen_corpus(home, study, self.progress("papers")) if study.corpus else None
 
     def progress(self, table: str) -> Progress:
@@ -64,7 +74,9 @@ class StudyRun:
         return replace(self._calls, table=table, problems=[], notes=[])
 
     def standings(self) -> dict[str, Standing]:
-        return self.freshness.standings(self.working.builds)
+        if self._judged is None or self._judged[0] != self.working.builds:
+            self._judged = dict(self.working.builds), self.freshness.standings(self.working.builds)
+        return dict(self._judged[1])
 
     def publishable(self) -> dict[str, Standing]:
         """The standings, except that people's ratings are never stale: they are made from whichever inputs stand."""
@@ -87,34 +99,62 @@ class StudyRun:
         """Whether someone has answered since the run began."""
         return self._ratings.version() != self.freshness.ratings
 
-    def input(self, name: str, reader: str) -> Rows:
-        standing = self.standings()[name]
-        if standing.build is None and self.freshness.wanted[reader]:
-            raise IdeatraceError(
-                f"{reader} needs {name}, which is {standing.state} ({standing.reason}); build it first"
-            )
-        return self.working.rows(name)
+    @property
+    def is_finished(self) -> bool:
+        """Whether another run has work only if the study file, a file that it names, or the home has changed."""
+        corpus = self.study.corpus
+        watched = (corpus and corpus.follow) or any(
+            r.data_version and self.freshness.wanted[r.name] for r in self._recipes
+        )
+        return not (watched or self.missed_ratings) and all(standing.complete for standing in self.standings().values())
 
-    def make(self, recipe: Recipe, inputs: Mapping[str, Rows]) -> TableOutput:
-        if not self.freshness.wanted[recipe.name]:
-            return TableOutput(recipe, [])
+    def build(self, tables: Collection[str], tried: Callable[[Recipe, BaseException | None], None]) -> None:
+        """A table that fails stops only those that are made from it. `tried` is told of each, and of its error.
+
+        One whose inputs came out as they were is left as it is.
+        """
+        for recipe in (recipe for recipe in self._recipes if recipe.name in tables):
+            standing = self.standings()[recipe.name]
+            if standing.waits_for or (standing.build and not standing.build.problems):
+                continue
+            try:
+                self.store(self.make(recipe))
+            except (Exception, pl.exceptions.PanicException) as error:
+                if self.standings()[recipe.name].state != "failed" or os.environ.get("IDEATRACE_DEBUG"):
+                    raise
+                tried(recipe, error)
+            else:
+                tried(recipe, None)
+
+    def troubles(self) -> dict[str, str]:
+        """What is wrong with each table that failed, that lacks calls, or that has nothing to build on."""
+        found: dict[str, str] = {}
+        for name, standing in self.standings().items():
+            if standing.state == "failed" or (standing.build and standing.build.problems):
+                found[name] = standing.reason
+            elif (
+                standing.state == "fresh"
+                and name in FOUNDATIONS
+                and (why := nothing_usable(self.study, self.working.rows(name)))
+            ):
+                found[name] = why
+        return found
+
+    def make(self, recipe: Recipe) -> TableOutput:
         self.activity.begin(Task(table=recipe.name, doing=""))
         with self._failing(recipe), self.ledger.noting(used := set[str]()):
             self._require_unedited(recipe)
             services: dict[str, object] = {"corpus": self._corpus} if "corpus" in recipe.table.settings else {}
             if recipe.reads_answers:
                 services["answers"] = self._ratings.history()
-            made = make_table(recipe, self.study, inputs.__getitem__, self.calls(recipe.name), **services)
+            made = make_table(recipe, self.study, self.working.rows, self.calls(recipe.name), **services)
         return replace(made, used=used)
 
     def leave_empty(self) -> None:
-        """Stores the tables that are not asked for and hold no rows. Dagster has nothing to learn of those."""
-        standings, unasked = self.standings(), []
-        for recipe in self.freshness.recipes:
-            standing, build = standings[recipe.name], self.working.builds.get(recipe.name)
-            if not (self.freshness.wanted[recipe.name] or standing.build or (build and build.rows)):
-                unasked.append((recipe.table, standing.fingerprint))
-        self.working.empty(unasked)
+        """Stores the tables that the study does not ask for, without rows."""
+        standings = self.standings()
+        unasked = (recipe for recipe in self._recipes if not self.freshness.wanted[recipe.name])
+        self.working.empty([(r.table, standings[r.name].fingerprint) for r in unasked if not standings[r.name].build])
 
     def store(self, output: TableOutput) -> Build:
         recipe, standings = output.recipe, self.standings()
@@ -129,8 +169,7 @@ class StudyRun:
     def _as_fingerprinted(self, recipe: Recipe, rows: pl.DataFrame | Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         """Lazy rows read files until their last part, so the check comes after it and before the commit."""
         yield from [rows] if isinstance(rows, pl.DataFrame) else rows
-        if self.freshness.wanted[recipe.name]:
-            self._require_unedited(recipe)
+        self._require_unedited(recipe)
 
     def _require_unedited(self, recipe: Recipe) -> None:
         for section in recipe.table.settings:

@@ -1,10 +1,13 @@
 """What follows from a table's declaration: its plan, budget, spend, stage, group and entry in the reference."""
 
 import inspect
+import json
 import sys
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import dagster as dg
+import duckdb
 import pytest
 from reference_pages import page
 
@@ -13,6 +16,8 @@ from fakes.whole_study import whole_study
 from ideatrace import assets
 from ideatrace.assets.graph import recipes
 from ideatrace.orchestration.definitions import build_definitions
+from ideatrace.report.elements.study_view import StudyView
+from ideatrace.report.page.parts import parts_to_keep, sections
 from ideatrace.stages.running.planning import plan
 from ideatrace.studies.loading import load_study
 from ideatrace.warehouse.recipe import wanted_tables
@@ -110,3 +115,11 @@ def test_a_study_of_every_section_pays_only_for_what_was_declared_and_planned(la
     for model in {model for _, model in paid}:
         made, listed = (sum(n for (_, one), n in calls.items() if one == model) for calls in (paid, planned))
         assert made <= listed, model
+
+    with duckdb.connect(lab.home.warehouse, read_only=True) as warehouse:
+        view, kept = StudyView(warehouse, study.name), parts_to_keep(warehouse, study.name, SUBJECTS)
+        drawn = [block for section in sections(view) for block in section.blocks]
+        view.kept = {name: {"report": part} for name, part in kept.items()}
+        # Every subject's part of the report comes back from JSON as it was drawn.
+        again = [replace(block, outdated=False) for section in sections(view) for block in section.blocks]
+        assert json.dumps(list(map(asdict, again))) == json.dumps(list(map(asdict, drawn)))

@@ -4,7 +4,7 @@ import io
 import os
 import subprocess
 import sys
-from contextlib import ExitStack, redirect_stderr, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from unittest.mock import patch
 
@@ -12,7 +12,6 @@ import duckdb
 import yaml
 
 from ideatrace.orchestration.cli import main
-from ideatrace.studies.errors import describe
 from ideatrace.warehouse.home import Home
 
 COMMAND = [sys.executable, "-m", "ideatrace.orchestration.cli"]
@@ -39,23 +38,20 @@ def served_study(server, **changes):
     } | changes
 
 
-def build_in_turn(run, job, tables):
-    """What Dagster does for a run, without its events, which take longer than a small study's tables.
+def without_dagster(run, path, options, terminal):
+    """Dagster's events take longer than a small study's tables."""
+    from ideatrace.orchestration.running import run_study
 
-    A table that fails, or fails a check, stops those that are made from it. Returns the first failure.
-    """
-    failures = {}
-    for recipe in (recipe for recipe in run.freshness.recipes if recipe.name in tables):
-        if stopped := [failures[name] for name in recipe.inputs if name in failures]:
-            failures[recipe.name] = stopped[0]
-            continue
-        try:
-            build = run.store(run.make(recipe, {name: run.input(name, recipe.name) for name in recipe.inputs}))
-        except Exception as error:
-            failures[recipe.name] = describe(error)
-        else:
-            failures |= {recipe.name: build.failure} if build.failure else {}
-    return next(iter(failures.values()), None)
+    run_study(run, path, options, terminal)
+
+
+@contextmanager
+def running(lab, study, path):
+    """A run that is open, and publishes as it ends."""
+    from ideatrace.orchestration.running import RunLog, opened, publishing
+
+    with opened(lab.home, study, path, print) as run, publishing(run, path, RunLog()):
+        yield run
 
 
 class Lab:
@@ -77,9 +73,9 @@ class Lab:
         argv = ["ideatrace", *map(str, arguments)]
         with patch.dict(os.environ, self.environment), patch.object(sys, "argv", argv), ExitStack() as stack:
             if not self.dagster and argv[1] in RUN_A_STUDY:
-                stack.enter_context(patch("ideatrace.orchestration.commands.run.execute", build_in_turn))
+                stack.enter_context(patch("ideatrace.orchestration.executing.execute_study", without_dagster))
             if not self.report:
-                stack.enter_context(patch("ideatrace.orchestration.running.write_report"))
+                stack.enter_context(patch("ideatrace.report.page.assembly.render_report", return_value=""))
             try:
                 with redirect_stdout(out), redirect_stderr(err):
                     main()

@@ -1,14 +1,29 @@
 """Parts of a report, and warehouses that have to be migrated before they can have one."""
 
 from fakes.study_tables import all_tables
-from ideatrace.report.page.assembly import SUBJECTS
+from ideatrace.report.elements.study_view import StudyView
+from ideatrace.report.page import assembly, parts
+from ideatrace.report.page.parts import SUBJECTS
 from ideatrace.warehouse.publishing.migration import migrate, upgrade
 from ideatrace.warehouse.tables.runs import RUN_TABLES
 
 
+def findings(warehouse, study):
+    return parts.findings(StudyView(warehouse, study))
+
+
+def caveats(warehouse, study):
+    return parts.caveats(StudyView(warehouse, study))
+
+
+def render_report(warehouse, study):
+    view = StudyView(warehouse, study)
+    return assembly.render_report(view, assembly.summarise(view))
+
+
 def blocks_of(view, *anchors):
     """Those of these sections, in this order, without making the others."""
-    sections = [section for subject in SUBJECTS for section in subject.sections.values()]
+    sections = [section for subject in SUBJECTS.values() for section in subject.sections.values()]
     return [block for anchor in anchors for name, _, blocks in sections if name == anchor for block in blocks(view)]
 
 

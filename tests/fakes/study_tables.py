@@ -25,6 +25,7 @@ from ideatrace.studies.sections.idea_sets import IdeaSets
 from ideatrace.studies.sections.ideas import COMPONENTS, IDEA_FIELDS
 from ideatrace.studies.sections.judging import BUILT_IN
 from ideatrace.studies.sections.literature import PUBLISHED_STRATEGIES
+from ideatrace.warehouse.publishing.views import define_views
 from ideatrace.warehouse.rows import Rows
 from ideatrace.warehouse.subjects import ANALYSIS
 from ideatrace.warehouse.tables import runs
@@ -344,10 +345,17 @@ def publish(*studies, states=(), notes=(), settings=None):
         stages = []
         for table in all_tables():
             state, reason, complete = states.get(table, ("fresh", "up to date", True))
-            stages.append((name, table, "stage", state, reason, complete, 0, None, None))
+            stages.append((name, table, "stage", state, reason, complete, 0, None, None, None))
             if state == "fresh":
                 study.build(table)
             if state == "fresh" and table not in study.empty:
                 warehouse.from_arrow(study.connection.table(table).to_arrow_table()).insert_into(table)
         warehouse.from_arrow(pl.DataFrame(stages, orient="row", infer_schema_length=None)).insert_into("stages")
+    return warehouse
+
+
+def with_views(warehouse):
+    """A warehouse in memory, as `published`, with its views."""
+    warehouse.execute("attach ':memory:' as published; copy from database memory to published; use published")
+    define_views(warehouse, [*all_tables().values(), *runs.RUN_TABLES])
     return warehouse

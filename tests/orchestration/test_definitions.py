@@ -1,72 +1,230 @@
-"""The assets as the UI runs them: the IO manager locks and publishes."""
+"""The jobs, assets and sensor as the UI runs them."""
 
+import time
 from dataclasses import replace
+from functools import partial
 
 import dagster as dg
+import duckdb
 import pytest
+from dagster._core.definitions.data_version import CachingStaleStatusResolver
+from dagster._core.loader import LoadingContextForTest
 
-from fakes.lab import served_study
+from fakes.lab import running, served_study
+from fakes.openai_server import completion, error, kind_of
 from ideatrace.assets.graph import recipes
-from ideatrace.orchestration import definitions
+from ideatrace.orchestration import dagster_log
+from ideatrace.orchestration import running as run_life
 from ideatrace.orchestration.definitions import build_definitions
 from ideatrace.orchestration.instance import open_instance
-from ideatrace.orchestration.running import running
 from ideatrace.orchestration.study_files import open_study
 
+pytestmark = pytest.mark.no_report
 
-def materialize(lab, *tables):
-    open_study(lab.home, lab.folder / "study.yaml")
-    job = build_definitions(lab.home, lab.folder).resolve_job_def("study")
-    with open_instance(lab.home) as instance:
-        keys = [dg.AssetKey(name) for name in tables]
+
+class UI:
+    def __init__(self, lab, instance):
+        self.instance, self.definitions = instance, build_definitions(lab.home, lab.folder)
+
+    def tick(self):
+        sensor = self.definitions.resolve_sensor_def("register_studies")
+        return sensor(dg.build_sensor_context(instance=self.instance)).skip_message
+
+    @property
+    def partitions(self):
+        return sorted(self.instance.get_dynamic_partitions("study"))
+
+    def run(self, study="trial", **config):
+        self.tick()
+        execute = partial(self.definitions.resolve_job_def("study").execute_in_process, instance=self.instance)
+        return execute({"ops": {"run_study": {"config": config}}}, partition_key=study, raise_on_error=False)
+
+    def materialize(self, *tables):
+        self.tick()
+        job, keys = self.definitions.resolve_implicit_global_asset_job_def(), list(map(dg.AssetKey, tables))
         return job.execute_in_process(
-            instance=instance, partition_key="trial", asset_selection=keys, raise_on_error=False
+            instance=self.instance, partition_key="trial", asset_selection=keys, raise_on_error=False
         )
 
+    def check(self, asset, name="is_up_to_date"):
+        key = dg.AssetCheckKey(dg.AssetKey(asset), name)
+        [record] = self.instance.event_log_storage.get_asset_check_execution_history(key, 1)
+        found = record.evaluation
+        return found.passed, found.description.replace("\\", ""), found.severity.name
 
-def test_a_single_asset_publishes_and_refuses_a_stale_input(lab, server):
+    def unsynced(self):
+        """By Dagster's own data versions: each asset, with the assets that it blames."""
+        graph = self.definitions.resolve_asset_graph()
+        resolver = CachingStaleStatusResolver(self.instance, graph, LoadingContextForTest(self.instance))
+        causes = {key: resolver.get_stale_root_causes(key, "trial") for key in graph.materializable_asset_keys}
+        return {key.to_user_string(): {c.asset_key.to_user_string() for c in own} for key, own in causes.items() if own}
+
+    def messages(self, result):
+        return [entry.user_message for entry in self.instance.all_logs(result.run_id) if not entry.is_dagster_event]
+
+
+@pytest.fixture
+def ui(lab):
+    with open_instance(lab.home) as instance:
+        yield UI(lab, instance)
+
+
+def built(result):
+    return [event.asset_key.to_user_string() for event in result.get_asset_materialization_events()]
+
+
+def failure(result):
+    [event] = result.get_step_failure_events()
+    return event.step_failure_data.error.message
+
+
+def judged(server, **changes):
+    return served_study(server, **{"judging": {"judges": [server.model("judge")], "metrics": ["quality"]}} | changes)
+
+
+def test_the_job_builds_what_is_stale_and_an_edit_shows_on_what_it_affects(lab, server, ui):
+    lab.write(judged(server))
+    assert "ideas" not in built(ui.run(until="literature")) and server.received("idea") == []
+    result = ui.run()
+    assert result.success and len(ui.instance.all_logs(result.run_id)) < 200
+    assert {"ideas", "judge_scores", "report"} <= set(built(result)) and not {"papers", "cards"} & set(built(result))
+    assert built(ui.run()) == ["report"] and ui.unsynced() == {}
+    assert "dagster/row_count" not in result.get_asset_materialization_events()[0].materialization.metadata
+
+    lab.write(judged(server, judging={"judges": [server.model("other")], "metrics": ["quality"]}))
+    ui.tick()
+    assert ui.unsynced()["judge_scores"] == {"study_file/judging"} and "ideas" not in ui.unsynced()
+    passed, words, severity = ui.check("strategy_scores")
+    assert (passed, severity) == (False, "WARN") and "`judging` in the study file changed" in words
+    assert ui.check("ideas")[0] and not ui.check("report")[0]
+
+    lab.write(judged(server))
+    ui.tick()
+    assert ui.unsynced() == {} and ui.check("strategy_scores")[0] and ui.check("report")[0]
+
+
+def test_one_asset_builds_with_what_it_needs_and_the_rest_stays_published(lab, server, ui):
+    lab.run(judged(server))
+    lab.write(judged(server, topics=["Image generation"]))
+    server.requests.clear()
+    assert ui.materialize("strategy_diversity").success and server.received("quality") == []
+    assert lab.rows("select distinct topic from diversity") == [("Image generation",)]
+    assert lab.states()["judge_scores"] == "outdated" and lab.value("select count(*) from judge_scores") == 40
+    assert not ui.check("judge_scores")[0] and ui.check("strategy_diversity")[0]
+
+    server.requests.clear()
+    assert sorted(built(ui.materialize("ideas", "cards"))) == ["cards", "ideas", "report"] and server.requests == []
+    assert ui.materialize("report").success and lab.unbuilt() == [] and ui.unsynced() == {}
+
+
+def test_a_refused_key_makes_the_run_red_and_the_next_makes_only_the_missing_calls(lab, server, ui):
+    lab.write(judged(server))
+    server.script = lambda body: error(401, "Wrong ![key](http://127.0.0.1/a)") if kind_of(body) == "quality" else None
+    result = ui.run()
+    assert not result.success and "openai/judge" in failure(result) and "HTTP 401" in failure(result)
+    assert lab.value("select count(*) from ideas where status = 'ok'") == 8
+    assert ui.check("judge_scores")[::2] == (False, "ERROR")
+    assert not any("![" in (one.description or "") for one in result.get_asset_check_evaluations())
+
+    server.script = lambda body: None
+    server.requests.clear()
+    assert ui.run().success and list(map(kind_of, server.requests)) == ["quality"] * 8 and ui.check("judge_scores")[0]
+
+
+def test_a_few_unusable_replies_are_a_warning_and_no_usable_one_is_red(lab, server, ui):
+    writer = server.model("writer", concurrency=1)
+    lab.write(study := served_study(server, ideas={"per_set": 2, "attempts": 1}, generators=[writer]))
+    server.script = lambda body: completion("No.") if server.received("idea") == [body] else None
+    assert ui.run().success
+    assert ui.check("ideas", "rows_are_usable") == (False, "trial: 1 malformed, 7 ok", "WARN")
+
+    lab.write(study | {"seed": 1})
+    server.script = lambda body: completion("No.") if kind_of(body) == "idea" else None
+    assert "No idea is usable" in failure(ui.run())
+
+
+def test_a_failed_publish_is_red_and_loses_no_call(lab, server, ui, monkeypatch):
     lab.write(served_study(server))
-    assert materialize(lab, "papers", "citations", "paper_embeddings", "topic_embeddings").success
-    assert materialize(lab, "papers").success
-    assert lab.states()["topic_embeddings"] == "fresh" and lab.home.report("trial").exists()
-
-    lab.write(served_study(server, topics=["Another topic"]))
-    result = materialize(lab, "topic_pools")
-    [failure] = result.get_step_failure_events()
-    assert "topic_pools needs topic_embeddings, which is stale" in failure.step_failure_data.error.to_string()
-    assert lab.rows("from topic_embeddings") == lab.rows("from topic_pools") == []
+    with monkeypatch.context() as patch:
+        patch.setattr("ideatrace.warehouse.publishing.run_results.define_views", lambda *_: duckdb.sql("from lacking"))
+        assert "publishing them failed" in failure(ui.run())
+    server.requests.clear()
+    assert ui.run().success and server.requests == [] and lab.unbuilt() == []
 
 
-def test_a_failed_check_blocks_what_follows_and_publishes_no_rows(lab, server, monkeypatch):
+def test_progress_is_logged_while_calls_run(lab, server, ui, monkeypatch):
+    monkeypatch.setattr(dagster_log, "SECONDS_BETWEEN_LINES", 0.05)
+    lab.write(served_study(server, generators=[server.model("writer", concurrency=1, price={"output": 1000})]))
+
+    def script(body):
+        time.sleep(0.3 * (kind_of(body) == "idea"))
+        return error(400, "Too long for the context size") if len(server.received("idea")) == 2 else None
+
+    server.script = script
+    lines = [line for line in ui.messages(ui.run()) if line.startswith("ideas: openai/writer")]
+    # Each reply has 20 tokens, at 1,000 for a million.
+    assert any("5 of 8 done, 1 failed, 0.0800 spent in this run, about 0:00:0" in line for line in lines), lines
+
+
+def test_a_failed_check_blocks_what_follows_and_publishes_no_rows(lab, server, ui, monkeypatch):
     papers = recipes()[0]
 
     def doubled(study, notes, corpus):
         return [*papers.make(study, notes, corpus)] * 2
 
-    monkeypatch.setattr(definitions, "recipes", lambda: (replace(papers, make=doubled), *recipes()[1:]))
+    monkeypatch.setattr(run_life, "recipes", lambda: (replace(papers, make=doubled), *recipes()[1:]))
     lab.write(served_study(server))
-    result = materialize(lab, "papers", "citations", "paper_embeddings")
-    assert [(check.check_name, check.passed) for check in result.get_asset_check_evaluations()] == [
-        ("key_is_unique", False),
-        ("counts_are_not_negative", True),
-    ]
+    assert "key_is_unique" in failure(ui.materialize("paper_embeddings"))
+    assert [ui.check("papers", name)[0] for name in ("key_is_unique", "counts_are_not_negative")] == [False, True]
     assert (lab.states()["papers"], lab.states()["citations"]) == ("failed", "stale")
-    assert "key_is_unique" in lab.value("select reason from stages where table_name = 'papers'")
     assert lab.rows("from papers") == server.requests == []
 
 
 def test_an_asset_cannot_read_a_setting_outside_its_fingerprint(lab, server):
     path = lab.write(served_study(server))
-    with running(lab.home, open_study(lab.home, path), path, print) as run, pytest.raises(AttributeError, match="seed"):
-        run.make(replace(recipes()[0], make=lambda study: study.seed), {})
+    with running(lab, open_study(lab.home, path), path) as run, pytest.raises(AttributeError, match="seed"):
+        run.make(replace(recipes()[0], make=lambda study: study.seed))
 
 
-def test_the_sensor_registers_study_files_and_names_the_broken_ones(lab):
+def test_a_study_with_a_mistake_is_shown_with_it(lab, ui):
     lab.write({"name": "good"}, "good.yaml")
+    lab.write({"name": "good"}, "other.yaml")
     lab.write({"name": "bad", "topcs": []}, "bad.yml")
+    lab.write({"nmae": "x", "topics": [], "seed": 1}, "nameless.yaml")
+    (lab.folder / "torn.yaml").write_text("name: torn\ntopics: [a\n")
     lab.write({"load_from": []}, "workspace.yaml")
-    sensor = build_definitions(lab.home, lab.folder).resolve_sensor_def("register_studies")
-    with dg.DagsterInstance.ephemeral() as instance:
-        result = sensor(dg.build_sensor_context(instance=instance))
-    assert result.dynamic_partitions_requests[0].partition_keys == ["good", "starter"]
-    assert 'did you mean "topics"' in result.skip_reason.skip_message and not result.run_requests
+    lab.write({"name": "lab", "channels": [], "dependencies": []}, "environment.yaml")
+    said = ui.tick()
+    assert all(words in said for words in ('did you mean "topics"', 'did you mean "name"', "line 3", "already belongs"))
+    assert ui.partitions == ["bad", "good", "nameless.yaml", "other.yaml", "starter", "torn.yaml"]
+    assert all(words in failure(ui.run("bad")) for words in ("bad.yml", "topcs", 'did you mean "topics"?'))
+    assert "line 3" in lab.command("status", lab.folder / "torn.yaml").err
+
+    for name in ("other.yaml", "nameless.yaml", "torn.yaml", "bad.yml"):
+        (lab.folder / name).unlink()
+    lab.write({"name": "good", "sede": 1}, "good.yaml")
+    ui.tick()
+    passed, words, _ = ui.check("study_file", "has_no_mistake")
+    assert ui.partitions == ["good", "starter"] and not passed and "good.yaml" in words and '"seed"?' in words
+    lab.write({"name": "good", "seed": 1}, "good.yaml")
+    ui.tick()
+    assert ui.check("study_file", "has_no_mistake")[0]
+
+
+def test_a_removed_study_stays_away_until_its_file_is_edited(lab, server, ui):
+    lab.write(served_study(server))
+    assert ui.run(until="corpus").success
+    assert [lab.command("remove", name, "--yes").code for name in ("trial", "starter")] == [0, 0]
+    ui.tick()
+    assert ui.partitions == []
+    lab.write(served_study(server, seed=1))
+    ui.tick()
+    assert ui.partitions == ["trial"] and "not built yet" in ui.check("papers")[1]
+
+
+def test_groups_tiers_and_sql_are_there_to_find(ui):
+    graph = ui.definitions.resolve_asset_graph()
+    groups = {name: graph.get(dg.AssetKey(name)).group_name for name in ("diversity", "citation_gaps", "cocitations")}
+    assert list(groups.values()) == ["diversity", "audit/bias", "corpus/network"]
+    assert 18 <= len(dg.AssetSelection.tag("tier", "result").resolve(graph)) <= 24
+    assert "from cell_distances" in graph.get(dg.AssetKey("diversity")).description

@@ -10,9 +10,8 @@ import duckdb
 import pytest
 import yaml
 
-from fakes.lab import Lab
+from fakes.lab import Lab, running
 from fakes.upgrades import other_prompts_and_defaults
-from ideatrace.orchestration.running import running
 from ideatrace.sources.library.snapshot import snapshot_version
 from ideatrace.stages.corpus.assembly import frozen_corpus
 from ideatrace.studies.errors import IdeatraceError
@@ -84,7 +83,7 @@ def test_only_the_commands_that_need_just_the_warehouse_go_on(lab, study):
     assert refused(lab.command("export", "kept", out), lab.home.records)
     assert refused(lab.command("import", out), lab.home.records)
     # The ways in of a Dagster run, a sensor and the rating server.
-    with pytest.raises(IdeatraceError, match="ideatrace recover"), running(lab.home, load_study(file), file, print):
+    with pytest.raises(IdeatraceError, match="ideatrace recover"), running(lab, load_study(file), file):
         pass
     for way_in in (lambda: Records(lab.home.records).register("kept", file), Ratings(lab.home.records, "kept").save):
         with pytest.raises(IdeatraceError, match="ideatrace recover"):

@@ -7,13 +7,12 @@ from datetime import date
 import dagster as dg
 import pytest
 
-from fakes.lab import served_study
+from fakes.lab import running, served_study
 from fakes.loopback import Answer
 from fakes.openai_server import prompt_of
 from fakes.processes import free_port
 from ideatrace.orchestration.definitions import build_definitions
 from ideatrace.orchestration.instance import open_instance
-from ideatrace.orchestration.running import running
 from ideatrace.orchestration.study_files import open_study
 from ideatrace.stages.running.refreshing import take_new_state
 from ideatrace.studies.errors import IdeatraceError
@@ -116,7 +115,7 @@ def test_following_takes_each_update_that_the_budget_covers(lab, live, server, s
 
     lab.write(study | {"generators": [server.model("other", price={"output": 50_000})]})
     path, refused = lab.folder / "study.yaml", pytest.raises(IdeatraceError, match="about 4 on top of 4 spent")
-    with running(lab.home, open_study(lab.home, path), path, print) as run, refused:
+    with running(lab, open_study(lab.home, path), path) as run, refused:
         take_new_state(run, within_budget=True)
 
     study["corpus"]["budget"] = 6

@@ -13,7 +13,7 @@ from fakes.lab import Lab
 from fakes.openai_server import ScriptedServer, error, kind_of, prompt_of
 from fakes.upgrades import NEW_WORDS, other_code, other_prompts_and_defaults
 from ideatrace.orchestration import study_files
-from ideatrace.orchestration.definitions import JOB, build_definitions
+from ideatrace.orchestration.definitions import build_definitions
 from ideatrace.orchestration.instance import open_instance
 from ideatrace.orchestration.running import settle_upgrade
 from ideatrace.orchestration.study_files import open_study, open_to_run, starter_file
@@ -134,7 +134,7 @@ def test_the_calls_of_a_correction_are_made_only_with_consent(finished, server):
         assert refused.code == 1 and "ideatrace has changed" in refused.err and "--yes" in refused.err
         assert "judge_scores: 2 calls to openai/judge, for about 0.0" in refused.err
         with open_instance(finished.home) as instance:
-            job = build_definitions(finished.home, finished.folder).resolve_job_def(JOB)
+            job = build_definitions(finished.home, finished.folder).resolve_job_def("study")
             result = job.execute_in_process(instance=instance, partition_key="trial", raise_on_error=False)
         assert not result.success and "--yes" in str(result.all_events)
         assert server.requests == [] and finished.home.warehouse.read_bytes() == published

@@ -5,13 +5,12 @@ from datetime import date
 
 import pytest
 
-from fakes.report_parts import from_first_format
+from fakes.report_parts import findings, from_first_format, render_report
 from fakes.study_tables import Analysed, Design, analysed, publish, synthesize
 from ideatrace.report.corpus import corpus_blocks
 from ideatrace.report.elements.numbers import number, percent
 from ideatrace.report.elements.study_view import StudyView
 from ideatrace.report.literature import set_blocks
-from ideatrace.report.page import findings, render_report
 
 NETWORK = "paper_centrality cocitations corpus_profile corpus_distributions set_places strategy_sets set_overlap"
 PAPERS = [

@@ -23,7 +23,7 @@ def working(lab):
     path = lab.home.working_file("trial")
     ensure_exists(path)
     with duckdb.connect(path) as connection:
-        yield WorkingFile(connection, path, "trial")
+        yield WorkingFile(connection, path, "trial", lab.home.ledger)
 
 
 def store(working, content):
@@ -50,7 +50,9 @@ def test_a_refused_batch_leaves_the_old_rows_and_their_record(working, lab, bad)
     with pytest.raises((ValueError, duckdb.ConstraintException, pl.exceptions.InvalidOperationError)):
         store(working, iter([GOOD, bad]))
     assert working.rows("links").whole().rows() == [("x", "p", 1)]
-    assert WorkingFile(working.connection, lab.home.working_file("trial"), "trial").builds == {"links": first}
+    assert WorkingFile(working.connection, lab.home.working_file("trial"), "trial", lab.home.ledger).builds == {
+        "links": first
+    }
 
 
 def test_a_broken_rule_fails_the_build(working):
@@ -90,6 +92,6 @@ def test_an_emptied_table_is_as_one_stored_with_no_rows(working, lab):
     stored = store(working, [])
     store(working, GOOD)
     working.empty([(LINKS, {"code": "1"})])
-    emptied = WorkingFile(working.connection, lab.home.working_file("trial"), "trial").builds["links"]
+    emptied = WorkingFile(working.connection, lab.home.working_file("trial"), "trial", lab.home.ledger).builds["links"]
     assert (emptied.digest, emptied.rows, emptied.fingerprint) == (stored.digest, 0, {"code": "1"})
     assert working.builds["links"] == emptied and working.connection.execute("from links").fetchall() == []

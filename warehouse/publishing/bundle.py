@@ -25,6 +25,7 @@ from ..storage import duckdb_files
 from ..storage.formats import FORMAT, require_known
 from ..storage.published_models import models_in
 from .migration import from_format_1, upgrade
+from .views import define_views
 from .warehouse import drafting
 
 MANIFEST, STUDY_FILE, RATINGS = "manifest.json", "study.yaml", "ratings.json"
@@ -139,7 +140,7 @@ def _models(settings: Any) -> Iterator[dict[str, Any]]:
 def import_bundle(home: Home, folder: Path, manifest: Manifest, tables: Sequence[Table]) -> None:
     """The name then belongs to a copy of the study file, so that no other study replaces the rows."""
     study, records, declared = manifest.study, Records(home.records), {table.name: table for table in tables}
-    with drafting(home) as connection:
+    with drafting(home, tables=tables) as connection:
         upgrade(connection, tables)
         if connection.execute("from published.studies where lower(study) = lower(?)", [study]).fetchall():
             raise IdeatraceError(f'{home.root} already has a study "{study}"; remove it, or set another IDEATRACE_HOME')
@@ -148,6 +149,7 @@ def import_bundle(home: Home, folder: Path, manifest: Manifest, tables: Sequence
                 _insert(connection, study, _parquet(folder, name), declared.get(name))
         if manifest.format == 1:
             from_format_1(connection, study)
+        define_views(connection, tables)
         file = home.imported_study(study)
         file.parent.mkdir(parents=True, exist_ok=True)
         original = folder / STUDY_FILE

@@ -28,6 +28,11 @@ class PublishedStudy:
         self.built = {name for name, _, digest, _ in stages if digest}
         self.complete = {name for name, _, _, complete in stages if complete}
 
+    def outdated_subjects(self) -> dict[str, bool]:
+        """Whether each may be joined to the tables that it was made from."""
+        query = "select subject, joinable from published.outdated_subjects where study = ?"
+        return dict(self._execute(query, [self.working.study]).fetchall())
+
     def expose(self, tables: Collection[Table]) -> None:
         for table in tables:
             rows = f"from published.{table.name} where study = {literal(self.working.study)}"
@@ -49,16 +54,16 @@ class PublishedStudy:
             for note in dict.fromkeys(build.notes):
                 self._execute("insert into published.notes values (?, ?, ?)", [study, name, note])
             state = "fresh", reason, complete, build.rows, build.built_at.replace(tzinfo=None), build.digest
-        columns = "study, table_name, stage, state, reason, complete, rows, built_at, digest"
-        values = [study, name, recipe.table.stage, *state]
-        self._execute(f"insert into published.stages ({columns}) values (?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
+        columns = "study, table_name, subject, stage, state, reason, complete, rows, built_at, digest"
+        values = [study, name, recipe.table.subject, recipe.table.stage, *state]
+        self._execute(f"insert into published.stages ({columns}) values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
 
 
 @contextmanager
 def reading(home: Home, study: str) -> Iterator[PublishedStudy]:
     if not home.warehouse.exists():
         raise IdeatraceError(f"there is no warehouse at {home.warehouse}; run the study first, or set IDEATRACE_HOME")
-    with _scratch(study) as working:
+    with _scratch(home, study) as working:
         try:
             working.connection.execute(f"attach {literal(str(home.warehouse))} as published (read_only)")
         except duckdb.IOException as error:
@@ -70,13 +75,13 @@ def reading(home: Home, study: str) -> Iterator[PublishedStudy]:
 @contextmanager
 def amending(home: Home, study: str) -> Iterator[PublishedStudy]:
     """As in publishing, a changed copy takes the warehouse's place."""
-    with _scratch(study) as working, drafting(home, working.connection):
+    with _scratch(home, study) as working, drafting(home, working.connection):
         yield PublishedStudy(working)
 
 
 @contextmanager
-def _scratch(study: str) -> Iterator[WorkingFile]:
+def _scratch(home: Home, study: str) -> Iterator[WorkingFile]:
     with tempfile.TemporaryDirectory() as folder:
         ensure_exists(scratch := Path(folder) / f"{DATABASE}.duckdb")
         with duckdb.connect(scratch, config=duckdb_files.OFFLINE) as connection:
-            yield WorkingFile(connection, scratch, study)
+            yield WorkingFile(connection, scratch, study, home.ledger)

@@ -53,7 +53,7 @@ def _log(database: Path) -> Path:
 def sparing(connection: duckdb.DuckDBPyConnection, table: str, *, compress: bool) -> Iterator[None]:
     """Keeps DuckDB, which would fill most of the machine's memory with its cache, small at the corpus and vectors."""
     settings: dict[str, object] = {}
-    if table in _BULK_TABLES or _holds_vectors(table):
+    if table in _BULK_TABLES or is_of_vectors(table):
         settings = {"memory_limit": "800MB" if table in _BULK_TABLES else "1GB", "threads": min(4, os.cpu_count() or 1)}
     if settings and not compress:
         settings["force_compression"] = "uncompressed"
@@ -67,10 +67,10 @@ def sparing(connection: duckdb.DuckDBPyConnection, table: str, *, compress: bool
 
 
 def rows_a_group(table: str) -> int:
-    return 2048 if _holds_vectors(table) else 122_880
+    return 2048 if is_of_vectors(table) else 122_880
 
 
-def _holds_vectors(table: str) -> bool:
+def is_of_vectors(table: str) -> bool:
     return table.endswith("_embeddings")
 
 

@@ -214,22 +214,6 @@ REPORTED_SOURCES = table(
     wanted=lambda study: _attributes(study) and any(one.reports_sources for one in study.generators),
 )
 
-SET_PAPERS = table(
-    "set_papers",
-    "One row per literature set and paper in it: what may sway its share, beside its position.",
-    (
-        *known("set_id", "paper_id"),
-        Column("words", "INTEGER", "The words in its title and abstract."),
-        Column("relevance", "DOUBLE", "Cosine similarity to the topic; null without a topic or an embedder.", True),
-    ),
-    key=("set_id", "paper_id"),
-    tier="internal",
-    stage=Stage.ideas,
-    settings=("embedder",),
-    models=lambda study: [study.embedder],
-    wanted=_attributes,
-)
-
 SHARE_REGRESSIONS = table(
     "share_regressions",
     "One row per generator, design and term, and one pooled over generators: the term's effect on a paper's share, "

@@ -133,7 +133,6 @@ REFERENCE_CHECKS = table(
             "from reference_checks where (verdict in ('verified', 'miscited')) <> (work_id is not null)",
         ),
     ),
-    tier="result",
     stage=Stage.audit,
     settings=_SETTINGS,
     wanted=_looks_up,
@@ -206,6 +205,7 @@ GAP_INTERVALS = table(
         ),
     ),
     key=("model", "variant", "run", "rule", "measure", "stratified_by", "stratum"),
+    part="bias",
 )
 
 AUDIT_MODELS = table(
@@ -268,6 +268,7 @@ GRAPH_NODES = table(
         ),
     ),
     settings=("seed", "citation_audit"),
+    part="bias",
 )
 
 GRAPH_MEASURES = table(
@@ -291,6 +292,7 @@ GRAPH_MEASURES = table(
     ),
     key=GRAPH,
     settings=("seed",),
+    part="bias",
 )
 
 GRAPH_MEANS = table(
@@ -308,6 +310,7 @@ GRAPH_MEANS = table(
         REASON,
     ),
     key=("model", "variant", "rule", "measure"),
+    part="bias",
 )
 
 GRAPH_CLASSES = table(
@@ -331,4 +334,5 @@ GRAPH_CLASSES = table(
         figure("median_references", "The median reference count, where known; null without one."),
     ),
     key=("model", "variant", "rule", "node_class"),
+    part="bias",
 )

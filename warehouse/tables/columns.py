@@ -7,10 +7,11 @@ from ..declaration import GLOSSARY, Check, Column, Table, known
 
 
 def embeddings_table(name: str, description: str, key: tuple[str, ...], **declared: Any) -> Table:
+    """Its check reads the table as `warehouse/vectors.py` stores it."""
     unit = Check(
         "vectors_have_unit_length",
         "Every embedding has length 1.",
-        f"from {name} where not abs(list_dot_product(embedding, embedding) - 1) < 1e-3",
+        f"from {name} where not abs(length - 1) < 5e-4",
     )
     columns = (*known(*key), Column("embedding", "FLOAT[]", "A unit vector."))
     return Table(name, description, columns, key, (unit,), **declared)

@@ -125,6 +125,7 @@ PAPER_CENTRALITY = table(
             "select study from paper_centrality group by study having abs(sum(pagerank) - 1) > 1e-6",
         ),
     ),
+    part="network",
 )
 
 COCITATIONS = table(
@@ -138,4 +139,5 @@ COCITATIONS = table(
         Column("jaccard", "DOUBLE", "`shared_citers` over the papers that cite either."),
     ),
     key=("paper_id", "other_id"),
+    part="network",
 )

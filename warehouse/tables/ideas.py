@@ -4,7 +4,7 @@ from functools import partial
 
 from ..declaration import Check, Column, Table, known
 from ..subjects import Stage
-from .columns import DETAIL, EMBEDDERS, IDEA_SETTINGS, TEST, count, embeddings_table, figure, interval_of, label
+from .columns import DETAIL, EMBEDDERS, IDEA_SETTINGS, embeddings_table
 
 table = partial(Table, subject="ideas")
 
@@ -129,16 +129,6 @@ SHORTLIST = table(
     wanted=lambda study: study.shortlist is not None,
 )
 
-ALTERNATIVES = table(
-    "alternatives",
-    "One row per kind of instrument of which the study has several, so that its findings can be checked under each.",
-    (Column("varied", "VARCHAR", "`embedder` or `judge`."),),
-    key=("varied",),
-    tier="internal",
-    settings=("judging", *EMBEDDERS),
-    wanted=lambda study: study.has_ideas and bool(study.varied_instruments),
-)
-
 GENERATOR_FAMILIES = table(
     "generator_families",
     "One row per generator of the study file: its family. Families weigh equally wherever generators are pooled.",
@@ -149,40 +139,18 @@ GENERATOR_FAMILIES = table(
     wanted=lambda study: study.has_ideas,
 )
 
-COMPARISON_CHANGES = table(
-    "comparison_changes",
-    "One row per comparison, pair of generators, strategy and quantity, and pooled over pairs and over strategies: "
-    "after minus before, on the cells that both sides have. "
-    "A family of tests is one comparison and one embedder and view, judge or `proxy`, each way of pooling apart.",
+SET_PAPERS = table(
+    "set_papers",
+    "One row per literature set and paper in it: what may sway its share, beside its position.",
     (
-        Column("comparison", "VARCHAR", "Its `name` in the study file."),
-        label("before_generator", "The pair's generator under `before`; null for all pairs pooled."),
-        label("after_generator", "Its generator under `after`; null likewise."),
-        label("strategy", "The retrieval strategy; null for the mean over all but `none`."),
-        Column("kind", "VARCHAR", "`level` for the quantity itself; `effect` for the strategy minus its baseline."),
-        Column("measure", "VARCHAR", "A measure of `diversity_effects`, or `score`, `leaders` or `reuse`."),
-        label("embedder", "The model that made the embeddings; null unless diversity was measured."),
-        label("view", "The text that was embedded; null except for diversity."),
-        label("judge", "The model that judged; null except for a score."),
-        label("metric", "What it judged; null likewise."),
-        label("format", "The judge's `format` in `judge_scores`; null likewise."),
-        label("component", "The component whose leading paper is reused; null except for `reuse`."),
-        Column("proxy", "BOOLEAN", "Whether a proxy scored either side; null except for attribution.", nullable=True),
-        count("topics", "The topics with a matched cell: the n of the intervals."),
-        count("pairs", "The pairs with one."),
-        count("cells", "The combinations of pair, topic and strategy that both sides have."),
-        count("cells_left_out", "Those in which either side has no value."),
-        figure("before", "The mean under `before`, over the matched cells; null without any."),
-        figure("after", "The mean under `after`; null likewise."),
-        figure("change", "`after` minus `before`; null likewise."),
-        *interval_of("change"),
-        *TEST,
+        *known("set_id", "paper_id"),
+        Column("words", "INTEGER", "The words in its title and abstract."),
+        Column("relevance", "DOUBLE", "Cosine similarity to the topic; null without a topic or an embedder.", True),
     ),
-    key=(
-        *("comparison", "before_generator", "after_generator", "strategy", "kind", "measure"),
-        *("embedder", "view", "judge", "metric", "component", "proxy"),
-    ),
-    tier="result",
-    settings=("seed", "generators", "imports", "comparisons"),
-    wanted=lambda study: bool(study.comparisons),
+    key=("set_id", "paper_id"),
+    tier="internal",
+    stage=Stage.ideas,
+    settings=("embedder",),
+    models=lambda study: [study.embedder],
+    wanted=lambda study: study.attribution is not None,
 )

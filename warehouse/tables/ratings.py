@@ -49,7 +49,6 @@ HUMAN_RATINGS = table(
             "from human_ratings where score not between low and high",
         ),
     ),
-    tier="result",
 )
 
 HUMAN_RANKINGS = table(
@@ -107,7 +106,6 @@ JUDGE_AGREEMENT = table(
     _SCORES,
     key=_SCORES_KEY,
     rules=gaps_have_reasons("judge_agreement"),
-    tier="result",
     settings=("seed",),
     wanted=lambda study: "judge" in study.varied_instruments,
 )

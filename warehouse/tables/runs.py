@@ -11,7 +11,7 @@ _TABLE = Column("table_name", "VARCHAR", "The table.")
 
 STUDIES = table(
     "studies",
-    "One row per study: the settings behind its published rows.",
+    "One row per study: the settings behind its fresh tables.",
     (
         Column("path", "VARCHAR", "Its study file."),
         Column(
@@ -34,14 +34,39 @@ STAGES = table(
     (
         _TABLE,
         Column("stage", "VARCHAR", "The stage that builds it."),
-        Column("state", "VARCHAR", "`fresh`, `outdated`, `stale`, `failed` or `not asked for`."),
+        Column(
+            "state",
+            "VARCHAR",
+            "`fresh`; `outdated` for rows of an earlier version of the study or of ideatrace; "
+            "or `stale`, `failed` or `not asked for`.",
+        ),
         Column("reason", "VARCHAR", "Why it is in that state."),
         Column("complete", "BOOLEAN", "False while a rerun has work to do on it or on its inputs."),
         Column("rows", "BIGINT", "The rows published."),
         Column("built_at", "TIMESTAMP", "When they were built, in UTC.", nullable=True),
         Column("digest", "VARCHAR", "A hash of them.", nullable=True),
+        Column("subject", "VARCHAR", "The table's subject; null if an earlier release published it.", nullable=True),
     ),
     key=("table_name",),
+)
+
+OUTDATED_SUBJECTS = table(
+    "outdated_subjects",
+    "One row per subject that keeps the results of an earlier run, because no later run has finished it.",
+    (
+        Column("subject", "VARCHAR", "The subject."),
+        Column("reason", "VARCHAR", "What changed, and what kept the last run from replacing the results."),
+        Column(
+            "joinable",
+            "BOOLEAN",
+            "False once tables that they were made from have been replaced. A join with those may pair the wrong rows.",
+        ),
+        Column("published_at", "TIMESTAMP", "When they were last published as current, in UTC."),
+        Column("settings", "VARCHAR", "The settings behind them, as in `studies`."),
+        Column("report", "VARCHAR", "The subject's part of the report as it then stood, as JSON."),
+    ),
+    key=("subject",),
+    tier="internal",
 )
 
 NOTES = table(
@@ -86,4 +111,4 @@ SPEND = table(
     tier="result",
 )
 
-RUN_TABLES = (STUDIES, STAGES, NOTES, MODEL_REVISIONS, SPEND)
+RUN_TABLES = (STUDIES, STAGES, OUTDATED_SUBJECTS, NOTES, MODEL_REVISIONS, SPEND)

@@ -46,7 +46,7 @@ def search_web(
     def keep(key: str, result: dict[str, Any] | Failure) -> None:
         if isinstance(result, Failure):
             failures[key] = result
-            calls.advance(1)
+            calls.fail()
         else:
             calls.keep(model, [Entry(key, result)])
 

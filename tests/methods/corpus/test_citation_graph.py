@@ -5,9 +5,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from ideatrace.methods.corpus import MOST_FOR_NETWORKX, centrality, most_cocited
-
-ENGINES = pytest.mark.parametrize("limit", [MOST_FOR_NETWORKX, 0], ids=["networkx", "scipy"])
+from ideatrace.methods.corpus import centrality, most_cocited
 
 
 def linked(papers, *links):
@@ -32,21 +30,19 @@ def all_pairs(dense):
     return sorted(((*pair, n) for pair, n in shared.items() if n >= 2), key=lambda row: (-row[2], row))
 
 
-@ENGINES
-def test_rank_flows_to_the_cited_paper_as_worked_by_hand(limit):
+def test_rank_flows_to_the_cited_paper_as_worked_by_hand():
     # With e for what every paper gets evenly, the ranks are e, e and e + 0.85e.
-    found = centrality(csr_array(linked(3, (1, 2))), limit)
+    found = centrality(csr_array(linked(3, (1, 2))))
     assert found.pagerank == pytest.approx(np.array([1, 1, 1.85]) / 3.85, abs=1e-9)
     assert (found.component.tolist(), found.component_size.tolist()) == ([2, 1, 1], [1, 2, 2])
 
 
-@ENGINES
-def test_pagerank_solves_its_equations_and_components_are_what_links_reach(limit):
+def test_pagerank_solves_its_equations_and_components_are_what_links_reach():
     # A cycle fed from outside converges as slowly as any graph can.
     for dense in [linked(3, (0, 1), (1, 0), (2, 0)), *map(random_links, range(40))]:
         papers, cites = len(dense), dense.sum(axis=1, keepdims=True)
         step = np.where(cites > 0, dense / cites.clip(min=1), 1 / papers)
-        found = centrality(csr_array(dense), limit)
+        found = centrality(csr_array(dense))
         exact = np.linalg.solve(np.eye(papers) - 0.85 * step.T, np.full(papers, 0.15 / papers))
         assert found.pagerank == pytest.approx(exact, abs=1e-9)
 

@@ -1,14 +1,19 @@
 """What a server is told, and what it may do to a prompt or a reply."""
 
+import base64
 import json
 import socket
+import ssl
 import threading
 import time
+from dataclasses import replace
 
 import pytest
+import trustme
 
 from fakes.asking import PROMPT, ask_ideas, statuses
-from fakes.openai_server import Http, answer_to, completion, error, usual_reply
+from fakes.openai_server import Http, ScriptedServer, answer_to, completion, error, usual_reply
+from ideatrace.models.served.meter import Budget
 from ideatrace.models.tokens import estimated_tokens
 
 SAMPLING = ("temperature", "top_p", "top_k", "min_p", "repetition_penalty", "repeat_penalty")
@@ -112,3 +117,30 @@ def test_a_reply_past_a_limit_is_refused_by_that_limit(calls, server, characters
     [outcome] = ask_ideas(calls, server.model("writer"))
     assert (outcome.status, len(server.requests)) == (status, 1) and limit in outcome.detail
     assert outcome.reply is None or len(outcome.reply.text) < 30_000
+
+
+def test_calls_go_through_the_proxy_that_the_environment_names_unless_it_says_not_to(calls, server, monkeypatch):
+    with ScriptedServer() as proxy:
+        monkeypatch.setenv("http_proxy", f"http://me:p%40ss@127.0.0.1:{proxy.server_port}")
+        monkeypatch.setenv("no_proxy", "")
+        assert ask_ideas(calls, server.model("writer"))[0].status == "ok" and server.requests == []
+        assert base64.b64encode(b"me:p@ss").decode() in proxy.headers[0]
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        assert ask_ideas(calls, server.model("other"))[0].status == "ok"
+    assert len(server.requests) == len(proxy.requests) == 1
+
+
+@pytest.mark.parametrize("trusted", [True, False])
+def test_a_certificate_must_be_trusted_and_a_refused_one_costs_nothing(calls, tmp_path, monkeypatch, trusted):
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    (authority if trusted else trustme.CA()).cert_pem.write_to_path(tmp_path / "ca.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    with ScriptedServer() as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        model = server.model("writer", retries=0, price={"output": 1}) | {
+            "base_url": server.url.replace("http", "https")
+        }
+        [outcome] = ask_ideas(replace(calls, budget=Budget(1, lambda: 0)), model)
+    assert outcome.status == "ok" if trusted else "CERTIFICATE_VERIFY_FAILED" in outcome.detail
+    assert calls.ledger.reserved("trial") == (0, 0)

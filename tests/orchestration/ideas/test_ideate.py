@@ -39,7 +39,7 @@ def options(lab, server):
 @pytest.fixture
 def untabled(monkeypatch):
     """Without the closing run, which other tests cover."""
-    monkeypatch.setattr("ideatrace.orchestration.commands.run.run_study", lambda *given, **named: None)
+    monkeypatch.setattr("ideatrace.orchestration.commands.ideate.run_study", lambda *given, **named: None)
 
 
 def ideate(lab, *arguments):

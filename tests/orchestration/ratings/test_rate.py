@@ -2,9 +2,8 @@ import shutil
 
 import httpx2
 
-from fakes.lab import served_study
+from fakes.lab import running, served_study
 from fakes.rated_study import filled, publish_rows, read_rows, study_rows, write_rows
-from ideatrace.orchestration.running import running
 from ideatrace.studies.loading import load_study
 from ideatrace.warehouse.records.ratings import Answer, Ratings
 from ideatrace.warehouse.records.studies import Records
@@ -51,11 +50,11 @@ def test_ratings_reach_the_warehouse_and_outlast_whatever_becomes_of_the_study(l
     # A run that builds nothing, with the working file and the warehouse gone, while someone answers.
     lab.home.warehouse.unlink()
     shutil.rmtree(lab.home.working_file("trial").parent)
-    with running(lab.home, load_study(path), path, print):
+    with running(lab, load_study(path), path):
         pass
     assert lab.rows(STANDINGS) == [("idea_absent", ROWS + 1)] and lab.states()["ideas"] == "stale"
     ratings = Ratings(lab.home.records, "trial")
-    with running(lab.home, load_study(path), path, print):
+    with running(lab, load_study(path), path):
         ratings.save([Answer("Cy", ratings.pages()[code], "clarity", 2)])
     assert lab.rows(STANDINGS) == [("idea_absent", ROWS + 2)]
 

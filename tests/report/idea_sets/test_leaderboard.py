@@ -7,13 +7,14 @@ import pytest
 
 from fakes.browser import chromium, visit
 from fakes.card_rows import EMBEDDER, JUDGES, SKILL, card_rows
+from fakes.report_parts import caveats, findings, render_report
 from fakes.study_tables import Analysed, publish
 from ideatrace.report.elements.numbers import number, percent
 from ideatrace.report.elements.study_view import StudyView
 from ideatrace.report.elements.wording import SMALL_JUDGE, conclusion
 from ideatrace.report.idea_sets.leaderboard import STAND_IN
-from ideatrace.report.page import caveats, findings, render_report, write_report
-from ideatrace.report.page.assembly import methods_paragraph, sections
+from ideatrace.report.page import write_report
+from ideatrace.report.page.parts import methods_paragraph, sections
 from ideatrace.studies.schema import Study
 
 MARKUP = """</script><img src=x onerror=alert(1)>"'{a}"""

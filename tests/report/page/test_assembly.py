@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import pytest
 
+from fakes.report_parts import findings, render_report
 from fakes.study_tables import Analysed, Design, publish, synthesize
 from ideatrace.report.elements.study_view import StudyView
-from ideatrace.report.page import findings, render_report, write_report
-from ideatrace.report.page.assembly import SUBJECTS, sections
+from ideatrace.report.page import write_report
+from ideatrace.report.page.parts import SUBJECTS, sections
 from ideatrace.studies.errors import IdeatraceError
 
 SMALL = Design(strategies=("none", "semantic", "chain"))
@@ -69,7 +70,7 @@ def test_losing_any_one_analysis_table_never_changes_another_number(whole):
 
 @pytest.mark.parametrize("kind", ["sections", "findings", "caveats", "methods"])
 def test_no_two_parts_claim_one_place(kind):
-    places = [place for subject in SUBJECTS for place in getattr(subject, kind)]
+    places = [place for subject in SUBJECTS.values() for place in getattr(subject, kind)]
     assert len(set(places)) == len(places)
 
 

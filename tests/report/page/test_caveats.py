@@ -1,9 +1,9 @@
 import polars as pl
 import pytest
 
+from fakes.report_parts import caveats
 from fakes.study_tables import Analysed, Design, analysed, publish, synthesize
 from ideatrace.report.elements.wording import STARTER
-from ideatrace.report.page import caveats
 
 CLEAN = Design(strategies=("none", "semantic"), judges={"openai/judge": "json"}, source="papers.csv")
 

@@ -7,10 +7,9 @@ from itertools import product
 import polars as pl
 import pytest
 
-from fakes.report_parts import from_first_format
+from fakes.report_parts import findings, from_first_format, render_report
 from fakes.study_tables import Analysed, Design, analysed, mean, publish, synthesize
 from ideatrace.report.elements.wording import SMALL_JUDGE
-from ideatrace.report.page import findings, render_report
 
 POOLED = pl.col("generator").is_null()
 

@@ -12,7 +12,7 @@ from ideatrace.report.page.prompts import unlike_conditions, used_prompts, whose
 from ideatrace.stages.judging.scores import metric_scales
 from ideatrace.studies.pins import Pins
 from ideatrace.studies.schema import Study
-from ideatrace.warehouse.publishing.warehouse import _settings
+from ideatrace.warehouse.publishing.run_results import _settings
 from ideatrace.warehouse.records.studies import Records, format_1_pins
 
 NOW = completed(Pins())

@@ -7,7 +7,7 @@ import pytest
 from fakes.study_tables import analysed
 from ideatrace.report.elements.study_view import StudyView
 from ideatrace.report.elements.wording import SMALL_JUDGE
-from ideatrace.report.page.assembly import sections
+from ideatrace.report.page.parts import sections
 
 
 @pytest.fixture(scope="module")

@@ -5,11 +5,11 @@ import pytest
 
 from fakes.agreement_rows import IDEAS, judged, ranked, rated, shares
 from fakes.browser import chromium, visit
-from fakes.report_parts import blocks_of
+from fakes.report_parts import blocks_of, findings
 from fakes.study_tables import Analysed, publish
 from ideatrace.report.elements.study_view import StudyView
 from ideatrace.report.elements.wording import SMALL_JUDGE
-from ideatrace.report.page import findings, write_report
+from ideatrace.report.page import write_report
 from ideatrace.stages.judging.calibration import measure_calibration
 from ideatrace.stages.ratings.agreement import compare_judges, compare_people, compare_rankings
 from ideatrace.warehouse.tables.judging import CALIBRATION_VERDICTS

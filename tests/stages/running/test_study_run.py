@@ -1,7 +1,7 @@
 import pytest
 
+from fakes.lab import running
 from ideatrace.assets.graph import recipes
-from ideatrace.orchestration.running import running
 from ideatrace.orchestration.study_files import open_study
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.loading import load_study
@@ -10,13 +10,13 @@ from ideatrace.warehouse.fingerprints import file_stamps
 
 def test_rows_of_a_file_that_was_edited_during_the_run_are_never_fresh(lab):
     def build(run, meanwhile=lambda: None):
-        made = run.make(next(recipe for recipe in recipes() if recipe.name == "papers"), {})
+        made = run.make(next(recipe for recipe in recipes() if recipe.name == "papers"))
         meanwhile()
         run.store(made)
 
     (papers := lab.folder / "papers.csv").write_text(right := "title,abstract\nRight,Words\n")
     path = lab.write({"name": "trial", "corpus": {"sources": [{"file": "papers.csv"}]}})
-    with running(lab.home, open_study(lab.home, path), path, print) as run:
+    with running(lab, open_study(lab.home, path), path) as run:
         papers.write_text(right.replace("Right", "Wrong"))
         with pytest.raises(IdeatraceError, match=r"papers\.csv was changed during the run"):
             build(run, lambda: papers.write_text(right))

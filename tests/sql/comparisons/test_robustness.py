@@ -1,8 +1,8 @@
 import polars as pl
 import pytest
 
+from fakes.report_parts import findings
 from fakes.study_tables import Analysed, analysed, publish
-from ideatrace.report.page import findings
 
 
 def checked(*intervals, q=0.01):

@@ -12,13 +12,13 @@ from fakes.inference_rows import compared, comparing_study
 from fakes.intervals import t_interval, t_test
 from fakes.lab import served_study
 from fakes.study_tables import ROUGH, Analysed, analysed, by, frame, idea, mean
-from ideatrace.stages.ideas.comparisons import check_comparisons, confounds
+from ideatrace.stages.comparisons.generator_pairs import check_comparisons, confounds
 from ideatrace.stages.ideas.importing import load_imports
 from ideatrace.stages.literature.shown_sets import shown_papers
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.schema import Study
 from ideatrace.studies.sections.ideas import Import
-from ideatrace.warehouse.tables.ideas import COMPARISON_CHANGES
+from ideatrace.warehouse.tables.comparisons import COMPARISON_CHANGES
 
 PAIRS = [("hf/small", "hf/large"), ("hf/small", "openai/closed"), ("hf/large", "openai/down")]
 STUDY = comparing_study(ROUGH.generators, *zip(*PAIRS, strict=True))

@@ -10,7 +10,7 @@ from ...sources.datasets.ideas import read_ideas
 from ...studies.errors import IdeatraceError
 from ...studies.schema import Study
 from ...warehouse.ledger import digest
-from ...warehouse.tables.ideas import COMPARISON_CHANGES
+from ...warehouse.tables.comparisons import COMPARISON_CHANGES
 from ..literature import ShownPaper
 
 _MEASURES = ("within_set", "between_set", "overall", "nearest_neighbour", "vendi")

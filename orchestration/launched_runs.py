@@ -1,0 +1,88 @@
+"""What the UI launches: the jobs `study` and `train`, and any selection of assets."""
+
+import math
+import warnings
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import dagster as dg
+
+from ..assets.dagster_assets import REPORT, STUDIES, STUDY_FILE, VALID, check_specs, report_spec, table_spec
+from ..assets.graph import recipes
+from ..stages.running.study_run import StudyRun
+from ..studies.errors import IdeatraceError
+from ..warehouse.home import Home
+from .dagster_log import DagsterLog
+from .running import RunOptions, opened, run_study, train
+from .study_files import open_to_run, partition_file, runnable_study
+from .study_jobs import StudyConfig, plain_failures
+
+CORPUS_TAG = "ideatrace/corpus"
+
+
+@dataclass(frozen=True)
+class Launcher:
+    """`folder` is where the UI looks for study files."""
+
+    home: Home
+    folder: Path
+
+    def run(self, context: dg.OpExecutionContext, config: StudyConfig, selected: Collection[str] | None = None) -> None:
+        """`selected` are assets. The report needs every table."""
+        corpus = context.run.tags.get(CORPUS_TAG)
+        if corpus not in (None, "refresh", "follow"):
+            raise IdeatraceError(f"The tag {CORPUS_TAG} takes `refresh`, or `follow` for a study that follows.")
+        options = RunOptions(
+            until=None if config.until.name == "end" else config.until.name,
+            refresh_corpus=config.refresh_corpus or corpus == "refresh",
+            tables=None if selected is None or REPORT in selected else selected,
+            only_following=corpus == "follow",
+        )
+        with self._opened(context, config.agree_to_new_calls, selected or ()) as (run, path, log):
+            run_study(run, path, options, log)
+
+    def train(self, context: dg.OpExecutionContext) -> None:
+        with self._opened(context, False, ()) as (run, path, log):
+            train(run, path, log)
+
+    def tables(self) -> dg.AssetsDefinition:
+        @dg.multi_asset(specs=[*map(table_spec, recipes()), report_spec()], check_specs=check_specs(), can_subset=True)
+        def build_tables(context: dg.AssetExecutionContext, config: StudyConfig) -> Iterator[dg.MaterializeResult]:
+            with plain_failures():
+                selected = {key.to_user_string() for key in context.selected_asset_keys}
+                self.run(context.op_execution_context, config, selected)
+            # The run has logged its own events, also for the tables that the selection needed.
+            yield from ()
+
+        return build_tables
+
+    def file_check(self) -> dg.AssetChecksDefinition:
+        words = "The file has no mistake that would stop a run."
+        with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
+
+            @dg.asset_check(asset=STUDY_FILE, name=VALID, description=words, partitions_def=STUDIES)
+            def has_no_mistake(context: dg.AssetCheckExecutionContext) -> dg.AssetCheckResult:
+                with plain_failures():
+                    runnable_study(self.home, self._file(context.op_execution_context))
+                return dg.AssetCheckResult(passed=True)
+
+        return has_no_mistake
+
+    def _file(self, context: dg.OpExecutionContext) -> Path:
+        if not context.has_partition_key:
+            raise IdeatraceError("Choose one study as the partition.")
+        return partition_file(self.home, self.folder, context.partition_key)
+
+    @contextmanager
+    def _opened(
+        self, context: dg.OpExecutionContext, agreed: bool, selected: Collection[str]
+    ) -> Iterator[tuple[StudyRun, Path, DagsterLog]]:
+        """Nobody waits at a terminal, so Terminate lets every call in flight finish."""
+        study = open_to_run(self.home, path := self._file(context))
+        consent = "given" if agreed else "none"
+        with opened(self.home, study, path, context.log.info, consent=consent, grace_seconds=math.inf) as run:
+            log = DagsterLog(context, run, path, selected)
+            with log.showing_progress():
+                yield run, path, log

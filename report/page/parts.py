@@ -1,0 +1,129 @@
+"""What each subject gives to the page: drawn from its tables, or kept from the run in which it was last current."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+import duckdb
+from pydantic import TypeAdapter, ValidationError
+
+from ...studies.errors import IdeatraceError
+from .. import (
+    attribution,
+    audit,
+    comparisons,
+    corpus,
+    diversity,
+    idea_sets,
+    ideas,
+    judging,
+    literature,
+    ratings,
+    training,
+)
+from ..elements.layout import Finding, Section, Subject
+from ..elements.study_view import StudyView
+from ..ideas import Entry
+from . import coverage, prompts
+from .idea_sample import IdeaSample, sample_ideas
+
+_MODULES = (
+    corpus,
+    literature,
+    ideas,
+    diversity,
+    attribution,
+    judging,
+    comparisons,
+    ratings,
+    audit,
+    idea_sets,
+    training,
+)
+# What concerns the whole study takes its places in the same way.
+SUBJECTS: dict[str, Subject] = {
+    module.__name__.rpartition(".")[2]: module.SUBJECT for module in (*_MODULES, coverage, prompts)
+}
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class KeptPart:
+    """The members of `Subject`, as they were written. Only the part of `ideas` has a sample and a shortlist."""
+
+    sections: dict[int, list[Section]] = field(default_factory=dict)
+    findings: dict[int, list[Finding]] = field(default_factory=dict)
+    caveats: dict[int, list[str]] = field(default_factory=dict)
+    methods: dict[int, list[str]] = field(default_factory=dict)
+    uses_starter: bool = False
+    sample: IdeaSample = field(default_factory=lambda: IdeaSample([], [], 0))
+    shortlist: list[Entry] = field(default_factory=list)
+
+
+def parts_to_keep(connection: duckdb.DuckDBPyConnection, study: str, subjects: Collection[str]) -> dict[str, str]:
+    """As JSON, for the table `outdated_subjects`."""
+    view, kept = StudyView(connection, study), {}
+    for name in subjects:
+        subject = SUBJECTS[name]
+        part = KeptPart(
+            {
+                place: [Section(anchor, heading, [replace(block, outdated=True) for block in blocks(view)])]
+                for place, (anchor, heading, blocks) in subject.sections.items()
+            },
+            {place: [replace(one, outdated=True) for one in write(view)] for place, write in subject.findings.items()},
+            {place: list(write(view)) for place, write in subject.caveats.items()},
+            {place: list(write(view)) for place, write in subject.methods.items()},
+            view.uses_starter,
+        )
+        if name == "ideas":
+            part = replace(part, sample=sample_ideas(view), shortlist=ideas.listed_entries(view))
+        kept[name] = TypeAdapter(KeptPart).dump_json(part).decode()
+    return kept
+
+
+def kept_parts(view: StudyView) -> dict[str, KeptPart]:
+    try:
+        return {name: TypeAdapter(KeptPart).validate_json(row["report"]) for name, row in view.kept.items()}
+    except ValidationError:
+        raise IdeatraceError(f"the report's outdated part cannot be read; run {view.name} to its end") from None
+
+
+def sections(view: StudyView) -> list[Section]:
+    """Only what has something to show. Subjects that name one anchor share its section."""
+    drawn = (
+        {place: [Section(anchor, heading, list(blocks(view)))] for place, (anchor, heading, blocks) in own.items()}
+        for own in (subject.sections for subject in _current(view))
+    )
+    found: dict[str, Section] = {}
+    for section in _in_order([*drawn, *(part.sections for part in kept_parts(view).values())]):
+        for block in section.blocks:
+            if block.text or block.figures or any(grid.rows for grid in block.grids):
+                found.setdefault(section.anchor, replace(section, blocks=[])).blocks.append(block)
+    return list(found.values())
+
+
+def findings(view: StudyView) -> list[Finding]:
+    """Each gives its n, and takes a direction only from an interval."""
+    written = ({place: write(view) for place, write in one.findings.items()} for one in _current(view))
+    return _in_order([*written, *(part.findings for part in kept_parts(view).values())])
+
+
+def caveats(view: StudyView) -> list[str]:
+    """What a reader must know before trusting the numbers."""
+    written = ({place: write(view) for place, write in one.caveats.items()} for one in _current(view))
+    return list(dict.fromkeys(_in_order([*written, *(part.caveats for part in kept_parts(view).values())])))
+
+
+def methods_paragraph(view: StudyView) -> str:
+    """For a paper. Settings are the study file's, and counts are the tables'."""
+    written = ({place: write(view) for place, write in one.methods.items()} for one in _current(view))
+    return " ".join(_in_order([*written, *(part.methods for part in kept_parts(view).values())]))
+
+
+def _current(view: StudyView) -> Iterator[Subject]:
+    return (subject for name, subject in SUBJECTS.items() if name not in view.kept)
+
+
+def _in_order(placed: Iterable[Mapping[int, Iterable[T]]]) -> list[T]:
+    places = sorted((item for own in placed for item in own.items()), key=lambda item: item[0])
+    return [one for _, written in places for one in written]

@@ -1,0 +1,1 @@
+"""How two lists of generators compare."""

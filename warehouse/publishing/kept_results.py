@@ -1,0 +1,95 @@
+"""Which subjects a run may replace in the warehouse. The others keep their earlier results, marked as outdated."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from ..declaration import Table, identifier
+from ..freshness import Standing
+from ..recipe import Recipe, with_inputs
+from ..working_file import DATABASE, WorkingFile
+
+
+@dataclass(frozen=True)
+class Published:
+    """What the warehouse holds of one of a study's tables."""
+
+    rows: int = 0
+    built_at: datetime | None = None
+    digest: str | None = None
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """What keeps a subject from being replaced. `change` is why a table went stale, where that is known."""
+
+    words: str
+    change: str | None = None
+
+
+def published_tables(working: WorkingFile) -> dict[str, Published]:
+    query = "select table_name, rows, built_at, digest from published.stages where study = ?"
+    return {name: Published(*rest) for name, *rest in working.connection.execute(query, [working.study]).fetchall()}
+
+
+def is_published(standing: Standing, published: Published) -> bool:
+    """Whether the warehouse has just the rows that the run has, which may be none."""
+    build = standing.build
+    return build.digest == published.digest if build and build.rows else not published.rows
+
+
+def kept_subjects(
+    working: WorkingFile,
+    recipes: Sequence[Recipe],
+    standings: Mapping[str, Standing],
+    troubles: Mapping[str, str],
+    published: Mapping[str, Published],
+) -> dict[str, Obstacle]:
+    """A subject is kept if replacing it would take a result away, or if it was built on rows that are held back.
+
+    `troubles` says of each table that failed, or lacks calls or usable rows, what is wrong with it.
+    """
+    kept: dict[str, Obstacle] = {}
+    for recipe in recipes:
+        name, standing = recipe.name, standings[recipe.name]
+        if not published[name].rows:
+            continue
+        if standing.build is None:
+            first = standing.waits_for or name
+            stale = Obstacle(f"{name} has not been built again", standings[first].reason)
+            failed = standings[first].state == "failed"
+            kept.setdefault(recipe.table.subject, Obstacle(f"{first} failed: {troubles[first]}") if failed else stale)
+        elif name in troubles and _loses_rows(working, recipe.table):
+            kept.setdefault(recipe.table.subject, Obstacle(f"the new {name} would lack results: {troubles[name]}"))
+
+    subjects = {recipe.name: recipe.table.subject for recipe in recipes}
+    built = [recipe for recipe in recipes if (build := standings[recipe.name].build) and build.rows]
+    while more := {
+        recipe.table.subject: kept[subjects[name]]
+        for recipe in built
+        for name in recipe.inputs
+        if recipe.table.subject not in kept
+        and subjects[name] in kept
+        and not is_published(standings[name], published[name])
+    }:
+        kept |= more
+    return kept
+
+
+def _loses_rows(working: WorkingFile, table: Table) -> bool:
+    key = ", ".join(map(identifier, ("study", *table.key)))
+    usable = "status = 'ok'" if "status" in table.schema else "true"
+    query = f"""select {key} from published.{table.name} where study = ? and {usable}
+                except select {key} from {DATABASE}.main.{table.name} where {usable} limit 1"""
+    return bool(working.connection.execute(query, [working.study]).fetchall())
+
+
+def reason_for(obstacle: Obstacle, recipes: Sequence[Recipe], subject: str, settings: str, earlier: str) -> str:
+    """It names the edits between two runs' settings that bear on the subject."""
+    now, then = json.loads(settings), json.loads(earlier)
+    behind = with_inputs(recipes, (recipe.name for recipe in recipes if recipe.table.subject == subject))
+    read = {section for recipe in recipes if recipe.name in behind for section in recipe.table.settings}
+    edited = [f"`{section}`" for section in now if section in read and now[section] != then.get(section)]
+    change = f"{', '.join(edited)} in the study file changed" if edited else obstacle.change
+    return (f"{change}, and {obstacle.words}" if change else obstacle.words).rstrip(".")
