@@ -88,16 +88,18 @@ def report_spec() -> dg.AssetSpec:
 
 
 def check_specs() -> list[dg.AssetCheckSpec]:
-    current = "What is published matches the study file, and no call for it is outstanding."
-    checks = [(REPORT, UP_TO_DATE, current)]
-    for table in (recipe.table for recipe in recipes()):
-        checks += [
-            (table.name, UP_TO_DATE, current),
-            *((table.name, one.name, one.description) for one in table.checks),
-        ]
-        checks += [(table.name, USABLE, "Every row has the status `ok`.")] * holds_replies(table)
+    tables = [recipe.table for recipe in recipes()]
+    current = "In every study, what is published matches the study file, and no call for it is outstanding."
+    of_rows = [(table.name, check.name, check.description) for table in tables for check in table.checks]
+    of_rows += [(table.name, USABLE, "Every row has the status `ok`.") for table in tables if holds_replies(table)]
     with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
         return [
-            dg.AssetCheckSpec(name, asset=asset, description=text, partitions_def=STUDIES)
-            for asset, name, text in checks
+            *(
+                dg.AssetCheckSpec(UP_TO_DATE, asset=name, description=current)
+                for name in (REPORT, *(t.name for t in tables))
+            ),
+            *(
+                dg.AssetCheckSpec(name, asset=of, description=text, partitions_def=STUDIES)
+                for of, name, text in of_rows
+            ),
         ]

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, replace
 from ..studies.errors import IdeatraceError
 from ..studies.model_spec import ModelSpec, able_to_judge
 from ..studies.providers import NARROWING
-from ..warehouse.ledger import Entry, digest
+from ..warehouse.ledger import Entry, digest, digests
 from ..warehouse.records.batches import Batches
 from .calls import Calls, outage
 from .identity import local_context
@@ -101,6 +101,7 @@ def ask(calls: Calls, spec: ModelSpec, requests: Sequence[Request], attempts: in
     replies: list[Reply] = []
     pending = list(range(len(requests)))
     unanswered: dict[int, Failure] = {}
+    key_of: list[Callable[[int], str]] = []
     watch = FailureWatch(spec.most_failures if spec.is_served else 1, len({request.prompt for request in requests}))
     for attempt in range(attempts):
         if not pending:
@@ -110,7 +111,8 @@ def ask(calls: Calls, spec: ModelSpec, requests: Sequence[Request], attempts: in
         except IdeatraceError as error:
             unanswered = dict.fromkeys(pending, Failure("unavailable", str(error)))
             break
-        keys = {index: _key(identity, requests[index], calls.seed, attempt) for index in pending}
+        key_of = key_of or [_keys(identity, request, calls.seed) for request in requests]
+        keys = {index: key_of[index](attempt) for index in pending}
         keyed = {key: _as_sent(requests[index], attempt) for index, key in keys.items()}
         read: dict[str, Outcome] = {}
         failures = _fill(calls, spec, identity, keyed, watch, None if attempt else read, attempts - attempt - 1)
@@ -127,8 +129,8 @@ def ask(calls: Calls, spec: ModelSpec, requests: Sequence[Request], attempts: in
                 unanswered[index] = failures[key]
             else:
                 outcomes[index] = Outcome(PLANNED, attempt)
-        usable = {i: requests[i] for i in pending if outcomes[i].status == "ok" and attempt + 1 < attempts}
-        again = _asked_again(calls, identity, usable, attempt + 1)
+        usable = [i for i in pending if outcomes[i].status == "ok" and attempt + 1 < attempts]
+        again = _asked_again(calls, {index: key_of[index](attempt + 1) for index in usable})
         pending = [i for i in pending if i in again or (i not in unanswered and outcomes[i].status in FINAL_FAILURES)]
     for index, failure in unanswered.items():
         outcomes[index] = Outcome(failure.status, outcomes[index].attempts, failure.detail)
@@ -146,12 +148,11 @@ def _as_sent(request: Request, attempt: int) -> Request:
     return replace(request, sampling=replace(request.sampling, temperature=warmer)) if attempt and warmer else request
 
 
-def _asked_again(calls: Calls, identity: object, usable: Mapping[int, Request], attempt: int) -> set[int]:
-    """Those with a later attempt in the ledger, from a release that could not read this one.
+def _asked_again(calls: Calls, keys: Mapping[int, str]) -> set[int]:
+    """Those whose next attempt is in the ledger, from a release that could not read this one.
 
     The later reply is the one that was embedded, judged and rated, so it stays the result.
     """
-    keys = {index: _key(identity, request, calls.seed, attempt) for index, request in usable.items()}
     # A key that is noted and absent would count as a call that the run left outstanding.
     with calls.ledger.noting(set()):
         absent = set(calls.ledger.missing(keys.values()))
@@ -196,10 +197,11 @@ def _not_set(spec: ModelSpec, request: Request, reply: Reply) -> tuple[str, ...]
     return tuple(name for name in ("top_p", *NARROWING) if name not in given)
 
 
-def _key(identity: object, request: Request, seed: int, attempt: int) -> str:
+def _keys(identity: object, request: Request, seed: int) -> Callable[[int], str]:
+    """The ledger's key of each attempt."""
     fields = [(field.name, field.label, field.kind, field.low, field.high) for field in request.fields]
     sampling = without_unset(vars(request.sampling))
-    return digest("reply", identity, request.prompt, fields, sampling, seed, request.draw, attempt)
+    return digests("reply", identity, request.prompt, fields, sampling, seed, request.draw)
 
 
 def _fill(

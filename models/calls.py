@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from filelock import FileLock, Timeout
 
 from ..studies.errors import DiskFullError, describe
-from ..studies.model_spec import FREE, ModelSpec
+from ..studies.model_spec import FREE, ModelSpec, Usage
 from ..warehouse.activity import Activity, Task
 from ..warehouse.home import Home
 from ..warehouse.ledger import Account, Entry, Ledger, digest
@@ -107,10 +107,15 @@ class Calls:
             self.begin(spec.title, len(absent))
             yield absent
         finally:
-            lock.release()
+            try:
+                self.ledger.flush()
+            finally:
+                lock.release()
 
     def keep(self, spec: ModelSpec, entries: Sequence[Entry]) -> None:
-        self.ledger.put(self.account(spec), entries)
+        """Within `missing`. Under a budget the next call waits for its reservation, and so for this write too."""
+        reserves = bool(self.budget and spec.is_served and spec.price and spec.price.of(Usage(1, 1)))
+        self.ledger.put(self.account(spec), entries, wait=not reserves)
         self.advance(len(entries))
         self._require_room()
 

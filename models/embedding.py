@@ -7,7 +7,7 @@ import polars as pl
 
 from ..studies.errors import IdeatraceError
 from ..studies.model_spec import ModelSpec
-from ..warehouse.ledger import Entry, digest
+from ..warehouse.ledger import Entry, digests
 from .calls import Calls
 from .interface import Vectors, without_unset
 from .served.meter import EMBEDDING_SIZE
@@ -22,7 +22,7 @@ def fill_embeddings(calls: Calls, spec: ModelSpec, texts: Sequence[str]) -> list
     if not spec.is_served:
         # It decides where a long text is cut into pieces.
         identity |= without_unset({"context_length": spec.context_length})
-    keys = [digest("embedding", identity, text) for text in texts]
+    keys = list(map(digests("embedding", identity), texts))
     by_key = dict(zip(keys, texts, strict=True))
     with calls.missing(spec, keys, lambda key: (estimated_tokens(by_key[key]), 0)) as missing:
 

@@ -18,7 +18,7 @@ from .launched_runs import CORPUS_TAG
 from .library import live_studies, refresh_for_all
 from .locks import is_running
 from .progress import library_lines
-from .shown_states import ShownStates
+from .shown_states import ShownStates, drop_partition
 from .study_files import open_study, partition_file, partition_files, runnable_study
 from .study_jobs import STUDY_JOB, plain_failures
 
@@ -81,7 +81,7 @@ def study_sensor(home: Home, folder: Path) -> dg.SensorDefinition:
         present = instance.get_dynamic_partitions(partitions)
         instance.add_dynamic_partitions(partitions, [name for name in files if name not in present])
         for name in set(present) - set(files):
-            instance.delete_dynamic_partition(partitions, name)
+            drop_partition(instance, name)
         mistakes = [_look_at(home, folder, instance, name) for name in files if not is_running(home, name)]
         return dg.SkipReason("\n".join(filter(None, mistakes)) or "No study file has a mistake.")
 
@@ -107,5 +107,5 @@ def _look_at(home: Home, folder: Path, instance: dg.DagsterInstance, name: str) 
         shown.is_new("stamps", "")
         shown.mistake(mistake := str(error))
     if not is_running(home, name):
-        shown.save()
+        shown.tell()
     return mistake

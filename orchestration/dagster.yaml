@@ -11,6 +11,8 @@ compute_logs:
 run_coordinator:
   module: dagster.core.run_coordinator
   class: DefaultRunCoordinator
+python_logs:
+  python_log_level: INFO
 retention:
   sensor:
     purge_after_days: 1

@@ -14,13 +14,14 @@ from ..stages.running.study_run import StudyRun
 from ..stages.running.table_states import table_states
 from ..stages.running.usable_rows import in_words, statuses
 from ..studies.errors import IdeatraceError, counted, describe
+from ..studies.escaping import as_markdown
 from ..warehouse.declaration import Table, identifier
 from ..warehouse.freshness import Build
 from ..warehouse.recipe import Recipe
 from ..warehouse.vectors import as_stored
 from .progress import CallProgress
 from .running import RunLog
-from .shown_states import DATA_VERSION, ShownStates, evaluation
+from .shown_states import DATA_VERSION, ShownStates
 
 PREVIEW_ROWS = 8
 PREVIEW_CHARACTERS = 60
@@ -43,7 +44,7 @@ class DagsterLog(RunLog):
 
     def planned(self, due: Collection[str]) -> None:
         self._shown.file(self._path, self._run.freshness.settings)
-        self._shown.save()
+        self._shown.tell()
         self._due = set(due)
         if due:
             self._context.log.info(f"{counted(len(due), 'table')} to build.")
@@ -51,7 +52,7 @@ class DagsterLog(RunLog):
 
     def tried(self, recipe: Recipe, error: BaseException | None) -> None:
         self._due.discard(recipe.name)
-        self._shown.forget([recipe.name])
+        self._shown.built(recipe.name)
         if error is None:
             self._materialize(recipe, self._run.working.builds[recipe.name])
             return
@@ -69,10 +70,19 @@ class DagsterLog(RunLog):
             "findings": dg.MetadataValue.md(summary.markdown),
             "path": dg.MetadataValue.path(report),
         }
+        states, failed = table_states(run.home, self._study, run.standings()), run.troubles()
+        self._shown.tables(states, failed)
+        self._shown.tell()
+        # After the tables' checks, so that its link is at the end of the run's log.
         self._log_materialization(REPORT, "", "", behind_report(), metadata)
-        self._shown.forget([REPORT])
-        self._shown.tables(table_states(run.home, self._study, run.standings()), run.troubles())
-        self._shown.save()
+        self._shown.built(REPORT)
+        self._shown.tables(states, failed)
+        self._shown.tell()
+
+    def repeat_checks(self, tables: Collection[str]) -> None:
+        for recipe in self._run.freshness.recipes:
+            if recipe.name in tables and (build := self._run.working.builds.get(recipe.name)) and build.digest:
+                self._log_checks(recipe.table, build)
 
     @contextmanager
     def showing_progress(self) -> Iterator[None]:
@@ -97,7 +107,7 @@ class DagsterLog(RunLog):
         standings = self._run.standings()
         for recipe in self._run.freshness.recipes:
             if recipe.name in names and (build := standings[recipe.name].build):
-                self._shown.forget([recipe.name])
+                self._shown.built(recipe.name)
                 self._materialize(recipe, build)
 
     def _materialize(self, recipe: Recipe, build: Build) -> None:
@@ -109,18 +119,31 @@ class DagsterLog(RunLog):
                 **({"notes": dg.MetadataValue.text(" ".join(build.notes))} if build.notes else {}),
             }
             self._log_materialization(name, build.digest, recipe.code_version, upstream_of(recipe), metadata)
+        self._log_checks(table, build)
+        for trouble in filter(None, (build.failure, *build.problems)):
+            self._context.log.error(f"{name}: {trouble}")
+
+    def _log_checks(self, table: Table, build: Build) -> None:
+        name = table.name
         for check in table.checks:
             rows = build.offenders.get(check.name, 0)
             self._check(name, check.name, not rows, f"{counted(rows, 'row')} against it", "ERROR", offending_rows=rows)
         if holds_replies(table):
             counts = statuses(self._run.working.rows(name))
             self._check(name, USABLE, set(counts) <= {"ok"}, in_words(counts) or "no rows", "WARN", **counts)
-        for trouble in filter(None, (build.failure, *build.problems)):
-            self._context.log.error(f"{name}: {trouble}")
 
     def _check(self, table: str, check: str, passed: bool, words: str, severity: str, /, **counts: int) -> None:
-        found = evaluation(self._study, table, check, passed, words, dg.AssetCheckSeverity(severity), **counts)
-        self._context.log_event(found)
+        self._context.log_event(
+            dg.AssetCheckEvaluation(
+                dg.AssetKey(table),
+                check,
+                passed,
+                counts,
+                severity=dg.AssetCheckSeverity(severity),
+                description=as_markdown(f"{self._study}: {words}"),
+                partition=self._study,
+            )
+        )
 
     def _log_materialization(
         self, name: str, version: str, code: str, upstream: Sequence[dg.AssetKey], metadata: dict[str, dg.MetadataValue]

@@ -75,7 +75,7 @@ def _execute(
         tags = COMMAND_LINE | {"dagster/partition": run.study.name}
         for killed in instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED, tags=tags)):
             instance.report_run_failed(killed, "Its process was killed.")
-        result, config = None, {"ops": ops, "loggers": {"no_console": {}}}
+        result, config = None, {"ops": ops, "loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
         with suppress(dg.DagsterExecutionInterruptedError):
             result = job_of(step).execute_in_process(
                 config, instance, partition_key=run.study.name, tags=COMMAND_LINE, raise_on_error=False

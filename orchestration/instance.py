@@ -56,5 +56,7 @@ def open_instance(home: Home) -> dg.DagsterInstance:
         folder = plain_path(home.dagster)
         files = {"base_dir": str(folder / "history" / "runs")}
         log = {"module": EventLog.__module__, "class": EventLog.__name__, "config": files}
-        instance = dg.DagsterInstance.local_temp(str(folder), overrides={"event_log_storage": log})
+        # A home keeps the settings that it began with, so these are given each time.
+        overrides = {"event_log_storage": log, "python_logs": {"python_log_level": "INFO"}}
+        instance = dg.DagsterInstance.local_temp(str(folder), overrides=overrides)
     return instance

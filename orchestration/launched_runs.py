@@ -1,7 +1,6 @@
 """What the UI launches: the jobs `study` and `train`, and any selection of assets."""
 
 import math
-import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,14 +8,16 @@ from pathlib import Path
 
 import dagster as dg
 
-from ..assets.dagster_assets import REPORT, STUDIES, STUDY_FILE, VALID, check_specs, report_spec, table_spec
+from ..assets.dagster_assets import REPORT, STUDY_FILE, VALID, check_specs, report_spec, table_spec
 from ..assets.graph import recipes
 from ..stages.running.study_run import StudyRun
 from ..studies.errors import IdeatraceError
+from ..studies.escaping import as_markdown
 from ..warehouse.home import Home
 from .dagster_log import DagsterLog
 from .running import RunOptions, opened, run_study, train
-from .study_files import open_to_run, partition_file, runnable_study
+from .shown_states import send_checks
+from .study_files import open_to_run, partition_file, partition_files, runnable_study
 from .study_jobs import StudyConfig, plain_failures
 
 CORPUS_TAG = "ideatrace/corpus"
@@ -51,36 +52,44 @@ class Launcher:
         @dg.multi_asset(specs=[*map(table_spec, recipes()), report_spec()], check_specs=check_specs(), can_subset=True)
         def build_tables(context: dg.AssetExecutionContext, config: StudyConfig) -> Iterator[dg.MaterializeResult]:
             with plain_failures():
-                selected = {key.to_user_string() for key in context.selected_asset_keys}
-                self.run(context.op_execution_context, config, selected)
+                if selected := {key.to_user_string() for key in context.selected_asset_keys}:
+                    self.run(context.op_execution_context, config, selected)
+                else:
+                    self._repeat_checks(context.op_execution_context)
             # The run has logged its own events, also for the tables that the selection needed.
             yield from ()
 
         return build_tables
 
-    def file_check(self) -> dg.AssetChecksDefinition:
-        words = "The file has no mistake that would stop a run."
-        with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
+    def _repeat_checks(self, context: dg.OpExecutionContext) -> None:
+        """For a run of checks alone, which builds nothing. A table's checks ran when it was built."""
+        tables = {key.asset_key.to_user_string() for key in context.selected_asset_check_keys}
+        if context.has_partition_key:
+            with self._opened(context, False, ()) as (_, _, log):
+                log.repeat_checks(tables)
+        send_checks(context.instance, context.log_event, tables)
 
-            @dg.asset_check(asset=STUDY_FILE, name=VALID, description=words, partitions_def=STUDIES)
-            def has_no_mistake(context: dg.AssetCheckExecutionContext) -> dg.AssetCheckResult:
-                with plain_failures():
-                    runnable_study(self.home, self._file(context.op_execution_context))
-                return dg.AssetCheckResult(passed=True)
+    def file_check(self) -> dg.AssetChecksDefinition:
+        @dg.asset_check(asset=STUDY_FILE, name=VALID, description="No study file has a mistake that would stop a run.")
+        def has_no_mistake() -> dg.AssetCheckResult:
+            mistakes = []
+            for name in partition_files(self.home, self.folder):
+                try:
+                    runnable_study(self.home, partition_file(self.home, self.folder, name))
+                except IdeatraceError as error:
+                    mistakes.append(as_markdown(f"{name}: {error}"))
+            return dg.AssetCheckResult(passed=not mistakes, description="\n\n".join(mistakes) or None)
 
         return has_no_mistake
-
-    def _file(self, context: dg.OpExecutionContext) -> Path:
-        if not context.has_partition_key:
-            raise IdeatraceError("Choose one study as the partition.")
-        return partition_file(self.home, self.folder, context.partition_key)
 
     @contextmanager
     def _opened(
         self, context: dg.OpExecutionContext, agreed: bool, selected: Collection[str]
     ) -> Iterator[tuple[StudyRun, Path, DagsterLog]]:
         """Nobody waits at a terminal, so Terminate lets every call in flight finish."""
-        study = open_to_run(self.home, path := self._file(context))
+        if not context.has_partition_key:
+            raise IdeatraceError("Choose one study as the partition.")
+        study = open_to_run(self.home, path := partition_file(self.home, self.folder, context.partition_key))
         consent = "given" if agreed else "none"
         with opened(self.home, study, path, context.log.info, consent=consent, grace_seconds=math.inf) as run:
             log = DagsterLog(context, run, path, selected)

@@ -1,13 +1,15 @@
-"""Keeps Dagster told of each study's file, and of which of its tables are out of date. Only changes are sent."""
+"""Keeps Dagster told of each study's file, and of which of its tables are out of date. Only changes are sent.
 
-import json
+Dagster keeps one result per partition for a check that no run made. So these two checks speak for all studies at once.
+"""
+
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 import dagster as dg
+from pydantic import BaseModel
 
-from ..assets.dagster_assets import REPORT, STUDY_FILE, UP_TO_DATE, VALID, section_key, sections
+from ..assets.dagster_assets import REPORT, STUDIES, STUDY_FILE, UP_TO_DATE, VALID, section_key, sections
 from ..stages.running.table_states import TableState
 from ..studies.escaping import as_markdown
 from ..warehouse.ledger import digest
@@ -16,87 +18,105 @@ DATA_VERSION = "dagster/data_version"
 Event = dg.AssetObservation | dg.AssetCheckEvaluation
 
 
-@dataclass
+class _Complaint(BaseModel, frozen=True):
+    words: str
+    is_error: bool = False
+
+
+class _Shown(BaseModel):
+    """`complaints` has each asset that the study has had, with what is wrong with it."""
+
+    versions: dict[str, str] = {}
+    complaints: dict[str, _Complaint | None] = {}
+
+
 class ShownStates:
-    """What the instance has last been told of one study. `save` ends a round of telling."""
+    """What the instance has been told of one study. `tell` sends the checks that have changed."""
 
-    instance: dg.DagsterInstance
-    study: str
-    send: Callable[[Event], object]
+    def __init__(self, instance: dg.DagsterInstance, study: str, send: Callable[[Event], object]) -> None:
+        self._instance, self._study, self._send = instance, study, send
+        self._shown = _stored(instance, [study])[study]
+        self._changed: set[str] = set()
 
-    def __post_init__(self) -> None:
-        self._key = f"ideatrace/shown/{self.study}"
-        stored = self.instance.daemon_cursor_storage.get_cursor_values({self._key})
-        self._shown: dict[str, str] = json.loads(stored.get(self._key, "{}"))
+    def is_new(self, about: str, version: str) -> bool:
+        """Whether `version` differs from the last one, whose place it takes."""
+        last, self._shown.versions[about] = self._shown.versions.get(about), version
+        return last != version
 
-    def save(self) -> None:
-        self.instance.daemon_cursor_storage.set_cursor_values({self._key: json.dumps(self._shown)})
-
-    def is_new(self, about: str, value: str) -> bool:
-        """Whether `value` differs from the last one, whose place it takes."""
-        last, self._shown[about] = self._shown.get(about), value
-        return last != value
-
-    def forget(self, tables: Collection[str]) -> None:
-        """These are to be told of again, changed or not."""
-        self._shown |= {f"table {name}": "" for name in tables}
+    def built(self, asset: str) -> None:
+        self._shown.complaints.setdefault(asset, None)
+        self._changed.add(asset)
 
     def file(self, path: Path, settings: Mapping[str, str]) -> None:
         """`settings` has a hash of each section."""
-        if self.is_new("file", digest(str(path), settings)):
-            self._observe(dg.AssetKey(STUDY_FILE), digest(settings), {"path": dg.MetadataValue.path(path)})
-            self._check(STUDY_FILE, VALID, True, "The file can be run.")
+        if self.is_new(STUDY_FILE, version := digest(str(path), settings)):
+            self._observe(dg.AssetKey(STUDY_FILE), version, {"path": dg.MetadataValue.path(path)})
         for section in sections():
-            if self.is_new(f"section {section}", settings[section]):
+            if self.is_new(section, settings[section]):
                 self._observe(section_key(section), settings[section], {})
+        self._complain(STUDY_FILE, None)
 
     def mistake(self, words: str) -> None:
         """Nothing can then be said to match the file."""
-        if self.is_new("file", words):
-            self._check(STUDY_FILE, VALID, False, words, dg.AssetCheckSeverity.ERROR)
-        for name in [about.removeprefix("table ") for about in self._shown if about.startswith("table ")]:
-            self._table(name, TableState("unknown", words))
+        for asset in {*self._shown.complaints, STUDY_FILE}:
+            self._complain(asset, _Complaint(words=words, is_error=asset == STUDY_FILE))
 
-    def tables(self, states: Mapping[str, TableState], troubles: Collection[str]) -> None:
+    def tables(self, states: Mapping[str, TableState], failed: Collection[str]) -> None:
         """A table that the study has never had is passed over. The report is as current as the worst of them."""
-        told = {name: state for name, state in states.items() if f"table {name}" in self._shown or state.rows}
-        for name, state in told.items():
-            self._table(name, state, name in troubles)
-        if f"table {REPORT}" in self._shown:
-            unfinished = [(name, state) for name, state in states.items() if not state.complete]
-            worst = [TableState("unfinished", f"{name} is {one.state}: {one.reason}") for name, one in unfinished]
-            self._table(REPORT, worst[0] if worst else TableState("fresh", "up to date", complete=True))
+        unfinished = {name: state.in_words for name, state in states.items() if not state.complete}
+        for name, state in states.items():
+            if name in self._shown.complaints or state.rows:
+                self._complain(
+                    name, _Complaint(words=unfinished[name], is_error=name in failed) if name in unfinished else None
+                )
+        if REPORT in self._shown.complaints:
+            self._complain(
+                REPORT, next((_Complaint(words=f"{name} is {why}") for name, why in unfinished.items()), None)
+            )
 
-    def _table(self, name: str, state: TableState, has_failed: bool = False) -> None:
-        words = f"{'incomplete' if state.state == 'fresh' and not state.complete else state.state}: {state.reason}"
-        if self.is_new(f"table {name}", words):
-            severity = dg.AssetCheckSeverity.ERROR if has_failed else dg.AssetCheckSeverity.WARN
-            self._check(name, UP_TO_DATE, state.complete, words, severity)
+    def withdraw(self) -> None:
+        """For a study that is no partition any more."""
+        self._shown.versions.clear()
+        for asset in self._shown.complaints:
+            self._complain(asset, None)
+        self.tell()
+
+    def tell(self) -> None:
+        self._instance.daemon_cursor_storage.set_cursor_values({_key(self._study): self._shown.model_dump_json()})
+        if self._changed:
+            send_checks(self._instance, self._send, self._changed)
+        self._changed.clear()
+
+    def _complain(self, asset: str, complaint: _Complaint | None) -> None:
+        if asset not in self._shown.complaints or self._shown.complaints[asset] != complaint:
+            self._shown.complaints[asset] = complaint
+            self._changed.add(asset)
 
     def _observe(self, key: dg.AssetKey, version: str, metadata: Mapping[str, dg.MetadataValue]) -> None:
-        self.send(dg.AssetObservation(key, partition=self.study, metadata=metadata, tags={DATA_VERSION: version[:16]}))
-
-    def _check(
-        self,
-        asset: str,
-        check: str,
-        passed: bool,
-        words: str,
-        severity: dg.AssetCheckSeverity = dg.AssetCheckSeverity.WARN,
-    ) -> None:
-        self.send(evaluation(self.study, asset, check, passed, words, severity))
+        self._send(
+            dg.AssetObservation(key, partition=self._study, metadata=metadata, tags={DATA_VERSION: version[:16]})
+        )
 
 
-def evaluation(
-    study: str, asset: str, check: str, passed: bool, words: str, severity: dg.AssetCheckSeverity, **counts: int
-) -> dg.AssetCheckEvaluation:
-    """The UI reads a description as Markdown, and `words` may hold a server's or a user's text."""
-    return dg.AssetCheckEvaluation(
-        dg.AssetKey(asset),
-        check,
-        passed,
-        counts,
-        severity=severity,
-        description=as_markdown(f"{study}: {words}"),
-        partition=study,
-    )
+def send_checks(instance: dg.DagsterInstance, send: Callable[[Event], object], assets: Collection[str]) -> None:
+    studies = _stored(instance, instance.get_dynamic_partitions(str(STUDIES.name)))
+    for asset in sorted(assets):
+        found = {name: one for name, shown in sorted(studies.items()) if (one := shown.complaints.get(asset))}
+        words = "\n\n".join(as_markdown(f"{name}: {one.words}") for name, one in found.items()) or "In every study."
+        severity = dg.AssetCheckSeverity("ERROR" if any(one.is_error for one in found.values()) else "WARN")
+        check = VALID if asset == STUDY_FILE else UP_TO_DATE
+        send(dg.AssetCheckEvaluation(dg.AssetKey(asset), check, not found, severity=severity, description=words))
+
+
+def drop_partition(instance: dg.DagsterInstance, study: str) -> None:
+    instance.delete_dynamic_partition(str(STUDIES.name), study)
+    ShownStates(instance, study, instance.report_runless_asset_event).withdraw()
+
+
+def _stored(instance: dg.DagsterInstance, studies: Collection[str]) -> dict[str, _Shown]:
+    stored = instance.daemon_cursor_storage.get_cursor_values(set(map(_key, studies))) if studies else {}
+    return {study: _Shown.model_validate_json(stored.get(_key(study), "{}")) for study in studies}
+
+
+def _key(study: str) -> str:
+    return f"ideatrace/shown/{study}"

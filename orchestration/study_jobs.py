@@ -1,6 +1,5 @@
 """The jobs that work on one study, which the UI and the command line share: `study` and `train`."""
 
-import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import Enum
@@ -22,13 +21,6 @@ class StudyConfig(dg.Config):
     until: Until = Field(Until["end"], description=f"Stop after this stage: {', '.join(STAGES)}, or the end.")
     refresh_corpus: bool = Field(False, description="First take new papers and counts from the services.")
     agree_to_new_calls: bool = Field(False, description="Agree to the paid calls that an upgrade adds, as --yes does.")
-
-
-@dg.logger(description="The UI has the log, so the terminal gets none.")
-def no_console(context: dg.InitLoggerContext) -> logging.Logger:
-    logger = logging.Logger("ideatrace")
-    logger.addHandler(logging.NullHandler())
-    return logger
 
 
 @contextmanager
@@ -73,8 +65,6 @@ def _job(name: str, step: dg.OpDefinition, description: str) -> dg.JobDefinition
         description=description,
         partitions_def=STUDIES,
         executor_def=dg.in_process_executor,
-        logger_defs={"no_console": no_console},
-        config={"loggers": {"no_console": {}}},
     )
     def job() -> None:
         step()

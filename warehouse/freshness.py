@@ -104,16 +104,18 @@ class Freshness:
         return {recipe.name for recipe in self.recipes if recipe.table.stage in stages}
 
     def needed_for(self, names: Collection[str], builds: Mapping[str, Build]) -> set[str]:
-        """These tables and their inputs. A subject is published whole, so its other built tables come along,
-        unless they belong to a stage that was not asked for.
+        """These tables and their inputs, with those earlier tables that must be replaced for them to be published.
+
+        A subject is published whole, so its tables of the same stages come along. So does any that calls no model.
         """
         asked = [recipe for recipe in self.recipes if self.wanted[recipe.name]]
         needed = with_inputs(asked, names)
         tables = [recipe.table for recipe in asked if recipe.name in needed]
         subjects, stages = {table.subject for table in tables}, {ANALYSIS, *(table.stage for table in tables)}
-        along = (recipe.name for recipe in asked if recipe.table.subject in subjects and recipe.name in builds)
-        reach = with_inputs(asked, along) & {recipe.name for recipe in asked if recipe.table.stage in stages}
-        return needed | reach
+        earlier = [recipe.table for recipe in asked if recipe.name in builds]
+        along = with_inputs(asked, (table.name for table in earlier if table.subject in subjects))
+        along &= {recipe.name for recipe in asked if recipe.table.stage in stages}
+        return needed | along | {table.name for table in earlier if table.stage == ANALYSIS}
 
     def due(self, builds: Mapping[str, Build], reach: Collection[str]) -> list[str]:
         """The stale, failed or incomplete tables within `reach` that the study asks for, and that a run can build."""

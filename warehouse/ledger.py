@@ -1,16 +1,17 @@
 """The ledger: every expensive result, kept as it arrives, and what was paid for it."""
 
 import hashlib
+import itertools
 import json
 import sqlite3
 import threading
 import time
 import uuid
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,17 @@ def connect(path: Path) -> sqlite3.Connection:
 def digest(*parts: Any) -> str:
     """A hash of JSON values that is the same in every process and release."""
     return hashlib.sha256(_canonical(parts).encode()).hexdigest()
+
+
+def digests(*parts: Any) -> Callable[[Any], str]:
+    """Gives `digest(*parts, last)` for any `last`, and reads the parts only once."""
+    start = hashlib.sha256(_canonical(parts)[:-1].encode())
+
+    def ending_in(last: Any) -> str:
+        (whole := start.copy()).update(f",{_canonical(last)}]".encode())
+        return whole.hexdigest()
+
+    return ending_in
 
 
 @dataclass(frozen=True)
@@ -108,6 +120,7 @@ class Ledger:
         self._traits: dict[tuple[str, str], str] = {}
         self._traits_lock, self._booked_lock = threading.Lock(), threading.Lock()
         self.booked = 0.0
+        self._name, self._reservations = uuid.uuid4().hex, itertools.count()
 
     def close(self) -> None:
         self._writer.submit(self._commit)
@@ -135,13 +148,16 @@ class Ledger:
         rows = self._reads.execute(query, (self._listed(keys),))
         return {key: Entry(key, json.loads(value), *rest) for key, value, *rest in rows}
 
-    def put(self, account: Account, entries: Sequence[Entry]) -> None:
-        """A served model's replies were charged as they came. Any other result is charged here."""
+    def put(self, account: Account, entries: Sequence[Entry], wait: bool = True) -> None:
+        """A served model's replies were charged as they came. Any other result is charged here.
+
+        Without `wait` the write has only begun, and any later one that waits ends after it.
+        """
         payer, now = (account.study, account.stage, account.model), time.time()
         rows = [(e.key, *payer, now, e.input_tokens, e.output_tokens, json.dumps(e.value), e.data) for e in entries]
         usage = Usage(sum(e.input_tokens for e in entries), sum(e.output_tokens for e in entries))
         charged = [self._booking(account, Charge(usage, len(entries)))] if entries and not account.served else []
-        self._write(("insert or ignore into results values (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows), *charged)
+        self._write(("insert or ignore into results values (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows), *charged, wait=wait)
 
     def charge(self, account: Account, charge: Charge | None, reservation: str | None = None) -> None:
         """Books a charge, if there is one, in the place of its reservation.
@@ -153,7 +169,7 @@ class Ledger:
 
     def reserve(self, account: Account, cost: float) -> str:
         """Notes the most that a call can cost before it is sent. If no reply ever comes, the note stays."""
-        reservation = uuid.uuid4().hex
+        reservation = f"{self._name}-{next(self._reservations)}"
         self._write(("insert into reservations values (?, ?, ?)", [(reservation, account.study, cost)]))
         return reservation
 
@@ -241,7 +257,7 @@ class Ledger:
         with self._booked_lock:
             self.booked += cost or 0
         marks = charge.batched, charge.overran, charge.answered_by, charge.receipt
-        row = (*payer, time.time(), charge.calls, *astuple(charge.usage), cost, *marks)
+        row = (*payer, time.time(), charge.calls, *vars(charge.usage).values(), cost, *marks)
         return f"insert or ignore into charges values ({', '.join('?' * len(row))})", [row]
 
     def _settled(self, query: str, parameters: Any) -> list[Any]:
@@ -256,11 +272,12 @@ class Ledger:
             self._used.update(distinct)
         return json.dumps(distinct)
 
-    def _write(self, *statements: _Statement) -> None:
+    def _write(self, *statements: _Statement, wait: bool = True) -> None:
         done: Future[None] = Future()
         self._waiting.append(([(statement, rows) for statement, rows in statements if rows], done))
         self._writer.submit(self._commit)
-        done.result()
+        if wait:
+            done.result()
         self.require_writable()
 
     def _commit(self) -> None:

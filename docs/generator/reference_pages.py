@@ -26,6 +26,7 @@ from ideatrace.studies.providers import PROVIDERS
 from ideatrace.studies.schema import Study
 from ideatrace.studies.section import Section, as_written
 from ideatrace.warehouse.declaration import Table
+from ideatrace.warehouse.publishing.views import CATALOG, result_views
 from ideatrace.warehouse.subjects import SUBJECTS
 from ideatrace.warehouse.tables.runs import RUN_TABLES
 
@@ -206,8 +207,10 @@ def _short(value: Any) -> Any:
 
 
 def tables() -> list[tuple[Table, tuple[str, ...]]]:
-    """Every table with the tables that it reads, by name."""
+    """Every table and view with the tables that it reads, by name."""
     found = [*((recipe.table, recipe.inputs) for recipe in recipes()), *((table, ()) for table in RUN_TABLES)]
+    views = result_views([table for table, _ in found])
+    found += [*((view.table, view.inputs) for view in views), (CATALOG, ())]
     return sorted(found, key=lambda one: one[0].name)
 
 

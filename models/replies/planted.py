@@ -4,7 +4,7 @@ A judge cannot echo what it never saw. Any other text stays as it is, to the byt
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from ..interface import Field
@@ -20,12 +20,20 @@ def defused(text: str, fields: Sequence[Field]) -> str:
     return _defused(text, tuple(field for field in fields if field.kind == "score"))
 
 
+def _members(text: str) -> Iterator[re.Match[str]]:
+    """As `finditer`, which is slow for a pattern that only looks ahead."""
+    at = -1
+    while (at := text.find('"', at + 1)) >= 0:
+        if member := _MEMBER.match(text, at):
+            yield member
+
+
 # A set's papers are shown again with each of its ideas.
 @lru_cache(4096)
 def _defused(text: str, scores: tuple[Field, ...]) -> str:
     names = {field.name for field in scores}
     kept, at = [], 0
-    for member in filter(None, (_MEMBER.match(text, quote.start()) for quote in re.finditer('"', text))):
+    for member in _members(text):
         is_key = ":" in member[1] or "{" in text[: member.start()]
         if member.start() >= at and member_name(member[2]) in names and is_key:
             kept.append(text[at : member.start()])

@@ -123,8 +123,9 @@ class ServedModel:
 
         def send(left_out: frozenset[str]) -> Reply | CallError:
             sent = without(body, left_out)
+            text = json.dumps(sent).encode()
             try:
-                return self.server.post(_PATH, sent, [request.prompt], limit_of(sent), MOST_BYTES, self.read)
+                return self.server.post(_PATH, text, [request.prompt], limit_of(sent, len(text)), MOST_BYTES, self.read)
             except CallError as error:
                 if error.failure.status != "rejected" or error.hopeless or not error.about_parameters:
                     raise
@@ -174,10 +175,10 @@ def without(body: Mapping[str, Any], names: frozenset[str]) -> dict[str, Any]:
     return {name: value for name, value in body.items() if name not in names}
 
 
-def limit_of(body: Mapping[str, Any]) -> Limit:
-    """No token is shorter than a byte."""
+def limit_of(body: Mapping[str, Any], size: int | None = None) -> Limit:
+    """No token is shorter than a byte. `size` is the body's as JSON, where that is known."""
     caps = [cap for name in ("max_tokens", "max_completion_tokens") if isinstance(cap := body.get(name), int)]
-    return Limit(len(json.dumps(body)), max(caps) * (body.get("n") or 1) if caps and min(caps) > 0 else None)
+    return Limit(size or len(json.dumps(body)), max(caps) * (body.get("n") or 1) if caps and min(caps) > 0 else None)
 
 
 def _by_trial(

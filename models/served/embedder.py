@@ -1,5 +1,6 @@
 """Embeddings from an OpenAI-compatible server."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -63,7 +64,9 @@ class ServedEmbedder:
         limit = Limit(sum(len(text.encode()) + TEMPLATE_TOKENS for text in inputs), 0)
         most_bytes, read = _BYTES_A_VECTOR * (len(inputs) + 1), partial(self._checked, len(inputs))
         try:
-            vectors, tokens = self._server.post("/embeddings", body, inputs, limit, most_bytes, read)
+            vectors, tokens = self._server.post(
+                "/embeddings", json.dumps(body).encode(), inputs, limit, most_bytes, read
+            )
         except CallError as error:
             if encoding == "float" or error.hopeless or error.failure.status != "rejected":
                 raise

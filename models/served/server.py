@@ -1,6 +1,5 @@
 """Requests to an OpenAI-compatible server: the key, the threads, backoff, and when to give up."""
 
-import json
 import os
 import threading
 import time
@@ -122,7 +121,7 @@ class Server:
     def post(
         self,
         path: str,
-        body: dict[str, Any],
+        body: bytes,
         texts: list[str],
         limit: Limit,
         most_bytes: int,
@@ -133,11 +132,9 @@ class Server:
         `texts` are the request's prompt or inputs.
         """
 
-        sent = json.dumps(body, separators=(",", ":")).encode()
-
         def attempt() -> Result:
             with self.meter.billing(limit) as bill:
-                payload = self._send(path, sent, most_bytes, texts, bill)
+                payload = self._send(path, body, most_bytes, texts, bill)
             try:
                 self.meter.require_same("name", named(payload, "model") if bill.charge else None)
                 return read(payload)

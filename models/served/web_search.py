@@ -1,5 +1,6 @@
 """The web search tool of OpenAI's Responses API, and the pages that it returned. The model's own text is not read."""
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -143,7 +144,9 @@ def search_each(
     def call(key: str) -> None:
         body = without_unset(settings | {"input": prompts[key]} | (spec.extra_body or {}))
         try:
-            result = server.post("/responses", body, [prompts[key]], _ANY_SIZE, MOST_BYTES, _checked)
+            result = server.post(
+                "/responses", json.dumps(body).encode(), [prompts[key]], _ANY_SIZE, MOST_BYTES, _checked
+            )
         except CallError as error:
             result = error.failure
         keep(key, result)

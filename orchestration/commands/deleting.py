@@ -3,7 +3,6 @@
 import shutil
 from contextlib import closing
 
-from ...assets.dagster_assets import STUDIES
 from ...assets.graph import recipes
 from ...studies.errors import IdeatraceError, counted, unknown
 from ...warehouse import ledger
@@ -18,6 +17,7 @@ from ...warehouse.records.studies import Records
 from ...warehouse.storage import duckdb_files
 from ..instance import open_instance
 from ..locks import idle
+from ..shown_states import drop_partition
 from ..study_files import study_name
 from ..terminal import confirm, show, show_table
 from .plan import size
@@ -49,7 +49,7 @@ def remove_study(home: Home, wanted: str, yes: bool) -> None:
         home.imported_study(name).unlink(missing_ok=True)
         if home.dagster.exists():
             with open_instance(home) as instance:
-                instance.delete_dynamic_partition(str(STUDIES.name), name)
+                drop_partition(instance, name)
     show(f"Removed {name}. `ideatrace prune` deletes the calls that no other study uses.")
 
 

@@ -20,7 +20,7 @@ from ...warehouse.user_cache import cached
 from .. import attribution, ideas
 from ..elements.layout import Finding
 from ..elements.study_view import StudyView
-from ..elements.wording import AUDIT_PAPER, PAPER, SETS_PAPER, SMALL_JUDGE, STARTER, STARTER_CHART, listed, spaced
+from ..elements.wording import AUDIT_PAPER, PAPER, SETS_PAPER, SMALL_JUDGE, STARTER, STARTER_CHART, listed
 from .idea_sample import sample_ideas, script_json
 from .parts import caveats, findings, kept_parts, methods_paragraph, sections
 from .prompts import used_prompts
@@ -55,7 +55,7 @@ class Summary:
 def summarise(view: StudyView) -> Summary:
     alike: dict[tuple[str, str], list[str]] = {}
     for subject, row in sorted(view.kept.items()):
-        alike.setdefault((f"{row['published_at']:%Y-%m-%d %H:%M}", row["reason"]), []).append(spaced(subject))
+        alike.setdefault((f"{row['published_at']:%Y-%m-%d %H:%M}", row["reason"]), []).append(subject.replace("_", " "))
     outdated = [
         f"Outdated: the results of {listed(subjects)} are those of {when} UTC. Since then {reason}."
         for (when, reason), subjects in alike.items()

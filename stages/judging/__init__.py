@@ -1,5 +1,5 @@
 """How good and how new the ideas are."""
 
-from .scores import verdict_request
+from .scores import VerdictPrompt
 
-__all__ = ["verdict_request"]
+__all__ = ["VerdictPrompt"]

@@ -19,7 +19,7 @@ from ...studies.sections.judging import UNAIDED, Judging, LabelledFile, Rubric
 from ...warehouse.ledger import digest
 from ...warehouse.tables.judging import CALIBRATION_RESULTS, CALIBRATION_VERDICTS
 from ..literature import ShownPaper
-from .scores import form_of, verdict_request, verdicts
+from .scores import VerdictPrompt, form_of, verdicts
 
 _NO_TOPIC = "not given"
 _Row = dict[str, Any]
@@ -73,10 +73,8 @@ def _judged(study: Study, calls: Calls, task: _Task) -> Iterator[_Row]:
     wanted = [at for at in task.chosen if any(labels.first[at] is not None for labels in task.labels)]
     asked = {at: task.items[at] for at in wanted if shown[at] or rubric.against == "nothing"}
     for judge in rubric.judges:
-        requests = [
-            verdict_request(study.prompts, judge, rubric, item.topic or _NO_TOPIC, item.idea, shown[at], max_tokens)
-            for at, item in asked.items()
-        ]
+        prompt = VerdictPrompt(study.prompts, judge, rubric, max_tokens)
+        requests = [prompt.request(item.topic or _NO_TOPIC, item.idea, shown[at]) for at, item in asked.items()]
         outcomes = dict(
             zip(asked, ask(calls, judge, requests, study.calibration.attempts or usual.attempts), strict=True)
         )

@@ -68,27 +68,28 @@ def shown_idea(idea: Mapping[str, Any]) -> dict[str, str | None]:
     return {name: idea[name] for name in IDEA_FIELDS} | {"text": idea["reply"] if idea["format"] == TEXT else None}
 
 
-def verdict_request(
-    prompts: Prompts,
-    judge: ModelSpec,
-    rubric: Rubric,
-    topic: str,
-    idea_fields: Mapping[str, str | None],
-    papers: Sequence[ShownPaper],
-    max_tokens: int,
-) -> Request:
-    """`idea_fields` holds the five fields, or a `text`. The request has no `draw`."""
-    form = form_of(rubric)
-    fields = dict.fromkeys((*IDEA_FIELDS, "text")) | dict(idea_fields)
-    idea = {name: text and defused(text, form) for name, text in fields.items()}
-    labelled = (f"{name.replace('_', ' ').capitalize()}: {idea[name]}" for name in IDEA_FIELDS)
-    shown: dict[str, Any] = {"idea": idea, "whole_idea": idea["text"] or "\n".join(labelled)}
-    if rubric.against != "nothing":
-        shown["papers"] = [_defused_paper(paper, form) for paper in papers]
-    prompt, sampling = Prompt(rubric.name, prompts, judge, form, rubric.template), Sampling()
-    if not judge.provider.token_probabilities:
-        sampling = sampling_for(judge, replace(usual_sampling("judge", prompts, judge), max_tokens=max_tokens))
-    return Request(prompt.render(topic=topic, low=rubric.low, high=rubric.high, **shown), form, sampling)
+class VerdictPrompt:
+    """How one judge is asked for one rubric's verdict."""
+
+    def __init__(self, prompts: Prompts, judge: ModelSpec, rubric: Rubric, max_tokens: int) -> None:
+        self._rubric, self._form, self._sampling = rubric, form_of(rubric), Sampling()
+        self._prompt = Prompt(rubric.name, prompts, judge, self._form, rubric.template)
+        if not judge.provider.token_probabilities:
+            usual = usual_sampling("judge", prompts, judge)
+            self._sampling = sampling_for(judge, replace(usual, max_tokens=max_tokens))
+
+    def request(self, topic: str, idea_fields: Mapping[str, str | None], papers: Sequence[ShownPaper]) -> Request:
+        """`idea_fields` holds the five fields, or a `text`. The request has no `draw`."""
+        rubric, form = self._rubric, self._form
+        fields = dict.fromkeys((*IDEA_FIELDS, "text")) | dict(idea_fields)
+        idea = {name: text and defused(text, form) for name, text in fields.items()}
+        labelled = (f"{name.replace('_', ' ').capitalize()}: {idea[name]}" for name in IDEA_FIELDS)
+        shown: dict[str, Any] = {"idea": idea, "whole_idea": idea["text"] or "\n".join(labelled)}
+        if rubric.against != "nothing":
+            shown["papers"] = [_defused_paper(paper, form) for paper in papers]
+        return Request(
+            self._prompt.render(topic=topic, low=rubric.low, high=rubric.high, **shown), form, self._sampling
+        )
 
 
 def verdicts(rubric: Rubric, outcome: Outcome) -> Iterator[dict[str, Any]]:
@@ -117,18 +118,17 @@ def judge_ideas(
     rows = []
     for judge in judging.all_judges:
         requests, subjects = [], []
-        for rubric, sample in samples:
+        for rubric, sample in (one for one in samples if judge in one[0].judges):
+            prompt = VerdictPrompt(study.prompts, judge, rubric, judging.max_tokens)
             about = {"judge": judge.title, "format": reply_format(judge, form_of(rubric))}
-            for idea in sample.iter_rows(named=True) if judge in rubric.judges else ():
+            for idea in sample.iter_rows(named=True):
                 name = idea["idea_id"]
                 if rubric.against == "prior_work" and name not in prior:
                     outcome = lacking.get(name, Outcome(SEARCH_FAILED, detail="no search was made"))
                     rows += [about | {"idea_id": name} | verdict for verdict in verdicts(rubric, outcome)]
                     continue
                 beside = prior[name] if rubric.against == "prior_work" else shown.get(idea["set_id"], [])
-                request = verdict_request(
-                    study.prompts, judge, rubric, idea["topic"], shown_idea(idea), beside, judging.max_tokens
-                )
+                request = prompt.request(idea["topic"], shown_idea(idea), beside)
                 requests.append(replace(request, draw=(idea["set_id"], idea["sample"])))
                 subjects.append((rubric, about | {"idea_id": name}))
         if edited := sum(REMOVED in request.prompt for request in requests):

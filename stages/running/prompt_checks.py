@@ -18,7 +18,7 @@ from ...studies.sections.judging import BUILT_IN, METRICS, Rubric
 from ..audit import Question, SuggestionPrompt
 from ..idea_sets import GOLD_FORM, ROLE_FORM, Paper, TaskPrompt
 from ..ideas import IdeaPrompt
-from ..judging import verdict_request
+from ..judging import VerdictPrompt
 from ..literature import ShownPaper
 
 _IDEA, _OTHER_IDEA = (dict.fromkeys((*IDEA_FIELDS, "text"), text) for text in ("One", "Other"))
@@ -67,7 +67,7 @@ def _checker(study: Study, name: str, form: tuple[Field, ...], **values: Any) ->
 
 def _check_rubric(study: Study, rubric: Rubric, file: Path, papers: list[ShownPaper]) -> None:
     def showing(idea: Mapping[Any, str | None], papers: list[ShownPaper] = papers) -> str:
-        return verdict_request(study.prompts, JSON_WRITER, rubric, "Topic", idea, papers, 1).prompt
+        return VerdictPrompt(study.prompts, JSON_WRITER, rubric, 1).request("Topic", idea, papers).prompt
 
     if showing(_IDEA) == showing(_OTHER_IDEA):
         raise _not_shown(file, f"`idea`{_WHOSE_FIELDS}")

@@ -23,6 +23,10 @@ class TableState:
     rows: int | None = None
     complete: bool = False
 
+    @property
+    def in_words(self) -> str:
+        return f"{'incomplete' if self.state == 'fresh' and not self.complete else self.state}: {self.reason}"
+
 
 def standings_now(home: Home, study: Study, recipes: Sequence[Recipe]) -> dict[str, Standing]:
     """It reads no file that a run holds."""

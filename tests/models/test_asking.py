@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 from fakes.openai_server import HANG_UP, Http, answer_to, completion, error
-from ideatrace.models.asking import _key, ask
+from ideatrace.models.asking import _keys, ask
 from ideatrace.models.interface import Field, Request, Sampling
 from ideatrace.models.replies.idea_form import IDEA_FORM
 from ideatrace.models.served.server import LAST_CHANCES
@@ -60,7 +60,7 @@ def test_a_revision_lets_a_server_move(calls, server):
 def test_keys_never_change_or_users_would_pay_again():
     request = Request("p", (Field("a", "A", "line"),), Sampling(temperature=1.0), ("s", 1))
     # sha256sum of ["reply",{"model":"m"},"p",[["a","A","line",0,0]],{"temperature":1.0},0,["s",1],0]
-    assert _key({"model": "m"}, request, 0, 0) == "f676ac918687cd8b47c9fcff8e4f397fffd4a6c532a44e6ddfd612a95c14491b"
+    assert _keys({"model": "m"}, request, 0)(0) == "f676ac918687cd8b47c9fcff8e4f397fffd4a6c532a44e6ddfd612a95c14491b"
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from ideatrace.models.idea_sets.cards import Card
 from ideatrace.models.idea_sets.judges import CardJudge
 from ideatrace.models.prompts import usual_sampling
 from ideatrace.models.replies.parsing import MalformedError
-from ideatrace.stages.judging.scores import verdict_request
+from ideatrace.stages.judging.scores import VerdictPrompt
 from ideatrace.studies.model_spec import ModelSpec
 from ideatrace.studies.schema import Prompts
 from ideatrace.studies.sections.judging import BUILT_IN
@@ -134,7 +134,9 @@ def test_a_stored_reply_that_has_become_usable_never_displaces_the_one_that_was_
 def judge(calls, model, prompts=None, ideas=1):
     spec, prompts = ModelSpec(**model), prompts or Prompts()
     texts = ({"text": f"Idea {number}"} for number in range(ideas))
-    return ask(calls, spec, [verdict_request(prompts, spec, BUILT_IN["quality"], "T", t, [], 99) for t in texts], 3)
+    return ask(
+        calls, spec, [VerdictPrompt(prompts, spec, BUILT_IN["quality"], 99).request("T", t, []) for t in texts], 3
+    )
 
 
 def temperatures(server):

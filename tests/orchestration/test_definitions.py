@@ -227,4 +227,4 @@ def test_groups_tiers_and_sql_are_there_to_find(ui):
     groups = {name: graph.get(dg.AssetKey(name)).group_name for name in ("diversity", "citation_gaps", "cocitations")}
     assert list(groups.values()) == ["diversity", "audit/bias", "corpus/network"]
     assert 18 <= len(dg.AssetSelection.tag("tier", "result").resolve(graph)) <= 24
-    assert "from cell_distances" in graph.get(dg.AssetKey("diversity")).description
+    assert "join cell_distances" in graph.get(dg.AssetKey("diversity")).description

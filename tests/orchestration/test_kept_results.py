@@ -111,7 +111,7 @@ def test_after_any_runs_each_subject_is_one_whole_version_and_fresh_means_curren
     for version in versions:
         lab.run(version)
         whole.append(published(lab))
-    draw, seen = random.Random(3), set()
+    draw, seen = random.Random(1), set()
     for _ in range(8):
         number, until = draw.randrange(3), draw.choice(["corpus", "literature", "ideas", "ideas", "judging"])
         lab.run(versions[number], "--until", until)

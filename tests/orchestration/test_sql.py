@@ -39,7 +39,7 @@ def test_without_a_query_it_lists_the_results_that_have_rows(lab):
     assert "diversity_effects" in names and not {"judge_scores", "pair_distances"} & set(names)
 
 
-@pytest.mark.parametrize(("typed", "meant"), [("idea_overveiw", "idea_overview"), ("scores", "judge_scores")])
+@pytest.mark.parametrize(("typed", "meant"), [("idea_overveiw", "idea_overview"), ("judgescore", "judge_scores")])
 def test_an_unknown_name_gets_the_nearest_ones(lab, typed, meant):
     ended = lab.command("sql", f"from {typed}")
     assert ended.code == 1 and f'no table "{typed}"' in ended.err and meant in ended.err
@@ -61,7 +61,8 @@ def test_latex_keeps_text_as_text(lab):
     ]
     rows = [line.removesuffix(r" \\").split(" & ") for line in lines[4:-2]]
     assert [row[1:] for row in rows] == [["$-0.5$", ""]] * len(TEXTS) and rows[3][0].startswith("{[}")
-    assert [LatexNodes2Text().latex_to_text(row[0]) for row in rows[::2]] == TEXTS[::2]
+    assert [LatexNodes2Text().latex_to_text(row[0]) for row in rows[2::2]] == TEXTS[2::2]
+    assert rows[0][0] == r"a \textless{}b"
 
 
 def test_the_views_outlive_the_removal_of_a_study(lab):

@@ -57,14 +57,17 @@ def kept_subjects(
             continue
         if standing.build is None:
             first = standing.waits_for or name
-            stale = Obstacle(f"{name} has not been built again", standings[first].reason)
+            stale = Obstacle(f"{first} has not been built again", standings[first].reason)
             failed = standings[first].state == "failed"
             kept.setdefault(recipe.table.subject, Obstacle(f"{first} failed: {troubles[first]}") if failed else stale)
-        elif name in troubles and _loses_rows(working, recipe.table):
-            kept.setdefault(recipe.table.subject, Obstacle(f"the new {name} would lack results: {troubles[name]}"))
+        elif name in troubles or "status" in recipe.table.schema:
+            behind = with_inputs(recipes, [name])
+            causes = [trouble for table, trouble in troubles.items() if table in behind]
+            if causes and _loses_rows(working, recipe.table):
+                kept.setdefault(recipe.table.subject, Obstacle(f"the new {name} would lack results: {causes[0]}"))
 
     subjects = {recipe.name: recipe.table.subject for recipe in recipes}
-    built = [recipe for recipe in recipes if (build := standings[recipe.name].build) and build.rows]
+    built = [recipe for recipe in recipes if standings[recipe.name].state == "fresh"]
     while more := {
         recipe.table.subject: kept[subjects[name]]
         for recipe in built

@@ -21,6 +21,9 @@ from ..user_cache import cached
 from .migration import upgrade
 from .views import define_views
 
+# Vectors shrink by an eighth in groups of this size, and grow by half in DuckDB's usual ones of 122,880 rows.
+_ROWS_A_GROUP = 8192
+
 
 def require_publishable(home: Home) -> int:
     """The warehouse's format. A newer one is refused, before a run spends anything."""
@@ -61,7 +64,7 @@ def drafting(
             if connection is None:
                 connection = stack.enter_context(duckdb.connect(config=duckdb_files.OFFLINE))
                 connection.execute(f"set temp_directory = {literal(f'{draft}.tmp')}; set enable_progress_bar = false")
-            options = f"storage_version '{duckdb_files.STORAGE_VERSION}'"
+            options = f"storage_version '{duckdb_files.STORAGE_VERSION}', row_group_size {_ROWS_A_GROUP}"
             try:
                 connection.execute(f"attach {literal(str(draft))} as published ({options})")
             except duckdb.IOException:

@@ -57,6 +57,9 @@ def sparing(connection: duckdb.DuckDBPyConnection, table: str, *, compress: bool
         settings = {"memory_limit": "800MB" if table in _BULK_TABLES else "1GB", "threads": min(4, os.cpu_count() or 1)}
     if settings and not compress:
         settings["force_compression"] = "uncompressed"
+    elif is_of_vectors(table):
+        # DuckDB would choose it too, after trying the others.
+        settings["force_compression"] = "alprd"
     try:
         for name, value in settings.items():
             connection.execute(f"set {name} = '{value}'")

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from fakes.openai_server import answer_to, completion, error
-from ideatrace.models.asking import _key, ask
+from ideatrace.models.asking import _keys, ask
 from ideatrace.models.interface import Request, Sampling
 from ideatrace.models.replies.idea_form import IDEA_FORM
 from ideatrace.studies.model_spec import ModelSpec
@@ -67,7 +67,7 @@ def test_extra_body_adds_to_the_switch_and_can_remove_a_part(calls, server):
 def test_unset_keeps_its_key_and_its_reply_and_each_setting_is_a_call_of_its_own(calls, server):
     server.script = replying("<think>Hm.</think>", {"completion_tokens_details": {"reasoning_tokens": 7}})
     unset = asked(calls, server)
-    assert unset.key == _key({"model": "openai/writer", "base_url": server.url}, REQUEST, 0, 0)
+    assert unset.key == _keys({"model": "openai/writer", "base_url": server.url}, REQUEST, 0)(0)
     stored = calls.ledger.get([unset.key])[unset.key].value
     assert stored.keys() == {"text", "format", "finish", "input_tokens", "output_tokens"}
     assert stored["text"].startswith("<think>") and not about_reasoning(calls)

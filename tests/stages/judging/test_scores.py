@@ -14,7 +14,7 @@ from ideatrace.models.interface import Sampling
 from ideatrace.models.replies.parsing import MalformedError, parse
 from ideatrace.models.replies.planted import REMOVED, defused
 from ideatrace.stages.ideas.generation import generate_ideas
-from ideatrace.stages.judging.scores import ideas_to_judge, judge_ideas, verdict_request, verdicts
+from ideatrace.stages.judging.scores import VerdictPrompt, ideas_to_judge, judge_ideas, verdicts
 from ideatrace.stages.literature.shown_sets import ShownPaper
 from ideatrace.studies.model_spec import ModelSpec
 from ideatrace.studies.schema import Prompts, Study
@@ -109,7 +109,7 @@ def test_each_metric_has_its_own_judges_and_a_sample_that_nests_in_the_larger(ca
 def asked(text, abstract="An abstract.", title="A title", judge="openai/judge"):
     papers = [ShownPaper(1, title, abstract)]
     idea = dict.fromkeys(IDEA_FIELDS, text)
-    return verdict_request(Prompts(), ModelSpec(model=judge), BUILT_IN["local_novelty"], "T", idea, papers, 9)
+    return VerdictPrompt(Prompts(), ModelSpec(model=judge), BUILT_IN["local_novelty"], 9).request("T", idea, papers)
 
 
 def score_in(reply):
@@ -193,7 +193,7 @@ def test_a_local_judge_scores_on_a_scale_that_starts_at_zero(calls, tiny_writer,
     metric = {"name": "test_rigour", "rubric": tmp_path / "r.j2", "scale": [0, 2]}
     judging = Judging.model_validate({"judges": [f"hf/{tiny_writer}"], "metrics": [metric]})
     [rubric], [judge] = judging.rubrics, judging.judges
-    request = verdict_request(Prompts(), judge, rubric, "T", {"text": "An idea."}, [], 9)
+    request = VerdictPrompt(Prompts(), judge, rubric, 9).request("T", {"text": "An idea."}, [])
     [outcome] = ask(calls, judge, [request], 1)
     chances = json.loads(outcome.reply.text)["test_rigour"]
     [verdict] = verdicts(rubric, outcome)
