@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from ..warehouse.declaration import Table
+from ..stages.running.usable_rows import holds_replies
 from ..warehouse.recipe import Recipe
 from .graph import recipes
 
@@ -28,10 +28,6 @@ def upstream_of(recipe: Recipe) -> list[dg.AssetKey]:
 
 def behind_report() -> list[dg.AssetKey]:
     return [dg.AssetKey(recipe.name) for recipe in recipes() if recipe.table.tier == "result"]
-
-
-def holds_replies(table: Table) -> bool:
-    return table.models is not None and "status" in table.schema
 
 
 def file_specs() -> Iterator[dg.AssetSpec]:

@@ -9,7 +9,7 @@ from ..assets.graph import recipes
 from ..sources.library.shared import last_updates
 from ..stages.running.refreshing import follows, scheduled
 from ..stages.running.table_states import standings_now, table_states
-from ..studies.errors import IdeatraceError
+from ..studies.errors import describe
 from ..warehouse.fingerprints import file_stamps, settings_hash
 from ..warehouse.home import Home
 from ..warehouse.ledger import digest
@@ -103,9 +103,10 @@ def _look_at(home: Home, folder: Path, instance: dg.DagsterInstance, name: str) 
             ]
             shown.file(path, {section: settings_hash(value) for section, value in study})
             shown.tables(table_states(home, name, standings), troubles)
-    except IdeatraceError as error:
+    except Exception as error:
+        # Whatever is wrong with one study, the others are still looked at.
         shown.is_new("stamps", "")
-        shown.mistake(mistake := str(error))
+        shown.mistake(mistake := describe(error))
     if not is_running(home, name):
         shown.tell()
     return mistake

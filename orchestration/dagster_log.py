@@ -8,11 +8,11 @@ from pathlib import Path
 
 import dagster as dg
 
-from ..assets.dagster_assets import REPORT, USABLE, behind_report, holds_replies, upstream_of
+from ..assets.dagster_assets import REPORT, USABLE, behind_report, upstream_of
 from ..report.page import Summary
 from ..stages.running.study_run import StudyRun
 from ..stages.running.table_states import table_states
-from ..stages.running.usable_rows import in_words, statuses
+from ..stages.running.usable_rows import holds_replies, in_words, statuses
 from ..studies.errors import IdeatraceError, counted, describe
 from ..studies.escaping import as_markdown
 from ..warehouse.declaration import Table, identifier
@@ -129,7 +129,7 @@ class DagsterLog(RunLog):
             rows = build.offenders.get(check.name, 0)
             self._check(name, check.name, not rows, f"{counted(rows, 'row')} against it", "ERROR", offending_rows=rows)
         if holds_replies(table):
-            counts = statuses(self._run.working.rows(name))
+            counts = statuses(table, self._run.working.rows(name))
             self._check(name, USABLE, set(counts) <= {"ok"}, in_words(counts) or "no rows", "WARN", **counts)
 
     def _check(self, table: str, check: str, passed: bool, words: str, severity: str, /, **counts: int) -> None:

@@ -38,7 +38,7 @@ class _Shared(DagsterLog):
 
 
 def execute_study(run: StudyRun, path: Path, options: RunOptions, terminal: RunLog) -> None:
-    config = {"until": options.until or "end", "refresh_corpus": options.refresh_corpus}
+    config = {"until": str(options.until or "end"), "refresh_corpus": options.refresh_corpus}
     ops = {RUN_STUDY: {"config": config}}
     _execute(run, path, terminal, study_job, ops, lambda log: run_study(run, path, options, log))
 

@@ -130,7 +130,9 @@ def publishing(run: StudyRun, path: Path, log: RunLog) -> Iterator[None]:
         yield
         standings = run.standings().values()
         if all(standing.state in ("fresh", "not asked for") for standing in standings):
-            run.working.mark_finished(time.time() if all(one.complete for one in standings) else None)
+            # With any trouble, earlier results may stay published, and `prune` must keep their calls.
+            whole = all(one.complete for one in standings) and not run.troubles()
+            run.working.mark_finished(time.time() if whole else None)
             Records(home.records).mark_finished(run.study.name)
     except BaseException as error:
         files = (home.working_file(run.study.name), home.warehouse)

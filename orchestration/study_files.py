@@ -9,7 +9,7 @@ from filelock import FileLock
 
 from ..studies.errors import IdeatraceError, unknown
 from ..studies.loading import declared_name, load_study, looks_like_study, name_from
-from ..studies.schema import NAME, Study
+from ..studies.schema import LONGEST_NAME, NAME, Study
 from ..studies.shared_files import replacing
 from ..studies.templates import template_text
 from ..warehouse.fingerprints import file_hash
@@ -56,7 +56,10 @@ def partition_files(home: Home, folder: Path) -> dict[str, Path]:
         if home.working_file(name).exists() or (path != home.imported_study(name) and _may_be_called(path, name))
     }
     for path in (starter_file(home), *sorted([*folder.glob("*.yaml"), *folder.glob("*.yml")])):
+        if not path.is_file():
+            continue
         path, declared = path.resolve(), (declared_name(path) or "").strip()
+        declared *= len(declared) <= LONGEST_NAME
         known = files.get(declared) == path or (path in files.values() and not re.fullmatch(NAME, declared))
         if known or not looks_like_study(path):
             continue

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from pydantic_core import ErrorDetails
 
 from .errors import IdeatraceError
 from .pins import Pins
-from .schema import Study
+from .schema import LONGEST_NAME, Study
 from .yaml_loaders import MOST_BYTES, BoundedLoader, Refused, StudyLoader
 
 _PLAINER = {
@@ -66,19 +67,20 @@ def declared_name(path: Path) -> str | None:
 
 
 def looks_like_study(path: Path) -> bool:
-    """Whether a YAML file is meant as a study, mistakes and all: at least half of its keys are a study's."""
+    """Whether a YAML file is meant as a study, mistakes and all: at least half of its keys are near a study's."""
     try:
         keys = set(_read(path, BoundedLoader))
     except IdeatraceError:
         readable = path.is_file() and os.access(path, os.R_OK) and path.stat().st_size <= MOST_BYTES
         keys = set(re.findall(r"(?m)^\W?(\w+)\W?:", path.read_text("utf-8", "replace"))) if readable else set()
-    known = keys & Study.model_fields.keys()
+    near = (get_close_matches(str(key), Study.model_fields, 1, 0.75) for key in keys)
+    known = {name for names in near for name in names}
     return ("name" in known or len(known) > 1) and 2 * len(known) >= len(keys)
 
 
 def name_from(path: Path) -> str:
     """What of a file's name a study may be called; perhaps nothing."""
-    return re.sub(r"[^A-Za-z0-9._-]+", "-", path.stem).strip("._-")[:80]
+    return re.sub(r"[^A-Za-z0-9._-]+", "-", path.stem).strip("._-")[:LONGEST_NAME]
 
 
 def load_study(path: Path, pins: Pins | None = None, strategies: Collection[str] = ()) -> Study:

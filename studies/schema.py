@@ -29,6 +29,7 @@ from .sections.training import Training
 from .services import Services
 
 MOST_IDEAS = 2_000_000
+LONGEST_NAME = 80
 NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]*$"
 
 
@@ -84,7 +85,7 @@ class Prompts(Section):
 
 
 class Study(Section):
-    name: str = Field(pattern=NAME, max_length=80)
+    name: str = Field(pattern=NAME, max_length=LONGEST_NAME)
     """The study's name in every table. It may hold letters, digits, `.`, `_` and `-`."""
     seed: int = Field(default=0, ge=0, lt=2**63, strict=True)
     """Fixes what is drawn at random: the literature sets, the models' samples, and which ideas are judged."""

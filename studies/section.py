@@ -127,7 +127,10 @@ def distinct(items: tuple[Any, ...]) -> tuple[Any, ...]:
 
 def beside_study(path: Path, info: ValidationInfo) -> Path:
     """A path as the study file means it: relative to that file's folder."""
-    return ((info.context or {}).get("folder", Path.cwd()) / path.expanduser()).resolve()
+    try:
+        return ((info.context or {}).get("folder", Path.cwd()) / path.expanduser()).resolve()
+    except RuntimeError as error:
+        raise ValueError(f"{path}: {error}") from None
 
 
 def _existing_file(path: Path, info: ValidationInfo) -> Path:

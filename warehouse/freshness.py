@@ -12,6 +12,7 @@ from .fingerprints import settings_hash
 from .recipe import Recipe, wanted_tables, with_inputs
 from .subjects import ANALYSIS, STAGES
 
+NOT_BUILT = "not built yet"
 Fingerprint = dict[str, str]
 State = Literal["fresh", "stale", "failed", "not asked for"]
 
@@ -81,12 +82,12 @@ class Freshness:
             source = upstream[name]
             if source.build is None:
                 reason = f"its input {name} is {'failed' if source.state == 'failed' else 'not up to date'}"
-                reason = reason if build or source.state == "failed" else "not built yet"
+                reason = reason if build or source.state == "failed" else NOT_BUILT
                 return Standing("stale", reason, fingerprint, waits_for=source.waits_for or name)
             fingerprint[f"its input {name}"] = source.build.digest
 
         if build is None:
-            return Standing("stale", "not built yet", fingerprint)
+            return Standing("stale", NOT_BUILT, fingerprint)
         if build.fingerprint != fingerprint:
             changed = [part for part, value in fingerprint.items() if build.fingerprint.get(part) != value]
             return Standing("stale", f"{changed[0] if changed else 'the study file'} changed", fingerprint)

@@ -57,5 +57,5 @@ def _uses(home: Home, study: str) -> tuple[list[str], float | None]:
     if not ((file := home.working_file(study)).exists() and is_whole(file)):
         return [], None
     with duckdb.connect(file, config=duckdb_files.OFFLINE) as connection:
-        working = WorkingFile(connection, file, study)
+        working = WorkingFile(connection, file, study, home.ledger)
         return working.used_keys(), working.complete_at()

@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 
 from ideatrace.methods.statistics.topic_means import estimate_effects
+from ideatrace.stages.comparisons import generator_pairs as comparing
 from ideatrace.stages.diversity import cells as analysis
 from ideatrace.stages.diversity.cells import subsample_cells
 from ideatrace.stages.diversity.distances import compare_directions
-from ideatrace.stages.ideas import comparisons as comparing
 from ideatrace.studies.schema import Study
 from ideatrace.warehouse.tables.diversity import DIVERSITY_EFFECTS
 

@@ -143,7 +143,8 @@ def _pools(url: urllib3.util.Url, connections: int) -> urllib3.PoolManager:
     """Through the proxy that the environment names, and trusting the system's certificates."""
     options: dict[str, Any] = {"maxsize": connections, "ssl_context": truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)}
     proxies = getproxies()
-    if not (named := proxies.get(url.scheme or "") or proxies.get("all")) or proxy_bypass(url.netloc or ""):
+    named = proxies.get(url.scheme or "") or proxies.get("all")
+    if not named or any(map(proxy_bypass, (url.netloc or "", (url.host or "").strip("[]")))):
         return urllib3.PoolManager(**options)
     proxy = urllib3.util.parse_url(named if "://" in named else f"http://{named}")
     login = urllib3.make_headers(proxy_basic_auth=unquote(proxy.auth) if proxy.auth else None)

@@ -30,7 +30,7 @@ _NEAREST = 3
 def run_query(home: Home, query: str | None, format: str) -> None:
     """Without a query, it lists the results that have rows."""
     try:
-        _run(home, query or _RESULTS, format)
+        _run(home, _RESULTS if query is None else query, format)
     except duckdb.CatalogException as error:
         if not (missing := _NO_SUCH_TABLE.search(str(error))):
             raise IdeatraceError(str(error)) from None

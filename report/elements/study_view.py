@@ -96,6 +96,15 @@ class StudyView:
     def settings(self) -> dict[str, Any]:
         return json.loads(self["studies"]["settings"][0])
 
+    @property
+    def seed(self) -> int | None:
+        """None where the results were made under several."""
+        seeds = {
+            settings.get("seed")
+            for settings in (self.settings, *(json.loads(row["settings"]) for row in self.kept.values()))
+        }
+        return seeds.pop() if len(seeds) == 1 else None
+
     def section(self, name: str) -> dict[str, Any]:
         """Of the settings; empty where the study has none."""
         return self.settings.get(name) or {}

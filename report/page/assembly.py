@@ -57,7 +57,7 @@ def summarise(view: StudyView) -> Summary:
     for subject, row in sorted(view.kept.items()):
         alike.setdefault((f"{row['published_at']:%Y-%m-%d %H:%M}", row["reason"]), []).append(subject.replace("_", " "))
     outdated = [
-        f"Outdated: the results of {listed(subjects)} are those of {when} UTC. Since then {reason}."
+        f"Outdated: the results of {listed(subjects)} are those of {when} UTC, because {reason}."
         for (when, reason), subjects in alike.items()
     ]
     return Summary(outdated, findings(view), caveats(view))
@@ -106,7 +106,7 @@ def render_report(view: StudyView, summary: Summary) -> str:
     return environment.from_string(_text("page.html.j2")).render(
         study=view.name,
         record=view["studies"].row(0, named=True),
-        seed=view.settings.get("seed"),
+        seed=view.seed,
         banners=[*summary.outdated, *[STARTER] * uses_starter],
         findings=summary.findings,
         caveats=[caveat for caveat in summary.caveats if caveat != STARTER or not uses_starter],
@@ -115,7 +115,7 @@ def render_report(view: StudyView, summary: Summary) -> str:
         sections=body,
         sample=sample,
         methods=methods_paragraph(view),
-        prompts=used_prompts(view),
+        prompts=[*used_prompts(view), *(prompt for part in kept.values() for prompt in part.prompts)],
         paper=PAPER,
         audit_paper=AUDIT_PAPER,
         sets_paper=SETS_PAPER,

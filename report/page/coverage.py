@@ -36,7 +36,7 @@ def _unfinished_tables(view: StudyView) -> Iterator[str]:
 
 
 def _software(view: StudyView) -> Iterator[str]:
-    seed = view.settings.get("seed")
+    seed = view.seed
     yield f"The study ran in ideatrace {view['studies']['version'][0]}{'' if seed is None else f' with seed {seed}'}."
     if view.kept:
         yield "Parts of this paragraph describe an earlier version of the study, whose results are outdated."

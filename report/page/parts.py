@@ -26,6 +26,7 @@ from ..elements.study_view import StudyView
 from ..ideas import Entry
 from . import coverage, prompts
 from .idea_sample import IdeaSample, sample_ideas
+from .prompts import UsedPrompt, used_prompts
 
 _MODULES = (
     corpus,
@@ -44,6 +45,11 @@ _MODULES = (
 SUBJECTS: dict[str, Subject] = {
     module.__name__.rpartition(".")[2]: module.SUBJECT for module in (*_MODULES, coverage, prompts)
 }
+SUBJECTS["ideas"] = replace(
+    ideas.SUBJECT,
+    caveats={**ideas.SUBJECT.caveats, **prompts.OF_IDEAS.caveats},
+    methods={**ideas.SUBJECT.methods, **prompts.OF_IDEAS.methods},
+)
 T = TypeVar("T")
 
 
@@ -56,6 +62,7 @@ class KeptPart:
     caveats: dict[int, list[str]] = field(default_factory=dict)
     methods: dict[int, list[str]] = field(default_factory=dict)
     uses_starter: bool = False
+    prompts: list[UsedPrompt] = field(default_factory=list)
     sample: IdeaSample = field(default_factory=lambda: IdeaSample([], [], 0))
     shortlist: list[Entry] = field(default_factory=list)
 
@@ -74,6 +81,7 @@ def parts_to_keep(connection: duckdb.DuckDBPyConnection, study: str, subjects: C
             {place: list(write(view)) for place, write in subject.caveats.items()},
             {place: list(write(view)) for place, write in subject.methods.items()},
             view.uses_starter,
+            [replace(prompt, outdated=True) for prompt in used_prompts(view, name)],
         )
         if name == "ideas":
             part = replace(part, sample=sample_ideas(view), shortlist=ideas.listed_entries(view))

@@ -24,39 +24,47 @@ class UsedPrompt:
     name: str
     text: str | None
     is_own: bool
+    outdated: bool = False
 
 
-def used_prompts(view: StudyView) -> list[UsedPrompt]:
+def used_prompts(view: StudyView, only: str | None = None) -> list[UsedPrompt]:
+    """Those of `only` one subject, or of all whose results are current."""
     settings, pinned = view.settings, view.settings.get("templates", {})
     entries = view.section("judging").get("metrics", ())
     rubrics = {entry["name"]: entry.get("rubric") for entry in entries if isinstance(entry, dict)}
     files = settings.get("prompts", {}) | {name: file for name, file in rubrics.items() if file}
     files["web_search"] = files.get("queries")
     own = settings.get("own_templates", {})
-    names = list(dict.fromkeys(_names(view)))
+    names = list(dict.fromkeys(name for of, name in _names(view) if of == only or not (only or of in view.kept)))
     return [
         UsedPrompt(name, own.get(file), True) if (file := files.get(name)) else UsedPrompt(name, pinned[name], False)
-        for name in (*names, *["answer_format"] * bool(names))
+        for name in (*names, *["answer_format"] * bool(names and not only))
         if files.get(name) or name in pinned
     ]
 
 
-def _names(view: StudyView) -> Iterator[str]:
+def _names(view: StudyView) -> Iterator[tuple[str, str]]:
+    """Each prompt's subject and name."""
     judging, retrieval = view.section("judging"), view.section("retrieval")
     if generators := view.settings.get("generators") or ():
-        yield "idea"
+        yield "ideas", "idea"
     if retrieval.get("entities") and needing("entities", retrieval["strategies"]):
-        yield "entities"
+        yield "literature", "entities"
     if any("after" in spec.get("reports_sources", ()) for spec in generators):
-        yield "sources"
+        yield "attribution", "sources"
     if judging:
-        yield from (scale.name for scale in view.scales)
+        yield from (("judging", scale.name) for scale in view.scales)
     if (search := judging.get("search") or {}).get("model"):
-        yield "web_search" if search["in"] == "web" else "queries"
+        yield "judging", "web_search" if search["in"] == "web" else "queries"
     wholes = {part: name for name, rubric in BUILT_IN.items() for part in rubric.parts}
-    yield from sorted(set(view.counts("calibration_verdicts", "metric")["metric"].replace(wholes)))
+    calibrated = view.counts("calibration_verdicts", "metric")["metric"].replace(wholes)
+    yield from (("judging", name) for name in sorted(set(calibrated)))
     if (audit := view.section("citation_audit")).get("models"):
-        yield from ("suggestions", *["suggestions_again"] * bool(audit.get("iterative")))
+        yield from (("audit", name) for name in ("suggestions", *["suggestions_again"] * bool(audit.get("iterative"))))
+    yield from (("idea_sets", name) for name in _of_idea_sets(view))
+
+
+def _of_idea_sets(view: StudyView) -> Iterator[str]:
     if view.section("instances").get("labeller"):
         yield from (*["roles"] * view.has("source_roles"), "gold")
     if sets := view.section("idea_sets"):
@@ -109,4 +117,6 @@ def _lines(template: str, literature: bool, cites: bool) -> list[str]:
     return [line.strip() for line in text.splitlines() if line.strip() and _PAPER not in line]
 
 
-SUBJECT = Subject(sections={}, caveats={30: unlike_conditions}, methods={40: unlike_conditions, 180: whose_prompts})
+# It stands and falls with the part of `ideas`.
+OF_IDEAS = Subject(sections={}, caveats={30: unlike_conditions}, methods={40: unlike_conditions})
+SUBJECT = Subject(sections={}, methods={180: whose_prompts})

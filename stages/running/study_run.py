@@ -28,7 +28,7 @@ from ...warehouse.vectors import holds_vectors
 from ...warehouse.working_file import WorkingFile
 from ..corpus import frozen_corpus
 from .building import TableOutput, make_table
-from .usable_rows import FOUNDATIONS, nothing_usable
+from .usable_rows import nothing_usable
 
 
 class StudyRun:
@@ -106,7 +106,9 @@ class StudyRun:
         watched = (corpus and corpus.follow) or any(
             r.data_version and self.freshness.wanted[r.name] for r in self._recipes
         )
-        return not (watched or self.missed_ratings) and all(standing.complete for standing in self.standings().values())
+        return not (watched or self.missed_ratings or self.troubles()) and all(
+            standing.complete for standing in self.standings().values()
+        )
 
     def build(self, tables: Collection[str], tried: Callable[[Recipe, BaseException | None], None]) -> None:
         """A table that fails stops only those that are made from it. `tried` is told of each, and of its error.
@@ -129,15 +131,14 @@ class StudyRun:
     def troubles(self) -> dict[str, str]:
         """What is wrong with each table that failed, that lacks calls, or that has nothing to build on."""
         found: dict[str, str] = {}
-        for name, standing in self.standings().items():
+        standings = self.standings()
+        for table, standing in ((recipe.table, standings[recipe.name]) for recipe in self._recipes):
             if standing.state == "failed" or (standing.build and standing.build.problems):
-                found[name] = standing.reason
-            elif (
-                standing.state == "fresh"
-                and name in FOUNDATIONS
-                and (why := nothing_usable(self.study, self.working.rows(name)))
+                found[table.name] = standing.reason
+            elif standing.state == "fresh" and (
+                why := nothing_usable(self.study, table, self.working.rows(table.name))
             ):
-                found[name] = why
+                found[table.name] = why
         return found
 
     def make(self, recipe: Recipe) -> TableOutput:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ...sources.library.snapshot import snapshot_version
 from ...studies.schema import Study
 from ...warehouse.activity import last_run_state
-from ...warehouse.freshness import Freshness, Standing
+from ...warehouse.freshness import NOT_BUILT, Freshness, Standing
 from ...warehouse.home import Home
 from ...warehouse.publishing.kept_results import Published, is_published
 from ...warehouse.recipe import Recipe
@@ -57,7 +57,7 @@ def table_states(home: Home, study: str, standings: Mapping[str, Standing]) -> d
 
 def _cause(standing: Standing, standings: Mapping[str, Standing]) -> str:
     """A table that only waits for another is stale for that one's reason."""
-    if standing.waits_for is None or standing.reason == "not built yet":
+    if standing.waits_for is None or standing.reason == NOT_BUILT:
         return standing.reason
     first = standings[standing.waits_for]
     return (

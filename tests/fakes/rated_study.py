@@ -71,8 +71,8 @@ def publish_rows(lab, rows, **changes):
             warehouse.execute(table.ddl("warehouse", comments=False).replace(" not null", ""))
             frame = pl.DataFrame(rows[table.name], table.schema).select(pl.lit("trial").alias("study"), pl.all())
             warehouse.from_arrow(frame).insert_into(table.name)
-            stage = "insert into stages values ('trial', ?, 'ideas', 'fresh', 'up to date', true, 1, null, 'digest')"
-            warehouse.execute(stage, [table.name])
+            stage = "insert into stages values ('trial', ?, 'ideas', 'fresh', 'up to date', true, 1, null, 'digest', ?)"
+            warehouse.execute(stage, [table.name, table.subject])
     settings = {"name": "trial", "topics": list(TOPICS), "retrieval": {"strategies": ["none"]}, "rating": {"ideas": 4}}
     return load_study(lab.write(settings | {"generators": ["hf/some/writer"]} | changes))
 

@@ -190,13 +190,17 @@ def test_a_study_with_a_mistake_is_shown_with_it(lab, ui):
     lab.write({"name": "good"}, "good.yaml")
     lab.write({"name": "good"}, "other.yaml")
     lab.write({"name": "bad", "topcs": []}, "bad.yml")
-    lab.write({"nmae": "x", "topics": [], "seed": 1}, "nameless.yaml")
+    lab.write({"nmae": "x", "topcs": [], "seed": 1}, "nameless.yaml")
     (lab.folder / "torn.yaml").write_text("name: torn\ntopics: [a\n")
     lab.write({"load_from": []}, "workspace.yaml")
     lab.write({"name": "lab", "channels": [], "dependencies": []}, "environment.yaml")
+    (lab.folder / "loop.yaml").symlink_to("loop.yaml")
+    lab.write({"name": "n" * 300, "imports": [{"file": "~nobody-here/a.csv"}]}, "long.yaml")
     said = ui.tick()
+    (lab.folder / "long.yaml").unlink()
+    assert "imports[1].file" in said
     assert all(words in said for words in ('did you mean "topics"', 'did you mean "name"', "line 3", "already belongs"))
-    assert ui.partitions == ["bad", "good", "nameless.yaml", "other.yaml", "starter", "torn.yaml"]
+    assert ui.partitions == ["bad", "good", "long.yaml", "nameless.yaml", "other.yaml", "starter", "torn.yaml"]
     assert all(words in failure(ui.run("bad")) for words in ("bad.yml", "topcs", 'did you mean "topics"?'))
     assert "line 3" in lab.command("status", lab.folder / "torn.yaml").err
 

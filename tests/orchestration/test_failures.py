@@ -38,7 +38,7 @@ def test_after_kills_a_rerun_gives_the_same_tables_and_repeats_only_calls_in_fli
     server.script = lambda body: time.sleep(0.05)
     path, draw = lab.write(study), random.Random(0)
     moments = [
-        lambda: any(lab.home.internal.glob(".dagster-*")),
+        lab.home.lock("dagster").exists,
         lambda: server.received("embedding"),
         lambda: len(server.received("idea")) > 3,
         lambda: len(server.received("quality")) > 3,

@@ -10,6 +10,7 @@ from fakes.watching import hold, wait_for
 from ideatrace.orchestration.commands import sql
 from ideatrace.orchestration.hangups import handling, interrupt
 from ideatrace.warehouse.storage import duckdb_files
+from ideatrace.warehouse.tables.runs import STAGES
 
 
 @pytest.fixture(autouse=True)
@@ -54,7 +55,7 @@ def test_a_command_succeeds_with_its_output_closed(lab):
 
 
 def test_sql_spills_outside_a_home_that_it_may_not_write(lab, monkeypatch):
-    duckdb_files.create(lab.home.warehouse)
+    duckdb_files.create(lab.home.warehouse, STAGES.ddl("memory", comments=False).replace('"memory".', ""))
     # Permissions do not bind root.
     monkeypatch.setattr(sql.os, "access", lambda *_: False)
     ended = lab.command("sql", "select current_setting('temp_directory')")

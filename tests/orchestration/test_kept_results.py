@@ -139,3 +139,32 @@ def test_a_finished_study_is_passed_over_only_while_nothing_has_changed(lab, ser
         change()
         assert "up to date" not in lab.run(study).err and lab.home.report("trial").exists()
         assert lab.rows("select title from papers") == [("Two",)]
+
+
+@pytest.mark.no_report
+@pytest.mark.parametrize("model", ["judge", "second"])
+def test_a_model_without_a_usable_reply_fails_the_run_and_its_earlier_calls_stay(lab, server, model):
+    study = judged(server, generators=[server.model("writer"), server.model("second")])
+    lab.run(study)
+    scores = published(lab)["judge_scores"]
+    server.script = lambda body: completion("{", "length") if body["model"] == model else None
+    edited = lab.write(study | {"seed": 1})
+    assert f"No reply of openai/{model} is usable" in lab.command("run", edited).err
+    assert lab.command("run", edited, "--until", "literature").code == 0 and lab.command("run", edited).code == 1
+    assert published(lab)["judge_scores"] == scores
+
+    assert lab.command("prune", "--yes").code == 0
+    server.requests.clear()
+    lab.run(study)
+    assert server.requests == []
+
+
+def test_the_report_shows_the_prompt_and_the_seed_behind_its_ideas(lab, server):
+    for name in ("first", "second"):
+        (lab.folder / f"{name}.j2").write_text(
+            f"The {name} wording. {{{{ answer_format }}}} {{{{ topic }}}} {{{{ papers }}}}"
+        )
+    lab.run(served_study(server, prompts={"idea": "first.j2"}))
+    lab.run(served_study(server, prompts={"idea": "second.j2"}, seed=7), "--until", "literature")
+    page = report_parts(lab)[0]
+    assert "The first wording" in page and "The second wording" not in page and "seed 7" not in page

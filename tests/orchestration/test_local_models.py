@@ -40,7 +40,7 @@ def test_the_nlp_slice_runs_through_every_stage(shared_data, tmp_path, tiny_writ
     assert lab.value(f"select count(low) {effects}") == 5
     for strategy, relative in lab.rows(f"select strategy, relative {effects}"):
         assert f"{relative:+.1%} for {strategy}".replace("-", "−") in out
-    assert lab.heavy_imports("run", "study.yaml") == (out, {"dagster"})
+    assert lab.heavy_imports("run", "study.yaml") == (out, set())
 
 
 def test_published_attributions_equal_plain_passes_over_the_prompt_that_was_sent(lab, server, tiny_writer):

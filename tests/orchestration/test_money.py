@@ -106,8 +106,7 @@ def test_a_cost_stays_as_it_was_booked_whatever_takes_the_label_or_the_price_lat
     lab.run(study(server.model("large", price=PRICE)))
     lab.run(study(server.model("large", price={"input": 1})))
     lab.run(study(server.model("small", price={"input": 10})))
-    lab.command("run", lab.write(study({"model": f"hf/{tiny_writer}", "max_tokens": 8})))
-    assert lab.rows("select distinct status from ideas") == [("truncated",)]
+    assert "2 truncated" in lab.command("run", lab.write(study({"model": f"hf/{tiny_writer}", "max_tokens": 8}))).err
     assert lab.rows("select calls, cost from spend") == [(6, pytest.approx(2 * A_CALL + 2 * 100 * 10 / 1e6))]
     assert "Budget: 0.3620 of 99.00 is used" in lab.command("status").out
 

@@ -52,6 +52,7 @@ def state(lab):
 
 def execute(lab, job, **options):
     with open_instance(lab.home) as instance:
+        instance.add_dynamic_partitions("study", ["trial"])
         found = build_definitions(lab.home, lab.folder).resolve_job_def(job)
         return found.execute_in_process(instance=instance, raise_on_error=False, **options)
 
@@ -177,3 +178,12 @@ def test_papers_without_an_abstract_join_sets_only_where_allowed(lab, server):
     prompts = [prompt_of(body) for body in server.received("idea") + server.received("novelty")]
     assert prompts and all("[3] Language models" in prompt and "None" not in prompt for prompt in prompts)
     assert "0 calls to come" in lab.command("plan", "trial").out
+
+
+def test_a_mistake_in_a_study_file_makes_its_refresh_fail_and_names_it(lab, live, study):
+    lab.run(study, "--until", "corpus")
+    lab.write(study | {"sede": 1})
+    schedule = build_definitions(lab.home, lab.folder).resolve_schedule_def("daily_refresh")
+    assert isinstance(schedule(dg.build_schedule_context()), dg.RunRequest)
+    [failed] = execute(lab, "refresh_library").get_step_failure_events()
+    assert 'did you mean "seed"' in failed.step_failure_data.error.message and lab.command("refresh").code == 1

@@ -104,10 +104,10 @@ def test_the_plan_for_a_new_topic_and_judge_is_only_what_is_new(finished):
     }
 
 
-def test_a_second_run_calls_nothing_imports_no_torch_and_says_the_same(finished):
+def test_a_second_run_calls_nothing_imports_no_dagster_and_says_the_same(finished):
     before = len(finished.server.requests)
     out, heavy = finished.heavy_imports("run", "study.yaml")
-    assert (out, heavy) == (finished.ended.out, {"dagster"})
+    assert (out, heavy) == (finished.ended.out, set())
     assert len(finished.server.requests) == before
     assert f"Report: {finished.home.report('trial')}" in out and finished.home.report("trial").exists()
 
@@ -123,7 +123,8 @@ def test_the_warehouse_is_read_only_documented_and_open_to_older_duckdb(finished
     tables = finished.rows("select table_name, comment from duckdb_tables()")
     assert {name for name, _ in tables} > {recipe.name for recipe in recipes()}
     assert all(comment.startswith("One row per") for _, comment in tables)
-    assert finished.value("select count(*) from duckdb_columns() where column_name = 'study'") == len(tables)
+    with_study = finished.rows("select table_name from duckdb_columns() where column_name = 'study'")
+    assert {name for (name,) in with_study} == {name for (name,) in finished.rows("show tables")} - {"catalog"}
 
 
 def test_a_command_line_run_shows_in_dagster_with_row_counts_and_checks(finished):
@@ -131,9 +132,10 @@ def test_a_command_line_run_shows_in_dagster_with_row_counts_and_checks(finished
         [run] = instance.get_runs()
         event = instance.get_latest_materialization_event(dg.AssetKey("ideas")).asset_materialization
         checks = instance.all_logs(run.run_id, dg.DagsterEventType.ASSET_CHECK_EVALUATION)
-    assert run.is_success and (event.partition, event.metadata["dagster/row_count"].value) == ("trial", 36)
+    assert run.is_success and (event.partition, event.metadata["dagster/partition_row_count"].value) == ("trial", 36)
     states = finished.states()
-    assert len(checks) == sum(len(recipe.table.checks) for recipe in recipes() if states[recipe.name] == "fresh")
+    names = {(one.asset_key.path[0], one.check_name) for one in (e.asset_check_evaluation for e in checks)}
+    assert names > {(r.name, check.name) for r in recipes() if states[r.name] == "fresh" for check in r.table.checks}
 
 
 def test_status_shows_stages_and_spend(finished):
@@ -196,7 +198,8 @@ def test_sql_refuses_what_is_not_one_query(finished, query):
     assert ended.code == 1 and ended.err.startswith("error: ") and not (finished.folder / "copy.csv").exists()
 
 
-def test_no_stale_row_is_published_after_an_edit_or_until(lab, server):
+@pytest.mark.dagster
+def test_undoing_an_edit_makes_the_kept_rows_fresh_again_at_no_cost(lab, server):
     study = served_study(server, judging={"judges": [server.model("judge")]})
     lab.run(study)
     ideas = lab.rows("from ideas order by all")
@@ -207,19 +210,16 @@ def test_no_stale_row_is_published_after_an_edit_or_until(lab, server):
     assert "`ideas` in the study file changed" in lab.command("status").out
     lab.run(edited, "--until", "literature")
     states = lab.states()
-    assert (states["literature_sets"], states["ideas"], states["diversity"]) == ("fresh", "stale", "stale")
-    unfresh = lab.rows_of_each({name: f"from {name}" for name, state in states.items() if state != "fresh"})
-    assert [name for name, rows in unfresh.items() if rows] == []
-    assert ideas[0][9] not in lab.home.report("trial").read_text(encoding="utf-8")
+    assert (states["literature_sets"], states["ideas"], states["diversity"]) == ("fresh", "outdated", "outdated")
 
     lab.run(served_study(server))
-    assert lab.rows("from ideas order by all") == ideas
+    assert lab.rows("from ideas order by all") == ideas and lab.unbuilt() == []
     assert (lab.states()["judge_scores"], lab.rows("from judge_scores")) == ("not asked for", [])
     assert len(server.requests) == paid
 
 
 @pytest.mark.dagster
-def test_an_edited_corpus_file_is_read_again_and_a_broken_one_publishes_nothing(lab):
+def test_an_edited_corpus_file_is_read_again_and_a_broken_one_replaces_nothing(lab):
     papers, study = lab.folder / "papers.csv", {"name": "trial", "corpus": {"sources": [{"file": "papers.csv"}]}}
     for title in ("Old", "New"):
         papers.write_text(f"arxiv_id,title,abstract\n1706.10000,{title},Text.\n")
@@ -228,7 +228,7 @@ def test_an_edited_corpus_file_is_read_again_and_a_broken_one_publishes_nothing(
     papers.write_text("colour,size\nred,1\n")
     ended = lab.command("run", "trial")
     assert ended.code == 1 and "papers.csv" in ended.err and "Traceback" not in ended.err
-    assert (lab.states()["papers"], lab.rows("from papers")) == ("failed", [])
+    assert (lab.states()["papers"], lab.rows("select title from papers")) == ("outdated", [("New",)])
 
 
 @pytest.mark.dagster

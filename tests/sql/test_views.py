@@ -62,17 +62,20 @@ def test_the_effects_and_the_failures_are_the_tables_own(warehouse, study):
     failed = {key: len(own) for key, own in by(ideas, "generator", "status").items() if key[1] != "ok"}
     shown = [row for row in rows(warehouse, "failure_overview") if row["table_name"] == "ideas"]
     assert failed and {(row["model"], row["status"]): row["failures"] for row in shown} == failed
+    verdicts = [row for row in study.rows("judge_scores") if row["metric"] in ("quality", "local_novelty")]
+    counted = sum(row["failures"] for row in rows(warehouse, "failure_overview") if row["table_name"] == "judge_scores")
+    assert counted == sum(row["status"] != "ok" for row in verdicts) > 0
     assert all(row["total"] == len(by(ideas, "generator")[row["model"],]) for row in shown)
 
 
 def test_a_metric_of_ones_own_gets_a_column_whatever_its_name(study):
     warehouse = with_views(publish(study))
-    for name in ("title", "it's"):
+    for name in ("title", "it's", "format", "reply", "titles", "score"):
         warehouse.execute("insert into metrics select * replace (? as metric) from metrics limit 1", [name])
         warehouse.execute(
             "insert into judge_scores select * replace (? as metric) from judge_scores where metric = 'clarity'", [name]
         )
     define_views(warehouse, TABLES)
     found = rows(warehouse, "idea_overview")
-    assert all(row["title_score"] == row["it's"] == row["clarity"] for row in found)
+    assert all(row["title_score"] == row["it's"] == row["format"] == row["clarity"] for row in found)
     assert {row["title"] for row in found} == set(study["ideas"]["title"])

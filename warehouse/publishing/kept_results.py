@@ -4,9 +4,10 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from ..declaration import Table, identifier
-from ..freshness import Standing
+from ..freshness import NOT_BUILT, Standing
 from ..recipe import Recipe, with_inputs
 from ..working_file import DATABASE, WorkingFile
 
@@ -57,7 +58,9 @@ def kept_subjects(
             continue
         if standing.build is None:
             first = standing.waits_for or name
-            stale = Obstacle(f"{first} has not been built again", standings[first].reason)
+            stale = Obstacle(
+                f"{first} has not been built again", standings[first].reason.replace(NOT_BUILT, "") or None
+            )
             failed = standings[first].state == "failed"
             kept.setdefault(recipe.table.subject, Obstacle(f"{first} failed: {troubles[first]}") if failed else stale)
         elif name in troubles or "status" in recipe.table.schema:
@@ -93,6 +96,15 @@ def reason_for(obstacle: Obstacle, recipes: Sequence[Recipe], subject: str, sett
     now, then = json.loads(settings), json.loads(earlier)
     behind = with_inputs(recipes, (recipe.name for recipe in recipes if recipe.table.subject == subject))
     read = {section for recipe in recipes if recipe.name in behind for section in recipe.table.settings}
-    edited = [f"`{section}`" for section in now if section in read and now[section] != then.get(section)]
+    edited = [f"`{section}`" for section in now if section in read and _differ(now[section], then.get(section))]
     change = f"{', '.join(edited)} in the study file changed" if edited else obstacle.change
     return (f"{change}, and {obstacle.words}" if change else obstacle.words).rstrip(".")
+
+
+def _differ(now: Any, then: Any) -> bool:
+    """A setting that only one release knows is no edit."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return any(_differ(now[name], then[name]) for name in now.keys() & then.keys())
+    if isinstance(now, list) and isinstance(then, list):
+        return len(now) != len(then) or any(map(_differ, now, then))
+    return now != then

@@ -44,9 +44,9 @@ scores as (
 select
     study, idea_id, generator, topic, strategy, set_id, sample, top_up, status,
     title, motivation, core_idea, approach, validation,
-    case when format = 'text' then reply end as text,
+    case when ideas.format = 'text' then ideas.reply end as text,
     case when study not in (select study from outdated_subjects where subject = 'ideas' and not joinable)
-        then coalesce(titles, [])
+        then coalesce(sets.titles, [])
     end as papers,
     scores.* exclude (study, idea_id)
 from ideas

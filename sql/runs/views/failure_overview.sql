@@ -6,12 +6,13 @@
 -- model: The generator, the scorer or the judge; null where there is no scorer.
 -- status: What became of them.
 -- failures: How many they are.
--- total: All of the model's rows in that table.
+-- total: All of the model's in that table.
 -- example: What went wrong with one of them; null if no more is known.
 with outcomes as (
     select study, 'ideas' as table_name, generator as model, status, detail from ideas
     union all select study, 'attributed_ideas', scorer, status, detail from attributed_ideas
-    union all select study, 'judge_scores', judge, status, detail from judge_scores
+    union all select study, 'judge_scores', judge, status, detail
+        from judge_scores anti join (select study, metric from metrics where part_of is not null) using (study, metric)
     union all select study, 'suggestions', model, status, detail from suggestions
     union all select study, 'cards', generator, status, detail from cards
 )

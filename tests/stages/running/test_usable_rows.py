@@ -3,13 +3,15 @@ from types import SimpleNamespace
 import polars as pl
 import pytest
 
+from fakes.study_tables import all_tables
 from ideatrace.stages.running.usable_rows import nothing_usable
 from ideatrace.warehouse.rows import FrameRows
 
 
 def said(table, statuses, split="test"):
     rows = pl.DataFrame({"status": statuses}, {"status": pl.String}).with_columns(split=pl.lit(split))
-    return nothing_usable(SimpleNamespace(idea_sets=True), FrameRows(table, lambda: rows))
+    rows = rows.with_columns(generator=pl.lit("g"))
+    return nothing_usable(SimpleNamespace(idea_sets=True), all_tables()[table], FrameRows(table, lambda: rows))
 
 
 @pytest.mark.parametrize("table", ["ideas", "focal_papers", "suggestions", "instances", "cards"])
