@@ -21,7 +21,7 @@ from ..warehouse.recipe import Recipe
 from ..warehouse.vectors import as_stored
 from .progress import CallProgress
 from .running import RunLog
-from .shown_states import DATA_VERSION, ShownStates
+from .shown_states import DATA_VERSION, Send, ShownStates
 
 PREVIEW_ROWS = 8
 PREVIEW_CHARACTERS = 60
@@ -35,7 +35,8 @@ class DagsterLog(RunLog):
     def __init__(self, context: Context, run: StudyRun, path: Path, selected: Collection[str] = ()) -> None:
         self._context, self._run, self._path, self._selected = context, run, path, selected
         self._study = run.study.name
-        self._shown = ShownStates(context.instance, self._study, context.log_event)
+        self._send: Send = context.log_event
+        self._shown = ShownStates(context.instance, self._study, self._send)
         self._due: set[str] = set()
         self._versions: dict[dg.AssetKey, tuple[str, str]] = {}
 
@@ -133,7 +134,7 @@ class DagsterLog(RunLog):
             self._check(name, USABLE, set(counts) <= {"ok"}, in_words(counts) or "no rows", "WARN", **counts)
 
     def _check(self, table: str, check: str, passed: bool, words: str, severity: str, /, **counts: int) -> None:
-        self._context.log_event(
+        self._send(
             dg.AssetCheckEvaluation(
                 dg.AssetKey(table),
                 check,

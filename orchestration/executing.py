@@ -2,7 +2,7 @@
 
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -52,7 +52,7 @@ def _execute(
     path: Path,
     terminal: RunLog,
     job_of: Callable[[Work], dg.JobDefinition],
-    ops: dict[str, object],
+    ops: Mapping[str, object],
     work: Callable[[RunLog], None],
 ) -> None:
     """Raises what the work raised, and KeyboardInterrupt for any way of stopping it."""

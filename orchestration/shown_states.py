@@ -5,6 +5,7 @@ Dagster keeps one result per partition for a check that no run made. So these tw
 
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
 from pydantic import BaseModel
@@ -15,7 +16,8 @@ from ..studies.escaping import as_markdown
 from ..warehouse.ledger import digest
 
 DATA_VERSION = "dagster/data_version"
-Event = dg.AssetObservation | dg.AssetCheckEvaluation
+# Takes an observation or the result of a check. The annotation of a run's `log_event` omits the latter.
+Send = Callable[[Any], object]
 
 
 class _Complaint(BaseModel, frozen=True):
@@ -33,7 +35,7 @@ class _Shown(BaseModel):
 class ShownStates:
     """What the instance has been told of one study. `tell` sends the checks that have changed."""
 
-    def __init__(self, instance: dg.DagsterInstance, study: str, send: Callable[[Event], object]) -> None:
+    def __init__(self, instance: dg.DagsterInstance, study: str, send: Send) -> None:
         self._instance, self._study, self._send = instance, study, send
         self._shown = _stored(instance, [study])[study]
         self._changed: set[str] = set()
@@ -98,7 +100,7 @@ class ShownStates:
         )
 
 
-def send_checks(instance: dg.DagsterInstance, send: Callable[[Event], object], assets: Collection[str]) -> None:
+def send_checks(instance: dg.DagsterInstance, send: Send, assets: Collection[str]) -> None:
     studies = _stored(instance, instance.get_dynamic_partitions(str(STUDIES.name)))
     for asset in sorted(assets):
         found = {name: one for name, shown in sorted(studies.items()) if (one := shown.complaints.get(asset))}

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import Enum
+from typing import Any
 
 import dagster as dg
 from pydantic import Field
@@ -12,13 +13,15 @@ from ..studies.errors import IdeatraceError
 from ..warehouse.subjects import STAGES
 
 STUDY_JOB, TRAIN_JOB, RUN_STUDY = "study", "train", "run_study"
-Until = Enum("Until", {name: name for name in (*STAGES, "end")})
+Until: Any = Enum("Until", {name: name for name in (*STAGES, "end")})
 
 
 class StudyConfig(dg.Config):
     """The options of `ideatrace run`."""
 
-    until: Until = Field(Until["end"], description=f"Stop after this stage: {', '.join(STAGES)}, or the end.")
+    until: Until = Field(  # pyright: ignore[reportInvalidTypeForm]
+        Until["end"], description=f"Stop after this stage: {', '.join(STAGES)}, or the end."
+    )
     refresh_corpus: bool = Field(False, description="First take new papers and counts from the services.")
     agree_to_new_calls: bool = Field(False, description="Agree to the paid calls that an upgrade adds, as --yes does.")
 

@@ -18,7 +18,9 @@ from urllib.request import getproxies, proxy_bypass
 
 import truststore
 import urllib3
-from urllib3.exceptions import ConnectTimeoutError, HTTPError, MaxRetryError, ProxyError
+from urllib3.connection import HTTPConnection, HTTPSConnection
+from urllib3.exceptions import ConnectTimeoutError, HTTPError, MaxRetryError, NewConnectionError, ProxyError
+from urllib3.util import Url, parse_url
 
 # For a reply whose request names no limit of its own, such as a batch's file.
 _MOST_BYTES = 2_000_000_000
@@ -68,18 +70,19 @@ class _Deadlines:
 _deadlines = cache(_Deadlines)
 
 
-class _Watched(urllib3.connection.HTTPConnection):
+class _Watched(HTTPConnection):
     def getresponse(self) -> Any:
         _deadlines().sockets[threading.get_ident()] = self.sock
         return super().getresponse()
 
 
-class _WatchedTLS(_Watched, urllib3.connection.HTTPSConnection):
+class _WatchedTLS(_Watched, HTTPSConnection):
     def connect(self) -> None:
+        """A failed handshake has sent nothing, which urllib3's own error would not tell."""
         try:
             super().connect()
         except OSError as error:
-            raise urllib3.exceptions.NewConnectionError(self, str(error)) from error
+            raise NewConnectionError(self, str(error)) from error
 
 
 class _Pool(urllib3.HTTPConnectionPool):
@@ -99,7 +102,7 @@ class BoundedClient:
     def __init__(self, url: str, seconds: float, key: str, connections: int) -> None:
         self._seconds, self._secret = seconds, key.encode() if _is_distinctive(key) else b""
         self._escaped = re.compile(_however_escaped(self._secret))
-        self._pools = _pools(urllib3.util.parse_url(url), connections)
+        self._pools = _pools(parse_url(url), connections)
         self._pools.pool_classes_by_scheme = {"http": _Pool, "https": _TLSPool}
         self._deadlines = _deadlines()
 
@@ -139,14 +142,14 @@ class BoundedClient:
         return self._escaped.sub(b"[key]", body) if self._secret and re.search(rb"\\[u/]", body) else body
 
 
-def _pools(url: urllib3.util.Url, connections: int) -> urllib3.PoolManager:
+def _pools(url: Url, connections: int) -> urllib3.PoolManager:
     """Through the proxy that the environment names, and trusting the system's certificates."""
     options: dict[str, Any] = {"maxsize": connections, "ssl_context": truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)}
     proxies = getproxies()
     named = proxies.get(url.scheme or "") or proxies.get("all")
     if not named or any(map(proxy_bypass, (url.netloc or "", (url.host or "").strip("[]")))):
         return urllib3.PoolManager(**options)
-    proxy = urllib3.util.parse_url(named if "://" in named else f"http://{named}")
+    proxy = parse_url(named if "://" in named else f"http://{named}")
     login = urllib3.make_headers(proxy_basic_auth=unquote(proxy.auth) if proxy.auth else None)
     return urllib3.ProxyManager(proxy._replace(auth=None).url, proxy_headers=login, **options)
 

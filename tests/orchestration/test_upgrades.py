@@ -134,6 +134,7 @@ def test_the_calls_of_a_correction_are_made_only_with_consent(finished, server):
         assert refused.code == 1 and "ideatrace has changed" in refused.err and "--yes" in refused.err
         assert "judge_scores: 2 calls to openai/judge, for about 0.0" in refused.err
         with open_instance(finished.home) as instance:
+            instance.add_dynamic_partitions("study", ["trial"])
             job = build_definitions(finished.home, finished.folder).resolve_job_def("study")
             result = job.execute_in_process(instance=instance, partition_key="trial", raise_on_error=False)
         assert not result.success and "--yes" in str(result.all_events)

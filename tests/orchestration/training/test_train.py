@@ -191,6 +191,7 @@ def test_the_ui_job_trains_the_baselines_with_lora(lab, server, pupil):
     lora = {"rank": 4, "last_layers": 1, "modules": ["v_proj", "down_proj"]}
     open_study(lab.home, lab.write(training_study(lab.folder, server, pupil, sft=lessons, grpo=steps, lora=lora)))
     with open_instance(lab.home) as instance:
+        instance.add_dynamic_partitions("study", ["trial"])
         job = build_definitions(lab.home, lab.folder).resolve_job_def("train")
         assert job.execute_in_process(instance=instance, partition_key="trial").success
     assert lab.rows("select objective, max(step) from training_curves group by all order by all") == [
