@@ -1,5 +1,6 @@
 """Which of a study's tables still match its file."""
 
+import operator
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -55,12 +56,18 @@ class Freshness:
         self.recipes, self._snapshot, self.ratings = recipes, snapshot, ratings
         self.settings = {name: settings_hash(value) for name, value in study}
         self.wanted = wanted_tables(recipes, study, bool(ratings))
+        self._last: dict[str, tuple[Sequence[object], Standing]] = {}
         self._files = {r.name: r.data_version(study) for r in recipes if r.data_version and self.wanted[r.name]}
 
     def standings(self, builds: Mapping[str, Build]) -> dict[str, Standing]:
         found: dict[str, Standing] = {}
         for recipe in self.recipes:
-            found[recipe.name] = self._standing(recipe, builds.get(recipe.name), found)
+            # A run asks after every table, and most standings rest on the very same objects as before.
+            basis = [builds.get(recipe.name), *(found[name] for name in recipe.inputs)]
+            last = self._last.get(recipe.name)
+            if last is None or not all(map(operator.is_, basis, last[0])):
+                self._last[recipe.name] = last = basis, self._standing(recipe, builds.get(recipe.name), found)
+            found[recipe.name] = last[1]
         return found
 
     def _standing(self, recipe: Recipe, build: Build | None, upstream: Mapping[str, Standing]) -> Standing:

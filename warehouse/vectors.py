@@ -63,5 +63,7 @@ class VectorRows(Rows):
                 ends.append(len(data) // 4)
         if len(ends) <= len(rows):
             raise IdeatraceError(f"the ledger has lost vectors of {self.table}; run the study again")
-        vectors = pa.LargeListArray.from_arrays(ends, np.frombuffer(data, "<f4"))
+        vectors = pa.LargeListArray.from_arrays(
+            *(pl.Series(part).to_arrow() for part in (ends, np.frombuffer(data, "<f4")))
+        )
         return rows.drop("call_key", "length").with_columns(embedding=pl.Series(vectors))

@@ -111,7 +111,13 @@ class BoundedClient:
     ) -> Response:
         private = [name for name in headers if name.lower() not in _PLAIN_HEADERS]
         redirects = urllib3.Retry(
-            None, 0, False, _MOST_REDIRECTS, 0, 0, respect_retry_after_header=False, remove_headers_on_redirect=private
+            total=None,
+            connect=0,
+            read=False,
+            other=0,
+            redirect=_MOST_REDIRECTS,
+            respect_retry_after_header=False,
+            remove_headers_on_redirect=private,
         )
         thread, end = threading.get_ident(), time.monotonic() + self._seconds
         self._deadlines.ends[thread] = end

@@ -64,7 +64,6 @@ class StudyRun:
         self.freshness = Freshness(
             self._recipes, study, snapshot_version(home.snapshot(study.name)), self._ratings.version()
         )
-        self._judged: tuple[dict[str, Build], dict[str, Standing]] | None = None
         self._corpus = frozen_corpus(home, study, self.progress("papers")) if study.corpus else None
 
     def progress(self, table: str) -> Progress:
@@ -74,9 +73,7 @@ class StudyRun:
         return replace(self._calls, table=table, problems=[], notes=[])
 
     def standings(self) -> dict[str, Standing]:
-        if self._judged is None or self._judged[0] != self.working.builds:
-            self._judged = dict(self.working.builds), self.freshness.standings(self.working.builds)
-        return dict(self._judged[1])
+        return self.freshness.standings(self.working.builds)
 
     def publishable(self) -> dict[str, Standing]:
         """The standings, except that people's ratings are never stale: they are made from whichever inputs stand."""
@@ -127,6 +124,7 @@ class StudyRun:
                 tried(recipe, error)
             else:
                 tried(recipe, None)
+        self.activity.begin(None)
 
     def troubles(self) -> dict[str, str]:
         """What is wrong with each table that failed, that lacks calls, or that has nothing to build on."""
@@ -163,9 +161,7 @@ class StudyRun:
             if not isinstance(output.content, str):
                 output = replace(output, content=self._as_fingerprinted(recipe, output.content))
             whole = all(standings[name].complete for name in recipe.inputs)
-            build = output.store(self.working, standings[recipe.name].fingerprint, whole)
-        self.activity.begin(None)
-        return build
+            return output.store(self.working, standings[recipe.name].fingerprint, whole)
 
     def _as_fingerprinted(self, recipe: Recipe, rows: pl.DataFrame | Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         """Lazy rows read files until their last part, so the check comes after it and before the commit."""

@@ -4,9 +4,9 @@ import inspect
 
 from fakes.openai_server import Http, bag_of_words
 from fakes.study_tables import Analysed, frame
+from ideatrace.stages.comparisons import generator_pairs as comparing
 from ideatrace.stages.diversity import distances
 from ideatrace.stages.diversity.cells import subsample_cells
-from ideatrace.stages.comparisons import generator_pairs as comparisons as comparing
 from ideatrace.studies.schema import Study
 from ideatrace.warehouse.rows import Rows
 
