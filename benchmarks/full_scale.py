@@ -24,7 +24,8 @@ import duckdb
 import instant_server
 
 PAPERS, GENERATORS, TOPICS, IDEAS_A_GENERATOR = 24_836, 10, 15, 4500
-MOST_MINUTES, MOST_GB, MOST_DISK_GB = 20, 3, 9
+# The time is for the two EPYC cores of docs/reference/measurements.md.
+MOST_SECONDS, MOST_GB, MOST_DISK_GB = 490, 3, 9
 MOST_ANALYSIS_SECONDS, MOST_REPORT_MB, MOST_OPENING_SECONDS = 120, 15, 3
 MOST_COMMAND_SECONDS = 0.5
 # They may embed papers, so the warehouse lists them with the ideas.
@@ -152,7 +153,7 @@ def main() -> None:
         commands = {"--help": ["--help"], "a small sql": ["sql", "select count(*) from ideas"]}
         medians = {name: sorted(timed(folder, *given)[0] for _ in range(7))[3] for name, given in commands.items()}
         results = [
-            ("minutes", full.seconds / 60, MOST_MINUTES),
+            ("seconds", full.seconds, MOST_SECONDS),
             ("GB", full.gb, MOST_GB),
             ("GB of disk", full.disk_gb, MOST_DISK_GB),
             ("seconds of analysis and report", full.analysis_seconds, MOST_ANALYSIS_SECONDS),

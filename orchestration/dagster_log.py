@@ -80,11 +80,6 @@ class DagsterLog(RunLog):
         self._shown.tables(states, failed)
         self._shown.tell()
 
-    def repeat_checks(self, tables: Collection[str]) -> None:
-        for recipe in self._run.freshness.recipes:
-            if recipe.name in tables and (build := self._run.working.builds.get(recipe.name)) and build.digest:
-                self._log_checks(recipe.table, build)
-
     @contextmanager
     def showing_progress(self) -> Iterator[None]:
         """From a thread of its own, since a call may take minutes."""
@@ -120,31 +115,13 @@ class DagsterLog(RunLog):
                 **({"notes": dg.MetadataValue.text(" ".join(build.notes))} if build.notes else {}),
             }
             self._log_materialization(name, build.digest, recipe.code_version, upstream_of(recipe), metadata)
-        self._log_checks(table, build)
-        for trouble in filter(None, (build.failure, *build.problems)):
-            self._context.log.error(f"{name}: {trouble}")
-
-    def _log_checks(self, table: Table, build: Build) -> None:
-        name = table.name
-        for check in table.checks:
-            rows = build.offenders.get(check.name, 0)
-            self._check(name, check.name, not rows, f"{counted(rows, 'row')} against it", "ERROR", offending_rows=rows)
+        log_rules(self._send, self._study, table, build)
         if holds_replies(table):
             counts = statuses(table, self._run.working.rows(name))
-            self._check(name, USABLE, set(counts) <= {"ok"}, in_words(counts) or "no rows", "WARN", **counts)
-
-    def _check(self, table: str, check: str, passed: bool, words: str, severity: str, /, **counts: int) -> None:
-        self._send(
-            dg.AssetCheckEvaluation(
-                dg.AssetKey(table),
-                check,
-                passed,
-                counts,
-                severity=dg.AssetCheckSeverity(severity),
-                description=as_markdown(f"{self._study}: {words}"),
-                partition=self._study,
-            )
-        )
+            words = in_words(counts) or "no rows"
+            self._send(_evaluation(self._study, name, USABLE, set(counts) <= {"ok"}, words, "WARN", counts))
+        for trouble in filter(None, (build.failure, *build.problems)):
+            self._context.log.error(f"{name}: {trouble}")
 
     def _log_materialization(
         self, name: str, version: str, code: str, upstream: Sequence[dg.AssetKey], metadata: dict[str, dg.MetadataValue]
@@ -176,3 +153,19 @@ class DagsterLog(RunLog):
         rows = self._run.working.connection.execute(f"select {cells} from (from {table.name} limit {PREVIEW_ROWS})")
         records = [dg.TableRecord(dict(zip(names, row, strict=True))) for row in rows.fetchall()]
         return dg.MetadataValue.table(records, dg.TableSchema([dg.TableColumn(name) for name in names]))
+
+
+def log_rules(send: Send, study: str, table: Table, build: Build) -> None:
+    for check in table.checks:
+        rows = build.offenders.get(check.name, 0)
+        words = f"{counted(rows, 'row')} against it"
+        send(_evaluation(study, table.name, check.name, not rows, words, "ERROR", {"offending_rows": rows}))
+
+
+def _evaluation(
+    study: str, table: str, check: str, passed: bool, words: str, severity: str, counts: dict[str, int]
+) -> dg.AssetCheckEvaluation:
+    description, level = as_markdown(f"{study}: {words}"), dg.AssetCheckSeverity(severity)
+    return dg.AssetCheckEvaluation(
+        dg.AssetKey(table), check, passed, counts, severity=level, description=description, partition=study
+    )

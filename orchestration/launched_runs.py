@@ -13,8 +13,10 @@ from ..assets.graph import recipes
 from ..stages.running.study_run import StudyRun
 from ..studies.errors import IdeatraceError
 from ..studies.escaping import as_markdown
+from ..warehouse.activity import last_run_state
 from ..warehouse.home import Home
-from .dagster_log import DagsterLog
+from ..warehouse.records.studies import Records
+from .dagster_log import DagsterLog, log_rules
 from .running import RunOptions, opened, run_study, train
 from .shown_states import send_checks
 from .study_files import open_to_run, partition_file, partition_files, runnable_study
@@ -64,9 +66,10 @@ class Launcher:
     def _repeat_checks(self, context: dg.OpExecutionContext) -> None:
         """For a run of checks alone, which builds nothing. A table's checks ran when it was built."""
         tables = {key.asset_key.to_user_string() for key in context.selected_asset_check_keys}
-        if context.has_partition_key:
-            with self._opened(context, False, ()) as (_, _, log):
-                log.repeat_checks(tables)
+        for name in Records(self.home.records).studies():
+            for table in (recipe.table for recipe in recipes() if recipe.name in tables):
+                if (build := last_run_state(self.home.activity(name)).builds.get(table.name)) and build.digest:
+                    log_rules(context.log_event, name, table, build)
         send_checks(context.instance, context.log_event, tables)
 
     def file_check(self) -> dg.AssetChecksDefinition:

@@ -180,6 +180,20 @@ def test_a_failed_check_blocks_what_follows_and_publishes_no_rows(lab, server, u
     assert lab.rows("from papers") == server.requests == []
 
 
+def test_a_run_of_checks_alone_builds_nothing(lab, server, ui):
+    lab.write(served_study(server))
+    assert ui.run(until="corpus").success
+    lab.write(served_study(server, corpus={"sources": [{"starter": True}], "fill_abstracts": True}))
+    ui.tick()
+    checks = {dg.AssetCheckKey(dg.AssetKey("papers"), name) for name in ("key_is_unique", "is_up_to_date")}
+    job = ui.definitions.resolve_implicit_global_asset_job_def().get_subset(
+        asset_selection=set(), asset_check_selection=checks
+    )
+    result = job.execute_in_process(instance=ui.instance, partition_key="trial")
+    passed = {one.check_name: one.passed for one in result.get_asset_check_evaluations()}
+    assert built(result) == [] and (passed["key_is_unique"], passed["is_up_to_date"]) == (True, False)
+
+
 def test_an_asset_cannot_read_a_setting_outside_its_fingerprint(lab, server):
     path = lab.write(served_study(server))
     with running(lab, open_study(lab.home, path), path) as run, pytest.raises(AttributeError, match="seed"):
