@@ -3,10 +3,11 @@
 import threading
 import traceback
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import dagster as dg
+from sqlalchemy.exc import SQLAlchemyError
 
 from ..assets.dagster_assets import REPORT, USABLE, behind_report, upstream_of
 from ..report.page import Summary
@@ -88,7 +89,9 @@ class DagsterLog(RunLog):
         def tell() -> None:
             while not ended.wait(SECONDS_BETWEEN_LINES):
                 if line := progress.line(self._run.activity.task, self._run.ledger.booked):
-                    self._context.log.info(line)
+                    # On a full disk, the run's own next write says what is wrong.
+                    with suppress(SQLAlchemyError):
+                        self._context.log.info(line)
 
         thread = threading.Thread(target=tell, daemon=True)
         thread.start()

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import dagster as dg
+from sqlalchemy.exc import SQLAlchemyError
 
 from ..assets.dagster_assets import STUDIES
 from ..report.page import Summary
@@ -76,10 +77,13 @@ def _execute(
         for killed in instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED, tags=tags)):
             instance.report_run_failed(killed, "Its process was killed.")
         result, config = None, {"ops": ops, "loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-        with suppress(dg.DagsterExecutionInterruptedError):
+        try:
             result = job_of(step).execute_in_process(
                 config, instance, partition_key=run.study.name, tags=COMMAND_LINE, raise_on_error=False
             )
+        except (dg.DagsterExecutionInterruptedError, SQLAlchemyError) as error:
+            # What stopped the work may also keep Dagster from recording that.
+            raised.append(error)
     if raised and not isinstance(raised[0], dg.DagsterExecutionInterruptedError):
         raise raised[0]
     errors = [getattr(event.event_specific_data, "error", None) for event in result.all_events] if result else []
@@ -102,9 +106,10 @@ def _heeding_terminate(context: dg.OpExecutionContext) -> Iterator[None]:
 
     def watch() -> None:
         while not ended.wait(SECONDS_BETWEEN_LINES):
-            run = context.instance.get_run_by_id(context.run_id)
-            if run and run.status in (dg.DagsterRunStatus.CANCELING, dg.DagsterRunStatus.CANCELED):
-                return signal.pthread_kill(main, signal.SIGTERM)
+            with suppress(SQLAlchemyError):
+                run = context.instance.get_run_by_id(context.run_id)
+                if run and run.status in (dg.DagsterRunStatus.CANCELING, dg.DagsterRunStatus.CANCELED):
+                    return signal.pthread_kill(main, signal.SIGTERM)
 
     threading.Thread(target=watch, daemon=True).start()
     try:

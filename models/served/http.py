@@ -1,11 +1,10 @@
 """An HTTP client that bounds each request in time and size, and lets no secret out or back in.
 
-It is on urllib3, which takes a third less processor time for a call than httpx2.
+It is on urllib3, which takes less processor time for a call than httpx2.
 """
 
 import re
 import socket
-import ssl
 import threading
 import time
 from collections.abc import Mapping
@@ -16,7 +15,7 @@ from typing import Any
 from urllib.parse import unquote
 from urllib.request import getproxies, proxy_bypass
 
-import truststore
+import httpx2
 import urllib3
 from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.exceptions import ConnectTimeoutError, HTTPError, MaxRetryError, NewConnectionError, ProxyError
@@ -85,12 +84,13 @@ class _WatchedTLS(_Watched, HTTPSConnection):
             raise NewConnectionError(self, str(error)) from error
 
 
+# urllib3's own connections do not fit the type that it declares for them.
 class _Pool(urllib3.HTTPConnectionPool):
-    ConnectionCls = _Watched
+    ConnectionCls = _Watched  # pyright: ignore[reportAssignmentType]
 
 
 class _TLSPool(urllib3.HTTPSConnectionPool):
-    ConnectionCls = _WatchedTLS
+    ConnectionCls = _WatchedTLS  # pyright: ignore[reportAssignmentType]
 
 
 class BoundedClient:
@@ -128,7 +128,7 @@ class BoundedClient:
             content = _read(response, most_bytes)
         except (HTTPError, OSError) as error:
             cause = error.reason if isinstance(error, MaxRetryError) else error
-            sent = not isinstance(cause, ConnectTimeoutError | ProxyError)
+            sent = not isinstance(cause.original_error if isinstance(cause, ProxyError) else cause, ConnectTimeoutError)
             raise NoAnswerError(self._late if time.monotonic() > end else cause, sent) from None
         finally:
             del self._deadlines.ends[thread]
@@ -149,8 +149,9 @@ class BoundedClient:
 
 
 def _pools(url: Url, connections: int) -> urllib3.PoolManager:
-    """Through the proxy that the environment names, and trusting the system's certificates."""
-    options: dict[str, Any] = {"maxsize": connections, "ssl_context": truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)}
+    """Through the proxy that the environment names, and trusting the certificates that the services' clients do."""
+    context = httpx2.create_ssl_context() if url.scheme == "https" else None
+    options: dict[str, Any] = {"maxsize": connections, "ssl_context": context}
     proxies = getproxies()
     named = proxies.get(url.scheme or "") or proxies.get("all")
     if not named or any(map(proxy_bypass, (url.netloc or "", (url.host or "").strip("[]")))):

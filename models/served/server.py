@@ -91,7 +91,7 @@ class Server:
         waiting = iter(items)
         errors: list[BaseException] = []
 
-        def serve() -> None:
+        def serve(ended: threading.Event) -> None:
             try:
                 for item in waiting:
                     work(item)
@@ -100,20 +100,24 @@ class Server:
             except Exception as error:
                 errors.append(error)
                 self._stopped.set()
+            finally:
+                ended.set()
 
-        # Daemons, so that an interrupt need not wait on a server.
-        threads = [threading.Thread(target=serve, daemon=True) for _ in items[: self._spec.concurrency]]
+        # Not `join`: a thread whose join is interrupted passes for ended, and its call would be lost.
+        ends: list[threading.Event] = []
         try:
-            for thread in threads:
-                thread.start()
-            for thread in threads:
-                thread.join()
+            for ended in (threading.Event() for _ in items[: self._spec.concurrency]):
+                # Daemons, so that an interrupt need not wait on a server.
+                threading.Thread(target=serve, args=(ended,), daemon=True).start()
+                ends.append(ended)
+            for ended in ends:
+                ended.wait()
         except BaseException as interrupt:
             errors.append(interrupt)
             self._stopped.set()
             deadline = time.monotonic() + min(self.meter.grace_seconds, self._spec.timeout + 1)
-            for thread in filter(threading.Thread.is_alive, threads):
-                thread.join(deadline - time.monotonic())
+            for ended in ends:
+                ended.wait(deadline - time.monotonic())
             raise
         if errors:
             raise errors[0]

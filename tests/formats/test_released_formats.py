@@ -75,3 +75,12 @@ def test_it_runs_again_under_other_prompts_with_no_call_and_keeps_its_ratings(st
     [(read, written, cost)] = lab.rows("select input_tokens, output_tokens, cost from spend where table_name = 'ideas'")
     assert cost == pytest.approx((read + 4 * written) / 1e6) and cost > 0
     assert "answers by raters" in lab.command("run", lab.write(study | {"name": "renamed"})).err
+
+
+@pytest.mark.no_report
+def test_it_gets_the_views_and_a_run_that_stops_early_keeps_its_results(stored, lab):
+    assert "idea_overview" in lab.command("sql").out and holds(lab, stored) == stored
+    assert lab.rows("select count(*), bool_and(outdated) from idea_overview where study = 'kept'") == [(12, True)]
+    assert lab.command("run", lab.folder / "study.yaml", "--until", "corpus").code == 0
+    assert all(lab.rows(query) == rows for query, rows in map(stored.get, PAID_FOR))
+    assert lab.states("kept")["ideas"] == "outdated"

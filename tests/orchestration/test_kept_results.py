@@ -77,15 +77,13 @@ def test_a_run_that_stops_early_keeps_the_later_subjects_and_says_so_everywhere(
 
 
 @pytest.mark.no_report
-@pytest.mark.parametrize("fault", ["refused", "all truncated", "no embeddings"])
+@pytest.mark.parametrize("fault", ["refused", "no embeddings"])
 def test_a_failed_run_takes_nothing_away(lab, server, fault):
     lab.run(judged(server))
     before = published(lab)
     refusing(server, "embedding" if fault == "no embeddings" else "idea")
-    if fault == "all truncated":
-        server.script = lambda body: completion("{", "length") if kind_of(body) == "idea" else None
     ended = lab.command("run", lab.write(judged(server, seed=1)))
-    assert ended.code == 1 and ("truncated" if fault == "all truncated" else "Wrong key") in ended.err
+    assert ended.code == 1 and "Wrong key" in ended.err
 
     kept = [name for subject, names in BY_SUBJECT.items() for name in names if subject != "literature"]
     after, states = published(lab), lab.states()

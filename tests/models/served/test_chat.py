@@ -2,6 +2,7 @@
 
 import base64
 import json
+import signal
 import socket
 import ssl
 import threading
@@ -144,3 +145,19 @@ def test_a_certificate_must_be_trusted_and_a_refused_one_costs_nothing(calls, tm
         [outcome] = ask_ideas(replace(calls, budget=Budget(1, lambda: 0)), model)
     assert outcome.status == "ok" if trusted else "CERTIFICATE_VERIFY_FAILED" in outcome.detail
     assert calls.ledger.reserved("trial") == (0, 0)
+
+
+def test_an_interrupt_waits_for_the_only_call_in_flight(calls, server):
+    def script(body):
+        # The main thread is waiting for this call by then.
+        time.sleep(0.2)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+        time.sleep(0.3)
+
+    server.script, before = script, signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            ask_ideas(replace(calls, grace_seconds=60), server.model("writer"))
+    finally:
+        signal.signal(signal.SIGUSR1, before)
+    assert [one.calls for one in calls.ledger.spend("trial")] == [1]
