@@ -9,6 +9,7 @@ import threading
 import time
 from dataclasses import replace
 
+import httpcore2
 import pytest
 import trustme
 
@@ -137,8 +138,13 @@ def test_a_certificate_must_be_trusted_and_a_refused_one_costs_nothing(calls, tm
     authority.issue_cert("127.0.0.1").configure_cert(context)
     (authority if trusted else trustme.CA()).cert_pem.write_to_path(tmp_path / "ca.pem")
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    # The other tests share one context, which has read its certificates.
+    monkeypatch.setattr(httpcore2, "default_ssl_context", httpcore2.default_ssl_context.__wrapped__)
     with ScriptedServer() as server:
-        server.socket = context.wrap_socket(server.socket, server_side=True)
+        server.get_request = lambda: (
+            context.wrap_socket(server.socket.accept()[0], server_side=True),
+            ("127.0.0.1", 0),
+        )
         model = server.model("writer", retries=0, price={"output": 1}) | {
             "base_url": server.url.replace("http", "https")
         }
