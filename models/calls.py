@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from filelock import FileLock, Timeout
 
 from ..studies.errors import DiskFullError, describe
-from ..studies.model_spec import FREE, ModelSpec, Usage
+from ..studies.model_spec import FREE, ModelSpec
 from ..warehouse.activity import Activity, Task
 from ..warehouse.home import Home
 from ..warehouse.ledger import Account, Entry, Ledger, digest
@@ -20,7 +20,7 @@ from .identity import Identities
 from .interface import Embedder, Failure, Scorer, Writer
 from .loaded import LoadedModels
 from .served.faults import CallError
-from .served.meter import GRACE_SECONDS, Budget, Meter
+from .served.meter import GRACE_SECONDS, Budget, Meter, is_budgeted
 
 # No call is begun with less disk than this, so that those in flight can still be kept.
 LEAST_FREE_BYTES = 32_000_000
@@ -114,7 +114,7 @@ class Calls:
 
     def keep(self, spec: ModelSpec, entries: Sequence[Entry]) -> None:
         """Within `missing`. Under a budget the next call waits for its reservation, and so for this write too."""
-        reserves = bool(self.budget and spec.is_served and spec.price and spec.price.of(Usage(1, 1)))
+        reserves = self.budget and spec.is_served and is_budgeted(spec)
         self.ledger.put(self.account(spec), entries, wait=not reserves)
         self.advance(len(entries))
         self._require_room()

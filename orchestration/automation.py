@@ -10,7 +10,7 @@ from ..sources.library.shared import last_updates
 from ..stages.running.refreshing import follows, scheduled
 from ..stages.running.table_states import standings_now, table_states
 from ..studies.errors import describe
-from ..warehouse.fingerprints import file_stamps, settings_hash
+from ..warehouse.fingerprints import file_stamps, section_hashes
 from ..warehouse.home import Home
 from ..warehouse.ledger import digest
 from ..warehouse.records.ratings import Ratings
@@ -98,10 +98,8 @@ def _look_at(home: Home, folder: Path, instance: dg.DagsterInstance, name: str) 
         if shown.is_new("stamps", digest(stamps, [recipe.code_version for recipe in recipes()])):
             runnable_study(home, path)
             standings = standings_now(home, study, recipes())
-            troubles = [
-                table for table, one in standings.items() if one.state == "failed" or (one.build and one.build.problems)
-            ]
-            shown.file(path, {section: settings_hash(value) for section, value in study})
+            troubles = [table for table, one in standings.items() if one.has_failed]
+            shown.file(path, section_hashes(study))
             shown.tables(table_states(home, name, standings), troubles)
     except Exception as error:
         # Whatever is wrong with one study, the others are still looked at.

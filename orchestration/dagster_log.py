@@ -27,13 +27,14 @@ from .shown_states import DATA_VERSION, Send, ShownStates
 PREVIEW_ROWS = 8
 PREVIEW_CHARACTERS = 60
 SECONDS_BETWEEN_LINES = 3
-Context = dg.OpExecutionContext
 
 
 class DagsterLog(RunLog):
     """`selected` are the assets that were chosen in the UI. Each gets its events, whether or not it must be built."""
 
-    def __init__(self, context: Context, run: StudyRun, path: Path, selected: Collection[str] = ()) -> None:
+    def __init__(
+        self, context: dg.OpExecutionContext, run: StudyRun, path: Path, selected: Collection[str] = ()
+    ) -> None:
         self._context, self._run, self._path, self._selected = context, run, path, selected
         self._study = run.study.name
         self._send: Send = context.log_event

@@ -10,7 +10,7 @@ from ..studies.errors import IdeatraceError
 from ..studies.schema import Study
 from ..studies.shared_files import replacing
 from ..warehouse.code_versions import product_version
-from ..warehouse.fingerprints import file_stamps, settings_hash
+from ..warehouse.fingerprints import file_stamps, section_hashes
 from ..warehouse.home import Home
 from ..warehouse.ledger import Ledger, digest
 from ..warehouse.records.ratings import Ratings
@@ -37,7 +37,7 @@ def finished_summary(home: Home, path: Path) -> tuple[Study, list[str]] | None:
     with suppress(IdeatraceError, OSError, ValidationError, duckdb.Error):
         study = Records(home.records).read(path)
         last = _Finished.model_validate_json(home.finished_run(study.name).read_bytes())
-        settings = {name: settings_hash(value) for name, value in study}
+        settings = section_hashes(study)
         if not is_running(home, study.name) and last.state == _state(home, study, path, settings):
             require_stores(home, every_page=True)
             require_snapshot(home, study.name)

@@ -67,8 +67,9 @@ class Launcher:
         """For a run of checks alone, which builds nothing. A table's checks ran when it was built."""
         tables = {key.asset_key.to_user_string() for key in context.selected_asset_check_keys}
         for name in Records(self.home.records).studies():
+            builds = last_run_state(self.home.activity(name)).builds
             for table in (recipe.table for recipe in recipes() if recipe.name in tables):
-                if (build := last_run_state(self.home.activity(name)).builds.get(table.name)) and build.digest:
+                if (build := builds.get(table.name)) and build.digest:
                     log_rules(context.log_event, name, table, build)
         send_checks(context.instance, context.log_event, tables)
 

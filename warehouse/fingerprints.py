@@ -14,6 +14,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from ..studies.model_spec import TRANSPORT_SETTINGS, ModelSpec
+from ..studies.schema import Study
 from ..studies.sections.audit import FocalSource
 from ..studies.sections.corpus import Corpus
 from .ledger import digest
@@ -44,6 +45,10 @@ def folder_files(folder: Path) -> dict[str, Path]:
 
 def settings_hash(value: Any) -> str:
     return digest(_substance(value))
+
+
+def section_hashes(study: Study) -> dict[str, str]:
+    return {name: settings_hash(value) for name, value in study}
 
 
 def _substance(value: Any) -> Any:

@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from ..studies.schema import Study
-from .fingerprints import settings_hash
+from .fingerprints import section_hashes
 from .recipe import Recipe, wanted_tables, with_inputs
 from .subjects import ANALYSIS, STAGES
 
@@ -45,6 +45,11 @@ class Standing:
     complete: bool = False
     waits_for: str | None = None
 
+    @property
+    def has_failed(self) -> bool:
+        """Whether the table, or some of its calls, failed."""
+        return self.state == "failed" or bool(self.build and self.build.problems)
+
 
 class Freshness:
     """Judges builds against the study, and the versions of its `snapshot` and its `ratings`, when this was made.
@@ -54,7 +59,7 @@ class Freshness:
 
     def __init__(self, recipes: Sequence[Recipe], study: Study, snapshot: str = "", ratings: str = "") -> None:
         self.recipes, self._snapshot, self.ratings = recipes, snapshot, ratings
-        self.settings = {name: settings_hash(value) for name, value in study}
+        self.settings = section_hashes(study)
         self.wanted = wanted_tables(recipes, study, bool(ratings))
         self._last: dict[str, tuple[Sequence[object], Standing]] = {}
         self._files = {r.name: r.data_version(study) for r in recipes if r.data_version and self.wanted[r.name]}

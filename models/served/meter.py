@@ -88,6 +88,11 @@ class Budget:
             return self.refusal
 
 
+def is_budgeted(spec: ModelSpec) -> bool:
+    """Whether a served model's calls count against a budget, and so are reserved before they are sent."""
+    return bool(spec.price and spec.price.of(Usage(1, 1)))
+
+
 class Meter:
     """Made on the thread that reads the ledger, and then used by any. `identity` hashes the model as keys hold it."""
 
@@ -104,7 +109,7 @@ class Meter:
             raise IdeatraceError(f"budget: cannot be kept without a `price` for {spec.title}, so it is not called")
         self.account, self.ledger, self.spec, self._identity = account, ledger, spec, identity
         self.grace_seconds = grace_seconds
-        self.budget = budget if spec.price and spec.price.of(Usage(1, 1)) else None
+        self.budget = budget if is_budgeted(spec) else None
         self._overrun = ledger.overrun(account) if self.budget else None
 
     def most(self, limit: Limit, alone: bool, batched: bool = False) -> float:

@@ -10,7 +10,7 @@ from ...stages.running.cost_estimates import CallCosts
 from ...stages.running.table_states import standings_now, table_states
 from ...studies.errors import IdeatraceError, counted
 from ...studies.schema import Study
-from ...studies.sections.judging import BUILT_IN
+from ...studies.sections.judging import DIMENSIONS
 from ...warehouse.activity import RunState, last_run_state
 from ...warehouse.home import Home
 from ...warehouse.ledger import Ledger
@@ -88,7 +88,7 @@ def _show_stages(home: Home, study: Study) -> None:
 
 def _show_unusable(home: Home, name: str) -> None:
     # A dimension is unscored whenever its metric is.
-    parts = [part for rubric in BUILT_IN.values() for part in rubric.parts]
+    parts = list(DIMENSIONS)
     if home.warehouse.exists():
         with duckdb_files.reading(home.warehouse) as warehouse:
             for what, model, status, count in warehouse.execute(_UNUSABLE, {"study": name, "parts": parts}).fetchall():

@@ -1,8 +1,9 @@
 """What each subject gives to the page: drawn from its tables, or kept from the run in which it was last current."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from functools import lru_cache
+from typing import Any, Literal, TypeVar
 
 import duckdb
 from pydantic import TypeAdapter, ValidationError
@@ -73,13 +74,10 @@ def parts_to_keep(connection: duckdb.DuckDBPyConnection, study: str, subjects: C
     for name in subjects:
         subject = SUBJECTS[name]
         part = KeptPart(
-            {
-                place: [Section(anchor, heading, [replace(block, outdated=True) for block in blocks(view)])]
-                for place, (anchor, heading, blocks) in subject.sections.items()
-            },
+            _drawn(subject, view, outdated=True),
             {place: [replace(one, outdated=True) for one in write(view)] for place, write in subject.findings.items()},
-            {place: list(write(view)) for place, write in subject.caveats.items()},
-            {place: list(write(view)) for place, write in subject.methods.items()},
+            _written(subject.caveats, view),
+            _written(subject.methods, view),
             view.uses_starter,
             [replace(prompt, outdated=True) for prompt in used_prompts(view, name)],
         )
@@ -91,17 +89,20 @@ def parts_to_keep(connection: duckdb.DuckDBPyConnection, study: str, subjects: C
 
 def kept_parts(view: StudyView) -> dict[str, KeptPart]:
     try:
-        return {name: TypeAdapter(KeptPart).validate_json(row["report"]) for name, row in view.kept.items()}
+        return {name: _parsed(row["report"]) for name, row in view.kept.items()}
     except ValidationError:
         raise IdeatraceError(f"the report's outdated part cannot be read; run {view.name} to its end") from None
 
 
+# One report asks for each several times, and that of `ideas` can be megabytes.
+@lru_cache(len(SUBJECTS))
+def _parsed(part: str) -> KeptPart:
+    return TypeAdapter(KeptPart).validate_json(part)
+
+
 def sections(view: StudyView) -> list[Section]:
     """Only what has something to show. Subjects that name one anchor share its section."""
-    drawn = (
-        {place: [Section(anchor, heading, list(blocks(view)))] for place, (anchor, heading, blocks) in own.items()}
-        for own in (subject.sections for subject in _current(view))
-    )
+    drawn = (_drawn(subject, view) for subject in _current(view))
     found: dict[str, Section] = {}
     for section in _in_order([*drawn, *(part.sections for part in kept_parts(view).values())]):
         for block in section.blocks:
@@ -112,20 +113,33 @@ def sections(view: StudyView) -> list[Section]:
 
 def findings(view: StudyView) -> list[Finding]:
     """Each gives its n, and takes a direction only from an interval."""
-    written = ({place: write(view) for place, write in one.findings.items()} for one in _current(view))
-    return _in_order([*written, *(part.findings for part in kept_parts(view).values())])
+    return _of_all(view, "findings")
 
 
 def caveats(view: StudyView) -> list[str]:
     """What a reader must know before trusting the numbers."""
-    written = ({place: write(view) for place, write in one.caveats.items()} for one in _current(view))
-    return list(dict.fromkeys(_in_order([*written, *(part.caveats for part in kept_parts(view).values())])))
+    return list(dict.fromkeys(_of_all(view, "caveats")))
 
 
 def methods_paragraph(view: StudyView) -> str:
     """For a paper. Settings are the study file's, and counts are the tables'."""
-    written = ({place: write(view) for place, write in one.methods.items()} for one in _current(view))
-    return " ".join(_in_order([*written, *(part.methods for part in kept_parts(view).values())]))
+    return " ".join(_of_all(view, "methods"))
+
+
+def _of_all(view: StudyView, member: Literal["findings", "caveats", "methods"]) -> list[Any]:
+    written = (_written(getattr(subject, member), view) for subject in _current(view))
+    return _in_order([*written, *(getattr(part, member) for part in kept_parts(view).values())])
+
+
+def _drawn(subject: Subject, view: StudyView, outdated: bool = False) -> dict[int, list[Section]]:
+    return {
+        place: [Section(anchor, heading, [replace(block, outdated=outdated) for block in blocks(view)])]
+        for place, (anchor, heading, blocks) in subject.sections.items()
+    }
+
+
+def _written(writers: Mapping[int, Callable[[StudyView], Iterable[T]]], view: StudyView) -> dict[int, list[T]]:
+    return {place: list(write(view)) for place, write in writers.items()}
 
 
 def _current(view: StudyView) -> Iterator[Subject]:

@@ -18,6 +18,7 @@ from ...warehouse.recipe import Recipe
 from ...warehouse.records.studies import Records
 from ...warehouse.subjects import ANALYSIS, STAGES
 from ...warehouse.tables.idea_sets import INSTANCE_SOURCES, INSTANCES
+from ...warehouse.vectors import holds_vectors
 from ..attribution import footprint_of
 from ..corpus import CorpusTables, frozen_corpus
 from ..idea_sets import instances_of
@@ -86,7 +87,7 @@ def plan(home: Home, study: Study, recipes: Sequence[Recipe], corpus: CorpusTabl
         untrained = {spec.folder for spec in study.untrained}
         loads = list(_loads(calls, (one for one in typical.values() if one.spec.folder not in untrained)))
         retries = add_up(one for one in estimates.values() for _ in range(one.retries))
-        embedded = [dry.rows(recipe.name)["embedder"] for recipe in recipes if "embedding" in recipe.table.schema]
+        embedded = [dry.rows(recipe.name)["embedder"] for recipe in recipes if holds_vectors(recipe.table)]
         disk = disk_needed(calls, estimates.values(), dict(pl.concat(embedded).value_counts().rows()))
         room = room_for_batches(estimates.values())
         return Plan(add_up(estimates.values()), calls.problems, loads, dry.warnings, training, retries, disk, room)

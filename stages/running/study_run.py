@@ -131,7 +131,7 @@ class StudyRun:
         found: dict[str, str] = {}
         standings = self.standings()
         for table, standing in ((recipe.table, standings[recipe.name]) for recipe in self._recipes):
-            if standing.state == "failed" or (standing.build and standing.build.problems):
+            if standing.has_failed:
                 found[table.name] = standing.reason
             elif standing.state == "fresh" and (
                 why := nothing_usable(self.study, table, self.working.rows(table.name))

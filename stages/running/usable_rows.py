@@ -5,7 +5,7 @@ import polars as pl
 from ...models.asking import FINAL_FAILURES
 from ...studies.errors import counted
 from ...studies.schema import Study
-from ...studies.sections.judging import BUILT_IN
+from ...studies.sections.judging import DIMENSIONS
 from ...warehouse.declaration import Table
 from ...warehouse.rows import Rows
 
@@ -31,8 +31,7 @@ def statuses(table: Table, rows: Rows) -> dict[str, int]:
 def _replies(table: Table, rows: Rows) -> pl.DataFrame:
     """One row for each, although a verdict also has a row for each of its dimensions."""
     found = rows.select([name for name in ("status", "metric", *_MODELS) if name in table.schema])
-    parts = [part for rubric in BUILT_IN.values() for part in rubric.parts]
-    return found.remove(pl.col("metric").is_in(parts)) if table.name == "judge_scores" else found
+    return found.remove(pl.col("metric").is_in(DIMENSIONS)) if table.name == "judge_scores" else found
 
 
 def _tally(replies: pl.DataFrame) -> dict[str, int]:

@@ -59,6 +59,8 @@ BUILT_IN: dict[str, Rubric] = {
         Rubric("global_novelty", "Global novelty", 1, 5, against="prior_work", per_cell=1),
     )
 }
+# One verdict also has a row for each of these.
+DIMENSIONS = tuple(part for rubric in BUILT_IN.values() for part in rubric.parts)
 # Keys of a judge's reply, and one that the parser reads as another.
 _TAKEN = (*BUILT_IN["quality"].parts, "novelty", "rationale", "validation_plan")
 

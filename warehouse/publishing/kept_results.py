@@ -1,7 +1,7 @@
 """Which subjects a run may replace in the warehouse. The others keep their earlier results, marked as outdated."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -91,11 +91,10 @@ def _loses_rows(working: WorkingFile, table: Table) -> bool:
     return bool(working.connection.execute(query, [working.study]).fetchall())
 
 
-def reason_for(obstacle: Obstacle, recipes: Sequence[Recipe], subject: str, settings: str, earlier: str) -> str:
-    """It names the edits between two runs' settings that bear on the subject."""
+def reason_for(obstacle: Obstacle, behind: Iterable[Table], settings: str, earlier: str) -> str:
+    """It names the edits between two runs' settings that bear on the tables `behind` a subject."""
     now, then = json.loads(settings), json.loads(earlier)
-    behind = with_inputs(recipes, (recipe.name for recipe in recipes if recipe.table.subject == subject))
-    read = {section for recipe in recipes if recipe.name in behind for section in recipe.table.settings}
+    read = {section for table in behind for section in table.settings}
     edited = [f"`{section}`" for section in now if section in read and _differ(now[section], then.get(section))]
     change = f"{', '.join(edited)} in the study file changed" if edited else obstacle.change
     return (f"{change}, and {obstacle.words}" if change else obstacle.words).rstrip(".")

@@ -132,7 +132,8 @@ def _outdated(
     for subject, obstacle in kept.items():
         one = earlier[subject]
         behind = with_inputs(run.recipes, (recipe.name for recipe in run.recipes if recipe.table.subject == subject))
-        reason = reason_for(obstacle, run.recipes, subject, settings, one.settings)
+        tables = (recipe.table for recipe in run.recipes if recipe.name in behind)
+        reason = reason_for(obstacle, tables, settings, one.settings)
         yield replace(one, reason=reason, joinable=one.joinable and behind.isdisjoint(replaced))
 
 
