@@ -7,21 +7,25 @@ import polars as pl
 
 from ..methods.statistics.topic_means import families
 from ..models.calls import Calls
-from ..stages.attribution.controls import rescore_sample, score_decoys, with_expected_dtypes
-from ..stages.attribution.groups import IdeaGroup, chosen_groups, scored_groups
+from ..stages.attribution.controls import attribute_controls, rescore_sample, score_decoys, with_expected_dtypes
+from ..stages.attribution.groups import IdeaGroup, chosen_groups, control_groups, scored_groups
 from ..stages.attribution.popularity import follow_popularity
-from ..stages.attribution.reported_sources import compare_reports, report_sources
+from ..stages.attribution.reported_sources import compare_reports, report_sources, strongest_sources
 from ..stages.attribution.scoring import attribute_ideas, token_rows
 from ..stages.attribution.share_regression import regress_shares
 from ..stages.attribution.shortlist import papers_behind
 from ..stages.attribution.shuffling import score_shuffled, write_shuffled
+from ..stages.attribution.tracing import source_rows, trace_controls, trace_ideas, traced_token_rows
 from ..stages.attribution.variation import correlate_variation
 from ..stages.ideas import with_stand_ins
 from ..studies.schema import Study
 from ..warehouse.tables.attribution import (
     ATTRIBUTED_IDEAS,
+    CONTROL_ATTRIBUTIONS,
+    CONTROL_TRACES,
     DECOY_ATTRIBUTIONS,
     FLOAT32_ATTRIBUTIONS,
+    IDEA_SOURCES,
     POPULARITY_STEPS,
     REPORTED_SOURCES,
     SHARE_REGRESSIONS,
@@ -30,6 +34,9 @@ from ..warehouse.tables.attribution import (
     SHUFFLED_IDEAS,
     SOURCE_AGREEMENT,
     TOKEN_ATTRIBUTIONS,
+    TRACED_AGREEMENT,
+    TRACED_IDEAS,
+    TRACED_TOKENS,
     VARIATION_CORRELATIONS,
 )
 from .table_asset import table_asset
@@ -45,6 +52,35 @@ def attributed_ideas(calls: Calls, groups: Groups) -> pl.DataFrame:
 @table_asset(TOKEN_ATTRIBUTIONS)
 def token_attributions(calls: Calls, ideas: pl.DataFrame, attributed_ideas: pl.DataFrame) -> Iterator[pl.DataFrame]:
     return token_rows(calls, ideas, attributed_ideas)
+
+
+@table_asset(CONTROL_ATTRIBUTIONS)
+def control_attributions(calls: Calls, groups: Groups, attributed_ideas: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    return attribute_controls(calls, control_groups(groups, attributed_ideas))
+
+
+@table_asset(CONTROL_TRACES)
+def control_traces(calls: Calls, groups: Groups, attributed_ideas: pl.DataFrame) -> pl.DataFrame:
+    return trace_controls(calls, control_groups(groups, attributed_ideas))
+
+
+@table_asset(TRACED_IDEAS)
+def traced_ideas(
+    calls: Calls, groups: Groups, attributed_ideas: pl.DataFrame, control_traces: pl.DataFrame
+) -> pl.DataFrame:
+    return trace_ideas(calls, scored_groups(groups, attributed_ideas), control_traces)
+
+
+@table_asset(IDEA_SOURCES)
+def idea_sources(
+    calls: Calls, ideas: pl.DataFrame, literature_sets: pl.DataFrame, traced_ideas: pl.DataFrame
+) -> Iterator[pl.DataFrame]:
+    return source_rows(calls, ideas, literature_sets, traced_ideas)
+
+
+@table_asset(TRACED_TOKENS)
+def traced_tokens(calls: Calls, ideas: pl.DataFrame, traced_ideas: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    return traced_token_rows(calls, ideas, traced_ideas)
 
 
 def _plan_shuffled_ideas(study: Study, calls: Calls, groups: Groups) -> pl.DataFrame:
@@ -100,8 +136,11 @@ def shortlist_papers(
     ideas: pl.DataFrame,
     groups: Groups,
     attributed_ideas: pl.DataFrame,
+    idea_sources: pl.DataFrame,
 ) -> pl.DataFrame:
-    return papers_behind(study, calls, shortlist, ideas, literature_sets, paper_embeddings, groups, attributed_ideas)
+    return papers_behind(
+        study, calls, shortlist, ideas, literature_sets, paper_embeddings, groups, attributed_ideas, idea_sources
+    )
 
 
 @table_asset(VARIATION_CORRELATIONS)
@@ -119,6 +158,13 @@ def source_agreement(
     study: Study, idea_leaders: pl.DataFrame, leading_papers: pl.DataFrame, reported_sources: pl.DataFrame
 ) -> pl.DataFrame:
     return compare_reports(study.seed, idea_leaders, leading_papers, reported_sources)
+
+
+@table_asset(TRACED_AGREEMENT)
+def traced_agreement(
+    study: Study, traced_ideas: pl.DataFrame, idea_sources: pl.DataFrame, reported_sources: pl.DataFrame
+) -> pl.DataFrame:
+    return compare_reports(study.seed, traced_ideas, strongest_sources(idea_sources), reported_sources)
 
 
 @table_asset(POPULARITY_STEPS)

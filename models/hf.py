@@ -6,8 +6,8 @@ from functools import cache, partial
 from typing import Any
 
 from ..studies.model_spec import ModelSpec
-from .attribution import leave_one_out_on
-from .interface import ChatVariables, Failure, Reply, Request, Response, TokenScores
+from .attribution import leave_one_out_on, log_probabilities
+from .interface import ChatVariables, Failure, Measure, Reply, Request, Response, ScoredPrompt, TokenScores
 from .local.chat_tokens import ChatTokens, tokens_and_spans
 from .local.draft import ReplyDraft
 from .local.engine.architecture import context_length
@@ -76,9 +76,14 @@ class LocalModel:
         self._engines.within_memory(the_rest)
 
     def attribute(
-        self, prompt: str, ablations: Sequence[str], responses: Sequence[Response], variables: ChatVariables = None
+        self,
+        prompt: ScoredPrompt,
+        others: Sequence[ScoredPrompt],
+        responses: Sequence[Response],
+        variables: ChatVariables = None,
+        measure: Measure = "divergence",
     ) -> list[TokenScores | Failure]:
-        full, *ablated = (self._chat.prompt(text, variables) for text in [prompt, *ablations])
+        full, *ablated = (self._chat.prompt(text, variables) for text in [prompt, *others])
         longest = max(map(len, [full, *ablated]))
         located = [tokens_and_spans(self._chat, response) for response in responses]
         replies = [self._chat.lead_in(r, variables) + tokens for r, (tokens, _) in zip(responses, located, strict=True)]
@@ -87,14 +92,17 @@ class LocalModel:
         }
         fitting = {index: reply for index, reply in enumerate(replies) if index not in results}
         try:
-            divergences = leave_one_out_on(self._engines, full, ablated, list(fitting.values()))
+            if measure == "likelihood":
+                found = log_probabilities(self._engines, [full, *ablated], list(fitting.values()))
+            else:
+                found = leave_one_out_on(self._engines, full, ablated, list(fitting.values()))
         except NoMemoryError as error:
             return [Failure("unavailable", str(error))] * len(responses)
         dtype = str(self._model.dtype).removeprefix("torch.")
         slowed = self._engines.hindrance(longest + max(map(len, fitting.values()))) if fitting else None
-        for index, jsd in zip(fitting, divergences, strict=True):
+        for index, values in zip(fitting, found, strict=True):
             tokens, spans = located[index]
-            own = jsd[:, jsd.shape[1] - len(tokens) :].numpy()
+            own = values[:, values.shape[1] - len(tokens) :].numpy()
             scores = TokenScores(tuple(tokens), tuple(spans), own, dtype, len(full) + len(tokens), slowed)
-            results[index] = OVERFLOW if overflowed(jsd) else scores
+            results[index] = OVERFLOW if overflowed(values) else scores
         return [results[index] for index in range(len(responses))]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -114,6 +114,20 @@ class Failure:
     detail: str
 
 
+class Templated(NamedTuple):
+    """A prompt that already holds a chat template. Its `sources` are plain text, whatever they spell."""
+
+    before: str
+    sources: str
+    after: str
+
+
+# A user message, a conversation of `role` and `content`, or a prompt to take as it is.
+ScoredPrompt = str | list[dict[str, str]] | Templated
+# How far the other prompts move the predictions under the first; or each prompt's log-probability of each token.
+Measure = Literal["divergence", "likelihood"]
+
+
 @dataclass(frozen=True)
 class Response:
     """A reply to attribute. `token_ids` are the scorer's own, where known; `reasoning` came before the text."""
@@ -126,14 +140,15 @@ class Response:
 
 @dataclass(frozen=True)
 class TokenScores:
-    """`spans` are character offsets into the response; `jsd` is [ablations, tokens], in nats.
+    """`spans` are character offsets into the response. `values` are [prompts, tokens], in nats; a divergence has
+    no row for the first prompt.
 
-    `input_tokens` counts the full prompt and the response. `slowed` is why the slower exact path was taken.
+    `input_tokens` counts the first prompt and the response. `slowed` is why the slower exact path was taken.
     """
 
     token_ids: tuple[int, ...]
     spans: tuple[Span, ...]
-    jsd: NDArray[np.float32]
+    values: NDArray[np.float32]
     dtype: str
     input_tokens: int
     slowed: str | None = None
@@ -155,11 +170,20 @@ class Embedder(Protocol):
         ...
 
 
+# The arguments of `Scorer.attribute`.
+ScoringCall = tuple[ScoredPrompt, Sequence[ScoredPrompt], Sequence[Response], ChatVariables, Measure]
+
+
 class Scorer(Protocol):
     def attribute(
-        self, prompt: str, ablations: Sequence[str], responses: Sequence[Response], variables: ChatVariables = None
+        self,
+        prompt: ScoredPrompt,
+        others: Sequence[ScoredPrompt],
+        responses: Sequence[Response],
+        variables: ChatVariables = None,
+        measure: Measure = "divergence",
     ) -> list[TokenScores | Failure]:
-        """Leave-one-out divergences for the responses of one group. Prompts are user messages."""
+        """Scores the responses of one group."""
         ...
 
 

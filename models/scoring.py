@@ -1,4 +1,4 @@
-"""Attributes groups of replies through the ledger, one result per reply."""
+"""Scores groups of replies through the ledger, one result per reply."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from ..studies.errors import IdeatraceError
 from ..studies.model_spec import ModelSpec
 from ..warehouse.ledger import Entry, digest
 from .calls import Calls, outage
-from .interface import ChatVariables, Failure, Response, TokenScores, without_unset
+from .interface import ChatVariables, Failure, Measure, Response, ScoredPrompt, ScoringCall, TokenScores, without_unset
 from .tokens import estimated_tokens
 
 # The key of a response's scores in the ledger, or why it has none.
@@ -18,19 +18,24 @@ Scored = str | Failure
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    """Replies to one prompt. `prompts` renders that prompt and then its ablations, which are too many to hold."""
+    """Replies under the same prompts. `prompts` renders them when asked, as they are too many to hold.
+
+    `guests` are scored into the ledger while the prompts are being read anyway, for another table to ask for.
+    """
 
     scorer: ModelSpec
-    prompts: Callable[[], Sequence[str]]
+    prompts: Callable[[], Sequence[ScoredPrompt]]
     responses: Sequence[Response]
     variables: ChatVariables = None
+    measure: Measure = "divergence"
+    guests: Sequence[Response] = ()
 
 
 def stored_scores(entry: Entry) -> TokenScores:
     token_ids = tuple(entry.value["token_ids"])
-    jsd = np.frombuffer(entry.data, "<f4").reshape(-1, len(token_ids))
+    values = np.frombuffer(entry.data, "<f4").reshape(-1, len(token_ids))
     spans = tuple((start, end) for start, end in entry.value["spans"])
-    return TokenScores(token_ids, spans, jsd, entry.value["dtype"], entry.input_tokens, entry.value.get("slowed"))
+    return TokenScores(token_ids, spans, values, entry.value["dtype"], entry.input_tokens, entry.value.get("slowed"))
 
 
 def score(calls: Calls, groups: Sequence[Group]) -> list[list[Scored]]:
@@ -57,9 +62,11 @@ def _score(calls: Calls, spec: ModelSpec, groups: Sequence[Group]) -> dict[Group
     for group in groups:
         prompts = group.prompts()
         context = digest(identity, prompts, group.variables)
-        keys[group] = [_key(context, response) for response in group.responses]
-        for key, response in zip(keys[group], group.responses, strict=True):
-            work[key], sizes[key] = (group, response), _size(prompts, response, len(group.responses))
+        responses = [*group.responses, *group.guests]
+        own = [_key(group.measure, context, response) for response in responses]
+        keys[group], lengths = own[: len(group.responses)], [estimated_tokens(str(prompt)) for prompt in prompts]
+        for key, response in zip(own, responses, strict=True):
+            work[key], sizes[key] = (group, response), _size(group.measure, lengths, response, len(responses))
 
     failures: dict[str, Failure] = {}
     with calls.missing(spec, work, sizes.__getitem__) as missing:
@@ -86,23 +93,27 @@ def _score(calls: Calls, spec: ModelSpec, groups: Sequence[Group]) -> dict[Group
     return {group: [failures.get(key, key) for key in own] for group, own in keys.items()}
 
 
-def _key(context: str, response: Response) -> str:
+def _key(measure: Measure, context: str, response: Response) -> str:
+    kind = "attribution" if measure == "divergence" else measure
     thought = () if response.reasoning_ids is None else (response.reasoning_ids,)
-    return digest("attribution", context, response.text, response.token_ids, response.reasoning, *thought)
+    return digest(kind, context, response.text, response.token_ids, response.reasoning, *thought)
 
 
-def _arguments(group: Group, responses: Mapping[str, Response]) -> tuple[str, list[str], list[Response], ChatVariables]:
-    prompt, *ablated = group.prompts()
-    return prompt, ablated, list(responses.values()), group.variables
+def _arguments(group: Group, responses: Mapping[str, Response]) -> ScoringCall:
+    prompt, *others = group.prompts()
+    return prompt, others, list(responses.values()), group.variables, group.measure
 
 
 def _entry(key: str, scores: TokenScores) -> Entry:
     value = {"token_ids": scores.token_ids, "spans": scores.spans, "dtype": scores.dtype, "slowed": scores.slowed}
-    return Entry(key, without_unset(value), scores.jsd.astype("<f4").tobytes(), scores.input_tokens)
+    return Entry(key, without_unset(value), scores.values.astype("<f4").tobytes(), scores.input_tokens)
 
 
-def _size(prompts: Sequence[str], response: Response, group_size: int) -> tuple[int, int, int, int]:
+def _size(measure: Measure, prompts: Sequence[int], response: Response, group_size: int) -> tuple[int, int, int, int]:
     """A reply is read once per prompt. Its group shares the prompts, and an ablation reuses about half of one."""
-    prompt, reply = estimated_tokens(prompts[0]), estimated_tokens(response.text + (response.reasoning or ""))
+    if len(prompts) == 1:
+        return 0, 0, 0, 0
+    reply = estimated_tokens(response.text + (response.reasoning or ""))
+    shared = prompts[0] * len(prompts) // 2 if measure == "divergence" else sum(prompts)
     scored = len(prompts) * reply
-    return scored + prompt * len(prompts) // (2 * group_size), 0, scored, prompt + reply
+    return scored + shared // group_size, 0, scored, max(prompts) + reply

@@ -94,7 +94,8 @@ def list_ideas(
     whole("literature_sets")
     drawn()
     ideas = whole("ideas")
-    whole("attributed_ideas")
+    for table in ("attributed_ideas", "traced_ideas"):
+        whole(table)
     # The one view that the shortlist reads. The others can wait for the run.
     idea_vectors(replace(calls, table=IDEA_EMBEDDINGS.name), study.embedder, ideas, ["full"])
     return ideas, tables.rows("shortlist"), tables.rows("shortlist_papers")

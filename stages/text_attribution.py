@@ -1,6 +1,6 @@
 """Attribution on plain strings, with no study and nothing stored."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,22 +8,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..models.hf import LocalModel
-from ..models.interface import Failure, Response, Span
-from ..models.replies.idea_form import answer_start
-from ..sources.datasets.ideas import PLACEHOLDER
+from ..models.interface import Failure, Response, Span, TokenScores
+from ..models.replies.idea_form import TEXT, answer_start, field_spans
+from ..sources.datasets.ideas import Message, check_prompt
 from ..studies.errors import IdeatraceError
 from ..studies.model_spec import ModelSpec, named_weights
+from .attribution import Trace, each_alone, without_reasoning
 from .ideas import default_prompt, with_sources
 from .literature import ShownPaper
 
 
 @dataclass(frozen=True)
 class TextAttribution:
-    """`spans` are each token's characters in `response`. `token_jsd` is [sources, tokens], in nats."""
+    """`evidence` and `threshold` are in nats, as is `token_jsd`, which is [sources, tokens].
+
+    `spans` are each token's characters in `response`.
+    """
 
     response: str
     spans: tuple[Span, ...]
     token_jsd: NDArray[np.float32]
+    evidence: NDArray[np.float64]
+    threshold: float
+
+    @property
+    def traced(self) -> NDArray[np.bool_]:
+        """For each source, whether the response drew on it. All may be false."""
+        return self.evidence > self.threshold
 
     @property
     def tokens(self) -> list[str]:
@@ -48,20 +59,24 @@ def attribute(
     *,
     question: str | None = None,
     prompt: str | None = None,
+    messages: Sequence[Mapping[str, str]] | None = None,
     tokenizer: Any = None,
 ) -> list[TextAttribution]:
-    """How far leaving out each source moves each token of each response.
+    """Which sources each response drew on, and how far leaving out each source moves each of its tokens.
 
     `model` is a hub name, a folder, or a loaded transformers model with its `tokenizer`. The user message is the
-    numbered sources and then `question`, or else `prompt` with the sources in place of its `{sources}`.
+    numbered sources and then `question`, or else `prompt` or `messages` with the sources in place of `{sources}`.
+    A `prompt` that already holds a chat template is taken as it is.
     """
     for name, texts in (("sources", sources), ("responses", responses)):
         if isinstance(texts, str) or not len(texts) or not all(isinstance(t, str) and t.strip() for t in texts):
             raise ValueError(f"{name} must be a list of one or more texts, none of them empty")
     if any(answer_start(response) == len(response) for response in responses):
         raise ValueError("a response holds only a think block, which is not scored")
-    if prompt is not None and (question is not None or prompt.count(PLACEHOLDER) != 1):
-        raise ValueError(f"give either a question, or a prompt that holds {PLACEHOLDER} once")
+    if question is not None and (prompt is not None or messages is not None):
+        raise ValueError("give either a question, or a prompt or messages with {sources} in them")
+    turns = None if messages is None else [Message.model_validate(turn) for turn in messages]
+    check_prompt(prompt, turns)
     if hasattr(model, "forward") == (tokenizer is None):
         raise ValueError("give a loaded model with its tokenizer, or a name or folder without one")
     if tokenizer is None:
@@ -69,13 +84,21 @@ def attribute(
     else:
         scorer = LocalModel(ModelSpec(model=f"hf/{type(model).__name__}"), None, (model, tokenizer))
     papers = [ShownPaper(position, "", text) for position, text in enumerate(sources, 1)]
-    full, *ablated = (
-        with_sources(prompt or default_prompt(question), [paper for paper in papers if paper is not gone])
-        for gone in [None, *papers]
-    )
+    around = [turn.model_dump() for turn in turns] if turns else prompt or default_prompt(question)
+    full, *ablated = (with_sources(around, [one for one in papers if one is not gone]) for gone in [None, *papers])
+    bare, *alone = (with_sources(around, shown) for shown in each_alone(papers))
+    texts = [Response(text) for text in responses]
+    divergences = _whole(scorer.attribute(full, ablated, texts))
+    likelihoods = _whole(scorer.attribute(bare, alone, [*map(without_reasoning, texts)], measure="likelihood"))
     found = []
-    for text, scores in zip(responses, scorer.attribute(full, ablated, [Response(r) for r in responses]), strict=True):
-        if isinstance(scores, Failure):
-            raise IdeatraceError(scores.detail)
-        found.append(TextAttribution(text, scores.spans, scores.jsd))
+    for text, moved, likely in zip(responses, divergences, likelihoods, strict=True):
+        trace = Trace.of(likely, text, field_spans(text, TEXT))
+        found.append(TextAttribution(text, moved.spans, moved.values, trace.evidence, trace.threshold))
     return found
+
+
+def _whole(results: Sequence[TokenScores | Failure]) -> list[TokenScores]:
+    for result in results:
+        if isinstance(result, Failure):
+            raise IdeatraceError(result.detail)
+    return [result for result in results if isinstance(result, TokenScores)]

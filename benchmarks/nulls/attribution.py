@@ -2,7 +2,8 @@
 
 Topics differ in how far the last position leads, in how much ideas vary, in the pull of a long paper and in
 diversity. One strategy loses 40% of its ideas. Without an effect, length does nothing on average, reports ignore the
-leader, and diversity has nothing to do with sources or with the distance between sets.
+leader, and diversity has nothing to do with sources or with the distance between sets. Controls are drawn as the ideas
+are, so that every contrast with them is 0.
 """
 
 from collections.abc import Iterator
@@ -26,6 +27,7 @@ LOST = np.array([0.4, 0])
 _POOLED = pl.col("generator").is_null()
 # Each level, its value, and what tells its rows apart.
 _LEVELS = {
+    "source_use": ("share", "generator", "strategy"),
     "leader_counts": ("share", "leaders"),
     "reuse": ("reuse", "component", "generator"),
     "position_shares": ("share", "component", "position"),
@@ -71,10 +73,16 @@ def attributed(studies: int, topics: int, real: bool, rng: np.random.Generator) 
     papers = labelled(papers).with_columns(reason=pl.lit("similar"))
     pairs = labelled(long(f"{axes} sample other", distance.shape, distance=distance))
     reports = labelled(long(f"{axes} sample component", reported.shape, named=reported + 1, kept=kept[..., None]))
+    unseen = (*groups, 2, len(COMPONENTS), PAPERS)
+    drawn = softmax(pull + varied * (rng.normal(size=(*groups, 2, 1, PAPERS)) + rng.normal(0, 0.6, unseen)), axis=-1)
+    controls = labelled(long(f"{axes} sample component position", unseen, share=drawn, jsd=drawn / 10))
+    sources = rng.binomial(2, rng.beta(2, 4, of_topic[:5]), ideas)
     return Warehouse(
+        control_attributions=controls,
+        traced_ideas=labelled(long(f"{axes} sample", ideas, sources=sources, kept=kept)).filter("kept"),
         ideas=each.with_columns(format=pl.lit("json")),
         attributed_ideas=each,
-        attributions=rows.filter("kept"),
+        attributions=rows.filter("kept").with_columns(jsd=pl.col("share") / 10),
         shuffled_attributions=rows.filter("kept", sample=0).with_columns(design=pl.lit("rescored"), shuffle=1),
         literature_sets=papers,
         set_papers=papers,
@@ -116,7 +124,7 @@ def analysed(studies: int, topics: int, real: bool, rng: np.random.Generator) ->
         reports = (tables[name] for name in ("leading_papers", "reported_sources"))
         found["source_agreement"] = compare_reports(0, apart("idea_leaders"), *reports, draws=499)
     found = {name: rows.filter(~_POOLED).rename({"generator": "study"}) for name, rows in found.items()}
-    return found | {name: tables[name] for name in _LEVELS if real}
+    return found | {name: tables[name] for name in (_LEVELS if real else ["control_contrasts"])}
 
 
 def simulate(studies: int, seed: int, sizes: tuple[int, ...] = SIZES) -> Iterator[Result]:
@@ -126,7 +134,10 @@ def simulate(studies: int, seed: int, sizes: tuple[int, ...] = SIZES) -> Iterato
         world, truths = "a real effect" if real else "no effect", large[real]
         for name, (value, *on) in _LEVELS.items() if real else ():
             yield score(name, "skew and losses", topics, against(found[name], truths[name], value, *on))
-        if real:
+        if not real:
+            contrasts = found["control_contrasts"].filter(_POOLED).with_columns(truth=0.0)
+            yield score("control_contrasts", world, topics, contrasts)
+        else:
             few = against(found["leader_counts"].filter(leaders=2), truths["leader_counts"], "at_most", "leaders")
             few = few.with_columns(low="at_most_low", high="at_most_high")
             yield score("leader_counts, at most two", "skew and losses", topics, few)

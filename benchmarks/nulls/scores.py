@@ -69,7 +69,7 @@ def measured(ideas: pl.DataFrame, topics: int) -> Iterator[Result]:
     levels = summarise_distances(distances, 0, {}).filter(_POOLED, measure="mean")
     levels = levels.with_columns(study="embedder", truth=by_strategy(FAULTS))
     yield score("strategy_distances", "skew and losses", topics, levels)
-    later = ("leaned_on", "leader", "corrected", "reported_during", "reported_after")
+    later = ("traced", "leaned_on", "leader", "corrected", "reported_during", "reported_after")
     places = ideas.with_columns(
         **dict.fromkeys(later, pl.lit(None, pl.Float64)),
         **dict.fromkeys(("shuffled", "asked_during", "asked_after"), False),

@@ -17,7 +17,7 @@ from ...studies.compute import LOCAL, Compute
 from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
 from ..identity import accelerated, loaded_as
-from ..interface import ChatVariables, Failure, Reply, Request, Response, TokenScores, Vectors
+from ..interface import Failure, Reply, Request, ScoringCall, TokenScores, Vectors
 from .actors import Actors, Tag, shape_of
 
 _TEXTS_A_UNIT = 512
@@ -59,7 +59,7 @@ class RemoteModel:
 
     def attribute_each(
         self,
-        groups: Iterable[tuple[Tag, tuple[str, Sequence[str], Sequence[Response], ChatVariables]]],
+        groups: Iterable[tuple[Tag, ScoringCall]],
         keep: Callable[[Tag, Sequence[TokenScores | Failure]], None],
     ) -> None:
         def done(tagged: tuple[Tag, int], scores: Any) -> None:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from ...studies.errors import IdeatraceError
-from ..interface import ChatVariables, Response, Span
+from ..interface import ChatVariables, Response, ScoredPrompt, Span, Templated
 from ..replies.reasoning import REASONING_MARKUP
 from .engine.protocol import Tokens, common_length
 
@@ -34,13 +34,15 @@ class ChatTokens:
         }
         self._following: dict[str, list[int]] = {}
 
-    def prompt(self, message: str, variables: ChatVariables = None) -> list[int]:
+    def prompt(self, message: ScoredPrompt, variables: ChatVariables = None) -> list[int]:
         """The tokens after which the model's answer begins, or with `variables` its turn.
 
         No text in the message becomes a control token.
         """
+        if isinstance(message, Templated):
+            return self._as_it_is(message)
         if not self.tokenizer.chat_template:
-            return self._plain(message)
+            return self._plain(message if isinstance(message, str) else "\n\n".join(m["content"] for m in message))
         if variables is not None:
             return self._templated(message, variables)
         return self._templated(message, _NO_THINKING) + self._to_answer
@@ -97,9 +99,14 @@ class ChatTokens:
                 return whole[len(before) :]
         return None
 
-    def _templated(self, message: str, variables: Mapping[str, Any]) -> list[int]:
+    def _as_it_is(self, prompt: Templated) -> list[int]:
+        if self.control.isdisjoint(self.markup(prompt.sources)):
+            return self.markup("".join(prompt))
+        return self.markup(prompt.before) + self._encode(prompt.sources) + self.markup(prompt.after)
+
+    def _templated(self, message: str | list[dict[str, str]], variables: Mapping[str, Any]) -> list[int]:
         return self.tokenizer.apply_chat_template(
-            [{"role": "user", "content": message}],
+            [{"role": "user", "content": message}] if isinstance(message, str) else message,
             add_generation_prompt=True,
             return_dict=False,
             sanitize_control_tokens=True,

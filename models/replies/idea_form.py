@@ -33,8 +33,12 @@ def answer_start(text: str) -> int:
     return reasoning.end() if reasoning else 0
 
 
-def component_spans(reply: str, format: str) -> dict[str, list[Span]]:
+def field_spans(reply: str, format: str) -> dict[str, list[Span]]:
     if format == TEXT:
         return {RESPONSE: [(answer_start(reply), len(reply))]}
     spans = parse(reply, format, IDEA_FORM).spans
-    return {name: spans[name] for name in COMPONENTS}
+    return {name: spans[name] for name in IDEA_FIELDS}
+
+
+def component_spans(reply: str, format: str) -> dict[str, list[Span]]:
+    return {name: spans for name, spans in field_spans(reply, format).items() if name != "title"}

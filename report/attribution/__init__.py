@@ -4,6 +4,7 @@ from ..elements.layout import Subject
 from .findings import attribution_findings
 from .popularity import popularity_blocks, popularity_findings, popularity_methods
 from .section import attribution_blocks
+from .sources import tracing_methods
 from .summary import attribution_methods, held_reasoning, proxies, unscored_ideas
 from .token_shades import SHADES, shaded_texts
 
@@ -16,5 +17,5 @@ SUBJECT = Subject(
     },
     findings={60: attribution_findings, 130: popularity_findings},
     caveats={50: held_reasoning, 90: unscored_ideas, 120: proxies},
-    methods={60: attribution_methods, 170: popularity_methods},
+    methods={59: tracing_methods, 60: attribution_methods, 170: popularity_methods},
 )

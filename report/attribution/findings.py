@@ -1,7 +1,6 @@
-"""Sentences on the leading papers and on how far they can be trusted, generators pooled."""
+"""Sentences on the traced sources, and on the leading papers beside their controls. Generators are pooled."""
 
 from collections.abc import Iterator
-from math import comb
 from typing import Any
 
 import polars as pl
@@ -11,7 +10,9 @@ from ..elements.layout import Finding
 from ..elements.numbers import interval, interval_or_reason, number, percent, percent_range, with_span
 from ..elements.study_view import StudyView, distinct, total
 from ..elements.wording import counted_range, in_topics, left_out
-from .summary import DESIGNS, OCCASIONS, AttributionSummary, best_regression, p_value, summarise_attribution
+from .control_contrasts import against_controls
+from .sources import traced_finding
+from .summary import AGREEMENTS, DESIGNS, OCCASIONS, AttributionSummary, best_regression, p_value, summarise_attribution
 
 _CONDITIONS = "Conditions: open-weight models scored as themselves, 5 topics, sets of 8 papers, 20 ideas a group"
 _SHUFFLED = "Conditions: four models, sets of 8 papers in shuffled orders."
@@ -21,7 +22,7 @@ _PUBLISHED = {
     **dict.fromkeys(("Position", "Shuffled orders"), f"21.7% to 34.5% for the first paper. {_SHUFFLED}"),
     "Sources and diversity": f"r = 0.70, with a 95% interval of 0.56 to 0.81. {_CONDITIONS}, text-embedding-3-large.",
     "Length": f"+4.62 points for twice the length. {_SHUFFLED}",
-    "Reported sources": "77.6% against 53.0% after generation, and 71.9% against 48.4% during it. "
+    "Reported sources": "The leading paper: 77.6% against 53.0% after generation, and 71.9% against 48.4% during it. "
     "Conditions: 11,200 components each, sets of 8 papers, 20 ideas a group.",
 }
 
@@ -30,9 +31,10 @@ def attribution_findings(view: StudyView) -> Iterator[Finding]:
     for summary in summarise_attribution(view):
         label = f"{summary.label}. " * summary.proxy
         for heading, text in (
-            ("Leading papers", _leaders(summary)),
-            ("Reuse", _reuse(summary)),
-            ("Position", _position(summary)),
+            ("Traced sources", traced_finding(view, summary)),
+            ("Leading papers", _leaders(view, summary)),
+            ("Reuse", _reuse(view, summary)),
+            ("Position", _position(view, summary)),
             ("Sources and diversity", _variation(summary)),
             ("Shuffled orders", _shuffled_orders(view, summary)),
             ("Length", _length(view, summary)),
@@ -43,7 +45,7 @@ def attribution_findings(view: StudyView) -> Iterator[Finding]:
                 yield Finding(heading + " (proxy)" * summary.proxy, label + text, _PUBLISHED.get(heading))
 
 
-def _leaders(summary: AttributionSummary) -> str | None:
+def _leaders(view: StudyView, summary: AttributionSummary) -> str | None:
     if not (ideas := total(summary.leaders, "ideas")):
         return None
     one, two, *_ = summary.leaders.sort("leaders").to_dicts()
@@ -54,21 +56,14 @@ def _leaders(summary: AttributionSummary) -> str | None:
         f"(n = {counted(ideas, 'idea')}{left_out(summary.chosen - ideas)}; "
         f"sets of {counted_range(summary.set_sizes, 'paper')})."
     )
-    if len(summary.set_sizes) > 1:
-        return text
-    # Small sets force few leaders, which would otherwise pass for agreement with the published sets of eight.
-    papers = summary.usual_size
-    by_one, by_two = papers / papers**4, comb(papers, 2) * (2**4 - 2) / papers**4
-    return f"{text} Leaders drawn at random would give {percent(by_one + by_two)} and {percent(by_one)}."
+    effect = "a focus on one paper that comes from reading the set"
+    return f"{text} {against_controls(view, summary, 'one_leader', 'the share led by one paper', effect)}"
 
 
-def _reuse(summary: AttributionSummary) -> str | None:
+def _reuse(view: StudyView, summary: AttributionSummary) -> str | None:
     rows = summary.reuse.drop_nulls("reuse")
     if rows.is_empty():
         return None
-    chance = f"Uniform chance would give {percent_range(rows['uniform_chance'])}"
-    if not rows["position_chance"].has_nulls():
-        chance += f", and position in the prompt alone {percent_range(rows['position_chance'])}"
     n = f"{counted_range(rows['pairs'], 'pair')} in {counted_range(rows['groups'], 'group')}"
     if total(rows, "left_out"):
         n += f"; {counted_range(rows['left_out'], 'idea')} left out"
@@ -76,20 +71,21 @@ def _reuse(summary: AttributionSummary) -> str | None:
         n += f"; the 95% intervals lie within {percent_range([*rows['low'], *rows['high']])}"
     return (
         f"Two ideas from one group had the same leading paper for a component in {percent_range(rows['reuse'])} of "
-        f"pairs (the range over components; n = {n}). {chance}."
+        f"pairs (the range over components; n = {n}). "
+        + against_controls(view, summary, "reuse", "it", "reuse that comes from reading the set")
     )
 
 
-def _position(summary: AttributionSummary) -> str | None:
+def _position(view: StudyView, summary: AttributionSummary) -> str | None:
     if summary.shares.is_empty() or summary.usual_size < 2:
         return None
     first, *_, last = summary.shares.filter(curve="position").iter_rows(named=True)
     return (
         f"The first of {summary.usual_size} papers in the prompt took {with_span(first, 'share', percent)} of the "
-        f"attribution and the last {with_span(last, 'share', percent)}, where an even split gives "
-        f"{percent(1 / summary.usual_size)} "
+        f"divergence and the last {with_span(last, 'share', percent)} "
         f"(n = {counted(first['components'], 'component')} of ideas{left_out(first['left_out'])}). "
-        "This is the set's own order, so it mixes the position with the paper that stands there."
+        "This is the set's own order, so it mixes the position with the paper that stands there. "
+        + against_controls(view, summary, "first_share", "the first paper's share", "a preference for the first paper")
     )
 
 
@@ -106,6 +102,8 @@ def _variation(summary: AttributionSummary) -> str | None:
             sentences.append(
                 f"With the means of {counted(centred['cells'], 'cell')} removed it {_correlation(centred)}."
             )
+    if len(summary.correlations.drop_nulls("r")):
+        sentences.append("Texts that are alike get like shares from any set, so this does not show a cause.")
     return " ".join(sentences) or None
 
 
@@ -146,7 +144,8 @@ def _length(view: StudyView, summary: AttributionSummary) -> str | None:
         return (
             f"Twice the words in a paper's title and abstract went with {number(100 * row['coefficient'], 1, True)} "
             f"points of share, position held fixed ({spread}; n = {counted(row['sets'], 'set')}{in_topics(row)}"
-            f"{left_out(row['left_out'], 'prompt')}; {DESIGNS[row['design']].lower()})."
+            f"{left_out(row['left_out'], 'prompt')}; {DESIGNS[row['design']].lower()}). "
+            + against_controls(view, summary, "longest_share", "the longest paper's share", "a preference for length")
         )
     return None
 
@@ -170,14 +169,14 @@ def _doubtful_leaders(view: StudyView, summary: AttributionSummary) -> str | Non
 
 def _reported_sources(view: StudyView, summary: AttributionSummary) -> str | None:
     sentences = []
-    rows = view.pooled("source_agreement", proxy=summary.proxy).filter(pl.col("component").is_null())
-    for row in rows.iter_rows(named=True):
-        subject, n = f"Sources reported {OCCASIONS[row['asked']]}", counted(row["compared"], "component")
-        sentences.append(
-            f"{subject} included the leading paper in {percent(row['own'])} of components, against "
-            f"{percent(row['other'])} for another idea's report from the same group "
-            f"(n = {n}{left_out(row['left_out'])}; Holm-adjusted p = {p_value(row['p_holm'])})."
-            if row["compared"]
-            else f"{subject} could not be compared: no group has two usable reports."
-        )
+    for table, paper in AGREEMENTS.items():
+        for row in view.pooled(table, proxy=summary.proxy).filter(pl.col("component").is_null()).to_dicts():
+            subject, n = f"Sources reported {OCCASIONS[row['asked']]}", counted(row["compared"], "component")
+            sentences.append(
+                f"{subject} included the {paper} in {percent(row['own'])} of components, against "
+                f"{percent(row['other'])} for another idea's report from the same group "
+                f"(n = {n}{left_out(row['left_out'])}; Holm-adjusted p = {p_value(row['p_holm'])})."
+                if row["compared"]
+                else f"{subject} could not be compared with a {paper}: no group has one, and two usable reports."
+            )
     return " ".join(sentences) or None

@@ -16,7 +16,8 @@ _STEPS = {
     "corpus": "corpus",
     "pool": "pool",
     "offered": "offered",
-    "leaned_on": "leaned on",
+    "traced": "traced",
+    "leaned_on": "weighted by share",
     "corrected": "order-corrected",
     "leader": "leading",
     "reported_during": "reported during",
@@ -73,7 +74,8 @@ def popularity_blocks(view: StudyView) -> list[Block]:
         "Where popularity enters",
         "Each step minus the step before, on the same ideas. A step right of zero favours highly cited papers. "
         "The most_cited strategy puts its most cited paper first, so a generator's liking for the first paper "
-        "shows in what is leaned on; the order-corrected step, where the study shuffles, is free of that.",
+        "shows in the traced papers. The steps by share and by leading paper also show how position sways the "
+        "scorer; the order-corrected step, where the study shuffles, is free of that.",
         charts.effect_chart(base, "Change in mean citation percentile", tooltips),
         shown,
         "row change baseline value effect low high interval q topics ideas left_out",
@@ -104,7 +106,9 @@ def popularity_blocks(view: StudyView) -> list[Block]:
 def popularity_findings(view: StudyView) -> list[Finding]:
     if (overall := _overall(steps := _steps(view))).is_empty():
         return []
-    measured, basis = overall.drop_nulls("effect"), overall["basis"][0]
+    # Position alone can move these steps, and they have no control.
+    by_share = pl.any_horizontal(pl.col("step", "baseline_step").is_in(["leaned_on", "leader"]))
+    measured, basis = overall.drop_nulls("effect").remove(by_share), overall["basis"][0]
 
     def said(rows: pl.DataFrame, name: str = "change") -> str:
         return listed(
@@ -122,9 +126,8 @@ def popularity_findings(view: StudyView) -> list[Finding]:
     ):
         if len(rows := measured.filter(chosen)):
             text.append(f"{lead} {said(rows)}.")
-    attributed = measured.filter(clear, pl.col("step").is_in(["leaned_on", "leader"]))
-    if len(attributed) and "corrected" not in measured["step"]:
-        text.append("Without shuffles, what is leaned on cannot be told from a liking for a place in the prompt.")
+    if len(measured.filter(clear, step="traced")):
+        text.append("A generator's liking for a place in the prompt can also decide which papers it draws on.")
     offers = steps.filter(pl.col("generator").is_null(), step="offered", basis=basis).drop_nulls(["strategy", "effect"])
     if len(offers) > 1:
         text.append(

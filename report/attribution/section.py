@@ -1,6 +1,7 @@
-"""The charts and grids of leading papers, of position and length, and of reported sources."""
+"""The charts and grids of traced sources, then of leading papers, position and length."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import altair as alt
@@ -14,10 +15,17 @@ from ..elements.layout import Block, Grid
 from ..elements.numbers import MISSING, interval, number, percent, span
 from ..elements.study_view import StudyView, distinct, place_in, total
 from ..elements.wording import counted_range, in_topics, left_out, listed, spaced
-from .summary import DESIGNS, OCCASIONS, AttributionSummary, best_regression, p_value, summarise_attribution
+from .control_contrasts import controls_grid, in_controls
+from .sources import traced_figures, traced_grid
+from .summary import AGREEMENTS, DESIGNS, OCCASIONS, AttributionSummary, best_regression, p_value, summarise_attribution
 
 _MOST_PLOTTED_GROUPS = 3_000
 _MOST_POSITIONS = 12
+_PUBLISHED_METHOD = (
+    "These figures come from how far the removal of each paper moves the model's predictions. Some paper always leads, "
+    "even in an idea that never saw the set, and its place in the prompt can decide which. "
+    "Read them beside the controls."
+)
 _CURVES = "series place share low high interval components left_out"
 
 
@@ -29,8 +37,11 @@ def attribution_blocks(view: StudyView) -> Iterator[Block]:
             figures.append(_variation_figure(groups.filter(embedder=embedder), summary, embedder))
         figures += _trust_figures(view, summary)
         warning = "These figures show what the proxy depends on, which may differ from the generator."
-        grids = [_reuse_grid(summary), _reports_grid(view, summary)]
-        yield Block(figures, grids, summary.label, warning if summary.proxy else None)
+        warning = warning if summary.proxy else None
+        traced, published = (_reports_grid(view, summary, table) for table in AGREEMENTS)
+        yield Block(list(traced_figures(view, summary)), [traced_grid(view, summary), traced], summary.label, warning)
+        grids = [controls_grid(view, summary), _reuse_grid(summary), published]
+        yield Block(figures, grids, "The published method" + " (proxy)" * summary.proxy, warning, _PUBLISHED_METHOD)
 
 
 def _about(summary: AttributionSummary) -> list[str]:
@@ -39,7 +50,7 @@ def _about(summary: AttributionSummary) -> list[str]:
 
 
 def _leader_figures(view: StudyView, summary: AttributionSummary) -> Iterator[Figure]:
-    about = _about(summary)
+    about, controls = _about(summary), partial(in_controls, view, summary)
     counts = summary.leaders
     if ideas := total(counts, "ideas"):
         size = f"n = {counted(ideas, 'idea')}{left_out(summary.chosen - ideas)}"
@@ -50,11 +61,11 @@ def _leader_figures(view: StudyView, summary: AttributionSummary) -> Iterator[Fi
             _leaders_chart(),
             with_words(with_spans(counts, percent), label=lambda row: percent(row["share"])),
             "leaders ideas share low high interval label",
-            lambda rows: [*about, size, *about_bars(rows, "share")],
+            lambda rows: [*about, size, *about_bars(rows, "share"), *controls("one_leader", "few_leaders")],
             table="leader_counts",
         )
     if len(reuse := view["reuse"].filter(proxy=summary.proxy).drop_nulls("reuse")):
-        series = {"uniform_chance": "Uniform chance", "position_chance": "Position alone", "reuse": "Observed"}
+        series = {"position_chance": "Position alone", "reuse": "Observed"}
         index = ["generator", "component", "pairs", "left_out", "low", "high", "reason"]
         long = pooled_first(reuse).unpivot(list(series), index=index, variable_name="series", value_name="share")
         long = with_spans(long.with_columns(pl.when(series="reuse").then(pl.col("low", "high"))), percent)
@@ -67,7 +78,7 @@ def _leader_figures(view: StudyView, summary: AttributionSummary) -> Iterator[Fi
                 pl.col("component").replace({name: spaced(name) for name in (*IDEA_FIELDS, RESPONSE)}),
             ),
             "component series share low high interval pairs left_out",
-            lambda rows: [summary.label, _pair_count(rows), *about_bars(rows, "share")],
+            lambda rows: [summary.label, _pair_count(rows), *about_bars(rows, "share"), *controls("reuse")],
             ("generator",),
             table="reuse",
         )
@@ -76,13 +87,13 @@ def _leader_figures(view: StudyView, summary: AttributionSummary) -> Iterator[Fi
         first = summary.shares.row(0, named=True)
         size = f"n = {counted(first['components'], 'component')} of ideas{left_out(first['left_out'])}"
         yield figure(
-            "How attribution is spread over a set",
+            "How the divergence is spread over a set",
             "By rank, each component's shares are sorted before averaging. By position, they stay in the order of the "
             "prompt, which the strategy chose.",
             _curves_chart("Rank or position", charts.series_looks("series", orders.values())),
             with_spans(summary.shares, percent).with_columns(series=pl.col("curve").replace(orders)),
             _CURVES,
-            lambda rows: [*about, size, *about_bars(rows, "share")],
+            lambda rows: [*about, size, *about_bars(rows, "share"), *controls("leader_share", "last_share")],
             table="share_curves",
         )
 
@@ -179,8 +190,8 @@ def _reuse_grid(summary: AttributionSummary) -> Grid:
     return Grid(caption, [*header, "Groups", "Pairs", "Ideas left out"], rows)
 
 
-def _reports_grid(view: StudyView, summary: AttributionSummary) -> Grid:
-    compared = view.pooled("source_agreement", proxy=summary.proxy).filter(pl.col("compared") > 0)
+def _reports_grid(view: StudyView, summary: AttributionSummary, table: str) -> Grid:
+    compared = view.pooled(table, proxy=summary.proxy).filter(pl.col("compared") > 0)
     rows = [
         [
             spaced(OCCASIONS[row["asked"]]),
@@ -192,7 +203,7 @@ def _reports_grid(view: StudyView, summary: AttributionSummary) -> Grid:
         for row in compared.sort("asked", pl.col("component").cast(pl.Enum(COMPONENTS))).iter_rows(named=True)
     ]
     header = ["Reported", "Component", "Own report", "Another idea's", "Holm-adjusted p", "Compared", "Left out"]
-    return Grid(f"Reported sources that include the leading paper. {summary.label}.", header, rows, labels=2)
+    return Grid(f"Reported sources that include the {AGREEMENTS[table]}. {summary.label}.", header, rows, labels=2)
 
 
 def _leaders_chart() -> alt.TopLevelMixin:
@@ -212,7 +223,7 @@ def _reuse_chart() -> alt.TopLevelMixin:
         x=alt.X("share:Q", title="Pairs with the same leading paper", axis=alt.Axis(format="%", tickCount=5)),
     )
     points = base.mark_point(filled=True, size=90, opacity=0.9).encode(
-        **charts.series_looks("series", ["Observed", "Position alone", "Uniform chance"]),
+        **charts.series_looks("series", ["Observed", "Position alone"]),
         tooltip=charts.hover(component="", series="", share=".1%", interval="", pairs=",", left_out=","),
     )
     return charts.interval_bars(base, "x", "share", color=alt.value(charts.BLUE)) + points

@@ -16,6 +16,8 @@ DESIGNS = {
     "rescored": "Rescored in shuffled orders",
     "rewritten": "Written from shuffled orders",
 }
+# What reported sources are held against, by table.
+AGREEMENTS = {"traced_agreement": "traced paper", "source_agreement": "leading paper"}
 OCCASIONS = {"during": "while writing", "after": "after writing"}
 
 
@@ -83,14 +85,16 @@ def held_reasoning(view: StudyView) -> Iterator[str]:
     thinking = {title(spec) for spec in generators if spec.get("reasoning") not in (None, "off")}
     if names := sorted(thinking & set(view["idea_leaders"]["generator"])):
         yield (
-            f"Attribution holds the reasoning of {listed(names)} fixed, so it misses what a paper gave through that "
-            "reasoning, and does not compare like for like with ideas written without."
+            f"The divergence holds the reasoning of {listed(names)} fixed, so its shares and leading papers miss what "
+            "a paper gave through that reasoning, and do not compare like for like with ideas written without."
         )
 
 
 def unscored_ideas(view: StudyView) -> Iterator[str]:
     if failed := failures(view.counts("attributed_ideas", "status"), "chosen idea"):
         yield f"Left out of attribution, as unscored: {failed}."
+    if failed := failures(view.counts("traced_ideas", "status"), "attributed idea"):
+        yield f"Left out of tracing, as unscored: {failed}."
     query = "select count(distinct idea_id) from attributions where study = $study and share is null"
     if unled := view.query(query).item():
         yield f"In {counted(unled, 'scored idea')}, a component has no leader: it is empty, or no paper moves it."

@@ -1,4 +1,4 @@
-"""An idea's text in runs, each marked with the paper that its tokens lean on most, and how hard."""
+"""An idea's text in runs, each marked with the traced paper that its tokens speak for, and how strongly."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -11,8 +11,8 @@ from ...models.replies.idea_form import component_spans
 from ...models.replies.json_strings import pieces
 from ..elements.study_view import StudyView
 
-# The least divergence, in nats, of each shade. The scale is fixed, so that a weak idea looks weak.
-SHADES = (0.002, 0.01, 0.05, 0.2)
+# The least evidence of a token, in nats, for each shade. The scale is fixed, so that a weak idea looks weak.
+SHADES = (0.25, 1, 2, 4)
 
 # The text, the paper's position and the shade, from 1; or the text alone, where no paper reaches the first shade.
 Run = tuple[str, int, int] | tuple[str]
@@ -21,16 +21,11 @@ Run = tuple[str, int, int] | tuple[str]
 def shaded_texts(view: StudyView, ids: Sequence[str]) -> dict[str, dict[str, list[Run]]]:
     """By idea and component."""
     rows = view.query(
-        """with tokens as (
-               select study, idea_id, token_index, span_start, span_end,
-                      list_position(jsd, list_max(jsd)) as paper, list_max(jsd) as largest
-               from token_attributions
-               where study = $study and component is not null and idea_id in (select unnest($ids::varchar[]))
-           )
-           select idea_id, reply, format,
-                  list([span_start, span_end, paper] order by token_index) as tokens,
-                  list(largest order by token_index) as largest
-           from tokens join ideas using (study, idea_id) where reply is not null group by all""",
+        """select idea_id, reply, format,
+                  list([span_start, span_end, position] order by number) as tokens,
+                  list(evidence order by number) as largest
+           from traced_tokens join ideas using (study, idea_id)
+           where study = $study and idea_id in (select unnest($ids::varchar[])) and reply is not null group by all""",
         ids=list(ids),
     )
     return {row["idea_id"]: _shaded(row) for row in rows.iter_rows(named=True)}

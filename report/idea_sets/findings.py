@@ -222,7 +222,7 @@ def measure_methods(view: StudyView) -> Iterator[str]:
         if gave := [words for (kind, measure), words in said.items() if kind == basis and measure in own["measure"]]:
             yield f"From {titled(view, distinct(own, 'measured_by'), role)} we took {'; '.join(gave)}."
     if "attribution" in measured["basis"]:
-        yield "Grounding was also measured as the declared sources' share of the claim's leave-one-out attribution."
+        yield "Grounding was also measured as whether the claim was traced to a source that its card declares."
         yield from (f"For {generator}, the proxy {proxy} scored it." for generator, proxy in board.proxies())
     if "utility_with_failures" in measured["measure"]:
         yield (

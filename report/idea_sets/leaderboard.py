@@ -26,7 +26,7 @@ MEASURES = {
     "controlled_win_rate": "Length-controlled",
     "any_win": "At least one win",
     "grounding": "Grounding",
-    "grounding_chance": "Even split",
+    "grounding_chance": "By chance",
     "words": "Words a card",
 }
 

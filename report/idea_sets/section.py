@@ -109,8 +109,8 @@ def _evaluator_blocks(board: Leaderboard, evaluator: Evaluator) -> Iterator[Bloc
 
 def _attribution(board: Leaderboard) -> Iterator[Block]:
     rows = board.overall.filter(basis="attribution")
-    caption = "The declared sources' share of the claim's attribution, and their share if all sources counted alike."
-    names = {"grounding": "Declared sources' share", "grounding_chance": MEASURES["grounding_chance"]}
+    caption = "How often a claim is traced to a declared source, and how often if cards declared theirs at random."
+    names = {"grounding": "Traced to a declared source", "grounding_chance": MEASURES["grounding_chance"]}
     grid = _grid(caption, _entries(rows) | {"Scorer": pl.col("measured_by")}, names, rows)
     proxied = [f"{generator} (by {proxy})" for generator, proxy in board.proxies()]
     warning = f"For {listed(proxied)} this shows what a proxy depends on." if proxied else None

@@ -17,25 +17,23 @@ from ..elements.wording import spaced
 
 @dataclass(frozen=True)
 class Cited:
-    """`figure` is its share or its similarity, as shown."""
+    """`figure` is its evidence or its similarity, as shown, or empty."""
 
     title: str
     link: str
     figure: str
-    share: float | None = None
 
 
 @dataclass(frozen=True)
 class Entry:
-    """`basis` says what the figures of its `papers` are."""
+    """`papers` are those that its generator was shown, under headings."""
 
     idea_id: str
     topic: str
     number: int
     title: str
     parts: dict[str, str]
-    basis: str
-    papers: list[Cited]
+    papers: dict[str, list[Cited]]
     closest: Cited
 
 
@@ -57,35 +55,46 @@ def entries(shortlist: pl.DataFrame, behind: pl.DataFrame, ideas: pl.DataFrame, 
     listed = shortlist.drop_nulls("number").join(ideas.drop("topic"), on="idea_id").sort("topic", "number")
     found = []
     for idea in listed.to_dicts():
-        shown = behind.filter(idea_id=idea["idea_id"]).sort("share", "similarity", descending=True).to_dicts()
-        basis = "Most similar of the papers that it was shown (a similarity, not attribution)"
-        if shown and shown[0]["share"] is not None:
-            basis = f"Leaned on, as far as the proxy {shown[0]['scorer']} tells" if shown[0]["proxy"] else "Leaned on"
+        shown = behind.filter(idea_id=idea["idea_id"]).sort("evidence", "similarity", descending=True).to_dicts()
         found.append(
             Entry(
                 *(idea[name] for name in ("idea_id", "topic", "number")),
                 title=_line(idea["title"]),
                 parts={spaced(name).capitalize(): _line(idea[name]) for name in COMPONENTS},
-                basis=basis,
-                papers=[_cited(by_id[row["paper_id"]], row["similarity"], row["share"]) for row in shown],
-                closest=_cited(by_id[idea["closest_paper_id"]], idea["closest_similarity"]),
+                papers=_under_headings(shown, by_id),
+                closest=_cited(by_id[idea["closest_paper_id"]], number(idea["closest_similarity"], 2)),
             )
         )
     return found
+
+
+def _under_headings(shown: list[dict[str, Any]], papers: dict[str, dict[str, Any]]) -> dict[str, list[Cited]]:
+    """A paper that is not traced has no figure, since that would be noise."""
+    listed: dict[str, list[Cited]] = {}
+    for row in shown:
+        proxy = f", as far as the proxy {row['scorer']} tells" if row["proxy"] else ""
+        if row["traced"] is None:
+            heading = "Most similar of the papers that it was shown (a similarity, not attribution)"
+            figure = number(row["similarity"], 2)
+        elif row["traced"]:
+            heading, figure = f"Drew on{proxy} (evidence in nats)", number(row["evidence"], 0)
+        else:
+            heading, figure = "Also shown" if shown[0]["traced"] else f"No paper stands out{proxy}. It was shown", ""
+        listed.setdefault(heading, []).append(_cited(papers[row["paper_id"]], figure))
+    return listed
 
 
 def _line(text: str) -> str:
     return " ".join(text.split())
 
 
-def _cited(paper: dict[str, Any], similarity: float, share: float | None = None) -> Cited:
+def _cited(paper: dict[str, Any], figure: str) -> Cited:
     """A paper with neither an arXiv id nor a DOI links to a search for its title."""
     link = f"https://www.semanticscholar.org/search?{urlencode({'q': paper['title']})}"
     if paper["arxiv"] or paper["doi"]:
         link = f"https://arxiv.org/abs/{paper['arxiv']}" if paper["arxiv"] else f"https://doi.org/{quote(paper['doi'])}"
     year = f" ({paper['published'].year})" if paper["published"] else ""
-    figure = number(similarity, 2) if share is None else f"{number(100 * share, 0)}%"
-    return Cited(_line(paper["title"]) + year, link, figure, share)
+    return Cited(_line(paper["title"]) + year, link, figure)
 
 
 def markdown(entry: Entry) -> str:
@@ -94,8 +103,11 @@ def markdown(entry: Entry) -> str:
 
     blocks = [f"## {entry.number}. {as_markdown(entry.title)}", f"<!-- {entry.idea_id} -->"]
     blocks += [f"**{name}.** {as_markdown(text)}" for name, text in entry.parts.items()]
-    if entry.papers:
-        blocks += [f"{as_markdown(entry.basis)}:", "\n".join(f"- {one.figure} {link(one)}" for one in entry.papers)]
+    for heading, papers in entry.papers.items():
+        blocks += [
+            f"{as_markdown(heading)}:",
+            "\n".join(f"- {one.figure} ".rstrip() + f" {link(one)}" for one in papers),
+        ]
     blocks.append(f"Closest in the library: {link(entry.closest)}, at a similarity of {entry.closest.figure}.")
     return "\n\n".join(blocks) + "\n"
 
@@ -109,5 +121,6 @@ def plain_text(entry: Entry, width: int) -> str:
 
     lines = [wrapped(entry.title, f"{entry.number}. ")]
     lines += [wrapped(f"{name}: {text}") for name, text in entry.parts.items()]
-    lines += [wrapped(f"{entry.basis}:"), *map(paper, entry.papers)] if entry.papers else []
+    for heading, papers in entry.papers.items():
+        lines += [wrapped(f"{heading}:"), *map(paper, papers)]
     return "\n".join([*lines, wrapped("Closest in the library, by similarity:"), paper(entry.closest), ""])

@@ -1,4 +1,4 @@
-"""The ideas that the browser shows, with their papers, shares and scores."""
+"""The ideas that the browser shows, with their papers, sources, shares and scores."""
 
 import json
 from dataclasses import dataclass
@@ -59,7 +59,7 @@ def sample_ideas(view: StudyView, most_ideas: int = MOST_IDEAS, most_bytes: int 
     )
     ids = candidates["idea_id"].to_list()
     sets, shares, scores = _sets(view, candidates), _shares(view, ids), _scores(view, ids)
-    shaded = shaded_texts(view, ids)
+    shaded, sources = shaded_texts(view, ids), _sources(view, ids)
 
     ideas: list[dict[str, Any]] = []
     papers: list[dict[str, Any]] = []
@@ -76,6 +76,7 @@ def sample_ideas(view: StudyView, most_ideas: int = MOST_IDEAS, most_bytes: int 
         idea |= {
             "set": row["set_id"].rpartition("/")[2],
             "papers": [[places[entry["paper"]["id"]], entry["reason"]] for entry in given],
+            "sources": sources.get(row["idea_id"]),
             "attributions": shares.get(row["idea_id"], []),
             "shaded": shaded.get(row["idea_id"]),
             "scores": scores.get(row["idea_id"], []),
@@ -115,6 +116,26 @@ def _sets(view: StudyView, ideas: pl.DataFrame) -> dict[str, list[dict[str, Any]
         length=_ABSTRACT_LENGTH,
     )
     return rows.rows_by_key("set_id", named=True)
+
+
+def _sources(view: StudyView, ids: list[str]) -> dict[str, dict[str, Any]]:
+    """For each paper in turn: its evidence in the whole idea and then in each component, and which are traced."""
+    rows = view.query(
+        """with papers as (
+               select study, idea_id, position,
+                      [round(any_value(idea_evidence), 1)]
+                          || list(round(evidence, 1) order by list_position($components, component)) as evidence,
+                      [bool_or(traced)::int]
+                          || list(traced::int order by list_position($components, component)) as traced
+               from idea_sources where study = $study and idea_id in (select unnest($ids::varchar[])) group by all
+           )
+           select idea_id, scorer, proxy, round(threshold, 1) as threshold,
+                  list(papers.evidence order by position) as evidence, list(traced order by position) as traced
+           from papers join traced_ideas using (study, idea_id) group by all""",
+        ids=ids,
+        components=list(COMPONENTS),
+    )
+    return rows.rows_by_key("idea_id", named=True, unique=True)
 
 
 def _shares(view: StudyView, ids: list[str]) -> dict[str, list[dict[str, Any]]]:

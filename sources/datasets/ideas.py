@@ -1,7 +1,7 @@
 """JSON Lines of ideas or responses made elsewhere, each with the sources that it was written from."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
@@ -81,6 +81,23 @@ class IdeaFields(LenientObject):
     validation: str
 
 
+class Message(LenientObject):
+    role: str = Field(pattern=r"^[a-z_]+$")
+    content: str
+
+
+def check_prompt(prompt: str | None, messages: Sequence[Message] | None) -> None:
+    """Of a record that has sources."""
+    if prompt is not None and messages is not None:
+        raise ValueError("give either `prompt` or `messages`")
+    if prompt is not None and prompt.count(PLACEHOLDER) != 1:
+        raise ValueError(f"prompt: write {PLACEHOLDER} once, where the sources stood")
+    if messages is not None and sum(turn.content.count(PLACEHOLDER) for turn in messages) != 1:
+        raise ValueError(f"messages: write {PLACEHOLDER} once, where the sources stood")
+    if messages and messages[-1].role == "assistant":
+        raise ValueError("messages: the last is the assistant's; move its text to `response`")
+
+
 class IdeaRecord(LenientObject):
     id: Name = None
     generator: Name = under_any("generator", "model")
@@ -88,6 +105,7 @@ class IdeaRecord(LenientObject):
     strategy: Name = None
     set: Name = None
     prompt: str | None = None
+    messages: Annotated[tuple[Message, ...], Field(min_length=1)] | None = None
     sources: tuple[Annotated[SourceRecord, or_text("text")], ...] = Field(
         validation_alias=AliasChoices("sources", "papers", "contexts"), max_length=MOST_SOURCES
     )
@@ -96,10 +114,10 @@ class IdeaRecord(LenientObject):
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
+        if self.sources:
+            check_prompt(self.prompt, self.messages)
         if (self.response is None) == (self.idea is None):
             raise ValueError(f"give either `response`, a text, or `idea`, an object with {', '.join(IDEA_FIELDS)}")
-        if self.prompt is not None and self.sources and self.prompt.count(PLACEHOLDER) != 1:
-            raise ValueError(f"prompt: write {PLACEHOLDER} once, where the sources stood")
         if self.strategy and not re.fullmatch(r"[A-Za-z0-9_-]{1,40}", self.strategy):
             raise ValueError("strategy: use up to 40 letters (a-z, A-Z), digits, '_' and '-'")
         if self.strategy and (self.strategy == "none") == bool(self.sources):

@@ -1,6 +1,5 @@
 -- One row per attributed idea, component and paper of its set: how far removing the paper moves the component's text.
 -- key: idea_id, scorer, component, position
--- tier: result
 -- tokens: The component's content tokens.
 -- jsd: Their mean Jensen-Shannon divergence, in nats; null if the component has no tokens.
 -- share: The paper's part of the component's `jsd`, from 0 to 1; null if no paper moves the component at all.

@@ -1,8 +1,8 @@
 -- One row per usable idea that was written from a retrieved set, and basis that the corpus has: the mean citation
 --   percentile of the papers at each step, from 0 to 100. Papers without a count are left out of every mean.
 -- key: idea_id, basis
--- may be empty: attributed_ideas, attributions, leading_papers, corrected_attributions, reported_sources,
---   imported_ideas, paper_centrality
+-- may be empty: attributed_ideas, idea_sources, attributions, leading_papers, corrected_attributions,
+--   reported_sources, imported_ideas, paper_centrality
 -- top_up: As in `ideas`.
 -- basis: `citation_count`, or `times_cited` for citations within the corpus, as in `corpus_distributions`.
 -- proxy: Whether its scorer is a proxy; null if it has no scorer.
@@ -14,6 +14,7 @@
 -- pool: Over the topic's pool; null if no paper there has a count.
 -- pool_uncounted: The pool's papers without a count.
 -- offered: Over its set; null if no paper there has a count.
+-- traced: Over the papers that a component was traced to, averaged; null if none was, or none has a count.
 -- leaned_on: Weighted by attribution share, then averaged over components; null if unscored.
 -- leader: Of each component's leading paper, averaged; null if unscored, or if no leader has a count.
 -- corrected: As `leaned_on`, with the shares over balanced orders; null without those.
@@ -64,6 +65,8 @@ offers as (
 weights as (
     select study, idea_id, 'leaned_on' as step, component, position, share as weight from attributions
     union all
+    select study, idea_id, 'traced', component, position, 1 from idea_sources where traced
+    union all
     select study, idea_id, 'leader', component, position, 1 from leading_papers
     union all
     select study, idea_id, 'corrected', component, position, corrected_share from corrected_attributions
@@ -85,6 +88,7 @@ components as (
 levels as (
     select
         study, idea_id, basis,
+        avg(level order by component) filter (where step = 'traced') as traced,
         avg(level order by component) filter (where step = 'leaned_on') as leaned_on,
         avg(level order by component) filter (where step = 'leader') as leader,
         avg(level order by component) filter (where step = 'corrected') as corrected,
@@ -105,7 +109,8 @@ select
     coalesce(shuffled, false) as shuffled,
     coalesce(asked_during, false) as asked_during,
     coalesce(asked_after, false) as asked_after,
-    uncounted, corpus, pool, pool_uncounted, offered, leaned_on, leader, corrected, reported_during, reported_after
+    uncounted, corpus, pool, pool_uncounted, offered,
+    traced, leaned_on, leader, corrected, reported_during, reported_after
 from ideas
 anti join imported_ideas using (study, idea_id)
 join offers using (study, set_id)

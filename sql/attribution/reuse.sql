@@ -1,7 +1,6 @@
 -- One row per generator, scorer and component, and one pooled over generators: the share of pairs of ideas from one
 --   group that have the same leading paper, beside two kinds of chance. Proxy-scored ideas are pooled apart.
 -- key: generator, scorer, proxy, component
--- tier: result
 -- generator: The model that wrote the ideas; null for all of them pooled.
 -- scorer: The model whose predictions were compared; null in a pooled row and where there is none.
 -- groups: The groups with two or more ideas that have a leading paper.

@@ -1,4 +1,4 @@
-"""How large a score can be by chance: with a decoy paper that the idea never saw, and through rounding."""
+"""How large a score can be by chance: for an idea of another set, for a decoy paper, and through rounding."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,13 +16,24 @@ from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
 from ...studies.sections.attribution import Decoy
 from ...warehouse.ledger import digest
-from ...warehouse.tables.attribution import DECOY_ATTRIBUTIONS, FLOAT32_ATTRIBUTIONS
+from ...warehouse.tables.attribution import CONTROL_ATTRIBUTIONS, DECOY_ATTRIBUTIONS, FLOAT32_ATTRIBUTIONS
 from ..literature import ShownPaper
 from .groups import IdeaGroup
 from .scoring import Row, component_rows, in_batches
+from .tracing import score_controls
 
 if TYPE_CHECKING:
     from ...models.local.footprint import Footprint
+
+
+def attribute_controls(calls: Calls, groups: Sequence[IdeaGroup]) -> Iterator[pl.DataFrame]:
+    results = score_controls(calls, [group.leaving_one_out() for group in groups])
+    rows = (
+        row | {"kind": group["kind"]}
+        for group, own in zip(groups, results, strict=True)
+        for row in component_rows(calls, group, own)
+    )
+    return in_batches(CONTROL_ATTRIBUTIONS, rows)
 
 
 def with_decoy(papers: Sequence[ShownPaper], decoy: Decoy) -> Iterator[list[ShownPaper]]:

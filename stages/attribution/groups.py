@@ -1,5 +1,6 @@
-"""The groups chosen for attribution, each with its papers, its prompt and its scorer."""
+"""The groups chosen for attribution, each with its papers, its prompt, its scorer and any controls."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,8 +10,9 @@ import polars as pl
 
 from ...models.asking import stored_reply
 from ...models.calls import Calls
-from ...models.interface import ChatVariables, Reply, Response
+from ...models.interface import ChatVariables, Reply, Response, ScoredPrompt
 from ...models.prompts import JSON_WRITER
+from ...models.replies.idea_form import answer_start
 from ...models.scoring import Group
 from ...models.tokens import unwritten
 from ...studies.model_spec import ModelSpec
@@ -18,6 +20,7 @@ from ...studies.reasoning import template_variables
 from ...studies.schema import Study
 from ..ideas import IdeaPrompt, attributed_topics, scorer_of, with_sources
 from ..literature import ShownPaper, shown_papers
+from .control_ideas import choose_controls
 
 
 @dataclass(frozen=True)
@@ -34,16 +37,31 @@ class Member:
         return Response(self.idea["reply"], self.reply.token_ids, *thought)
 
 
+def without_reasoning(response: Response) -> Response:
+    """A text that holds nothing else is kept whole, since no token of it counts."""
+    answer = response.text[answer_start(response.text) :] or response.text
+    return Response(answer, response.token_ids if answer == response.text else None)
+
+
+def each_alone(papers: Sequence[ShownPaper]) -> list[list[ShownPaper]]:
+    """No paper, and then each by itself. All have the first place, so that position cannot count."""
+    return [[], *([replace(paper, position=1)] for paper in papers)]
+
+
 @dataclass(frozen=True)
 class IdeaGroup:
-    """`generator` is None for imported ideas. `show` renders the prompt around any papers."""
+    """`generator` is None for imported ideas. `show` renders the prompt around any papers.
+
+    `controls` are ideas that were written without these papers. Their rows have this set's id, and a `kind`.
+    """
 
     generator: ModelSpec | None
     scorer: ModelSpec | None
     proxy: bool
     papers: Sequence[ShownPaper]
-    show: Callable[[Sequence[ShownPaper]], str]
+    show: Callable[[Sequence[ShownPaper]], ScoredPrompt]
     members: Sequence[Member]
+    controls: Sequence[Member] = ()
 
     def __getitem__(self, column: str) -> Any:
         """What the group's ideas have in common."""
@@ -63,6 +81,13 @@ class IdeaGroup:
 
     def only(self, members: Iterable[Member]) -> Self:
         return replace(self, members=list(members))
+
+    def alone(self) -> Group:
+        """For tracing. Reasoning is left out: it may restate a paper, and would then stand in for it."""
+        assert self.scorer
+        responses = [without_reasoning(member.response(with_reasoning=False)) for member in self.members]
+        lists = each_alone(self.papers)
+        return Group(self.scorer, lambda: [self.show(papers) for papers in lists], responses, measure="likelihood")
 
     def leaving_one_out(self) -> Group:
         return self.against([paper for paper in self.papers if paper is not gone] for gone in self.papers)
@@ -112,6 +137,10 @@ def chosen_groups(
             groups.append(IdeaGroup(generator, *scorer_of(study, generator), shown[name], show, members_of(calls, own)))
     if study.attribution:
         groups += _imported_groups(study, shown, usable.join(imported_ideas, on="idea_id", maintain_order="left"))
+    scorable = [at for at, group in enumerate(groups) if group.scorer]
+    hosts = [(groups[at]["generator"], groups[at]["set_id"], len(groups[at].members)) for at in scorable]
+    for at, controls in choose_controls(study.seed, hosts, ideas, shown).items():
+        groups[scorable[at]] = replace(groups[scorable[at]], controls=members_of(calls, controls))
     return groups
 
 
@@ -120,9 +149,10 @@ def _imported_groups(
 ) -> Iterator[IdeaGroup]:
     # Imported ideas are held as JSON, so their prompt is the one that asks for it.
     usual, proxy = IdeaPrompt(study, JSON_WRITER), study.attribution.proxy if study.attribution else None
-    for (entry, _, topic, name, prompt), own in ideas.group_by(
-        "entry", "generator", "topic", "set_id", "prompt", maintain_order=True
+    for (entry, _, topic, name, text, messages), own in ideas.group_by(
+        "entry", "generator", "topic", "set_id", "prompt", "messages", maintain_order=True
     ):
+        prompt = json.loads(messages) if messages else text
         weights = study.imports[entry - 1].weights
         show = partial(with_sources, prompt) if prompt else partial(usual.showing, topic)
         members = [Member(idea, None) for idea in own.iter_rows(named=True)]
@@ -134,3 +164,8 @@ def scored_groups(groups: Iterable[IdeaGroup], attributed_ideas: pl.DataFrame) -
     proxies = dict(attributed_ideas.filter(status="ok").select("idea_id", "proxy").iter_rows())
     narrowed = (group.only(m for m in group.members if m.idea["idea_id"] in proxies) for group in groups)
     return [replace(group, proxy=proxies[group["idea_id"]]) for group in narrowed if group.members]
+
+
+def control_groups(groups: Iterable[IdeaGroup], attributed_ideas: pl.DataFrame) -> list[IdeaGroup]:
+    """Each scored group that has controls, with those in the place of its own ideas."""
+    return [group.only(group.controls) for group in scored_groups(groups, attributed_ideas) if group.controls]

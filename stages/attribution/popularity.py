@@ -15,6 +15,7 @@ _SCORED = pl.col("proxy").is_not_null()
 _STEPS = (
     ("pool", "corpus", _PLAIN),
     ("offered", "pool", _PLAIN),
+    ("traced", "offered", _SCORED),
     ("leaned_on", "offered", _SCORED),
     ("leader", "offered", _SCORED),
     ("corrected", "offered", _SCORED & pl.col("shuffled")),

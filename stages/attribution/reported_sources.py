@@ -1,4 +1,4 @@
-"""The sources that generators themselves name, and how often these hold the measured leading paper."""
+"""The sources that generators themselves name, and how often these hold the paper that was measured."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -64,6 +64,12 @@ class _Tally:
     matches: Matches | None = None
     compared: Any = field(default_factory=lambda: np.zeros(len(COMPONENTS), dtype=np.int64))
     asked_for: int = 0
+
+
+def strongest_sources(idea_sources: pl.DataFrame) -> pl.DataFrame:
+    """Of each component that has a traced paper, the one with the most evidence."""
+    ranked = idea_sources.filter("traced").sort("evidence", "position", descending=[True, False])
+    return ranked.unique(["idea_id", "component"], keep="first")
 
 
 def compare_reports(

@@ -1,18 +1,18 @@
 """Attribution: each chosen idea scored with all of its papers and without each in turn, by token and by component."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from ...models.calls import Calls
 from ...models.interface import Failure, Span, TokenScores
 from ...models.replies.idea_form import TEXT, component_spans
-from ...models.scoring import Scored, score, stored_scores
+from ...models.scoring import Group, Scored, score, stored_scores
 from ...studies.errors import IdeatraceError
 from ...studies.sections.ideas import COMPONENTS, RESPONSE
 from ...warehouse.declaration import Table
@@ -24,8 +24,14 @@ Row = dict[str, Any]
 _ROWS_PER_BATCH = 50_000
 
 
-def attribute_ideas(calls: Calls, groups: Sequence[IdeaGroup]) -> pl.DataFrame:
-    results = iter(score(calls, [group.leaving_one_out() for group in groups if group.scorer]))
+def _with_controls(group: IdeaGroup) -> Group:
+    return replace(group.leaving_one_out(), guests=group.only(group.controls).leaving_one_out().responses)
+
+
+def attribute_ideas(
+    calls: Calls, groups: Sequence[IdeaGroup], scoring: Callable[[IdeaGroup], Group] = _with_controls
+) -> pl.DataFrame:
+    results = iter(score(calls, [scoring(group) for group in groups if group.scorer]))
     rows: list[Row] = []
     served: dict[str, list[Row]] = {}
     withheld: Counter[str] = Counter()
@@ -125,7 +131,7 @@ def token_rows(calls: Calls, ideas: pl.DataFrame, attributed_ideas: pl.DataFrame
                 "span_end": [end for _, end in scores.spans],
                 "text": [idea["reply"][start:end] for start, end in scores.spans],
                 "component": pl.Series(components, dtype=pl.String),
-                "jsd": pl.Series(scores.jsd.T.copy()).arr.to_list(),
+                "jsd": pl.Series(scores.values.T.copy()).arr.to_list(),
             }
             same = {name: pl.lit(idea[name]) for name in ("idea_id", "scorer", "proxy")}
             frames.append(pl.DataFrame(tokens).with_columns(**same))
@@ -142,17 +148,11 @@ def component_rows(calls: Calls, group: IdeaGroup, results: Sequence[Scored]) ->
         scores, spans = kept[result], component_spans(member.idea["reply"], member.idea["format"])
         owners = np.array(components_of(scores.spans, spans))
         for component in spans:
-            inside = scores.jsd[:, owners == component]
+            inside = scores.values[:, owners == component]
             means = inside.mean(axis=1, dtype=np.float64).tolist() if inside.size else []
             total = sum(means)
             for at, row in enumerate(_places(group, member.idea["idea_id"], component, "ok")):
                 yield row | {"jsd": means[at] if means else None, "share": means[at] / total if total else None}
-
-
-def component_shares(calls: Calls, group: IdeaGroup, results: Sequence[Scored]) -> NDArray[np.float64]:
-    """A row for each component that has shares, and a column for each paper."""
-    shares = [row["share"] for row in component_rows(calls, group, results) if row.get("share") is not None]
-    return np.reshape(np.array(shares, np.float64), (-1, len(group.papers)))
 
 
 def unscored_rows(group: IdeaGroup, status: str) -> Iterator[Row]:

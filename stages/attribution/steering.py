@@ -1,4 +1,4 @@
-"""Which papers led a round's ideas: the feedback that steers a generator's next literature set."""
+"""Which papers a round's ideas drew on: the feedback that steers a generator's next literature set."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,22 +6,20 @@ from functools import partial
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from ...methods.literature.strategies import needing
 from ...models.asking import FINAL_FAILURES
 from ...models.calls import Calls
-from ...models.interface import Failure
 from ...models.scoring import score
 from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study, required
 from ...studies.sections.ideas import COMPONENTS
-from ...warehouse.tables.attribution import ATTRIBUTED_IDEAS
+from ...warehouse.tables.attribution import TRACED_IDEAS
 from ...warehouse.tables.ideas import IDEA_EMBEDDINGS, IDEAS
 from ..ideas import Draw, IdeaPrompt, idea_vectors, scorer_of, write_ideas
 from ..literature import Feedback, ShownPaper, SteeredSet, shown_papers
 from .groups import IdeaGroup, members_of
-from .scoring import component_shares
+from .tracing import Trace, trace_of
 
 
 def feedback_on(study: Study, calls: Calls, generator: ModelSpec, sets: dict[str, SteeredSet]) -> dict[str, Feedback]:
@@ -35,7 +33,7 @@ def feedback_on(study: Study, calls: Calls, generator: ModelSpec, sets: dict[str
     ideas = ideas.filter(pl.col("status").is_in(("ok", *FINAL_FAILURES)).all().over("set_id"))
     usable = {name: own.filter(status="ok") for (name,), own in ideas.group_by("set_id", maintain_order=True)}
     attributed = {name: own for name, own in usable.items() if sets[name].strategy in needing("attribution")}
-    shares = _shares(study, replace(calls, table=ATTRIBUTED_IDEAS.name), generator, attributed, sets)
+    traces = _traces(study, replace(calls, table=TRACED_IDEAS.name), generator, attributed, sets)
     views = ("full", *COMPONENTS * (len(attributed) < len(usable)))
     vectors = idea_vectors(replace(calls, table=IDEA_EMBEDDINGS.name), required(study.embedder), ideas, views)
     found = {}
@@ -43,21 +41,30 @@ def feedback_on(study: Study, calls: Calls, generator: ModelSpec, sets: dict[str
         members, similar = sets[name].vectors, name not in attributed
         parts = [(idea_id, view) for idea_id in own["idea_id"] for view in COMPONENTS * similar]
         wholes = [(idea_id, "full") for idea_id in own["idea_id"]]
-        if all(key in vectors for key in (*parts, *wholes)) and (similar or name in shares):
-            cosines = np.reshape([members @ vectors[key] for key in parts], (-1, len(members)))
-            found[name] = Feedback(cosines if similar else shares[name], [vectors[key] for key in wholes])
+        if not all(key in vectors for key in (*parts, *wholes)) or not (similar or name in traces):
+            continue
+        if similar:
+            influence = np.reshape([members @ vectors[key] for key in parts], (-1, len(members)))
+            led = np.bincount(influence.round(10).argmax(axis=1), minlength=len(members))
+        else:
+            # Controls would come from rounds that are still to be steered, so the threshold is the standard one.
+            scored = [trace.by_component(trace.threshold) for trace in traces[name]]
+            influence = np.reshape([evidence.T for evidence, _ in scored], (-1, len(members)))
+            led = np.reshape([traced.T for _, traced in scored], (-1, len(members))).sum(axis=0, dtype=np.int64)
+        found[name] = Feedback(influence, led.tolist(), [vectors[key] for key in wholes])
     return found
 
 
-def _shares(
+def _traces(
     study: Study, calls: Calls, generator: ModelSpec, ideas: dict[str, pl.DataFrame], sets: dict[str, SteeredSet]
-) -> dict[str, NDArray[np.float64]]:
+) -> dict[str, list[Trace]]:
     groups = {name: _group(study, calls, generator, own, sets[name].papers) for name, own in ideas.items() if len(own)}
-    found = {name: np.empty((0, len(sets[name].papers))) for name in ideas if name not in groups}
-    scored = score(calls, [group.leaving_one_out() for group in groups.values()])
+    found: dict[str, list[Trace]] = {name: [] for name in ideas if name not in groups}
+    scored = score(calls, [group.alone() for group in groups.values()])
     for (name, group), results in zip(groups.items(), scored, strict=True):
-        if not any(isinstance(result, Failure) or calls.ledger.missing([result]) for result in results):
-            found[name] = component_shares(calls, group, results)
+        traces = [trace_of(calls, member, result) for member, result in zip(group.members, results, strict=True)]
+        if all(traces):
+            found[name] = list(filter(None, traces))
     return found
 
 
@@ -69,7 +76,7 @@ def _group(
 
 
 def plan_steering(study: Study, calls: Calls, papers: pl.DataFrame, sets: pl.DataFrame, ideas: pl.DataFrame) -> None:
-    """Lists the attributions that the rounds to come need, whether or not the study asks for that stage."""
+    """Lists the tracing that the rounds to come need, whether or not the study asks for that stage."""
     if not (attributing := needing("attribution", study.retrieval.strategies)):
         return
     shown, groups = shown_papers(papers, sets), []
@@ -77,4 +84,4 @@ def plan_steering(study: Study, calls: Calls, papers: pl.DataFrame, sets: pl.Dat
     for generator in study.generators:
         own = steering.filter(pl.col("strategy").is_in(attributing), generator=generator.title)
         groups += [_group(study, calls, generator, rows, shown[name]) for (name,), rows in own.group_by("set_id")]
-    score(replace(calls, table=ATTRIBUTED_IDEAS.name), [group.leaving_one_out() for group in groups])
+    score(replace(calls, table=TRACED_IDEAS.name), [group.alone() for group in groups])

@@ -1,6 +1,7 @@
 """Ideas made elsewhere become rows of `papers`, `literature_sets` and `ideas`, so that every analysis takes them."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any
 
 import polars as pl
 
+from ...models.interface import ScoredPrompt, Templated
 from ...models.replies.idea_form import IDEA_FORM, TEXT
 from ...models.replies.parsing import MalformedError, parse
 from ...sources.datasets.ideas import PLACEHOLDER, IdeaRecord, SourceRecord, read_ideas
@@ -25,6 +27,10 @@ from ..literature import ShownPaper
 NO_TOPIC = "(no topic)"
 # A source's title, which may be empty, and its text.
 _Content = tuple[str, str]
+# How the chat templates of the open model families begin.
+_TEMPLATE_START = re.compile(
+    r"\s*(<s>|<bos>|<BOS_TOKEN>)?\s*(<[|\uff5c][^<>\s]+>|<start_of_turn>|\[(INST|SYSTEM_PROMPT|gMASK)\])"
+)
 
 
 @dataclass(frozen=True)
@@ -40,9 +46,14 @@ def default_prompt(question: str | None) -> str:
     return f"{PLACEHOLDER}\n\n{question}" if question else PLACEHOLDER
 
 
-def with_sources(prompt: str, papers: Sequence[ShownPaper]) -> str:
+def with_sources(prompt: str | Sequence[Mapping[str, str]], papers: Sequence[ShownPaper]) -> ScoredPrompt:
+    """`prompt` is a user message, a text that a chat template has already made, or a list of messages."""
     blocks = (f"[{p.position}] {p.title}\n{p.abstract}" if p.title else f"[{p.position}] {p.abstract}" for p in papers)
-    return prompt.replace(PLACEHOLDER, "\n\n".join(blocks), 1)
+    sources = "\n\n".join(blocks)
+    if not isinstance(prompt, str):
+        return [{"role": turn["role"], "content": turn["content"].replace(PLACEHOLDER, sources)} for turn in prompt]
+    before, _, after = prompt.partition(PLACEHOLDER)
+    return Templated(before, sources, after) if _TEMPLATE_START.match(before) else before + sources + after
 
 
 def load_imports(imports: Sequence[Import], papers: pl.DataFrame) -> ImportedRows:
@@ -57,9 +68,10 @@ def load_imports(imports: Sequence[Import], papers: pl.DataFrame) -> ImportedRow
             place = members.index(repeated[0]) + 1
             raise IdeatraceError(f"{file}, line {line}: source {place} comes twice, so neither could be left out")
         written = _written(record)
-        prompt = record.prompt or (default_prompt(record.topic) if written["format"] == TEXT else None)
+        messages = record.messages and json.dumps([turn.model_dump() for turn in record.messages], ensure_ascii=False)
+        prompt = record.prompt or (default_prompt(record.topic) if written["format"] == TEXT and not messages else None)
         topic, strategy = record.topic or NO_TOPIC, record.strategy or (IMPORTED if members else "none")
-        set_id = f"{topic}/{strategy}/i{digest(members, record.set, prompt if members else None)[:12]}"
+        set_id = f"{topic}/{strategy}/i{digest(members, record.set, (messages or prompt) if members else None)[:12]}"
         sets[set_id] = [(topic, strategy, set_id, None, at, paper, IMPORTED) for at, paper in enumerate(members, 1)]
         generator = record.generator or file.stem
         samples[generator, set_id] += 1
@@ -69,7 +81,7 @@ def load_imports(imports: Sequence[Import], papers: pl.DataFrame) -> ImportedRow
         idea_id = digest(generator, set_id, sample, written["reply"], *mended)[:20]
         draw = {"generator": generator, "topic": topic, "strategy": strategy, "set_id": set_id, "sample": sample}
         ideas.append({"idea_id": idea_id, "top_up": False, "attempts": 0, **draw, **written})
-        origins.append((idea_id, entry, file.name, line, record.id, prompt))
+        origins.append((idea_id, entry, file.name, line, record.id, prompt, messages))
     rows = [{"paper_id": name, "title": title, "abstract": text} for name, (title, text) in names.new.items()]
     renamed = f"An id named different texts in {len(names.ambiguous):,} cases, so each text's hash was added to it."
     return ImportedRows(

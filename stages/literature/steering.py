@@ -27,9 +27,13 @@ class SteeredSet:
 
 @dataclass(frozen=True)
 class Feedback:
-    """`influence` has a row for each component of a set's usable ideas, and `ideas` are their vectors."""
+    """`influence` has a row for each component of a set's usable ideas, and `ideas` are their vectors.
+
+    `led` is how many of those components drew on each paper.
+    """
 
     influence: Values
+    led: Sequence[int]
     ideas: Sequence[Values]
 
 
@@ -84,8 +88,8 @@ def _steer(
             sets = {name: SteeredSet(*cell, shown[name], cells[cell].vectors) for name, cell in named.items()}
             feedback = feedback_on(study, calls, generator, sets)
         for name, told in feedback.items():
-            leads = cells[named[name]].advance(told.influence, told.ideas)
-            for row, led, column in zip(places[name], leads, told.influence.T, strict=True):
+            cells[named[name]].advance(told.influence, told.led, told.ideas)
+            for row, led, column in zip(places[name], told.led, told.influence.T, strict=True):
                 row |= {"led": led, "leaning": float(column.mean()) if column.size else None}
         yield from rows
         cells = {cell: cells[cell] for name, cell in named.items() if name in feedback}

@@ -13,6 +13,7 @@ import polars as pl
 import pytest
 
 from fakes.network_rows import add_network_rows
+from fakes.trace_rows import add_trace_rows
 from fakes.trust_rows import add_trust_rows
 from ideatrace.assets.graph import recipes
 from ideatrace.models.replies.idea_form import IDEA_FORM, component_spans
@@ -185,6 +186,7 @@ def synthesize(design):
                 if not row["top_up"]:
                     _judge(rows, row, design, rng)
     add_trust_rows(rows, design)
+    add_trace_rows(rows, design)
     add_network_rows(rows, design)
     rows["metrics"] = metric_scales([BUILT_IN[name] for name in METRICS]).to_dicts() if design.judges else []
     return {name: frame(name, table) for name, table in rows.items()}

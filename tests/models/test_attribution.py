@@ -7,8 +7,9 @@ import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fakes.plain_passes import plain_jsd
-from ideatrace.models.attribution import jensen_shannon, leave_one_out_jsd
+from fakes.plain_passes import next_token_probabilities, plain_jsd
+from ideatrace.models.attribution import jensen_shannon, leave_one_out_jsd, log_probabilities
+from ideatrace.models.local.engine.choice import Engines
 
 VOCABULARY = 300
 
@@ -36,6 +37,16 @@ def test_eight_papers_agree_with_nine_plain_passes(model):
         assert (found.dtype, found.shape) == (torch.float32, (8, len(response)))
         assert expected.mean() > 0.01
         np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("memory_gb", [2, 0.001])
+def test_log_probabilities_agree_with_plain_passes(model, memory_gb):
+    prompts, responses = [tokens(1, 0), tokens(90, 1), tokens(200, 1)], [tokens(n, 9 + n) for n in (130, 0, 1, 40)]
+    for response, found in zip(
+        responses, log_probabilities(Engines(model, memory_gb), prompts, responses), strict=True
+    ):
+        passes = (next_token_probabilities(model, prompt, response) for prompt in prompts)
+        np.testing.assert_allclose(found, np.log([p[range(len(response)), response] for p in passes]), atol=1e-4)
 
 
 def short(least):

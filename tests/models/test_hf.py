@@ -112,7 +112,7 @@ def test_attribution_scores_the_very_tokens_that_were_written(writer, stock, cha
     assert given.token_ids == letters != retokenized.token_ids
     assert given.spans == tuple((at, at + 1) for at in range(len(letters)))
     expected = plain_jsd(stock, chat.prompt(PROMPTS[1]), [chat.prompt(text) for text in PROMPTS[::2]], letters)
-    np.testing.assert_allclose(given.jsd, expected, atol=1e-5)
+    np.testing.assert_allclose(given.values, expected, atol=1e-5)
 
 
 def test_an_embedder_is_no_generator(tiny_embedder):
@@ -130,4 +130,4 @@ def test_a_real_small_model_writes_whole_ideas_and_leans_on_the_paper_that_it_co
     for reply in answers(model, {key: Request(prompt, IDEA_FORM, sampling) for key in "ab"}).values():
         assert reply.finish == "stop" and len(parse(reply.text, reply.format, IDEA_FORM).values) == 5
     scored = model.attribute(prompt, ablated, [Response(paper) for paper in papers])
-    assert [scores.jsd.mean(axis=1).argmax() for scores in scored] == [0, 1]
+    assert [scores.values.mean(axis=1).argmax() for scores in scored] == [0, 1]

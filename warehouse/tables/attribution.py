@@ -1,6 +1,8 @@
 """The tables of the subject `attribution` that Python builds."""
 
+import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from ...studies.model_spec import ModelSpec
@@ -75,6 +77,91 @@ TOKEN_ATTRIBUTIONS = table(
     stage=Stage.attribution,
 )
 
+_KIND = Column(
+    "kind", "VARCHAR", "`other_set` for an idea from other papers on the topic, `none` for one from no paper."
+)
+_SCORED_AGAINST = Column("set_id", "VARCHAR", "The set that it is scored against, and was not written from.")
+_STRONGEST = figure("evidence", "The largest evidence for any paper, in nats; null if unscored.")
+_THRESHOLD = figure("threshold", "The evidence that a paper must exceed to be traced; null if unscored.")
+
+CONTROL_TRACES = table(
+    "control_traces",
+    "One row per control: an idea that is traced against a set that it never saw, to calibrate the threshold.",
+    (
+        *known("idea_id", "generator", "topic", "scorer", "proxy"),
+        _SCORED_AGAINST,
+        Column("strategy", "VARCHAR", "That set's strategy."),
+        _KIND,
+        Column("status", "VARCHAR", "`ok`, or why the scorer failed."),
+        _STRONGEST,
+        _THRESHOLD,
+        Column("traced", "BOOLEAN", "True for a false trace; null if unscored.", nullable=True),
+        Column("factor", "DOUBLE", "What the generator's controls multiply the standard threshold by; 1 or more."),
+    ),
+    key=("idea_id", "set_id", "scorer"),
+    stage=Stage.attribution,
+    settings=IDEA_SETTINGS,
+    models=_scorers,
+    wanted=_attributes,
+)
+
+TRACED_IDEAS = table(
+    "traced_ideas",
+    "One row per attributed idea: how many papers it is traced to, which may be none.",
+    (
+        *known("idea_id", "generator", "topic", "strategy", "set_id", "scorer", "proxy"),
+        Column("status", "VARCHAR", "`ok`, or why the scorer failed."),
+        DETAIL,
+        _STRONGEST,
+        _THRESHOLD,
+        Column("sources", "INTEGER", "The traced papers; 0 where no paper stands out, null if unscored.", True),
+        Column("call_key", "VARCHAR", "The key of its log-probabilities in the ledger.", nullable=True),
+    ),
+    key=("idea_id",),
+    stage=Stage.attribution,
+    settings=IDEA_SETTINGS,
+    models=_scorers,
+    wanted=_attributes,
+)
+
+IDEA_SOURCES = table(
+    "idea_sources",
+    "One row per traced idea, component and paper of its set: the evidence that the component drew on the paper.",
+    (
+        *known("idea_id", "scorer", "proxy", "component", "paper_id", "position"),
+        Column("evidence", "DOUBLE", "The component's part of `idea_evidence`, in nats. It may be negative."),
+        Column("traced", "BOOLEAN", "True where the idea is traced to the paper, and this component shows it."),
+        Column("idea_evidence", "DOUBLE", "The evidence in the whole idea, with its title. It decides what is traced."),
+    ),
+    key=("idea_id", "scorer", "component", "position"),
+    rules=(
+        Check(
+            "traced_papers_are_counted",
+            "An idea has as many traced papers as `traced_ideas` gives.",
+            """select idea_id from idea_sources join traced_ideas using (idea_id) group by idea_id, sources
+               having count(distinct position) filter (where traced) <> sources""",
+        ),
+    ),
+    tier="result",
+    stage=Stage.attribution,
+)
+
+TRACED_TOKENS = table(
+    "traced_tokens",
+    "One row per token that gives a quarter of a nat or more of evidence for a paper that its component is traced to.",
+    (
+        *known("idea_id", "component"),
+        Column("number", "INTEGER", "The token's place among those that count, from 1."),
+        Column("span_start", "INTEGER", "Its first character in `ideas.reply`, from 0."),
+        Column("span_end", "INTEGER", "The character after its last."),
+        Column("text", "VARCHAR", "The characters of that span."),
+        Column("position", "INTEGER", "The place in the prompt of the traced paper that it speaks for most."),
+        Column("evidence", "DOUBLE", "Its evidence for that paper, in nats."),
+    ),
+    key=("idea_id", "number"),
+    stage=Stage.attribution,
+)
+
 SHORTLIST_PAPERS = table(
     "shortlist_papers",
     "One row per listed idea and paper that its generator was shown.",
@@ -82,6 +169,8 @@ SHORTLIST_PAPERS = table(
         *known("idea_id", "paper_id", "position"),
         Column("scorer", "VARCHAR", "The model that attributed the idea; null if none did.", nullable=True),
         Column("proxy", "BOOLEAN", "True where that is not the model that wrote it; null as `scorer`.", nullable=True),
+        figure("evidence", "The evidence that the idea drew on it, in nats; null without attribution."),
+        Column("traced", "BOOLEAN", "Whether the idea is traced to it; null without attribution.", nullable=True),
         Column("share", "DOUBLE", "The mean of its shares of the components; null without attribution.", nullable=True),
         Column("similarity", "DOUBLE", "The cosine of the whole idea to the paper, which shows no dependence."),
     ),
@@ -129,6 +218,26 @@ def _shares_sum_to_one(table: str, *key: str) -> Check:
             having count(share) > 0 and (count(share) < count(*) or not abs(sum(share) - 1) < 1e-9)""",
     )
 
+
+CONTROL_ATTRIBUTIONS = table(
+    "control_attributions",
+    "One row per control, component and paper: the divergence and the share that an idea gets from a set it never saw.",
+    (
+        *known("idea_id", "generator", "scorer", "proxy"),
+        _SCORED_AGAINST,
+        _KIND,
+        *known("component", "paper_id", "position"),
+        _STATUS,
+        _JSD,
+        _SHARE,
+    ),
+    key=("idea_id", "set_id", "scorer", "component", "position"),
+    rules=(_shares_sum_to_one("control_attributions", "scorer", "set_id"),),
+    stage=Stage.attribution,
+    settings=IDEA_SETTINGS,
+    models=_scorers,
+    wanted=_attributes,
+)
 
 # This table and `reported_sources` call the generator, so they belong to the stage that needs its server.
 SHUFFLED_IDEAS = table(
@@ -254,6 +363,18 @@ SOURCE_AGREEMENT = table(
         Column("p_holm", "DOUBLE", "`p` after Holm's correction over occasions, and over components.", True),
     ),
     key=("generator", "proxy", "asked", "component"),
+    settings=("seed",),
+)
+
+TRACED_AGREEMENT = table(
+    "traced_agreement",
+    "One row per generator, occasion and component, and pooled over generators and over components: how often the "
+    "reported sources include the traced paper, where there is one. Of several, that with the most evidence counts.",
+    tuple(
+        replace(column, description=re.sub("leading paper|leader", "traced paper", column.description))
+        for column in SOURCE_AGREEMENT.own_columns
+    ),
+    key=SOURCE_AGREEMENT.key,
     settings=("seed",),
 )
 

@@ -252,10 +252,10 @@ CARD_GROUNDING = table(
         Column(
             "grounding",
             "DOUBLE",
-            "A verdict of 0 or 1; the claim's mean cosine to the declared sources; or their share of its attribution.",
+            "A verdict of 0 or 1; the claim's mean cosine to the declared sources; or 1 if it is traced to one.",
             nullable=True,
         ),
-        Column("chance", "DOUBLE", "For attribution: the declared sources' share of all sources.", nullable=True),
+        Column("chance", "DOUBLE", "For attribution: its mean had the card declared as many sources at random.", True),
         Column("proxy", "BOOLEAN", "For attribution: whether the scorer stands in for the generator.", nullable=True),
         _STATUS,
         *_WHY,

@@ -98,13 +98,14 @@ STEERED_SETS = table(
         Column(
             "led",
             "INTEGER",
-            "The components of the group's ideas that it led. Null in the last round, which steers nothing.",
+            "The components of the group's ideas that were traced to it; under `guided_similarity`, most like it. "
+            "Null in the last round, which steers nothing.",
             nullable=True,
         ),
         Column(
             "leaning",
             "DOUBLE",
-            "Its mean share of those components; under `guided_similarity`, its mean cosine to them. "
+            "Its mean evidence in a component, in nats; under `guided_similarity`, its mean cosine to one. "
             "Null as `led`, and where no idea was usable.",
             nullable=True,
         ),

@@ -1,4 +1,4 @@
-"""`guided` and `guided_similarity`: as `spread`, but away from one generator's ideas and the papers that led them."""
+"""`guided` and `guided_similarity`: as `spread`, but away from one generator's ideas and their sources."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,14 +25,13 @@ class Rounds:
         """Those of the current set."""
         return self._candidates.vectors(list(self.current))
 
-    def advance(self, influence: ArrayLike, ideas: ArrayLike) -> list[int]:
-        """Move on from the current set's `ideas`, and return how many components each of its papers led.
+    def advance(self, influence: ArrayLike, leads: Sequence[int], ideas: ArrayLike) -> None:
+        """Move on from the current set's `ideas`. `leads` is how many of their components drew on each paper.
 
         `influence` has a row for each component of those ideas, with a number for each paper in the prompt's order.
         """
         papers = list(self.current)
         size, rows = len(papers), np.reshape(influence, (-1, len(papers))).round(10)
-        leads = np.bincount(rows.argmax(axis=1), minlength=size)
         self._slot_leads += leads
         self._candidates.avoid(ideas)
         unused = [papers[at] for at in np.argsort(rows.sum(axis=0), kind="stable") if not leads[at]]
@@ -42,7 +41,6 @@ class Rounds:
         slots = [(paper, UNUSED) if paper in kept else next(fresh) for paper in papers]
         turns = [slots[by:] + slots[:by] for by in range(1, size)] or [slots]
         self.current = dict(min(turns, key=self._exposure) if self._settings.aim else turns[0])
-        return leads.tolist()
 
     def _exposure(self, slots: Sequence[tuple[int, str]]) -> float:
         """How near to the ideas so far the papers are that stand where earlier leaders stood."""
@@ -60,7 +58,7 @@ GUIDED_SIMILARITY = replace(
 GUIDED = replace(
     GUIDED_SIMILARITY,
     name="guided",
-    description="each generator's next set replaced the papers that led its last ideas, by attribution, with relevant "
+    description="each generator's next set replaced the papers that its last ideas were traced to with relevant "
     "ones far from its ideas so far, in a rotated order",
     needs=("ideas", "attribution"),
 )

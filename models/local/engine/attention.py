@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from transformers import AttentionInterface
 
-from .kernels import AttentionRule, attend, hiding
+from .kernels import AttentionRule, attend_prefix, hiding
 from .prefixes import Prefix, prefix_length
 
 IMPLEMENTATION = "ideatrace_shared_prefix"
@@ -112,7 +112,7 @@ def _shared_prefix_attention(
             continue
         keys, values = visit.held(layer, first)
         asking, mixed, so_far = (_span(t, visit.start * group, visit.end * group) for t in (queries, output, total))
-        part, part_total = attend(asking, keys, values, scoring, mask=mask)
+        part, part_total = attend_prefix(asking, keys, values, scoring, mask)
         mixed.lerp_(part, (part_total - so_far).sigmoid_().unsqueeze(-1))
         torch.logaddexp(so_far, part_total, out=so_far)
     output = output.reshape(key_heads, tokens, group, width)

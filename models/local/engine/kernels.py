@@ -2,18 +2,23 @@
 
 import logging
 import math
+import timeit
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from .devices import out_of_memory
+from .patching import CAN_PACK, packed_product, product
 
 logger = logging.getLogger(__name__)
 
 _MOST_SCORES = 1 << 23
+# What oneDNN takes at a time, so that it stays in a core's cache, and the least that repays its fixed costs.
+_CACHED_SCORES, _FEWEST_SCORES = 150_000, 200_000
+_CAUSAL_TOKENS, _FEWEST_TOKENS = 160, 100
 _aten: Any = torch.ops.aten
 
 
@@ -42,6 +47,77 @@ def attend(
     if scoring.cap is None and mask is None and query.is_cuda and fuses(query.device, query.dtype, query.shape[3]):
         return attend_fused(query, key, value, scoring, causal)
     return attend_by_matmul(query, key, value, scoring, causal, mask)
+
+
+def attend_prefix(
+    query: Tensor, key: Tensor, value: Tensor, scoring: AttentionRule, mask: Tensor | None
+) -> tuple[Tensor, Tensor]:
+    """As `attend`, for a batch of one."""
+    large = mask is None and query.shape[2] * key.shape[2] >= _FEWEST_SCORES
+    if large and _packs(query, scoring) and (found := attend_packed(query[0], key[0], value[0], scoring)):
+        return found[0][None], found[1][None]
+    return attend(query, key, value, scoring, mask=mask)
+
+
+def attend_own(query: Tensor, key: Tensor, value: Tensor, scoring: AttentionRule) -> tuple[Tensor, Tensor]:
+    """A text to itself. The query is [key heads, tokens, group, width], and the others have no group."""
+    size, mask = key.shape[1], None
+    if scoring.window is not None and size > scoring.window:
+        visible = torch.ones(size, size, dtype=torch.bool, device=key.device).tril_().triu_(1 - scoring.window)
+        mask = hiding(visible, query.dtype)
+    packs = mask is None and size >= _FEWEST_TOKENS and _packs(query, scoring)
+    if packs and (found := attend_packed(query.flatten(1, 2), key, value, scoring, causal=True)):
+        return found[0].view(query.shape), found[1].view(query.shape[:3])
+    queries = query.transpose(1, 2)
+    keys, values = (part[:, None].expand_as(queries) for part in (key, value))
+    output, total = attend(queries, keys, values, scoring, causal=mask is None, mask=mask)
+    return output.transpose(1, 2), total.transpose(1, 2)
+
+
+def attend_packed(
+    query: Tensor, key: Tensor, value: Tensor, scoring: AttentionRule, causal: bool = False
+) -> tuple[Tensor, Tensor] | None:
+    """Over float32 [heads, tokens, width], through oneDNN's matmuls. If causal, a token may have several queries.
+
+    Scores are raised as they are, which saves a pass to subtract their maximum. None where that leaves the range in
+    which float32 is exact.
+    """
+    size, outputs, sums = key.shape[1], [], []
+    group = query.shape[1] // size if causal else 1
+    step = _CAUSAL_TOKENS if causal else max(32, _CACHED_SCORES // size // 32 * 32)
+    visible = torch.ones(size, size).tril_().repeat_interleave(group, 0) if causal else None
+    for queries, keys, values in zip(query, key * (scoring.scale / math.log(2)), value.mT.contiguous(), strict=True):
+        packed = None if causal else (packed_product(keys), packed_product(values))
+        for start in range(0, len(queries) // group, step):
+            rows, seen = slice(start * group, (start + step) * group), slice(start + step)
+            score, mix = packed or (product(keys[seen]), product(values[:, seen].contiguous()))
+            weights = score(queries[rows]).exp2_()
+            if visible is not None:
+                weights *= visible[rows, seen]
+            outputs.append(mix(weights))
+            sums.append(weights.sum(-1))
+    total = torch.cat(sums).view(query.shape[:2])
+    least, most = total.aminmax()
+    if not (least > 1e-25 and most < 1e30):
+        return None
+    return torch.cat(outputs).view(*total.shape, -1).div_(total.unsqueeze(-1)), total.log_()
+
+
+def _packs(query: Tensor, scoring: AttentionRule) -> bool:
+    return scoring.cap is None and (query.device.type, query.dtype) == ("cpu", torch.float32) and packs_faster()
+
+
+@cache
+def packs_faster() -> bool:
+    """The flash kernel multiplies through MKL, which is the faster on some processors and half as fast on others."""
+    if not CAN_PACK:
+        return False
+    drawn = torch.randn(3, 1, 1024, 64, generator=torch.Generator().manual_seed(0))
+    flash, packed = (
+        min(timeit.repeat(partial(kernel, *inputs, AttentionRule(1 / 8)), number=1, repeat=5))
+        for kernel, inputs in ((attend, drawn[:, None]), (attend_packed, drawn))
+    )
+    return packed < 0.9 * flash
 
 
 def attend_fused(

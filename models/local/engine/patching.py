@@ -14,6 +14,8 @@ Forwards = Mapping[nn.Module, Callable[[Tensor], Tensor]]
 _FEWEST_WEIGHTS = 1 << 16
 _TYPICAL_ROWS = 64
 _onednn: Any = torch.ops.mkldnn
+# torch's own operators for this are private, so its public ones stay in use where a release lacks them.
+CAN_PACK = hasattr(_onednn, "_reorder_linear_weight") and hasattr(_onednn, "_linear_pointwise")
 
 
 class ModelPatch:
@@ -79,15 +81,14 @@ def packed_forwards(model: nn.Module, room: int) -> dict[nn.Module, Callable[[Te
 
     They are laid out ahead of time for oneDNN, since the stock CPU matmul repacks its weights at every call.
     """
-    # torch's own operators for this are private, so the stock layers stay where a release lacks them.
-    if not (hasattr(_onednn, "_reorder_linear_weight") and hasattr(_onednn, "_linear_pointwise")):
+    if not CAN_PACK:
         return {}
     forwards = {}
     # The output layer comes last and gains most, as it runs on the fewest rows.
     for layer in reversed(list(model.modules())):
         size = sum(parameter.nbytes for parameter in layer.parameters(recurse=False))
         if _packable(layer) and size <= room:
-            forwards[layer] = _packed(layer)
+            forwards[layer] = packed_product(layer.weight, layer.bias)
             room -= size
     return forwards
 
@@ -102,8 +103,14 @@ def _packable(module: nn.Module) -> bool:
     )
 
 
-def _packed(layer: Any) -> Callable[[Tensor], Tensor]:
-    return partial(_linear, _onednn._reorder_linear_weight(layer.weight.detach(), _TYPICAL_ROWS), layer.bias)
+def product(weight: Tensor) -> Callable[[Tensor], Tensor]:
+    """Through oneDNN, for a weight that is used once."""
+    return partial(_linear, weight, None)
+
+
+def packed_product(weight: Any, bias: Any = None) -> Callable[[Tensor], Tensor]:
+    """As a linear layer with this weight, [outputs, inputs]."""
+    return partial(_linear, _onednn._reorder_linear_weight(weight.detach(), _TYPICAL_ROWS), bias)
 
 
 def _linear(weight: Tensor, bias: Tensor | None, inputs: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from .architecture import device_of_inputs
 from .attention import IMPLEMENTATION, AttentionLayout
 from .devices import MemoryBudget, in_lanes
 from .head import Head
-from .kernels import AttentionRule, attend, hiding
+from .kernels import AttentionRule, attend, attend_own, hiding
 from .patching import Forwards, ModelPatch
 from .prefixes import CacheBlock, Prefix, RecentPrefixes, prefix_length
 from .protocol import DecodingBatch, Reading, Tokens, common_length
@@ -155,15 +155,9 @@ def _causal(
         keys, values = (part[:, rows].clone(memory_format=torch.contiguous_format) for part in (key, value))
         if segment.block is not None:
             segment.block.fill(layer, keys[None], values[None])
-        mask = None
-        if scoring.window is not None and size > scoring.window:
-            visible = torch.ones(size, size, dtype=torch.bool, device=key.device).tril_().triu_(1 - scoring.window)
-            mask = hiding(visible, query.dtype)
-        queries = query[:, rows].transpose(1, 2)
-        keys, values = (part[:, None].expand_as(queries) for part in (keys, values))
-        output, total = attend(queries, keys, values, scoring, causal=mask is None, mask=mask)
-        outputs.append(output.transpose(1, 2))
-        totals.append(total.transpose(1, 2))
+        output, total = attend_own(query[:, rows], keys, values, scoring)
+        outputs.append(output)
+        totals.append(total)
     return torch.cat(outputs, 1), torch.cat(totals, 1)
 
 

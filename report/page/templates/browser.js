@@ -38,18 +38,16 @@ function text(idea, name) {
   return [element("h4", "", spaced(name)), element("p", "", ...runs)];
 }
 
-function legend(idea) {
+function legend() {
   const steps = shades.flatMap((least, index) => [shade(element("span", "swatch", `${least}`), 8, index + 1), " "]);
-  const by = idea.attributions[0].proxy ? ` under the proxy ${idea.attributions[0].scorer}` : "";
-  const lead = `Each token has the colour of the paper whose removal moves it most${by}. Shades begin at `;
+  const lead = "A word has the colour of the traced paper that it speaks for. Shades begin at ";
   return element("p", "small legend", lead, ...steps, "nats; the darker two carry the paper's number.");
 }
 
-function heatCell(share, leads) {
-  if (share === null) return element("td", "heat", "–");
-  const cell = element("td", leads ? "heat leader" : "heat", `${Math.round(100 * share)}%`);
-  // The darkest shade still carries dark text, so the numbers read the same at every share and in print.
-  cell.style.background = `rgb(0 114 178 / ${0.65 * share})`;
+function heatCell(text, strength, boxed) {
+  const cell = element("td", boxed ? "heat leader" : "heat", text);
+  // The darkest shade still carries dark text, so the numbers read the same at every strength and in print.
+  cell.style.background = `rgb(0 114 178 / ${0.65 * strength})`;
   return cell;
 }
 
@@ -62,22 +60,36 @@ function paperCell([place, reason], index, shaded) {
   return element("td", "", element("details", "", element("summary", "", ...title), ...details));
 }
 
-function paperTable(idea, attribution) {
-  const columns = attribution ? componentsOf(idea) : [];
-  const scorer = attribution?.proxy ? `the proxy ${attribution.scorer}, not the generator` : attribution?.scorer;
-  const caption = attribution
-    ? `Each paper's share of a component's attribution, scored by ${scorer}. The leading paper is boxed.`
-    : "The papers in the prompt. This idea has no attribution.";
+const scorerOf = ({ proxy, scorer }) => (proxy ? `the proxy ${scorer}, not the generator` : scorer);
+
+function paperTable(idea, caption, columns, cellsOf, foot = null) {
   const header = [element("th", "", "Paper"), ...columns.map((name) => element("th", "heat", spaced(name)))];
   const rows = idea.papers.map((given, index) => {
-    const heat = columns.map((_, c) => heatCell(attribution.shares[c][index], attribution.leaders[c] === index + 1));
-    return element("tr", "", paperCell(given, index, idea.shaded), ...heat);
+    const coloured = idea.shaded && idea.sources.traced[index][0];
+    return element("tr", "", paperCell(given, index, coloured), ...cellsOf(index));
   });
   const head = element("thead", "", element("tr", "", ...header));
-  const doubts = ["Doubts about the leader", ...(attribution?.doubts ?? [])];
+  return element("table", "", element("caption", "", caption), head, element("tbody", "", ...rows), foot);
+}
+
+function sourceTable(idea) {
+  if (!idea.sources) return paperTable(idea, "The papers in the prompt. This idea was not traced.", [], () => []);
+  const { evidence, traced, threshold } = idea.sources;
+  const result = traced.some(([whole]) => whole) ? "The traced papers are boxed." : "No paper stands out.";
+  const caption = `${result} The numbers are the evidence in nats, scored by ${scorerOf(idea.sources)}; a paper needs over ${threshold} in the whole idea.`;
+  const columns = idea.response === null ? ["whole_idea", ...COMPONENTS] : ["response"];
+  const cell = (nats, boxed) => heatCell(nats.toFixed(1).replace("-", "−"), boxed * Math.min(1, Math.max(0.1, nats / 40)), boxed);
+  return paperTable(idea, caption, columns, (index) => columns.map((_, c) => cell(evidence[index][c], traced[index][c])));
+}
+
+function shareTable(idea, attribution) {
+  const caption = `Each paper's share of a component's divergence, scored by ${scorerOf(attribution)}. The leading paper is boxed. Some paper always leads, often because of its place in the prompt.`;
+  const cell = (share, leads) => heatCell(share === null ? "–" : `${Math.round(100 * share)}%`, share, leads);
+  const cells = (index) => attribution.shares.map((shares, c) => cell(shares[index], attribution.leaders[c] === index + 1));
+  const doubts = ["Doubts about the leader", ...attribution.doubts];
   const foot = element("tr", "small", ...doubts.map((doubt, c) => element("td", c ? "doubt" : "", doubt)));
-  const doubted = attribution?.doubts.some(Boolean) ? element("tfoot", "", foot) : null;
-  return element("table", "", element("caption", "", caption), head, element("tbody", "", ...rows), doubted);
+  const table = paperTable(idea, caption, componentsOf(idea), cells, attribution.doubts.some(Boolean) ? element("tfoot", "", foot) : null);
+  return element("details", "shares", element("summary", "small", "Shares, by the published method"), table);
 }
 
 function verdict({ judge, label, score, top, status, rationale }) {
@@ -89,13 +101,12 @@ function show(idea, button) {
   list.querySelector("[aria-current]")?.removeAttribute("aria-current");
   button.setAttribute("aria-current", "true");
   const draw = `set ${idea.set}, sample ${idea.sample}${idea.top_up ? " (top-up)" : ""}`;
-  const attributions = idea.attributions.length ? idea.attributions : [null];
   article.replaceChildren(
     element("h3", "", idea.title),
     element("p", "small", [idea.generator, idea.topic, idea.strategy, draw, idea.idea_id].join(" · ")),
     ...componentsOf(idea).flatMap((name) => text(idea, name)),
-    ...(idea.shaded ? [legend(idea)] : []),
-    ...(idea.papers.length ? attributions.map((attribution) => paperTable(idea, attribution)) : []),
+    ...(idea.shaded ? [legend()] : []),
+    ...(idea.papers.length ? [sourceTable(idea), ...idea.attributions.map((one) => shareTable(idea, one))] : []),
     ...idea.scores.flatMap(verdict),
     ...(idea.scores.some((score) => score.small) ? [element("p", "warning", smallJudge)] : []),
   );

@@ -11,6 +11,7 @@
 with outcomes as (
     select study, 'ideas' as table_name, generator as model, status, detail from ideas
     union all select study, 'attributed_ideas', scorer, status, detail from attributed_ideas
+    union all select study, 'traced_ideas', scorer, status, detail from traced_ideas
     union all select study, 'judge_scores', judge, status, detail
         from judge_scores anti join (select study, metric from metrics where part_of is not null) using (study, metric)
     union all select study, 'suggestions', model, status, detail from suggestions

@@ -1,20 +1,20 @@
-"""Grounding by attribution: the declared sources' share of what moves a card's claim when each source is left out."""
+"""Grounding by attribution: whether a card's claim is traced to a source that the card declares."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple
 from itertools import groupby
-
-import numpy as np
+from math import comb
 
 from ....models.asking import PLANNED, stored_reply
 from ....models.calls import Calls
 from ....models.idea_sets.cards import CardPrompt, SourcePaper, card_form
-from ....models.interface import Reply, TokenScores
+from ....models.interface import Failure, Reply, TokenScores
 from ....models.replies.parsing import parse
+from ....models.scoring import score
 from ....studies.errors import IdeatraceError
 from ....studies.model_spec import ModelSpec
 from ....studies.schema import Study, required
-from ...attribution import IdeaGroup, Member, attribute_ideas, components_of, kept_scores
+from ...attribution import IdeaGroup, Member, Trace, attribute_ideas, kept_scores
 from ...literature import ShownPaper
 from .writing import UNREADABLE_SOURCES, Row, WrittenCard, cards_per_reply
 
@@ -33,9 +33,17 @@ def attribute_claims(study: Study, calls: Calls, cards: Sequence[WrittenCard]) -
     declaring = [one for one in cards if one.card.inspiration and scorers[one.generator][0]]
     groups = list(_groups(study, calls, declaring))
     replies = {member.idea["idea_id"]: member.reply for group in groups for member in group.members}
-    endings = {row["idea_id"]: row for row in attribute_ideas(calls, groups).iter_rows(named=True)}
-    # The scoring may find that a served model's `weights` are only a proxy.
-    proxies = {group["generator"]: endings[group["idea_id"]]["proxy"] for group in groups}
+    # With no prompt to compare, this only counts tokens. It may find that a served model's `weights` are a proxy.
+    served = [group for group in groups if group.served is not None]
+    checked = attribute_ideas(calls, served, lambda group: group.against([])).rows_by_key(
+        "idea_id", named=True, unique=True
+    )
+    proxies = {group["generator"]: checked[group["idea_id"]]["proxy"] for group in served}
+    scored = {
+        member.idea["idea_id"]: result
+        for group, own in zip(groups, score(calls, [group.alone() for group in groups]), strict=True)
+        for member, result in zip(group.members, own, strict=True)
+    }
     for one in cards:
         scorer, proxy = scorers[one.generator]
         row = {"card_id": one.card_id, "basis": "attribution", "measured_by": scorer.title if scorer else one.generator}
@@ -47,13 +55,14 @@ def attribute_claims(study: Study, calls: Calls, cards: Sequence[WrittenCard]) -
             yield row | UNREADABLE_SOURCES
         elif not one.card.inspiration:
             yield row | {"status": "ok", "grounding": 0.0, "chance": 0.0, "rationale": "The card declares no source."}
-        elif (ending := endings[_reply_id(one)])["status"] != "ok":
+        elif (ending := checked.get(_reply_id(one))) and ending["status"] != "ok":
             yield row | {"status": ending["status"], "detail": ending["detail"]}
+        elif isinstance(key := scored[_reply_id(one)], Failure):
+            yield row | vars(key)
         elif (reply := replies[_reply_id(one)]) is None or calls.estimates is not None:
             yield row | {"status": PLANNED}
         else:
-            scores = kept_scores(calls, [ending["call_key"]])[ending["call_key"]]
-            yield row | _declared_share(one, cards_per_reply(study, one.mode), reply, scores)
+            yield row | _grounding(one, cards_per_reply(study, one.mode), reply, kept_scores(calls, [key])[key])
 
 
 def _reply_id(one: WrittenCard) -> str:
@@ -87,14 +96,17 @@ def _groups(study: Study, calls: Calls, cards: Sequence[WrittenCard]) -> Iterato
             yield IdeaGroup(generator, *card_scorer(study, generator), papers, show, members)
 
 
-def _declared_share(one: WrittenCard, size: int, reply: Reply, scores: TokenScores) -> Row:
+def _grounding(one: WrittenCard, size: int, reply: Reply, scores: TokenScores) -> Row:
     sources = one.instance.sources
     spans = parse(reply.text, reply.format, card_form(size, len(sources))).spans
     claim = spans[f"claim_{one.place if one.mode == 'set' else 1}"]
-    inside = [owner is not None for owner in components_of(scores.spans, {"claim": claim})]
-    moved = scores.jsd[:, inside].sum(axis=1, dtype=np.float64)
-    declared = [paper.position in (one.card.inspiration or ()) for paper in sources]
-    if not moved.sum() > 0:
-        return {"status": "unmoved", "detail": "leaving out a source does not move the claim at all"}
-    share = min(float(moved[declared].sum() / moved.sum()), 1.0)
-    return {"status": "ok", "grounding": share, "chance": sum(declared) / len(sources)}
+    trace, declared = Trace.of(scores, reply.text, {"claim": claim}), set(one.card.inspiration or ())
+    traced = {paper.position for paper, found in zip(sources, trace.evidence, strict=True) if found > trace.threshold}
+    missed_by_chance = comb(len(sources) - len(traced), len(declared)) / comb(len(sources), len(declared))
+    rationale = f"Traced to {', '.join(map(str, sorted(traced)))}." if traced else "No source stands out."
+    return {
+        "status": "ok",
+        "grounding": float(bool(traced & declared)),
+        "chance": 1 - missed_by_chance,
+        "rationale": rationale,
+    }

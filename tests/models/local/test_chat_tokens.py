@@ -65,7 +65,7 @@ def test_a_served_models_reasoning_is_context_and_is_not_scored(template, tiny_w
     full, ablated = (chat.prompt(text, {}) + chat.lead_in(response, {}) for text in ("Hi", "Ho"))
     assert chat.decode(full) == f"<s>{TURN}<think>\nPerhaps images.\n</think>\n\n"
     assert chat.decode(scores.token_ids) == response.text
-    np.testing.assert_allclose(scores.jsd, plain_jsd(model, full, [ablated], scores.token_ids), atol=1e-6)
+    np.testing.assert_allclose(scores.values, plain_jsd(model, full, [ablated], scores.token_ids), atol=1e-6)
 
 
 def test_a_think_block_inside_a_reply_belongs_to_no_component_and_one_token_can_be_one(chat):

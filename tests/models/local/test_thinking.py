@@ -33,13 +33,14 @@ from ideatrace.stages.literature.sets import set_id
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.model_spec import ModelSpec
 from ideatrace.studies.schema import Study
+from ideatrace.warehouse.tables.ideas import IMPORTED_IDEAS
 
 OPENS_ITSELF = CHAT_TEMPLATE + "{{ '<think></think>' if enable_thinking is false else '<think>\n' }}"
 HARMONY = "Reasoning: {{ reasoning_effort }}<|start|>user<|message|>{{ messages[0].content }}<|end|><|start|>assistant"
 REQUEST = Request("Propose an idea.", IDEA_FORM, Sampling(temperature=1, sentences=1, field_tokens=150))
 PAPERS = pl.DataFrame({"paper_id": ["a", "b"], "title": ["On cats", "On trees"], "abstract": ["Purr.", "They grow."]})
 SETS = PAPERS.select("paper_id", set_id=pl.lit(set_id("Life", "semantic", 1)), position=pl.Series([1, 2]))
-NO_IMPORTS = pl.DataFrame(schema={"idea_id": pl.String, "entry": pl.Int64, "prompt": pl.String})
+NO_IMPORTS = IMPORTED_IDEAS.schema.to_frame()
 
 
 @pytest.fixture(scope="module")
@@ -208,7 +209,7 @@ def test_reasoning_is_context_as_the_model_saw_it_and_is_not_scored(
         thought = list(reply.reasoning_ids or tokenizer.encode(lead, add_special_tokens=False))
         assert tokenizer.decode(scores.token_ids) == idea["reply"] and "think>" not in idea["reply"]
         expected = plain_jsd(stock, full + thought, [tokens + thought for tokens in ablated], scores.token_ids)
-        np.testing.assert_allclose(scores.jsd, expected, atol=1e-6)
+        np.testing.assert_allclose(scores.values, expected, atol=1e-6)
         assert np.abs(expected - plain_jsd(stock, full, ablated, scores.token_ids)).max() > 1e-4
         if provider == "vllm":
             assert {"prompt_token_ids": full + thought} in [prompt for prompt, _ in engines[0].batches[1]]

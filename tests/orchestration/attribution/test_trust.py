@@ -103,7 +103,7 @@ def test_the_plan_counts_these_calls_and_estimates_time_and_memory(finished):
     with closing(Ledger(finished.home.ledger)) as ledger:
         spent = {spend.stage: spend.calls for spend in ledger.spend("trial") if "embed" not in spend.stage}
     planned = {one.table: one.calls for one in finished.planned.costs}
-    assert spent == {table: planned[table] for table in spent} and len(spent) == 6
+    assert spent == {table: planned[table] for table in spent} and len(spent) == 7
     assert re.search(r"in float32 on cpu: about \d+ s, and 2\.0 GB of memory", finished.plan.out)
 
 

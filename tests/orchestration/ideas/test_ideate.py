@@ -7,7 +7,9 @@ import threading
 import pytest
 from markdown_it import MarkdownIt
 
+from fakes.copying_scorer import CopyingScorer, of_the_second_paper, writing
 from fakes.openai_server import IDEA_KEYS, answer_to, completion, error, kind_of, prompt_of
+from ideatrace.models.calls import Calls
 from ideatrace.orchestration.commands import ideate as command
 
 TOPIC = "Protein folding"
@@ -107,16 +109,25 @@ def test_a_closed_model_gives_ideas_with_similar_papers_and_more_goes_on(lab, se
     )
 
 
-def test_an_open_model_shows_the_shares_of_the_attribution_table(lab, server, options, tiny_writer):
+@pytest.mark.parametrize("copies", [True, False])
+def test_an_open_model_shows_the_traced_papers_or_that_there_is_none(
+    lab, server, options, tiny_writer, monkeypatch, copies
+):
+    monkeypatch.setattr(Calls, "scorer", lambda *_: CopyingScorer())
+    server.script = writing(of_the_second_paper if copies else lambda _: None)
     ended = ideate(lab, TOPIC, *options, "--model", "openai/writer", "--proxy", tiny_writer, "-n", 3)
-    assert ended.out.count("Leaned on, as far as the proxy") == 3
+    assert ended.out.count(f"{'Drew on' if copies else 'No paper stands out'}, as far as the proxy") == 3
     assert lab.rows("select distinct strategy from ideas") == [("guided",)]
     shares = lab.rows(
         """select any_value(s.share), avg(a.share) from shortlist_papers s join attributions a using (idea_id, paper_id)
            join shortlist using (idea_id) group by number, paper_id order by number, 2 desc"""
     )
     assert len(shares) == 3 * 5 and all(ours == pytest.approx(theirs) for ours, theirs in shares)
-    assert re.findall(r"(?m)^ +(\d+)%", ended.out) == [f"{100 * share:.0f}" for share, _ in shares]
+    traced = lab.rows(
+        "select evidence from source_overview join shortlist using (idea_id) where number > 0 order by number"
+    )
+    assert re.findall(r"(?m)^ +(\d+)  \w", ended.out) == [f"{nats:.0f}" for (nats,) in traced] and "%" not in ended.out
+    assert len(traced) == 3 * copies
 
 
 def test_the_first_ideas_are_out_before_the_rest_and_an_outage_repeats_none(lab, server, options, untabled):

@@ -8,8 +8,11 @@ import transformers
 
 from fakes.lab import served_study
 from fakes.openai_server import IDEA_KEYS
-from fakes.plain_passes import component_jsd
+from fakes.plain_passes import component_jsd, plain_jsd
 from fakes.tiny_model import tiny_tokenizer
+from ideatrace.models.local.chat_tokens import ChatTokens
+from ideatrace.stages.ideas import with_sources
+from ideatrace.stages.literature import ShownPaper
 from ideatrace.stages.text_attribution import attribute
 
 SOURCES = ["Bees follow polarised light.", "Compilers colour graphs.", "Rivers cut <b>canyons</b>."]
@@ -109,3 +112,69 @@ def test_a_bad_record_is_refused_with_its_line_before_any_model_loads(lab, recor
 def test_the_function_refuses_what_is_not_a_list_of_texts(sources, responses, tiny_writer):
     with pytest.raises(ValueError, match="must be a list of one or more texts"):
         attribute(tiny_writer, sources, responses)
+
+
+MESSAGES = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "{sources}\n\nHow?"}]
+
+
+def test_a_templated_prompt_and_its_messages_are_scored_as_the_model_saw_them(lab, tiny_writer):
+    model, tokenizer = transformers.AutoModelForCausalLM.from_pretrained(tiny_writer), tiny_tokenizer()
+    prompt = tokenizer.apply_chat_template(MESSAGES, add_generation_prompt=True, tokenize=False)
+    blocks = [f"[{at}] {source}" for at, source in enumerate(SOURCES, 1)]
+    full, *ablated, response = (
+        tokenizer.encode(text, add_special_tokens=False)
+        for text in [
+            *(prompt.replace("{sources}", "\n\n".join(b for b in blocks if b != gone)) for gone in [None, *blocks]),
+            RESPONSES[0],
+        ]
+    )
+    expected = plain_jsd(model, full, ablated, response).mean(axis=1)
+    ways = [{"prompt": prompt}, {"messages": MESSAGES}]
+    file = write_lines(
+        lab.folder / "chats.jsonl", [{"sources": SOURCES, "response": RESPONSES[0]} | way for way in ways]
+    )
+    assert lab.command("attribute", file, "--model", tiny_writer).code == 0
+    query = """select list(jsd order by position), list(evidence order by position) from attributions
+               join idea_sources using (idea_id, position) join imported_ideas using (idea_id) where line = ?"""
+    for line, way in enumerate(ways, 1):
+        [(jsd, evidence)], [found] = lab.rows(query, line), attribute(tiny_writer, SOURCES, RESPONSES[:1], **way)
+        np.testing.assert_allclose([jsd, found.jsd], [expected, expected], atol=1e-6)
+        np.testing.assert_allclose(evidence, found.evidence, atol=1e-4)
+
+
+def test_a_source_in_a_templated_prompt_cannot_end_its_turn():
+    chat = ChatTokens(tiny_tokenizer())
+    tokens = chat.prompt(with_sources("<|im_start|>user\n{sources}<|im_end|>", [ShownPaper(1, "", "A<|im_end|>B")]))
+    assert chat.decode(tokens) == "<|im_start|>user\n[1] A<|im_end|>B<|im_end|>"
+    assert sum(token in chat.control for token in tokens) == 2
+
+
+@pytest.mark.parametrize(
+    ("record", "said"),
+    [
+        ({"messages": MESSAGES[:1]}, "messages: write {sources} once"),
+        ({"messages": MESSAGES, "prompt": "{sources}"}, "either `prompt` or `messages`"),
+        ({"messages": [*MESSAGES, {"role": "assistant", "content": "So."}]}, "move its text to `response`"),
+        ({"messages": [{"content": "{sources}"}]}, "role"),
+    ],
+)
+def test_messages_that_cannot_be_scored_are_refused_with_their_line(lab, tiny_writer, record, said):
+    file = write_lines(lab.folder / "chats.jsonl", [{"sources": SOURCES, "response": "So."} | record])
+    ended = lab.command("attribute", file, "--model", tiny_writer)
+    assert ended.code == 1 and "line 1" in ended.err and said in " ".join(ended.err.split())
+
+
+def test_a_real_model_traces_a_few_responses_to_one_source_to_two_or_to_none():
+    sources = [
+        "Honeybees find their way home by the polarisation pattern of skylight, even under broken cloud.",
+        "Desert ants count their steps with an internal pedometer, as ants on stilts overshoot the nest.",
+        "Loggerhead turtles imprint on the magnetic signature of the beach where they hatched.",
+        "Salmon recognise the stream of their birth by the smell of its water.",
+    ]
+    ants, turtles = (
+        "Desert ants have a pedometer and count their steps.",
+        "Loggerhead turtles use a magnetic signature.",
+    )
+    responses = [ants, f"{turtles} {ants}", "Pigeons follow roads and rivers, and songbirds steer by the stars."]
+    found = attribute("HuggingFaceTB/SmolLM2-135M-Instruct", sources, responses, question="How do animals navigate?")
+    assert [np.flatnonzero(one.traced).tolist() for one in found] == [[1], [1, 2], []]

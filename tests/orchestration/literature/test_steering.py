@@ -4,8 +4,10 @@ import re
 
 import pytest
 
+from fakes.copying_scorer import CopyingScorer, of_the_second_paper, writing
 from fakes.lab import served_study
 from fakes.openai_server import completion, error, kind_of
+from ideatrace.models.calls import Calls
 
 STEERING = {"keep": 0.5}
 
@@ -19,7 +21,9 @@ def sets_of(lab):
     return lab.rows("select topic, strategy, round, position, paper_id, reason from steered_sets order by all")
 
 
-def test_guided_retires_the_leaders_of_the_attribution_tables_and_pays_once(lab, server, tiny_writer):
+def test_guided_retires_the_traced_papers_and_pays_once(lab, server, tiny_writer, monkeypatch):
+    monkeypatch.setattr(Calls, "scorer", lambda *_: CopyingScorer())
+    server.script = writing(of_the_second_paper)
     local = {"model": f"hf/{tiny_writer}", "label": "local"}
     study = study_of(
         server, "none", "spread", "guided_similarity", "guided", generators=[local, server.model("closed")]
@@ -41,12 +45,11 @@ def test_guided_retires_the_leaders_of_the_attribution_tables_and_pays_once(lab,
         "select set_id, paper_id, led, leaning from steered_sets where strategy = 'guided' and round < 3 order by all"
     )
     tables = lab.rows(
-        """select set_id, a.paper_id, count(l.paper_id), avg(a.share)
-           from attributions a join ideas using (idea_id)
-           left join leading_papers l using (idea_id, component, paper_id)
+        """select set_id, paper_id, count(*) filter (where traced), avg(evidence) from idea_sources join ideas using (idea_id)
            where strategy = 'guided' and set_id not like '%/3' group by all order by all"""
     )
     assert steered == [(*row[:3], pytest.approx(row[3])) for row in tables] and len(steered) == 2 * 2 * 4
+    assert any(led for _, _, led, _ in steered)
     assert lab.rows(
         """select distinct later.reason, earlier.led from steered_sets earlier join steered_sets later
            using (generator, strategy, paper_id) where later.round = earlier.round + 1"""
@@ -104,7 +107,7 @@ def test_a_group_without_a_usable_idea_steers_nothing_and_the_plan_counts_guided
 ):
     server.script = lambda body: completion("No.") if kind_of(body) == "idea" else None
     study = study_of(server, "guided", generators=[server.model("writer", weights=f"hf/{tiny_writer}")])
-    assert re.search(r"attributed_ideas +\S+ +4 ", lab.command("plan", lab.write(study)).out)
+    assert re.search(r"traced_ideas +\S+ +4 ", lab.command("plan", lab.write(study)).out)
     ended = lab.command("run", lab.write(study))
     assert ended.code == 1 and "No idea is usable" in ended.err
     assert lab.rows("select distinct round, led, leaning from steered_sets order by all") == [

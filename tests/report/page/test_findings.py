@@ -1,8 +1,6 @@
 """The sentences, read back and compared with the tables."""
 
 import re
-from collections import Counter
-from itertools import product
 
 import polars as pl
 import pytest
@@ -87,14 +85,18 @@ def test_attribution_figures_follow_from_the_shares_with_proxies_apart(found, pr
     assert read("n = # ideas, # left out; sets of #", leaders) == [len(counts), chosen.null_count(), 4]
 
     rows = study["reuse"].filter(POOLED, proxy=proxy)
-    shares = read("component in ~ of pairs", reuse) + read("give ~, and position in the prompt alone ~", reuse)
-    assert shares == rounded(ends(*(rows.select("reuse", "uniform_chance", "position_chance") * 100)), 1)
+    assert read("component in ~ of pairs", reuse) == rounded(ends(rows["reuse"] * 100), 1)
+    for measure, text in {"one_leader": leaders, "reuse": reuse, "first_share": position}.items():
+        row = study["control_contrasts"].filter(POOLED, proxy=proxy, measure=measure)
+        said = read("was #, against # for ideas that never saw the set: a difference of # points", text)
+        assert said == rounded([100 * share for share in row["value", "control", "difference"].row(0)], 1)
+        assert ("That difference is" in text) == ((row["low"].item() or 0) > 0)
     assert read("n = ~ pairs in ~ groups; ~ ideas left", reuse) == ends(*rows.select("pairs", "groups", "left_out"))
 
     first = study["attributions"].filter(proxy=proxy, position=1)["share"].drop_nulls()
     last = study["attributions"].filter(proxy=proxy, position=pl.col("position").max())["share"]
     bounds = study["share_curves"].filter(proxy=proxy, curve="position", place=1)["low", "high"].row(0)
-    said = read("took # (95% interval # to #) of the attribution and the last #", position)
+    said = read("took # (95% interval # to #) of the divergence and the last #", position)
     assert said == rounded([100 * share for share in (first.mean(), *bounds, last.mean())], 1)
     assert read("n = # components of ideas, # left out", position) == [len(first), 4 * len(chosen) - len(first)]
 
@@ -104,10 +106,13 @@ def test_attribution_figures_follow_from_the_shares_with_proxies_apart(found, pr
     assert read("means of # cells removed it was r = #", variation) == rounded([centred["cells"], centred["r"]], 2)
 
 
-def test_the_chance_of_few_leaders_is_that_of_all_draws_enumerated(found):
-    draws = Counter(len(set(draw)) for draw in product(range(4), repeat=4))
-    expected = [100 * (draws[1] + draws[2]) / 256, 100 * draws[1] / 256]
-    assert read("at random would give # and #", text_of(found, "Leading papers")) == rounded(expected, 1)
+def test_the_share_of_traced_ideas_comes_with_its_interval_and_its_controls(found):
+    study, text = analysed("rough"), text_of(found, "Traced sources")
+    sources, controls = (study[name].filter(proxy=False) for name in ("traced_ideas", "control_traces"))
+    bounds = study["source_use"].filter(POOLED, pl.col("strategy").is_null(), proxy=False)["low", "high"].row(0)
+    said = read("# of ideas were traced to a paper of their set (95% interval # to #", text)
+    assert said == rounded([100 * share for share in ((sources["sources"] > 0).mean(), *bounds)], 1)
+    assert read("here # of # such controls", text) == [controls["traced"].sum(), len(controls)]
 
 
 def test_only_the_local_judge_carries_its_warning(found):

@@ -148,13 +148,19 @@ def test_the_filters_narrow_the_list_together(page, study):
     assert page.locator("#idea table").count() == 0
 
 
-def test_the_heat_map_shows_the_chosen_ideas_shares_and_boxes_its_leaders(page, study):
+def test_the_heat_map_shows_the_chosen_ideas_evidence_and_then_its_shares(page, study):
     narrow(page, generator=2, strategy="chain")
     page.locator("#list button").nth(3).click()
     idea_id = page.locator("#idea .small").first.text_content().rpartition(" ")[2]
     assert page.locator("#list [aria-current]").text_content().startswith(page.text_content("#idea h3"))
     assert "the proxy hf/proxy, not the generator" in page.text_content("#idea caption")
-    cells = page.locator("#idea td.heat").evaluate_all(
+    evidence = page.locator("#idea > table td.heat").evaluate_all(
+        "all => all.map(cell => [+cell.textContent.replace('−', '-'), cell.classList.contains('leader')])"
+    )
+    for column, component in enumerate(COMPONENTS, 1):
+        rows = study["idea_sources"].filter(idea_id=idea_id, component=component)["evidence", "traced"].rows()
+        assert evidence[column::5] == [[pytest.approx(nats, abs=0.051), traced] for nats, traced in rows]
+    cells = page.locator("#idea .shares td.heat").evaluate_all(
         "all => all.map(cell => [cell.textContent, cell.classList.contains('leader'), cell.style.background])"
     )
     assert len(cells) == 16
@@ -167,8 +173,11 @@ def test_the_heat_map_shows_the_chosen_ideas_shares_and_boxes_its_leaders(page, 
         assert shades == pytest.approx([0.65 * share for share in shares], abs=0.01)
 
 
-def test_each_token_has_the_colour_of_the_paper_that_moves_it_most(page, study):
+def test_each_token_has_the_colour_of_the_traced_paper_that_it_speaks_for(page, study):
     narrow(page, generator=1, strategy="semantic")
+    next(
+        button for button in page.locator("#list button").all() if button.click() or page.locator("#idea .run").count()
+    )
     idea_id = page.locator("#idea .small").first.text_content().rpartition(" ")[2]
     idea = study["ideas"].filter(idea_id=idea_id).row(0, named=True)
     for component in COMPONENTS:
@@ -177,9 +186,9 @@ def test_each_token_has_the_colour_of_the_paper_that_moves_it_most(page, study):
         shown = paragraph.locator(".run").evaluate_all(
             "all => all.flatMap(run => [...run.textContent].map(letter => [letter, +run.dataset.paper]))"
         )
-        tokens = study["token_attributions"].filter(idea_id=idea_id, component=component).to_dicts()
+        tokens = study["traced_tokens"].filter(idea_id=idea_id, component=component).to_dicts()
         assert shown == [
-            [letter, token["jsd"].index(max(token["jsd"])) + 1]
+            [letter, token["position"]]
             for token in tokens
             for letter in idea["reply"][token["span_start"] : token["span_end"]]
         ]

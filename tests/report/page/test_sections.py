@@ -65,7 +65,7 @@ def test_a_dimension_of_quality_is_drawn_under_its_own_name(blocks):
 
 
 def test_a_saved_chart_carries_its_n_and_its_warnings(blocks):
-    assert sum("proxy" in (block.heading or "") for block in blocks) == 1
+    assert sum("proxy" in (block.heading or "") for block in blocks) == 2
     for block in blocks:
         for subtitle in (" ".join(found.subtitle) for figure in block.figures for found in figure.variants):
             assert "n = " in subtitle
@@ -84,7 +84,7 @@ def test_a_saved_chart_counts_what_it_left_out(blocks):
 
 
 def test_the_share_curves_are_means_over_all_components(blocks):
-    _, rows = variant(blocks, "How attribution is spread over a set")
+    _, rows = variant(blocks, "How the divergence is spread over a set")
     shares = analysed("rough")["attributions"].filter(proxy=False).drop_nulls("share")
     ranked = shares.with_columns(position=pl.col("share").rank("ordinal", descending=True).over("idea_id", "component"))
     for series, source in {"By position": shares, "By rank, largest first": ranked}.items():

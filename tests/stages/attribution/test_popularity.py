@@ -107,7 +107,8 @@ def test_a_test_that_generators_share_counts_once_in_q():
         generator=pl.lit("twin"), proxy=pl.lit(None, pl.Boolean), asked_during=False, asked_after=False
     )
     alone, beside = (
-        follow_popularity(rows).filter(generator="g", strategy="semantic") for rows in (ideas, pl.concat([ideas, twin]))
+        follow_popularity(rows).filter(generator="g", strategy="semantic").drop_nulls("p")
+        for rows in (ideas, pl.concat([ideas, twin]))
     )
     assert list(beside["q"]) == pytest.approx(list(alone["q"]))
     assert list(alone["q"]) == pytest.approx(stats.false_discovery_control(alone["p"]))

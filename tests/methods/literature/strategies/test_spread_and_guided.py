@@ -28,8 +28,7 @@ def rounds_with(**changes):
 def test_leaders_retire_the_least_used_stay_and_far_papers_come_in_rotated():
     rounds = rounds_with()
     assert rounds.current == dict.fromkeys([10, 11, 12, 13], "relevant")
-    leads = rounds.advance([[0.7, 0.15, 0.1, 0.05], [0.5, 0.3, 0.1, 0.1]], ideas=[VECTORS[0]])
-    assert leads == [2, 0, 0, 0]
+    rounds.advance([[0.7, 0.15, 0.1, 0.05], [0.5, 0.3, 0.1, 0.1]], [2, 0, 0, 0], ideas=[VECTORS[0]])
     assert list(rounds.current.items()) == [
         (16, "far_from_ideas"),
         (12, "unused"),
@@ -40,13 +39,13 @@ def test_leaders_retire_the_least_used_stay_and_far_papers_come_in_rotated():
 
 def test_aim_turns_the_farthest_paper_to_where_the_leaders_stood():
     rounds = rounds_with(aim=True)
-    rounds.advance([[0, 0, 0, 1]], ideas=[0.3 * VECTORS[[0, 1, 6]].sum(axis=0)])
+    rounds.advance([[0, 0, 0, 1]], [0, 0, 0, 1], ideas=[0.3 * VECTORS[[0, 1, 6]].sum(axis=0)])
     assert list(rounds.current) == [14, 10, 11, 17]
 
 
 def test_relevance_can_outweigh_distance():
     rounds = rounds_with(relevance=100)
-    rounds.advance([[1, 0, 0, 0]], ideas=[VECTORS[0]])
+    rounds.advance([[1, 0, 0, 0]], [1, 0, 0, 0], ideas=[VECTORS[0]])
     assert {paper for paper, reason in rounds.current.items() if reason != "unused"} == {14, 15}
 
 
@@ -69,8 +68,9 @@ def test_every_round_follows_the_rule(seed, size, spare, keep, aim):
     shown = set(rounds.current)
     for _ in range(6):
         before, influence = list(rounds.current), random.random((random.integers(0, 5), size))
-        rounds.advance(influence, unit_rows(random.normal(size=(2, 5))))
-        leaders, after = {before[at] for at in influence.argmax(axis=1)}, rounds.current
+        leads = (influence > 0.8).sum(axis=0)
+        rounds.advance(influence, leads, unit_rows(random.normal(size=(2, 5))))
+        leaders, after = {before[at] for at in np.flatnonzero(leads)}, rounds.current
         kept = [paper for paper, reason in after.items() if reason == "unused"]
         assert len(after) == size and len(kept) == min(size - len(leaders), int(keep * size + 1e-10))
         assert set(kept) <= set(before) - leaders
