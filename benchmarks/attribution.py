@@ -1,6 +1,7 @@
 """Times leave-one-out attribution beside plain passes, prefix reuse and Captum, and compares their results.
 
 The peers share nothing between ideas, so their time for an idea does not depend on the group's size.
+It also times all that a study does by default: the divergence, tracing, and both for its controls.
 """
 
 import sys
@@ -11,9 +12,11 @@ from peers import Prompts, captum, plain_passes, prefix_reuse, trimmed_passes
 from torch import Tensor
 from workload import SET_SIZE, Workload, load, options
 
-from ideatrace.models.attribution import leave_one_out_jsd
+from ideatrace.models.attribution import leave_one_out_jsd, log_probabilities
+from ideatrace.models.local.engine.choice import Engines
 from ideatrace.models.local.engine.protocol import common_length
 from ideatrace.models.local.footprint import matmul_rate, operations
+from ideatrace.stages.attribution.control_ideas import IDEAS_PER_PAIR
 
 TOKENS, MOST_ERROR = 300, 1e-5
 # By ideas in a group, the least speed-up over plain passes.
@@ -24,6 +27,16 @@ def ours(work: Workload, prompts: Prompts, ideas: list[list[int]]) -> tuple[list
     """From a cold start: packing the weights, the self-check and the divergence are all in the time."""
     start = time.perf_counter()
     return leave_one_out_jsd(work.model, *prompts, ideas), time.perf_counter() - start
+
+
+def tracing(work: Workload, ideas: list[list[int]]) -> float:
+    """Seconds on an engine that is warm, as it is after the divergence."""
+    engines = Engines(work.model)
+    engines.for_length(TOKENS)
+    alone = [work.prompts(work.papers[at : at + 1]) for at in range(SET_SIZE)]
+    start = time.perf_counter()
+    log_probabilities(engines, [alone[0][1][0], *(prompt for prompt, _ in alone)], ideas)
+    return time.perf_counter() - start
 
 
 def needed_operations(work: Workload, prompts: Prompts, ideas: int) -> float:
@@ -47,13 +60,14 @@ def main() -> None:
         peer(work, (prompts[0][:64], [prompts[0][:20] + prompts[0][40:64]]), ideas[0][:8])
 
     # The methods take turns, so that a machine whose speed drifts favours none.
-    theirs, groups, rates = {peer: [] for peer in counts}, {}, []
+    theirs, groups, rates, traced = {peer: [] for peer in counts}, {}, [], {}
     turns = {0: min(TARGETS), 3: max(TARGETS)}
     for at in range(max(counts.values())):
         for peer in (peer for peer, count in counts.items() if at < count):
             theirs[peer].append(peer(work, prompts, ideas[at]))
         if at in turns:
             groups[turns[at]] = ours(work, prompts, ideas[: turns[at]])
+            traced[turns[at]] = tracing(work, ideas[: turns[at]])
         rates.append(matmul_rate(work.model.device, work.model.dtype))
 
     print(f"{work.spec.name}, {work.spec.dtype}, a {len(prompts[0]):,}-token prompt, ideas of {TOKENS} tokens")
@@ -70,6 +84,12 @@ def main() -> None:
         print(f"{size} ideas: {seconds / size:.1f} s an idea; {ratios}; {share:.0%} of the rate; error {error:.1e}")
         if each[plain_passes] * size / seconds < TARGETS[size] or error > MOST_ERROR:
             missed.append(f"missed at {size} ideas: {TARGETS[size]} times the plain passes, within {MOST_ERROR}")
+    # A pair of controls is two more ideas for the divergence, and a group of its own for tracing.
+    few, many = TARGETS
+    pair = 2 * (groups[many][1] - groups[few][1]) / (many - few) + tracing(work, ideas[:2])
+    for size, (_, seconds) in groups.items():
+        controls = min(1, size / IDEAS_PER_PAIR) * pair
+        print(f"{size} ideas: divergence {seconds:.1f} s, tracing {traced[size]:.1f} s, controls {controls:.1f} s")
     sys.exit("\n".join(missed) or None)
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from known_ideas import REPORTED, TUNING, KnownTopic, known_topics
-from source_scores import METHODS, Scorers
+from source_scores import METHODS, PEERS, Scorers
 from workload import options
 
 from ideatrace.methods.tracing import FALSE_RATE
@@ -91,7 +91,7 @@ def compare(results: dict[str, tuple[list[Case], float]], topics: list[KnownTopi
     return [
         f"missed: {method} is not behind on {len(names)} topics"
         for method, cases in own.items()
-        if method != OURS and (first(cases) > first(own[OURS]) or best_traced(cases) >= best_traced(own[OURS]))
+        if method in PEERS and (first(cases) > first(own[OURS]) or best_traced(cases) >= best_traced(own[OURS]))
     ]
 
 

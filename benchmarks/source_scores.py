@@ -127,12 +127,12 @@ def bm25(_: Scorers, topic: KnownTopic, size: int, k1: float = 1.2, b: float = 0
     return np.array([[idea[word] / idea.total() for word in words] for idea in ideas]) @ weights.T
 
 
-METHODS = {
-    "Tracing": tracing,
-    "Log-probability with the paper alone": alone,
+PEERS = {
     "Divergence": divergence,
     "Embedding similarity": similarity,
     "BM25": bm25,
     "ContextCite, 32 masks": partial(context_cite, masks=32),
     "ContextCite, 64 masks": partial(context_cite, masks=64),
 }
+# The second is what tracing is made from, and shows what the rest of it adds.
+METHODS = {"Tracing": tracing, "Log-probability with the paper alone": alone} | PEERS

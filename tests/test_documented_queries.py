@@ -23,7 +23,7 @@ def test_a_documented_query_finds_rows(warehouse, number):
     assert warehouse.sql(QUERIES[number]).fetchall()
 
 
-def test_the_leading_papers_are_counted_once_an_idea(warehouse):
-    [query] = [query for query in QUERIES if "as led" in query]
-    led = warehouse.sql(query.replace("limit 10", "")).pl()["led"].sum()
-    assert led == len(analysed("rough")["leading_papers"].filter(component="core_idea"))
+def test_a_traced_paper_is_counted_once_an_idea(warehouse):
+    [query] = [query for query in QUERIES if "as drawn_on" in query]
+    drawn_on = warehouse.sql(query.replace("limit 10", "")).pl()["drawn_on"].sum()
+    assert drawn_on == analysed("rough")["traced_ideas"]["sources"].sum() > 0

@@ -104,7 +104,8 @@ def test_the_evidence_equals_that_of_plain_passes_with_each_paper_alone(ignoring
     )
     passes = (next_token_probabilities(model, templated(tokenizer, prompt), tokens) for prompt in prompts)
     expected = token_evidence(np.log([rows[range(len(tokens)), tokens][owners != ""] for rows in passes]))
-    query = "select evidence, idea_evidence from idea_sources where idea_id = ? and component = 'approach' order by position"
+    query = """select evidence, idea_evidence from idea_sources
+               where idea_id = ? and component = 'approach' order by position"""
     parts, whole = np.array(ignoring.rows(query, idea)).T
     assert parts == pytest.approx(expected[:, owners[owners != ""] == "approach"].sum(axis=1), abs=1e-2)
     assert whole == pytest.approx(expected.sum(axis=1), abs=1e-2)

@@ -173,7 +173,7 @@ def test_a_real_model_traces_a_few_responses_to_one_source_to_two_or_to_none():
     ]
     ants, turtles = (
         "Desert ants have a pedometer and count their steps.",
-        "Loggerhead turtles use a magnetic signature.",
+        "Loggerhead turtles imprint on the magnetic signature of a beach.",
     )
     responses = [ants, f"{turtles} {ants}", "Pigeons follow roads and rivers, and songbirds steer by the stars."]
     found = attribute("HuggingFaceTB/SmolLM2-135M-Instruct", sources, responses, question="How do animals navigate?")

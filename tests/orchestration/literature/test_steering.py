@@ -45,7 +45,8 @@ def test_guided_retires_the_traced_papers_and_pays_once(lab, server, tiny_writer
         "select set_id, paper_id, led, leaning from steered_sets where strategy = 'guided' and round < 3 order by all"
     )
     tables = lab.rows(
-        """select set_id, paper_id, count(*) filter (where traced), avg(evidence) from idea_sources join ideas using (idea_id)
+        """select set_id, paper_id, count(*) filter (where traced), avg(evidence)
+           from idea_sources join ideas using (idea_id)
            where strategy = 'guided' and set_id not like '%/3' group by all order by all"""
     )
     assert steered == [(*row[:3], pytest.approx(row[3])) for row in tables] and len(steered) == 2 * 2 * 4
