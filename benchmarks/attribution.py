@@ -7,12 +7,14 @@ It also times all that a study does by default: the divergence, tracing, and bot
 import sys
 import time
 from statistics import fmean
+from unittest.mock import patch
 
 from peers import Prompts, captum, plain_passes, prefix_reuse, trimmed_passes
 from torch import Tensor
 from workload import SET_SIZE, Workload, load, options
 
 from ideatrace.models.attribution import leave_one_out_jsd, log_probabilities
+from ideatrace.models.local.engine import kernels
 from ideatrace.models.local.engine.choice import Engines
 from ideatrace.models.local.engine.protocol import common_length
 from ideatrace.models.local.footprint import matmul_rate, operations
@@ -21,6 +23,8 @@ from ideatrace.stages.attribution.control_ideas import IDEAS_PER_PAIR
 TOKENS, MOST_ERROR = 300, 1e-5
 # By ideas in a group, the least speed-up over plain passes.
 TARGETS = {5: 3.8, 20: 4.5}
+# The whole default, as a multiple of the divergence alone on torch's own attention kernel.
+MOST_COST = 1.5
 
 
 def ours(work: Workload, prompts: Prompts, ideas: list[list[int]]) -> tuple[list[Tensor], float]:
@@ -60,7 +64,7 @@ def main() -> None:
         peer(work, (prompts[0][:64], [prompts[0][:20] + prompts[0][40:64]]), ideas[0][:8])
 
     # The methods take turns, so that a machine whose speed drifts favours none.
-    theirs, groups, rates, traced = {peer: [] for peer in counts}, {}, [], {}
+    theirs, groups, rates, traced, stock = {peer: [] for peer in counts}, {}, [], {}, {}
     turns = {0: min(TARGETS), 3: max(TARGETS)}
     for at in range(max(counts.values())):
         for peer in (peer for peer, count in counts.items() if at < count):
@@ -68,6 +72,8 @@ def main() -> None:
         if at in turns:
             groups[turns[at]] = ours(work, prompts, ideas[: turns[at]])
             traced[turns[at]] = tracing(work, ideas[: turns[at]])
+            with patch.object(kernels, "packs_faster", lambda: False):
+                stock[turns[at]] = ours(work, prompts, ideas[: turns[at]])[1]
         rates.append(matmul_rate(work.model.device, work.model.dtype))
 
     print(f"{work.spec.name}, {work.spec.dtype}, a {len(prompts[0]):,}-token prompt, ideas of {TOKENS} tokens")
@@ -90,6 +96,10 @@ def main() -> None:
     for size, (_, seconds) in groups.items():
         controls = min(1, size / IDEAS_PER_PAIR) * pair
         print(f"{size} ideas: divergence {seconds:.1f} s, tracing {traced[size]:.1f} s, controls {controls:.1f} s")
+        cost = (seconds + traced[size] + controls) / stock[size]
+        print(f"  together {cost:.2f} times the {stock[size]:.1f} s of the divergence on torch's attention kernel")
+        if cost > MOST_COST:
+            missed.append(f"missed at {size} ideas: a default that costs {MOST_COST} times the divergence")
     sys.exit("\n".join(missed) or None)
 
 

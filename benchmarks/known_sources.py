@@ -20,10 +20,13 @@ from ideatrace.methods.tracing import FALSE_RATE
 from ideatrace.models.hf import LocalModel
 from ideatrace.models.local.embedder import LocalEmbedder
 from ideatrace.studies.model_spec import ModelSpec
+from ideatrace.warehouse.code_versions import source_version
 from ideatrace.warehouse.ledger import digest
 
 SIZES, OURS = (4, 8), "Tracing"
 LEAST_FIRST, LEAST_TRACED = 0.9, 0.75
+# Kept scores are those of this code.
+CODE = digest(source_version(), Path(__file__).with_name("source_scores.py").read_text())
 UNSEEN = ("another paper", "no paper")
 
 
@@ -43,7 +46,10 @@ def scored(method: str, scorers: Scorers, topics: list[KnownTopic], folder: Path
     cases, seconds = [], 0.0
     for topic in topics:
         for size in SIZES:
-            file = folder / f"scores-{digest(method, scorers.name, [idea.text for idea in topic.ideas], size)}.pickle"
+            file = (
+                folder
+                / f"scores-{digest(method, CODE, scorers.name, [idea.text for idea in topic.ideas], size)}.pickle"
+            )
             if not file.exists():
                 start, scorers.reused = time.process_time(), 0.0
                 scores = METHODS[method](scorers, topic, size)

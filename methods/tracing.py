@@ -48,7 +48,7 @@ def _running_evidence(gains: Values) -> Values:
 
 
 def standard_threshold(papers: int, tokens: int) -> float:
-    """The evidence that under 5% of ideas from other papers on the topic reached in benchmarks/known_sources.py.
+    """About what 5% of ideas from other papers on the topic reach. benchmarks/known_sources.py checks 4 and 8.
 
     The fewer papers there are to compare with, the more a paper gains from the topic's words alone.
     """
@@ -60,7 +60,7 @@ def standard_threshold(papers: int, tokens: int) -> float:
 def calibration_factor(controls: Sequence[float]) -> float:
     """What the standard threshold is multiplied by, given each control's largest evidence as a multiple of it.
 
-    From 19 controls on, a further text like them passes with a chance of at most 5%, whatever their distribution.
+    From 19 independent controls on, a further text like them passes with a chance of at most 5%, whatever their distribution.
     Of fewer, none may pass.
     """
     rank = max(1, int(FALSE_RATE * (len(controls) + 1) + 1e-9))

@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 
+from jinja2 import TemplateError
+
 from ..studies.model_spec import ModelSpec
 from .attribution import leave_one_out_on, log_probabilities
 from .interface import ChatVariables, Failure, Measure, Reply, Request, Response, ScoredPrompt, TokenScores
@@ -83,7 +85,10 @@ class LocalModel:
         variables: ChatVariables = None,
         measure: Measure = "divergence",
     ) -> list[TokenScores | Failure]:
-        full, *ablated = (self._chat.prompt(text, variables) for text in [prompt, *others])
+        try:
+            full, *ablated = (self._chat.prompt(text, variables) for text in [prompt, *others])
+        except TemplateError as error:
+            return [Failure("rejected", f"its chat template refuses a record's messages: {error}")] * len(responses)
         longest = max(map(len, [full, *ablated]))
         located = [tokens_and_spans(self._chat, response) for response in responses]
         replies = [self._chat.lead_in(r, variables) + tokens for r, (tokens, _) in zip(responses, located, strict=True)]

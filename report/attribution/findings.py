@@ -96,7 +96,7 @@ def _variation(summary: AttributionSummary) -> str | None:
         raw, centred = summary.correlations.filter(embedder=embedder).sort("centred").iter_rows(named=True)
         by = f" by {embedder}" if len(embedders) > 1 else ""
         n = f"n = {counted(raw['groups'], 'group')}{in_topics(raw)}{left_out(raw['left_out'])}"
-        subject = f"The correlation of a group's variation in core-idea sources with its diversity{by}"
+        subject = f"The correlation of a group's variation in core-idea shares with its diversity{by}"
         sentences.append(f"{subject} ({n}) {_correlation(raw)}.")
         if raw["r"] is not None:
             sentences.append(
@@ -132,6 +132,8 @@ def _shuffled_orders(view: StudyView, summary: AttributionSummary) -> str | None
         f"{left_out(first['left_out'])})."
         for first in summary.shuffled_shares.filter(place=1).iter_rows(named=True)
     ]
+    if sentences:
+        sentences.append("Position also sways the scorer, so this has no bearing by itself on what the ideas drew on.")
     if (row := _checks(view, summary)) and row["order_checked"]:
         changed = _of(row["order_changed"], row["order_checked"])
         sentences.append(f"Averaging an idea's shares over the orders changed the leading paper in {changed}.")

@@ -47,6 +47,8 @@ def _beyond_false_traces(row: dict[str, Any]) -> str:
         text += f" (here {row['controls_traced']:,} of {counted(row['controls'], 'such control')})"
     if row["share"] <= FALSE_RATE or (row["low"] is not None and row["low"] <= FALSE_RATE):
         text += ", so this does not show that the ideas drew on their papers"
+    elif row["low"] is None:
+        text += ", and without an interval the study cannot tell whether its share is above that"
     return text + "."
 
 

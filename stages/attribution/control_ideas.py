@@ -1,11 +1,14 @@
 """Which ideas are scored against a set that they were not written from."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, zip_longest
+from functools import lru_cache
+from itertools import chain, pairwise, product, starmap, zip_longest
 
 import polars as pl
 
 from ...warehouse.ledger import digest
+from ..ideas import NO_TOPIC
 from ..literature import ShownPaper
 
 # A control costs about as much to score as an idea does.
@@ -26,7 +29,7 @@ def choose_controls(
     Two, so that reuse has its control. They take the host's set and strategy.
     """
     chosen = {}
-    usable = ideas.filter(status="ok", top_up=False)
+    usable = ideas.filter(pl.col("topic") != NO_TOPIC, status="ok", top_up=False)
     for generator in dict.fromkeys(host[0] for host in hosts):
         places = {name: at for at, (writer, name, _) in enumerate(hosts) if writer == generator}
         wanted = min(MOST_PAIRS, sum(size for writer, _, size in hosts if writer == generator) // IDEAS_PER_PAIR)
@@ -61,14 +64,23 @@ def _candidates(
         if not wanted:
             return
         papers = shown[own[at]["set_id"]]
-        held = {paper.abstract or paper.title for paper in papers} | {paper.paper_id for paper in papers}
         apart = (
             one["set_id"]
             for one in own[at + 1 : at + _MOST_TRIED] + own[: min(at, _MOST_TRIED)]
-            if one["strategy"] != "none"
-            and not any(p.paper_id in held or (p.abstract or p.title) in held for p in shown[one["set_id"]])
+            if one["strategy"] != "none" and not any(starmap(_alike, product(papers, shown[one["set_id"]])))
         )
         other, nones = next(apart, None), [one["set_id"] for one in own[:_MOST_TRIED] if one["strategy"] == "none"]
         if other or nones:
             wanted -= 1
             yield own[at], other, nones
+
+
+def _alike(one: ShownPaper, other: ShownPaper) -> bool:
+    """An idea from another version or chunk of a paper is no control: it would be traced, and rightly."""
+    first, second = (_word_pairs(paper.abstract or paper.title) for paper in (one, other))
+    return one.paper_id == other.paper_id or 3 * len(first & second) >= min(len(first), len(second))
+
+
+@lru_cache(4096)
+def _word_pairs(text: str) -> frozenset[tuple[str, str]]:
+    return frozenset(pairwise(["", *re.findall(r"\w+", text.lower())]))
