@@ -60,8 +60,8 @@ def standard_threshold(papers: int, tokens: int) -> float:
 def calibration_factor(controls: Sequence[float]) -> float:
     """What the standard threshold is multiplied by, given each control's largest evidence as a multiple of it.
 
-    From 19 independent controls on, a further text like them passes with a chance of at most 5%, whatever their distribution.
-    Of fewer, none may pass.
+    From 19 independent controls on, a further text like them passes with a chance of at most 5%, whatever their
+    distribution. Of fewer, none may pass.
     """
     rank = max(1, int(FALSE_RATE * (len(controls) + 1) + 1e-9))
     return max([1.0, *sorted(controls, reverse=True)[rank - 1 : rank]])

@@ -148,7 +148,7 @@ def traced_token_rows(calls: Calls, ideas: pl.DataFrame, traced_ideas: pl.DataFr
             _, traced = trace.by_component(idea["threshold"])
             for part, component in enumerate(trace.components):
                 tokens = trace.tokens * traced[:, part, None] * (trace.fields == component)
-                for at in np.flatnonzero(tokens.max(axis=0) >= LEAST_TOKEN_EVIDENCE):
+                for at in np.flatnonzero(tokens.max(axis=0) >= LEAST_TOKEN_EVIDENCE).tolist():
                     (start, end), paper = trace.spans[at], int(tokens[:, at].argmax())
                     token = {"span_start": start, "span_end": end, "text": idea["reply"][start:end]}
                     yield (

@@ -56,12 +56,12 @@ def test_a_generator_that_ignores_its_papers_has_no_traced_sources_and_no_reuse(
 def test_under_one_scorer_position_is_not_taken_for_reuse_and_copying_is_found(tmp_path_factory, tiny_writer):
     with patch.object(Calls, "scorer", lambda *_: CopyingScorer()):
         blind = finished(tmp_path_factory.mktemp("blind"), writing(lambda _: WORDS), tiny_writer)
-        copying = finished(tmp_path_factory.mktemp("copying"), writing(of_the_second_paper), tiny_writer)
+        copying = finished(tmp_path_factory.mktemp("copying"), writing(of_the_second_paper), tiny_writer, sets=12)
     assert blind.value("select min(reuse) from reuse") > 0.25
     assert_nothing_is_claimed(blind)
     assert use(copying)[1] == 1 and use(copying)[2] > 0.5
     assert copying.rows("select distinct position from idea_sources where traced") == [(2,)]
-    assert copying.value("select count(*) from source_overview") == 120
+    assert copying.value("select count(*) from source_overview") == 360
     assert "That difference is reuse" in copying.findings and "does not show that the ideas" not in copying.findings
     tokens = (
         "select distinct position, text = reply[span_start + 1:span_end] from traced_tokens join ideas using (idea_id)"
