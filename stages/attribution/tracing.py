@@ -98,7 +98,9 @@ def trace_controls(calls: Calls, groups: Sequence[IdeaGroup]) -> pl.DataFrame:
     calibrated = [rows.clear()]
     for _, own in rows.group_by("generator", "scorer", maintain_order=True):
         multiple = pl.col("evidence") / pl.col("threshold")
-        kinds = own.drop_nulls("evidence").group_by("kind").agg(multiples=multiple)["multiples"]
+        # Two controls of one set rise and fall together, so they count as one, the larger.
+        pairs = own.drop_nulls("evidence").group_by("kind", "set_id").agg(largest=multiple.max())
+        kinds = pairs.group_by("kind").agg("largest")["largest"]
         factor = max(map(calibration_factor, kinds.to_list()), default=1.0)
         own = own.with_columns(traced=multiple > factor, threshold=pl.col("threshold") * factor, factor=pl.lit(factor))
         calibrated.append(own)

@@ -4,6 +4,7 @@ import json
 import random
 import re
 import zlib
+from collections import Counter
 
 import numpy as np
 
@@ -15,9 +16,13 @@ WORDS = re.findall(r"\b[a-z]{4,}\b", " ".join(training_text()))
 
 
 def writing(words_of):
+    """A request's own seed changes with the server's port, so a prompt's replies are counted instead."""
+    asked = Counter()
+
     def script(body):
         if kind_of(body) == "idea":
-            draw, words = random.Random(f"{prompt_of(body)}{body.get('seed')}"), words_of(prompt_of(body)) or WORDS
+            asked[prompt := prompt_of(body)] += 1
+            draw, words = random.Random(f"{prompt}{asked[prompt]}"), words_of(prompt) or WORDS
             return completion(json.dumps({key: " ".join(draw.choices(words, k=7)) + "." for key in IDEA_KEYS}))
 
     return script
@@ -35,7 +40,7 @@ class CopyingScorer:
     def _scores(self, prompts, text, measure):
         words = list(re.finditer(r"\w+", text))
         noise = np.random.default_rng(zlib.crc32(repr((text, sorted(prompts[0]))).encode()))
-        values = np.array([[-6.5 if word[0].lower() in seen else -9.0 for word in words] for seen in prompts])
+        values = np.array([[-7.0 if word[0].lower() in seen else -9.0 for word in words] for seen in prompts])
         if measure == "divergence":
             by_position = np.linspace(0.001, 0.01, len(prompts) - 1)[:, None] ** 2 * 100
             values = abs(values[1:] - values[0]) / 25 + by_position * noise.uniform(0.5, 1.5, (len(prompts) - 1, 1))

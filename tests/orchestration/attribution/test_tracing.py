@@ -28,7 +28,7 @@ def finished(folder, script, proxy, sets=4):
         server.script = script
         retrieval = {"strategies": ["none", "semantic"], "sets": sets, "papers": 4}
         settings = {"retrieval": retrieval, "ideas": {"per_set": 6}, "attribution": {"proxy": f"hf/{proxy}"}}
-        lab.study = served_study(server, topics=TOPICS, **settings)
+        lab.study = served_study(server, topics=TOPICS, generators=[server.model("writer", concurrency=1)], **settings)
         lab.planned = plan(lab.home, load_study(lab.write(lab.study)), recipes())
         lab.findings, lab.server = " ".join(lab.run(lab.study).out.split()), server
     return lab
@@ -44,7 +44,7 @@ def use(lab):
 
 
 def assert_nothing_is_claimed(lab):
-    assert use(lab)[0] == 120 and use(lab)[1] <= 0.05
+    assert use(lab)[0] >= 120 and use(lab)[1] <= 0.05
     assert "does not show that the ideas drew on their papers" in lab.findings
     assert "This does not show reuse" in lab.findings and "That difference is" not in lab.findings
 
@@ -55,7 +55,8 @@ def test_a_generator_that_ignores_its_papers_has_no_traced_sources_and_no_reuse(
 
 def test_under_one_scorer_position_is_not_taken_for_reuse_and_copying_is_found(tmp_path_factory, tiny_writer):
     with patch.object(Calls, "scorer", lambda *_: CopyingScorer()):
-        blind = finished(tmp_path_factory.mktemp("blind"), writing(lambda _: WORDS), tiny_writer)
+        # The standard threshold is too low for this scorer, so the study must be large enough to calibrate its own.
+        blind = finished(tmp_path_factory.mktemp("blind"), writing(lambda _: WORDS), tiny_writer, sets=12)
         copying = finished(tmp_path_factory.mktemp("copying"), writing(of_the_second_paper), tiny_writer, sets=12)
     assert blind.value("select min(reuse) from reuse") > 0.25
     assert_nothing_is_claimed(blind)
