@@ -28,9 +28,13 @@ FAULTS = {
 }
 
 
+_RAMBLES = {}
+
+
 def rambling(body):
-    """The model's own malformed replies depend on the request alone, so both runs get them."""
-    if kind_of(body) != "embedding" and zlib.crc32(json.dumps(body).encode()) % 8 == 0:
+    """One request in eight, the very first among them. It depends on the request alone, so both runs get the same."""
+    eighth = zlib.crc32(json.dumps(body).encode()) % 8
+    if kind_of(body) != "embedding" and eighth == _RAMBLES.setdefault("eighth", eighth):
         return completion("Let me think about that.")
 
 
