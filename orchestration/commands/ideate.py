@@ -19,7 +19,7 @@ from ...models.study_calls import study_calls
 from ...report.elements.wording import STARTER
 from ...report.ideas.shortlist import Entry, entries, markdown, plain_text
 from ...stages.corpus.assembly import frozen_corpus
-from ...stages.ideate import EmbeddedLibrary, check_method, embed_library, list_ideas
+from ...stages.ideate.listing import EmbeddedLibrary, check_method, embed_library, list_ideas
 from ...stages.running.upgrades import may_cost_more, note_run
 from ...studies.errors import IdeatraceError, counted
 from ...studies.escaping import as_markdown

@@ -26,6 +26,19 @@ class Steering(Section):
     """Rotates the papers farthest from the ideas into the positions that have led most; otherwise by one position."""
 
 
+class Mark(Section):
+    """A reader's verdict on an idea. It leaves the earlier sets, and so their calls, as they were."""
+
+    from_set: Count
+    """The first set that follows it."""
+    liked: bool
+    """Whether later ideas are to go on from this one, or to keep away from it."""
+    idea: Text
+    """The idea in brief, as the generator is told it."""
+    papers: Annotated[tuple[str, ...], Listed] = ()
+    """The ids of the papers nearest to it. The strategy `subtopics` moves towards them, or away."""
+
+
 class OwnStrategy(Section):
     name: Label
     """The strategy's name in the tables and the report."""
@@ -95,6 +108,8 @@ class Retrieval(Section):
     """The lowest cosine to its topic that a paper in a pool may have."""
     steering: Annotated[Steering, BeforeValidator(lambda value: {} if value is None else value)] = Steering()
     """How `spread`, `guided` and `guided_similarity` choose their papers."""
+    marks: tuple[Mark, ...] = ()
+    """The ideas that a reader liked or did not, as `ideate --like` and `--unlike` write them."""
     pool: Count | None = None
     """How many of the papers most similar to a topic make its pool. Left out: 2,000, or fewer on a small corpus."""
     candidates: Count | None = None

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from ..methods.literature.network import Ranking, as_matrix
-from ..methods.literature.strategies import STRATEGIES, needing
-from ..models.calls import Calls
-from ..studies.errors import IdeatraceError, unknown
-from ..studies.schema import MOST_IDEAS, Study
-from ..warehouse.recipe import Recipe
-from ..warehouse.tables.ideas import IDEA_EMBEDDINGS
-from .ideas import idea_vectors
-from .running.building import MemoryTables
+from ...methods.literature.network import Ranking, as_matrix
+from ...methods.literature.strategies import STRATEGIES, needing
+from ...models.calls import Calls
+from ...studies.errors import IdeatraceError, unknown
+from ...studies.schema import MOST_IDEAS, Study
+from ...warehouse.recipe import Recipe
+from ...warehouse.tables.ideas import IDEA_EMBEDDINGS
+from ..ideas import idea_vectors
+from ..running.building import MemoryTables
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""What `ideatrace ideate` does beside the run of its study."""
