@@ -1,8 +1,9 @@
 """The fields of an idea, and where each component stands in a reply."""
 
 import re
+from dataclasses import replace
 
-from ...studies.sections.ideas import COMPONENTS, IDEA_FIELDS, RESPONSE
+from ...studies.sections.ideas import COMPONENTS, IDEA_FIELDS, RESPONSE, Form
 from ..interface import Field, Span
 from .parsing import parse
 
@@ -17,14 +18,27 @@ def _label(name: str) -> str:
 IDEA_FORM = tuple(Field(name, _label(name), "line" if name == "title" else "sentences") for name in IDEA_FIELDS)
 
 
-def sources_form(papers: int) -> tuple[Field, ...]:
-    return tuple(Field(f"{name}_sources", f"{_label(name)} sources", "numbers", 1, papers) for name in COMPONENTS)
+TESTABLE_FORM = tuple(
+    replace(field, label=label)
+    for field, label in zip(IDEA_FORM, ("Title", "Gap", "Mechanism", "First experiment", "Refuted if"), strict=True)
+)
+FORMS: dict[Form, tuple[Field, ...]] = {"standard": IDEA_FORM, "testable": TESTABLE_FORM}
 
 
-def citing_form(papers: int) -> tuple[Field, ...]:
+def part_names(form: Form) -> dict[str, str]:
+    """What a reader calls each component."""
+    return {field.name: field.label for field in FORMS[form] if field.name in COMPONENTS}
+
+
+def sources_form(papers: int, form: Form = "standard") -> tuple[Field, ...]:
+    named = part_names(form).items()
+    return tuple(Field(f"{name}_sources", f"{label} sources", "numbers", 1, papers) for name, label in named)
+
+
+def citing_form(papers: int, form: Form = "standard") -> tuple[Field, ...]:
     """An idea in which each component is followed by its sources."""
-    title, *components = IDEA_FORM
-    return (title, *(field for pair in zip(components, sources_form(papers), strict=True) for field in pair))
+    title, *components = FORMS[form]
+    return (title, *(field for pair in zip(components, sources_form(papers, form), strict=True) for field in pair))
 
 
 def answer_start(text: str) -> int:
@@ -36,7 +50,9 @@ def answer_start(text: str) -> int:
 def field_spans(reply: str, format: str) -> dict[str, list[Span]]:
     if format == TEXT:
         return {RESPONSE: [(answer_start(reply), len(reply))]}
-    spans = parse(reply, format, IDEA_FORM).spans
+    # Field by field, only a label can begin a line. In JSON the forms have the same keys.
+    testable = format == "fields" and f"\n{TESTABLE_FORM[1].label}:" in reply
+    spans = parse(reply, format, TESTABLE_FORM if testable else IDEA_FORM).spans
     return {name: spans[name] for name in IDEA_FIELDS}
 
 

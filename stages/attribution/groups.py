@@ -157,6 +157,7 @@ def written_groups(
 ) -> Iterator[IdeaGroup]:
     """A generator's usable ideas from one set, by the prompt that they answered. A function's have one each."""
     for (topic, last_call), own in ideas.group_by("topic", "last_call", maintain_order=True):
+        prompt = prompt.for_set(own["set_id"][0])
         show, members = partial(prompt.showing, topic), members_of(calls, own)
         if call := last_call and LastCall.model_validate_json(last_call):
             if not call.papers:

@@ -31,7 +31,8 @@ def report_sources(study: Study, calls: Calls, groups: Sequence[IdeaGroup]) -> p
         if "during" in generator.reports_sources:
             for group, idea in own:
                 try:
-                    values = parse(idea["reply"], idea["format"], citing_form(len(group.papers))).values
+                    form = citing_form(len(group.papers), study.ideas.form)
+                    values = parse(idea["reply"], idea["format"], form).values
                 except MalformedError:
                     values = {}
                 rows += _rows(idea["idea_id"], "during", "malformed", values)

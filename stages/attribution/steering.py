@@ -74,7 +74,7 @@ def _traces(
 def _group(
     study: Study, calls: Calls, generator: ModelSpec, ideas: pl.DataFrame, papers: Sequence[ShownPaper]
 ) -> IdeaGroup:
-    show = partial(IdeaPrompt(study, generator).showing, ideas["topic"][0])
+    show = partial(IdeaPrompt(study, generator).for_set(ideas["set_id"][0]).showing, ideas["topic"][0])
     return IdeaGroup(generator, *scorer_of(study, generator), papers, show, members_of(calls, ideas))
 
 

@@ -92,7 +92,9 @@ def generators_version(study: Study) -> str:
 
 
 def idea_sampling(study: Study, generator: ModelSpec) -> Sampling:
-    return sampling_for(generator, Sampling(**study.ideas.model_dump(exclude={"per_set", "attempts"})))
+    return sampling_for(
+        generator, Sampling(**study.ideas.model_dump(exclude={"form", "context", "per_set", "attempts"}))
+    )
 
 
 def generate_ideas(
@@ -148,7 +150,7 @@ def write_ideas(study: Study, calls: Calls, generator: ModelSpec, wanted: DrawsW
         ]
     groups = {(draw.set_id, draw.shuffle): (draw.topic, papers) for draw, papers in wanted}
     asking = {
-        group: (prompt.showing(topic, papers, literature=bool(papers)), prompt.form(papers))
+        group: (prompt.for_set(group[0]).showing(topic, papers, literature=bool(papers)), prompt.form(papers))
         for group, (topic, papers) in groups.items()
     }
     requests = [

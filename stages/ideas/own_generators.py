@@ -201,7 +201,7 @@ def write_by_function(
     function = load(code, ARGUMENTS)
 
     def begin(topic: str, draw: DrawName, papers: Sequence[ShownPaper]) -> _Writing:
-        model = Model(prompt, sampling, draw, papers)
+        model = Model(prompt.for_set(str(draw[0])), sampling, draw, papers)
         return _Writing(code, calls.seed, lambda: function(topic, list(papers), model), model)
 
     def require_same_alone(at: int) -> None:

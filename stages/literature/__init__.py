@@ -2,7 +2,7 @@
 
 from .needs import require_servable
 from .pools import admitted, paper_texts
-from .sets import draw_name, set_for
+from .sets import draw_name, set_for, set_number
 from .shown_sets import ShownPaper, shown_papers
 from .steering import Feedback, SteeredSet
 
@@ -15,5 +15,6 @@ __all__ = [
     "paper_texts",
     "require_servable",
     "set_for",
+    "set_number",
     "shown_papers",
 ]

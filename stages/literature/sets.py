@@ -35,9 +35,13 @@ def set_for(study: Study, generator: ModelSpec, topic: str, strategy: str, numbe
     return set_id(topic, strategy, number, generator, None if size == study.retrieval.papers else size)
 
 
+def set_number(name: str) -> int:
+    return int(name.rpartition("/")[2])
+
+
 def draw_name(topic: str, strategy: str, name: str) -> str:
     """A set's id without its generator's title, so that a new label changes no key and no random order."""
-    return set_id(topic, strategy, int(name.rpartition("/")[2])) if needing("ideas", [strategy]) else name
+    return set_id(topic, strategy, set_number(name)) if needing("ideas", [strategy]) else name
 
 
 @dataclass(frozen=True)

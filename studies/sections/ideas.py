@@ -1,13 +1,18 @@
 """The `ideas`, `imports` and `shortlist` sections of the study file."""
 
+from typing import Annotated, Literal
+
 from pydantic import Field
 
 from ..model_spec import OpenModel
-from ..section import Count, File, Section
+from ..section import Count, File, Section, Text, one_of
 
 COMPONENTS = ("motivation", "core_idea", "approach", "validation")
 # The only component of an imported text.
 RESPONSE = "response"
+# In characters: what the default model of `ideate` can read beside its papers.
+LONGEST_CONTEXT = 20_000
+Form = Literal["standard", "testable"]
 
 
 class Shortlist(Section):
@@ -15,12 +20,19 @@ class Shortlist(Section):
     """How many distinct ideas are listed for each topic."""
     duplicate_similarity: float = Field(default=0.85, gt=0, le=1)
     """An idea is dropped if its cosine to an earlier one reaches this, or if it has the same title."""
+    screen: bool = False
+    """Also drops an idea that restates a paper, strays from the topic or says nothing specific."""
 
 
 IDEA_FIELDS = ("title", *COMPONENTS)
 
 
 class Ideas(Section):
+    form: Annotated[Form, one_of("standard", "testable")] = "standard"
+    """What the four components hold. `testable` asks for a gap, a mechanism, a first experiment and the result that
+    would refute the idea, and stores them as `motivation`, `core_idea`, `approach` and `validation`."""
+    context: Annotated[Text, Field(max_length=LONGEST_CONTEXT)] | None = None
+    """Your own notes, draft or constraints, which every prompt for an idea shows."""
     per_set: Count = Field(default=5, le=1000)
     """Ideas in each group, each a call of its own. The strategy `none` gets `retrieval.sets` such groups too."""
     temperature: float = Field(default=1.0, ge=0, le=2)

@@ -37,6 +37,8 @@ class Mark(Section):
     """The idea in brief, as the generator is told it."""
     papers: Annotated[tuple[str, ...], Listed] = ()
     """The ids of the papers nearest to it. The strategy `subtopics` moves towards them, or away."""
+    listed: Count | None = None
+    """How long the shortlist was. Later places go only to ideas from `from_set` on."""
 
 
 class OwnStrategy(Section):
@@ -149,6 +151,10 @@ class Retrieval(Section):
     @property
     def with_literature(self) -> tuple[str, ...]:
         return tuple(name for name in self.names if name != "none")
+
+    def marks_for(self, number: int) -> tuple[Mark, ...]:
+        """Those that this set follows. A later mark of an idea replaces an earlier one."""
+        return tuple({mark.idea: mark for mark in self.marks if mark.from_set <= number}.values())
 
     def of_size(self, papers: int) -> Self:
         return self.model_copy(update={"papers": papers})
