@@ -8,7 +8,7 @@ import polars as pl
 from ..methods.statistics.topic_means import families
 from ..models.calls import Calls
 from ..stages.attribution.controls import attribute_controls, rescore_sample, score_decoys, with_expected_dtypes
-from ..stages.attribution.groups import IdeaGroup, chosen_groups, control_groups, scored_groups
+from ..stages.attribution.groups import IdeaGroup, chosen_groups, control_groups, listed_groups, scored_groups
 from ..stages.attribution.popularity import follow_popularity
 from ..stages.attribution.reported_sources import compare_reports, report_sources, strongest_sources
 from ..stages.attribution.scoring import attribute_ideas, token_rows
@@ -45,8 +45,9 @@ Groups = Annotated[list[IdeaGroup], chosen_groups]
 
 
 @table_asset(ATTRIBUTED_IDEAS)
-def attributed_ideas(calls: Calls, groups: Groups) -> pl.DataFrame:
-    return attribute_ideas(calls, groups)
+def attributed_ideas(study: Study, calls: Calls, groups: Groups, shortlist: pl.DataFrame) -> pl.DataFrame:
+    listed_only = study.attribution and study.attribution.listed_only
+    return attribute_ideas(calls, listed_groups(groups, shortlist) if listed_only else groups)
 
 
 @table_asset(TOKEN_ATTRIBUTIONS)

@@ -256,6 +256,8 @@ class Study(Section):
         if self.citation_audit:
             self.citation_audit.require_fit(self.corpus)
         self.rating.require_fit(self.judging, self.idea_sets is not None, None if self.imports else self.topics)
+        if self.attribution and self.attribution.listed_only and not self.shortlist:
+            raise ValueError("attribution.listed_only: needs a `shortlist`")
         if self.shortlist and not (self.generators and self.draws_literature):
             raise ValueError("shortlist: needs `generators`, and a strategy that shows them papers")
         for comparison in self.comparisons:

@@ -187,6 +187,12 @@ def _imported_groups(
         yield IdeaGroup(None, weights or proxy, bool(proxy and not weights), shown[name], show, members)
 
 
+def listed_groups(groups: Iterable[IdeaGroup], shortlist: pl.DataFrame) -> list[IdeaGroup]:
+    listed = set(shortlist.drop_nulls("number")["idea_id"])
+    narrowed = (group.only(m for m in group.members if m.idea["idea_id"] in listed) for group in groups)
+    return [group for group in narrowed if group.members]
+
+
 def scored_groups(groups: Iterable[IdeaGroup], attributed_ideas: pl.DataFrame) -> list[IdeaGroup]:
     """The ideas that were attributed, labelled as they were then."""
     proxies = dict(attributed_ideas.filter(status="ok").select("idea_id", "proxy").iter_rows())

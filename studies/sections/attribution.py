@@ -55,6 +55,8 @@ class Attribution(Section):
     """The topics whose ideas are attributed: their names, or the size of a seeded sample. If unset, all."""
     per_set: Annotated[Count, Field(le=1000)] | None = None
     """Ideas attributed in each group; if unset, `ideas.per_set`. Any beyond that are written for attribution alone."""
+    listed_only: bool = False
+    """Attributes only the ideas on the `shortlist`, and not those that were dropped or came too late for it."""
     proxy: OpenModel | None = None
     """An `hf` model that scores the ideas of generators with closed weights. Its scores are labelled as a proxy's."""
     shuffles: int = Field(default=0, ge=0, le=200, strict=True)
