@@ -271,7 +271,7 @@ def _fill(
                 watch.require_working()
                 missing = _through_batches(calls, spec, digest(identity), {key: requests[key] for key in missing}, see)
             if missing:
-                calls.writer(spec).answer({key: requests[key] for key in missing}, keep)
+                calls.answer(spec, {key: requests[key] for key in missing}, keep)
         except Exception as error:
             return dict.fromkeys(missing, outage(error)) | failures
     return failures

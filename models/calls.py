@@ -4,7 +4,7 @@ import os
 import shutil
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -19,7 +19,7 @@ from ..warehouse.ledger import Account, Entry, Ledger, digest
 from .call_kinds import CallKinds
 from .cluster.connection import Cluster, RemoteModel
 from .identity import Identities
-from .interface import Embedder, Failure, Scorer, Writer
+from .interface import Embedder, Failure, Growing, Reply, Request, Scorer, Writer
 from .loaded import LoadedModels
 from .prices import price_of
 from .served.faults import CallError
@@ -62,6 +62,7 @@ class Calls:
 
     A dry run supposes that replies fill their cap, unless it is to be `typical`. It may also note `kinds`.
     An interrupt waits up to `grace_seconds` for the calls in flight, which are paid for.
+    `growing` sees the replies of an `hf` model in this process while they are written.
     """
 
     home: Home
@@ -80,6 +81,7 @@ class Calls:
     typical: bool = False
     kinds: CallKinds | None = None
     grace_seconds: float = GRACE_SECONDS
+    growing: Growing | None = None
 
     @contextmanager
     def missing(
@@ -139,6 +141,14 @@ class Calls:
             self.problems.append(
                 f"{spec.title}: {count:,} of {asked:,} calls {ended} as {status}: {detail.rstrip('.')}."
             )
+
+    def answer(
+        self, spec: ModelSpec, requests: Mapping[str, Request], keep: Callable[[str, Reply | Failure], None]
+    ) -> None:
+        if self.growing and spec.provider.opens_weights and not self.cluster:
+            self.loaded.language_model(*self._pinned(spec)).answer(requests, keep, self.growing)
+        else:
+            self.writer(spec).answer(requests, keep)
 
     def writer(self, spec: ModelSpec) -> Writer:
         if not spec.is_served:

@@ -9,11 +9,12 @@ from jinja2 import TemplateError
 
 from ..studies.model_spec import ModelSpec
 from .attribution import leave_one_out_on, log_probabilities
-from .interface import ChatVariables, Failure, Measure, Reply, Request, Response, ScoredPrompt, TokenScores
+from .interface import ChatVariables, Failure, Growing, Measure, Reply, Request, Response, ScoredPrompt, TokenScores
 from .local.chat_tokens import ChatTokens, tokens_and_spans
 from .local.draft import ReplyDraft, TextDraft
 from .local.engine.architecture import context_length
 from .local.engine.choice import Engines, NoMemoryError
+from .local.engine.int8 import precision_of
 from .local.engine.protocol import OVERFLOW, Engine, overflowed
 from .local.judging import JudgeCall, ScoreTokens, judge
 from .local.loading import load_causal_model, loading
@@ -35,7 +36,12 @@ class LocalModel:
         self._engines = Engines(self._model, spec.memory_gb)
         self._too_long = partial(exceeds_context, spec.title, spec.context_length or context_length(self._model.config))
 
-    def answer(self, requests: Mapping[str, Request], keep: Callable[[str, Reply | Failure], None]) -> None:
+    def answer(
+        self,
+        requests: Mapping[str, Request],
+        keep: Callable[[str, Reply | Failure], None],
+        growing: Growing | None = None,
+    ) -> None:
         thinking = Thinking(self._chat, self._spec) if self._spec.thinks else None
         tokenized = cache(lambda prompt: tuple(self._chat.prompt(prompt, thinking.variables if thinking else None)))
         scales = cache(lambda fields: ScoreTokens(self._chat, fields))
@@ -61,10 +67,14 @@ class LocalModel:
         for call in sorted(fitting, key=lambda call: -call.most_tokens):
             calls[self._engines.within_memory(partial(self._engines.for_length, call.most_tokens))][call.key] = call
         for engine, own in calls.items():
-            self._finish(engine, own, keep)
+            self._finish(engine, own, keep, growing)
 
     def _finish(
-        self, engine: Engine, calls: dict[str, Sample | JudgeCall], keep: Callable[[str, Reply | Failure], None]
+        self,
+        engine: Engine,
+        calls: dict[str, Sample | JudgeCall],
+        keep: Callable[[str, Reply | Failure], None],
+        growing: Growing | None,
     ) -> None:
         """A sample keeps its draft when memory runs out, and goes on from there in a smaller batch."""
 
@@ -76,7 +86,7 @@ class LocalModel:
             budget = self._engines.budget
             samples = [call for call in calls.values() if isinstance(call, Sample)]
             batch_size = budget.halved(min(self._spec.batch_size or self._spec.provider.batch_size, len(samples)))
-            write(engine, samples, done, batch_size, budget.sample_tokens)
+            write(engine, samples, done, batch_size, budget.sample_tokens, growing)
             judge(engine, [call for call in calls.values() if isinstance(call, JudgeCall)], done)
 
         self._engines.within_memory(the_rest)
@@ -111,7 +121,7 @@ class LocalModel:
                 found = leave_one_out_on(self._scoring, full, ablated, list(fitting.values()))
         except NoMemoryError as error:
             return [Failure("unavailable", str(error))] * len(responses)
-        dtype = str(self._model.dtype).removeprefix("torch.")
+        dtype = precision_of(self._model)
         slowed = self._scoring.hindrance(longest + max(map(len, fitting.values()))) if fitting else None
         for index, values in zip(fitting, found, strict=True):
             tokens, spans = located[index]

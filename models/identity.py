@@ -30,6 +30,8 @@ def loaded_as(spec: ModelSpec, commit: str | None) -> object:
 
 def accelerated(spec: ModelSpec, compute: Compute | None = None) -> bool:
     """Whether it runs on anything but a CPU. A cluster elsewhere is taken to have GPUs unless `gpus` is 0."""
+    if spec.dtype == "int8":
+        return False
     if spec.device:
         return not spec.device.startswith("cpu")
     if compute and (compute.gpus is not None or compute.ray != LOCAL):

@@ -166,6 +166,10 @@ class TokenScores:
         return self.input_tokens - len(self.token_ids)
 
 
+# Is given a request's key and its reply so far, whenever that grows or is cut back.
+Growing = Callable[[str, str], None]
+
+
 class Writer(Protocol):
     def answer(self, requests: Mapping[str, Request], keep: Callable[[str, Reply | Failure], None]) -> None:
         """Call `keep(key, result)` once per request, as soon as it ends. A key is hexadecimal and seeds its call."""

@@ -108,8 +108,11 @@ class ModelSpec(Section):
     # Set on each copy that the study's `arms` make of a generator.
     arm: SkipJsonSchema[Arm | None] = None
 
-    dtype: Annotated[Literal["float32", "bfloat16", "float16"], one_of("float32", "bfloat16", "float16")] | None = None
-    """A local model's precision. Unset, float32 on a CPU and else the checkpoint's, which vLLM halves."""
+    dtype: (
+        Annotated[Literal["float32", "bfloat16", "float16", "int8"], one_of("float32", "bfloat16", "float16", "int8")]
+        | None
+    ) = None
+    """A local model's precision; `int8` runs on the CPU. Unset, float32 on a CPU and else the checkpoint's."""
     device: Text | None = None
     """Where it runs, such as `cpu` or `cuda:1`. Unset, CUDA, else MPS, else the CPU."""
     device_map: Annotated[str, one_of("auto", "balanced", "balanced_low_0", "sequential")] | None = None
@@ -317,6 +320,12 @@ class ModelSpec(Section):
             raise ValueError(self.lacks_address)
         if self.device and self.device_map:
             raise ValueError("give `device` or `device_map`, not both")
+        if self.dtype == "int8" and self.provider.needs_gpus:
+            raise ValueError(
+                f"dtype int8 is for hf models on a CPU; name it as hf/{self.name}, or choose another dtype"
+            )
+        if self.dtype == "int8" and (self.device_map or (self.device or "cpu").partition(":")[0] != "cpu"):
+            raise ValueError("dtype int8 runs only on a CPU; remove `device` and `device_map`, or choose another dtype")
         if not self.is_served and self._folder is None:
             folder = beside_study(Path(self.name), info)
             if folder.is_dir() or folder in (info.context or {}).get("to_train", ()):

@@ -37,6 +37,10 @@ class ReplyDraft:
         self.most_tokens = min(unbounded, sampling.max_tokens or unbounded)
         self._open(0)
 
+    @property
+    def text(self) -> str:
+        return self._chat.decode(self.tokens)
+
     def take(self, candidates: Iterable[int]) -> None:
         """Continue with the first acceptable candidate for the next token."""
         if not any(self._accept(token) for token in candidates):
@@ -45,7 +49,7 @@ class ReplyDraft:
     def reply(self, prompt_tokens: int) -> Reply:
         assert self.finish
         tokens = tuple(self.tokens)
-        return Reply(self._chat.decode(tokens), "fields", self.finish, prompt_tokens, len(tokens), tokens)
+        return Reply(self.text, "fields", self.finish, prompt_tokens, len(tokens), tokens)
 
     def _open(self, index: int) -> None:
         if index == len(self._fields):
@@ -155,6 +159,10 @@ class TextDraft:
         self.finish: Literal["stop", "length"] | None = None
         self.most_tokens = len(lead) + (sampling.max_tokens or DEFAULT_FIELD_TOKENS)
 
+    @property
+    def text(self) -> str:
+        return self._chat.decode(self.tokens[self._lead :])
+
     def take(self, candidates: Iterable[int]) -> None:
         chat, has_begun = self._chat, len(self.tokens) > self._lead
         token = next(one for one in candidates if one < chat.size and (has_begun or one not in chat.control))
@@ -168,7 +176,7 @@ class TextDraft:
     def reply(self, prompt_tokens: int) -> Reply:
         assert self.finish
         tokens = tuple(self.tokens[self._lead :])
-        return Reply(self._chat.decode(tokens), "text", self.finish, prompt_tokens + self._lead, len(tokens), tokens)
+        return Reply(self.text, "text", self.finish, prompt_tokens + self._lead, len(tokens), tokens)
 
 
 def is_numbers(value: str, field: Field) -> bool:

@@ -8,6 +8,7 @@ from itertools import islice
 import numpy as np
 from sentence_transformers import SentenceTransformer
 
+from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
 from ..interface import Vectors
 from .loading import device_of, dtype_of, loading, source_of
@@ -19,6 +20,8 @@ class LocalEmbedder:
     """A text longer than the model's window is the mean of its pieces' unit vectors, weighted by their tokens."""
 
     def __init__(self, spec: ModelSpec, revision: str | None) -> None:
+        if spec.dtype == "int8":
+            raise IdeatraceError(f"{spec.model} cannot embed in int8, which is for language models; remove `dtype`")
         device = device_of(spec)
         with loading(spec):
             self._model = SentenceTransformer(

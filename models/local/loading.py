@@ -12,6 +12,7 @@ import transformers
 from ...studies.errors import IdeatraceError
 from ...studies.model_spec import ModelSpec
 from .engine.devices import best_device
+from .engine.int8 import obstacle_to_int8, to_int8
 
 
 def source_of(spec: ModelSpec) -> str:
@@ -19,6 +20,8 @@ def source_of(spec: ModelSpec) -> str:
 
 
 def device_of(spec: ModelSpec) -> torch.device:
+    if spec.dtype == "int8":
+        return torch.device("cpu")
     if spec.device is None:
         return best_device()
     try:
@@ -31,6 +34,9 @@ def device_of(spec: ModelSpec) -> torch.device:
 
 
 def dtype_of(spec: ModelSpec, device: torch.device) -> torch.dtype | str:
+    """What it is loaded in. For int8 that is the checkpoint's, which is then read from its file with no copy."""
+    if spec.dtype == "int8":
+        return "auto"
     if spec.dtype:
         return getattr(torch, spec.dtype)
     return torch.float32 if device.type == "cpu" else "auto"
@@ -70,6 +76,10 @@ def load_causal_model(spec: ModelSpec, revision: str | None) -> tuple[Any, Any]:
                 f"{spec.model} is not a whole text-generating model: its checkpoint lacks "
                 f"{len(missing)} weights, such as {missing[0]}"
             )
+        if spec.dtype == "int8":
+            if reason := obstacle_to_int8(model):
+                raise IdeatraceError(f"{spec.model} cannot run in int8: {reason}; choose another `dtype`")
+            to_int8(model)
         return model.eval(), load_tokenizer(spec, revision)
 
 

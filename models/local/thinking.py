@@ -98,6 +98,11 @@ class ThinkingDraft:
         return [self._prompt_end, *self._thought.tokens, *(self._draft.tokens if self._answering else ())]
 
     @property
+    def text(self) -> str:
+        """Of the answer alone."""
+        return self._draft.text if self._answering else ""
+
+    @property
     def finish(self) -> Literal["stop", "length"] | None:
         return self._draft.finish if self._answering else self._thought.finish
 

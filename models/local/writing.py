@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from ..interface import Failure, Reply, Sampling
+from ..interface import Failure, Growing, Reply, Sampling
 from .draft import ReplyDraft, TextDraft
 from .engine.protocol import OVERFLOW, Engine, overflowed
 from .thinking import ThinkingDraft
@@ -70,6 +70,7 @@ def write(
     keep: Callable[[str, Reply | Failure], None],
     batch_size: int,
     cache_tokens: int,
+    growing: Growing | None = None,
 ) -> None:
     """A waiting sample joins as soon as there is room: at most `batch_size` run, within `cache_tokens` at worst."""
     # Sorted, samples with one prompt sit together and attend to it in one call.
@@ -88,7 +89,10 @@ def write(
                 if overflowed(logits[sample.key]):
                     keep(sample.key, OVERFLOW)
                     continue
+                before = growing and draft.text
                 draft.take(sample.sampler.candidates(logits[sample.key]))
+                if growing and (text := draft.text) != before:
+                    growing(sample.key, text)
             if draft.finish:
                 keep(sample.key, draft.reply(len(sample.prompt)))
             else:

@@ -12,6 +12,7 @@ from ....studies.errors import IdeatraceError
 from .architecture import device_of_inputs, is_tested, obstacle
 from .devices import MemoryBudget, out_of_memory, release
 from .head import Head
+from .int8 import fine_forwards
 from .patching import Forwards, ModelPatch, packed_forwards
 from .protocol import Engine, Reading
 from .shared_prefix import SharedPrefixEngine
@@ -40,9 +41,12 @@ class Engines:
         self._name = model.config.name_or_path or type(model).__name__
         self._matched_up_to = _SHORT
         self._differs_from: int | None = None
+        self._fine = fine_forwards(model)
 
     def for_scoring(self) -> "Engines":
         """For attribution, which subtracts nearly equal numbers: in float32 arithmetic, where that can be had."""
+        if self._fine:
+            return Engines(self.model, self._memory_gb, widened=True)
         if not widens(self.model, device_of_inputs(self.model)):
             return self
         try:
@@ -131,21 +135,29 @@ class Engines:
 
     @cached_property
     def _forwards(self) -> Forwards:
+        if self._fine:
+            return self._fine if self.budget.widened else {}
         return packed_forwards(self.model, self.budget.spare_bytes)
 
     def _reads_and_writes(self, engine: Engine) -> bool:
         return self._matches(self._trial_reading, engine) and self._matches(self._trial_decoding, engine)
 
     def _matches(self, trial: Callable[[Engine], Tensor], engine: Engine) -> bool:
-        expected = trial(self._plain)
+        # Rounding to 8 bits would hide a fault, and turns the least difference into one as large as its own.
+        finely = ModelPatch(self.model, self._fine)
+        with finely():
+            expected = trial(self._plain)
         try:
-            actual = trial(engine).to(expected.device)
+            with finely():
+                actual = trial(engine).to(expected.device)
         except Exception as error:
             if out_of_memory(error):
                 raise
             logger.debug("%s cannot run this model", type(engine).__name__, exc_info=True)
             return False
-        rounding = max(1e-3 if self.budget.widened else 1e-4, 16 * torch.finfo(self.budget.dtype).eps)
+        rounding = max(
+            5e-3 if self._fine else 1e-3 if self.budget.widened else 1e-4, 16 * torch.finfo(self.budget.dtype).eps
+        )
         # An offset common to all logits changes no probability, and must not widen the tolerance.
         actual, expected = (logits - logits.mean(-1, keepdim=True) for logits in (actual, expected))
         return actual.shape == expected.shape and bool((actual - expected).norm() <= rounding * expected.norm())
