@@ -222,7 +222,7 @@ def _not_set(spec: ModelSpec, request: Request, reply: Reply) -> tuple[str, ...]
 
 def _keys(identity: object, request: Request, seed: int) -> Callable[[int], str]:
     """The ledger's key of each attempt."""
-    fields = [(field.name, field.label, field.kind, field.low, field.high) for field in request.fields]
+    fields = [(field.name, field.label, field.kind, field.low, field.high, *field.openings) for field in request.fields]
     sampling = without_unset(vars(request.sampling))
     return digests("reply", identity, request.prompt, fields, sampling, seed, request.draw)
 

@@ -37,6 +37,7 @@ class Field:
     `score` is a whole number from `low` to `high`, and `numbers` is any number of such, or none.
     Only field by field, `title` is a line that a question mark does not end, and `whole` is a written number
     from `low` to `high`. Only in JSON, `references` is a list of numbered works, and is a reply's one field.
+    Field by field, prose with `openings` has one sentence for each, and we write those first words.
     """
 
     name: str
@@ -44,6 +45,7 @@ class Field:
     kind: Literal["line", "sentences", "list", "score", "numbers", "title", "whole", "references"]
     low: int = 0
     high: int = 0
+    openings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

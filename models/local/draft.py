@@ -65,6 +65,17 @@ class ReplyDraft:
             self._value = ""
             self._sentences = 0
             self._last_whole: list[int] | None = None
+            self._openings = list(self._field.openings)
+            self._begin_sentence()
+
+    def _begin_sentence(self) -> bool:
+        """False if the field has no opening left, or no room for it."""
+        opening = self._chat.following(f" {self._openings.pop(0)}") if self._openings else []
+        if not opening or len(self.tokens) + len(opening) >= self._limit:
+            return False
+        self.tokens = self.tokens + opening
+        self._value = self._value_of(self.tokens)
+        return True
 
     def _accept(self, token: int) -> bool:
         if token >= self._chat.size:
@@ -83,7 +94,7 @@ class ReplyDraft:
         goes_on = self._field.kind == "title" and self._value.endswith(("?", "!"))
         if not goes_on and ends_sentence(self._value, piece) and (whole := self._ending_with("")):
             self._sentences += 1
-            if self._field.kind != "sentences" or self._sentences >= self._sentence_limit:
+            if self._field.kind != "sentences" or self._field.openings or self._sentences >= self._sentence_limit:
                 return self._close(whole)
             self._last_whole = whole
         elif self._field.kind in ("list", "numbers") and "," in piece:
@@ -139,11 +150,13 @@ class ReplyDraft:
     def _close(self, tokens: list[int] | None) -> bool:
         if tokens is None:
             return False
-        self.tokens = tokens
-        self._open(self._index + 1)
+        self.tokens = self._last_whole = tokens
+        if not self._begin_sentence():
+            self._open(self._index + 1)
         return True
 
     def _fall_back(self) -> None:
+        self._openings = []
         if not self._close(self._last_whole):
             self.finish = "length"
 
