@@ -10,6 +10,7 @@ from ..models.calls import Calls
 from ..models.embedding import embed, planned_embeddings
 from ..stages.attribution import plan_steering
 from ..stages.corpus import own_corpus
+from ..stages.ideas.closest_papers import find_closest
 from ..stages.ideas.generation import generate_ideas, generators_version, idea_views, with_stand_ins
 from ..stages.ideas.generator_checks import check_generators
 from ..stages.ideas.importing import load_imports
@@ -19,6 +20,7 @@ from ..stages.ideas.shortlist import choose_shortlist
 from ..studies.schema import Study
 from ..warehouse.rows import Rows
 from ..warehouse.tables.ideas import (
+    CLOSEST_PAPERS,
     GENERATOR_CHECKS,
     GENERATOR_FAMILIES,
     IDEA_EMBEDDINGS,
@@ -90,6 +92,13 @@ def shortlist(
     study: Study, calls: Calls, ideas: pl.DataFrame, idea_embeddings: Rows, paper_embeddings: pl.DataFrame
 ) -> pl.DataFrame:
     return choose_shortlist(study, calls, ideas, paper_embeddings)
+
+
+@table_asset(CLOSEST_PAPERS)
+def closest_papers(
+    study: Study, calls: Calls, shortlist: pl.DataFrame, ideas: pl.DataFrame, paper_embeddings: pl.DataFrame
+) -> pl.DataFrame:
+    return find_closest(study, calls, shortlist, ideas, paper_embeddings)
 
 
 @table_asset(GENERATOR_FAMILIES)

@@ -2,7 +2,7 @@
 
 import re
 
-_MARKDOWN = re.compile(r"[\\`*_\[\]<>&#|~$!]|(?<=www)\.|:(?=//)|@")
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>&#|~$!^{]|(?<=www)\.|:(?=//)|@")
 # After the `\\` that ends a table's row, a bracket or a star would be read as its argument.
 _LATEX = str.maketrans(
     {sign: rf"\{sign}" for sign in "&%$#_{}"}

@@ -1,6 +1,5 @@
 """`ideatrace ideate`: writes a study, shows its ideas as they come, and then runs it."""
 
-import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -17,12 +16,11 @@ from ...assets.graph import recipes
 from ...models.calls import Calls
 from ...models.study_calls import study_calls
 from ...report.elements.wording import STARTER
-from ...report.ideas.shortlist import Entry, entries, markdown, plain_text
+from ...report.ideas.terminal_text import idea_text, prior_work_text, sources_text
 from ...stages.corpus.assembly import frozen_corpus
 from ...stages.ideate.listing import EmbeddedLibrary, check_method, embed_library, list_ideas
 from ...stages.running.upgrades import may_cost_more, note_run
 from ...studies.errors import IdeatraceError, counted
-from ...studies.escaping import as_markdown
 from ...studies.ideation import SMALL_MODEL, IdeationRequest, checked, raise_count, save_study, study_settings
 from ...studies.schema import Study
 from ...warehouse.activity import Activity
@@ -31,7 +29,8 @@ from ...warehouse.ledger import Ledger
 from ...warehouse.records.ideations import Ideation
 from ..progress import watching, watching_library
 from ..study_files import open_to_run
-from ..terminal import printable, show, tell
+from ..terminal import show, tell
+from .ideate_outputs import Outputs
 from .run import run_study
 
 HARVEST_DAYS = 30
@@ -134,6 +133,7 @@ def _write_ideas(home: Home, path: Path, ideation: Ideation, count: int, more: b
         notes = [*(note for note in read if note.startswith("Left out")), *_notes(study, library)]
         for note in notes:
             tell(f"Note: {note}")
+        outputs = Outputs(study, calls, ideation, library, notes)
         sets = max(1, min(study.retrieval.sets, len(skipped) // study.ideas.per_set))
         while True:
             tell(f"Writing from set {sets:,} of papers; {given:,} of {counted(count, 'idea')} so far.")
@@ -142,11 +142,12 @@ def _write_ideas(home: Home, path: Path, ideation: Ideation, count: int, more: b
                 ideas, shortlist, behind = list_ideas(study, recipes(), calls, library, sets, drawn)
             except IdeatraceError as error:
                 raise IdeatraceError(f"{error}\nThe finished calls are kept: add --more to go on.") from None
-            found = entries(shortlist, behind, ideas, library.papers)
+            found = outputs.entries(shortlist, ideas, behind)
             new = [entry for entry in found if entry.idea_id not in skipped][: count - given]
             for entry in new:
                 raise_count(path, "shortlist", "ideas", entry.number)
-                _hand_over(home, path.stem, ideation, entry, notes)
+                show("\n".join([idea_text(entry), prior_work_text(entry), sources_text(entry)]))
+                outputs.save([entry])
                 skipped.add(entry.idea_id)
             given += len(new)
             barren = 0 if new or sets <= study.retrieval.sets else barren + 1
@@ -174,19 +175,3 @@ def _notes(study: Study, library: EmbeddedLibrary) -> Iterator[str]:
         yield f"Working from titles alone for the {counted(bare, 'paper')} without an abstract.{offer}"
     if any(generator.model == SMALL_MODEL for generator in study.generators):
         yield "The default model is very small, and its ideas are rough. Name a stronger one with --model."
-
-
-def _hand_over(home: Home, name: str, ideation: Ideation, entry: Entry, notes: list[str]) -> None:
-    """The Markdown file is only added to, so it keeps earlier ideas and a reader's own remarks."""
-    file = home.report(name).with_suffix(".md")
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with file.open("a+", encoding="utf-8", errors="replace") as page:
-        page.seek(0)
-        if not (earlier := page.read()):
-            page.write(printable("\n\n".join([f"# {as_markdown(entry.topic)}", *map(as_markdown, notes)]) + "\n"))
-        if entry.idea_id not in earlier:
-            page.write(printable(f"\n{markdown(entry)}"))
-    show(plain_text(entry, min(100, max(40, shutil.get_terminal_size().columns))))
-    if entry.idea_id not in ideation.shown:
-        ideation.shown.append(entry.idea_id)
-        ideation.save(home)

@@ -1,76 +1,132 @@
-"""The shortlist for a reader: in the report, as Markdown and as plain text."""
+"""The shortlist for a reader: each idea with the papers that it was shown, and its closest prior work."""
 
-import textwrap
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import quote, urlencode
 
 import polars as pl
 
 from ...sources.fields.identifiers import arxiv_id
-from ...studies.escaping import as_markdown
 from ...studies.sections.ideas import COMPONENTS
+from ...warehouse.records.named_papers import Search
 from ..elements.numbers import number
 from ..elements.study_view import StudyView
-from ..elements.wording import spaced
+from ..elements.wording import listed, spaced
+
+PART_NAMES = tuple(map(spaced, COMPONENTS))
+CLOSEST_HEADING = "Closest in the library, by similarity"
 
 
 @dataclass(frozen=True)
 class Cited:
-    """`figure` is its evidence or its similarity, as shown, or empty."""
+    """`figure` is its evidence or its similarity, as shown, or empty. `remark` follows its title."""
 
+    paper_id: str
     title: str
     link: str
-    figure: str
+    figure: str = ""
+    remark: str = ""
+
+
+# Papers under headings. A heading without any is a whole sentence.
+PaperLists = dict[str, list[Cited]]
 
 
 @dataclass(frozen=True)
 class Entry:
-    """`papers` are those that its generator was shown, under headings."""
+    """`papers` are those that its generator was shown. Until it is `attributed`, nothing more is said of them."""
 
     idea_id: str
     topic: str
     number: int
     title: str
     parts: dict[str, str]
-    papers: dict[str, list[Cited]]
-    closest: Cited
+    papers: PaperLists
+    attributed: bool
+    closest: list[Cited]
+    found: PaperLists = field(default_factory=dict)
+
+    @property
+    def prior_work(self) -> PaperLists:
+        return {CLOSEST_HEADING: self.closest} | self.found
 
 
 def listed_entries(view: StudyView) -> list[Entry]:
     if not view.has("shortlist_papers"):
         return []
     ideas = view.query("from ideas semi join shortlist using (study, idea_id) where study = $study")
-    papers = view.query(
-        """from papers where study = $study and paper_id in (
-               select paper_id from shortlist_papers where study = $study
-               union select closest_paper_id from shortlist where study = $study)"""
+    # Results that an earlier release published have only the closest paper of all.
+    closest = view.query(
+        """select idea_id, rank, paper_id, similarity from closest_papers where study = $study
+           union all select idea_id, 1, closest_paper_id, closest_similarity
+           from shortlist anti join closest_papers using (study, idea_id) where study = $study and number > 0"""
     )
-    return entries(view["shortlist"], view["shortlist_papers"], ideas, papers)
+    named = [*view["shortlist_papers"]["paper_id"], *closest["paper_id"]]
+    papers = view.query("from papers where study = $study and paper_id in (select unnest($named))", named=named)
+    return entries(view["shortlist"], ideas, view["shortlist_papers"], closest, papers, PART_NAMES)
 
 
-def entries(shortlist: pl.DataFrame, behind: pl.DataFrame, ideas: pl.DataFrame, papers: pl.DataFrame) -> list[Entry]:
-    named = papers.filter(pl.col("paper_id").is_in([*behind["paper_id"], *shortlist["closest_paper_id"]]))
-    by_id = {row["paper_id"]: row for row in named.with_columns(arxiv=arxiv_id(pl.col("paper_id"))).to_dicts()}
-    listed = shortlist.drop_nulls("number").join(ideas.drop("topic"), on="idea_id").sort("topic", "number")
+def entries(
+    shortlist: pl.DataFrame,
+    ideas: pl.DataFrame,
+    shown: pl.DataFrame,
+    closest: pl.DataFrame,
+    papers: pl.DataFrame,
+    part_names: Sequence[str],
+) -> list[Entry]:
+    """`shown` is `shortlist_papers` or, before attribution, `literature_sets`."""
+    attributed = "idea_id" in shown.columns
+    named = citable(papers.filter(pl.col("paper_id").is_in([*shown["paper_id"], *closest["paper_id"]])))
+    numbered = shortlist.drop_nulls("number").join(ideas.drop("topic"), on="idea_id").sort("topic", "number")
     found = []
-    for idea in listed.to_dicts():
-        shown = behind.filter(idea_id=idea["idea_id"]).sort("evidence", "similarity", descending=True).to_dicts()
+    for idea in numbered.to_dicts():
+        if attributed:
+            own = shown.filter(idea_id=idea["idea_id"]).sort("evidence", "similarity", descending=True)
+            lists = _under_headings(own.to_dicts(), named)
+        else:
+            own = shown.filter(set_id=idea["set_id"]).sort("position")
+            lists = {"It was shown": [named[paper_id] for paper_id in own["paper_id"]]}
+        nearest = closest.filter(idea_id=idea["idea_id"]).sort("rank").select("paper_id", "similarity").rows()
         found.append(
             Entry(
                 *(idea[name] for name in ("idea_id", "topic", "number")),
-                title=_line(idea["title"]),
-                parts={spaced(name).capitalize(): _line(idea[name]) for name in COMPONENTS},
-                papers=_under_headings(shown, by_id),
-                closest=_cited(by_id[idea["closest_paper_id"]], number(idea["closest_similarity"], 2)),
+                title=one_line(idea["title"]),
+                parts={name: one_line(idea[part]) for name, part in zip(part_names, COMPONENTS, strict=True)},
+                papers=lists,
+                attributed=attributed,
+                closest=[
+                    replace(
+                        named[one], figure=number(cosine, 2), remark="shown to the model" * (one in own["paper_id"])
+                    )
+                    for one, cosine in nearest
+                ],
             )
         )
     return found
 
 
-def _under_headings(shown: list[dict[str, Any]], papers: dict[str, dict[str, Any]]) -> dict[str, list[Cited]]:
+def with_searches(shortlist: Iterable[Entry], searches: Mapping[str, Search]) -> list[Entry]:
+    return [replace(one, found=_found(searches[one.idea_id])) if one.idea_id in searches else one for one in shortlist]
+
+
+def _found(search: Search) -> PaperLists:
+    lists: PaperLists = {}
+    if search.papers:
+        named = citable(pl.DataFrame([one.model_dump() for one in search.papers]))
+        lists[f"Closest in {listed(search.answered)}, beyond the library"] = [
+            replace(named[one.paper_id], figure=number(one.similarity, 2)) for one in search.papers
+        ]
+    elif search.answered:
+        lists[f"A search of {listed(search.answered)} found nothing beyond the library."] = []
+    if search.failed:
+        lists[f"The search of {listed(search.failed)} did not finish, so it may hold closer work."] = []
+    return lists
+
+
+def _under_headings(shown: list[dict[str, Any]], named: Mapping[str, Cited]) -> PaperLists:
     """A paper that is not traced has no figure, since that would be noise."""
-    listed: dict[str, list[Cited]] = {}
+    lists: PaperLists = {}
     for row in shown:
         proxy = f", as far as the proxy {row['scorer']} tells" if row["proxy"] else ""
         if row["traced"] is None:
@@ -80,47 +136,23 @@ def _under_headings(shown: list[dict[str, Any]], papers: dict[str, dict[str, Any
             heading, figure = f"Drew on{proxy} (evidence in nats)", number(row["evidence"], 0)
         else:
             heading, figure = "Also shown" if shown[0]["traced"] else f"No paper stands out{proxy}. It was shown", ""
-        listed.setdefault(heading, []).append(_cited(papers[row["paper_id"]], figure))
-    return listed
+        lists.setdefault(heading, []).append(replace(named[row["paper_id"]], figure=figure))
+    return lists
 
 
-def _line(text: str) -> str:
+def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def _cited(paper: dict[str, Any], figure: str) -> Cited:
-    """A paper with neither an arXiv id nor a DOI links to a search for its title."""
-    link = f"https://www.semanticscholar.org/search?{urlencode({'q': paper['title']})}"
-    if paper["arxiv"] or paper["doi"]:
-        link = f"https://arxiv.org/abs/{paper['arxiv']}" if paper["arxiv"] else f"https://doi.org/{quote(paper['doi'])}"
-    year = f" ({paper['published'].year})" if paper["published"] else ""
-    return Cited(_line(paper["title"]) + year, link, figure)
-
-
-def markdown(entry: Entry) -> str:
-    def link(paper: Cited) -> str:
-        return f"[{as_markdown(paper.title)}]({paper.link})"
-
-    blocks = [f"## {entry.number}. {as_markdown(entry.title)}", f"<!-- {entry.idea_id} -->"]
-    blocks += [f"**{name}.** {as_markdown(text)}" for name, text in entry.parts.items()]
-    for heading, papers in entry.papers.items():
-        blocks += [
-            f"{as_markdown(heading)}:",
-            "\n".join(f"- {one.figure} ".rstrip() + f" {link(one)}" for one in papers),
-        ]
-    blocks.append(f"Closest in the library: {link(entry.closest)}, at a similarity of {entry.closest.figure}.")
-    return "\n\n".join(blocks) + "\n"
-
-
-def plain_text(entry: Entry, width: int) -> str:
-    def wrapped(text: str, first: str = "   ", later: str = "   ") -> str:
-        return textwrap.fill(text, width, initial_indent=first, subsequent_indent=later, break_on_hyphens=False)
-
-    def paper(one: Cited) -> str:
-        return f"{wrapped(one.title, f'   {one.figure:>5}  ', ' ' * 10)}\n{' ' * 10}{one.link}"
-
-    lines = [wrapped(entry.title, f"{entry.number}. ")]
-    lines += [wrapped(f"{name}: {text}") for name, text in entry.parts.items()]
-    for heading, papers in entry.papers.items():
-        lines += [wrapped(f"{heading}:"), *map(paper, papers)]
-    return "\n".join([*lines, wrapped("Closest in the library, by similarity:"), paper(entry.closest), ""])
+def citable(papers: pl.DataFrame) -> dict[str, Cited]:
+    """By `paper_id`. A paper with neither an arXiv id nor a DOI links to a search for its title."""
+    named = {}
+    for paper in papers.with_columns(arxiv=arxiv_id(pl.col("paper_id"))).to_dicts():
+        link = f"https://www.semanticscholar.org/search?{urlencode({'q': paper['title']})}"
+        if paper["arxiv"]:
+            link = f"https://arxiv.org/abs/{paper['arxiv']}"
+        elif paper["doi"]:
+            link = f"https://doi.org/{quote(paper['doi'])}"
+        year = f" ({paper['published'].year})" if paper["published"] else ""
+        named[paper["paper_id"]] = Cited(paper["paper_id"], one_line(paper["title"]) + year, link)
+    return named

@@ -100,6 +100,8 @@ class Sheet:
     notes: tuple[str, ...] = ()
     # Whether `id` holds an exporter's numbers, of which one work may have several.
     accessions: bool = False
+    # Whether the rows are the entries of a BibTeX file, which may go by any extension.
+    is_bibtex: bool = False
 
     def text(self, column: str) -> pl.Series:
         """A cleaned column; all null if the file lacks it."""

@@ -68,7 +68,7 @@ def read_bibtex(path: Path, text: TextIO) -> Sheet:
             return Entry(entry.line, cite_key=entry.key, written=entry.raw, fault=entry.fault)
         return replace(_entry(entry.line, _inherited(entry.fields, by_key) | entry.fields), cite_key=entry.key)
 
-    return sheet_of(path, map(row, entries), notes=notes)
+    return replace(sheet_of(path, map(row, entries), notes=notes), is_bibtex=True)
 
 
 def written_entries(source: str, macros: dict[str, str] | None = None) -> list[WrittenEntry]:

@@ -30,6 +30,7 @@ class Entry:
     """`mentions` is text that may give the entry's own arXiv id; `published` is what `loose_date` returns.
 
     `doi_inferred` marks a DOI from a note, or from a field that is meant for something else.
+    `cite_key` is BibTeX's key, and `given_key` what another format has in its place.
     An entry that cannot be parsed has only its `cite_key`, its text as `written`, and the `fault`.
     """
 
@@ -45,6 +46,7 @@ class Entry:
     mentions: str | None = None
     citation_count: str | None = None
     cite_key: str | None = None
+    given_key: str | None = None
     written: str | None = None
     fault: str | None = None
 

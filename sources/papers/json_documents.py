@@ -117,6 +117,7 @@ def _entry(path: Path, number: int, item: dict[str, Any]) -> Entry:
             [*map(text, ("url", "number", "archive_location", "container-title", "id")), own_mentions(note)]
         ),
         citation_count=text("is-referenced-by-count") or None,
+        given_key=text("citation-key", "citationkey", "id") or None,
     )
 
 

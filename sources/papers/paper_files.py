@@ -113,6 +113,22 @@ def read_papers(path: Path, notes: list[str]) -> pl.DataFrame:
     return _records(read_rows(path), notes).select(RECORD.names())
 
 
+def read_keyed(path: Path) -> pl.DataFrame:
+    """The file's records, each with its `row` among all of the file's, from 0, its citation `key`, and `is_bibtex`."""
+    sheet = read_rows(path, given_key=("citation_key", "cite_key", "bibtex_key", "bib_key"))
+    # Better BibTeX pins a key in Zotero's field Extra.
+    pinned = sheet.text("extra").str.extract(r"(?i)(?:^| )(?:citation[ -]key|bibtex): *(\S+)", 1)
+    keys = sheet.text("cite_key").fill_null(sheet.text("given_key")).fill_null(pinned)
+    titled = (
+        pl.DataFrame({"key": keys, "is_bibtex": sheet.is_bibtex})
+        .with_row_index("row")
+        .filter(sheet.text("title").is_not_null())
+    )
+    records = _records(sheet, []).select(RECORD.names())
+    # A row of totals is the last.
+    return records.hstack(titled.head(records.height))
+
+
 def read_cited(path: Path) -> Links | None:
     """The references with a DOI or an arXiv id that a Web of Science export lists; None for any other file."""
     if path.suffix.lower() not in WORKBOOKS and not _may_list_references(path):

@@ -27,6 +27,7 @@ _LINKS = ("UR", "L1", "L2")
 _NUMBERS = ("AN", "M1", "VL", "SP", "IS")
 _TAGS = [
     "TY",
+    "ID",
     "AB",
     "N2",
     "AU",
@@ -93,4 +94,5 @@ def _entry(line: int, fields: dict[str, list[str]]) -> Entry:
         url=best_url(urls),
         mentions=" ".join([*urls, *every(*_VENUE), own_numbers(every(*_NUMBERS)), own_mentions(notes)]),
         citation_count=cited_count("\n".join([notes, *(value for value in every("M1") if " cites: " in value)])),
+        given_key=next(iter(every("ID")), None),
     )

@@ -1,5 +1,6 @@
 """What the generators wrote."""
 
+from .closest_papers import CLOSEST, find_closest
 from .generation import (
     Draw,
     attributed_topics,
@@ -18,6 +19,7 @@ from .own_generators import LastCall
 from .pilot import as_pilot, defer_ideas, set_lots
 
 __all__ = [
+    "CLOSEST",
     "NO_TOPIC",
     "Draw",
     "IdeaPrompt",
@@ -26,6 +28,7 @@ __all__ = [
     "attributed_topics",
     "default_prompt",
     "defer_ideas",
+    "find_closest",
     "generators_version",
     "idea_sampling",
     "idea_vectors",

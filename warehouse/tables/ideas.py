@@ -134,6 +134,21 @@ SHORTLIST = table(
     wanted=lambda study: study.shortlist is not None,
 )
 
+CLOSEST_PAPERS = table(
+    "closest_papers",
+    "One row per listed idea and each of the three papers of the corpus that are most similar to it.",
+    (
+        *known("idea_id"),
+        Column("rank", "INTEGER", "The paper's place by similarity, from 1."),
+        *known("paper_id"),
+        Column("similarity", "DOUBLE", "The cosine of the whole idea to the paper's title and abstract."),
+    ),
+    key=("idea_id", "rank"),
+    stage=Stage.ideas,
+    settings=("shortlist", "embedder"),
+    wanted=lambda study: study.shortlist is not None,
+)
+
 GENERATOR_FAMILIES = table(
     "generator_families",
     "One row per generator of the study file: its family. Families weigh equally wherever generators are pooled.",
