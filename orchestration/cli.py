@@ -14,7 +14,7 @@ from typing import Annotated
 
 import typer
 
-from ..studies.errors import describe
+from ..studies.errors import IdeatraceError, describe
 from ..warehouse.home import Home
 from ..warehouse.subjects import Stage
 from .hangups import handling, interrupt, outlive_readers
@@ -150,6 +150,14 @@ def ideate(
     least_similarity: Annotated[
         float | None, typer.Option(help="Papers less similar to the topic stay out; 0.35 by default.")
     ] = None,
+    search: Annotated[
+        bool,
+        typer.Option("--search", help="Send the ideas' keywords to Semantic Scholar and OpenAlex, for prior work."),
+    ] = False,
+    develop: Annotated[
+        int | None, typer.Option(min=1, help="Turn this idea of the last run that fits into a one-page plan.")
+    ] = None,
+    study: Annotated[str | None, typer.Option(help="For --more and --develop: the name of the run's study.")] = None,
 ) -> None:
     """Write distinct research ideas from your own papers, each with what it drew on. Needs no study."""
     from ..studies.ideation import IdeationRequest
@@ -167,8 +175,16 @@ def ideate(
         method=method,
         least_similarity=least_similarity,
         fetch_abstracts=fetch_abstracts or None,
+        study=study,
     )
-    write_ideas(_home(), request, count, more)
+    if develop:
+        from .commands.develop import develop_idea
+
+        if more or search:
+            raise IdeatraceError("--develop: it writes only a plan; give the options for ideas in another command")
+        develop_idea(_home(), request, develop)
+    else:
+        write_ideas(_home(), request, count, more, search)
 
 
 @app.command()

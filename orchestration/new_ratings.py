@@ -12,5 +12,5 @@ def publish_ratings(home: Home, study: Study) -> bool:
     """False where they must wait for the study's next run."""
     if published := republish_ratings(home, study, recipes()):
         with duckdb_files.reading(home.warehouse) as warehouse:
-            write_report(warehouse, study.name, home.report(study.name))
+            write_report(warehouse, study.name, home.report(study.name), home)
     return published

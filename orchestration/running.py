@@ -223,7 +223,7 @@ def _publish(run: StudyRun, path: Path) -> Summary:
     try:
         with publish(home, results, parts_to_keep) as warehouse:
             run.activity.begin(Task(table="report", doing="writing"))
-            summary = write_report(warehouse, study.name, home.report(study.name))
+            summary = write_report(warehouse, study.name, home.report(study.name), home)
     except (OSError, duckdb.Error) as error:
         raise IdeatraceError(
             f"the results are built and kept, but publishing them failed: {describe(error)}"

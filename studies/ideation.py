@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from .errors import IdeatraceError
 from .loading import explain
@@ -51,6 +51,8 @@ class IdeationRequest(BaseModel, frozen=True):
     method: str | None = None
     least_similarity: float | None = None
     fetch_abstracts: bool | None = None
+    # The name of an earlier run. It decides nothing, and only tells apart the runs that fit the other options.
+    study: str | None = Field(default=None, exclude=True)
 
     @property
     def name(self) -> str:

@@ -19,6 +19,8 @@ SUBJECTS = {
 PILOTED = ("ideas", "diversity", "attribution", "judging", "comparisons", "ratings")
 # Stands for the subject of the tables that describe the other tables.
 RUNS = "runs"
+# The ledger books these calls of `ideate` under names that no table has, so that `prune` keeps their results.
+IDEATE_SEARCHES, IDEATE_PLANS = "ideate_searches", "ideate_plans"
 
 
 class Stage(StrEnum):

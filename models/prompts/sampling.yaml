@@ -24,3 +24,7 @@ suggestions:
   openai: {max_tokens: 2000, max_tokens_per_item: 120}
   vllm: {max_tokens_per_item: 120}
   hf: {}
+plan:
+  openai: {max_tokens: 6000}
+  vllm: {max_tokens: 6000}
+  hf: {temperature: 0.5, top_p: 0.9, sentences: 2, field_tokens: 110, cut_fields: true}

@@ -31,6 +31,7 @@ from ..progress import watching, watching_library
 from ..study_files import open_to_run
 from ..terminal import show, tell
 from .ideate_outputs import Outputs
+from .ideate_search import search_listed
 from .run import run_study
 
 HARVEST_DAYS = 30
@@ -39,7 +40,7 @@ PATIENCE = 5
 MOST_SETS = MOST_LISTED = 1000
 
 
-def ideate(home: Home, request: IdeationRequest, count: int, more: bool) -> None:
+def ideate(home: Home, request: IdeationRequest, count: int, more: bool, search: bool = False) -> None:
     if not (request.topic or more):
         raise IdeatraceError('TOPIC: required, as in `ideatrace ideate "Machine translation"`')
     ideation = Ideation.latest(home, request) if more else Ideation.of(home, request)
@@ -50,7 +51,7 @@ def ideate(home: Home, request: IdeationRequest, count: int, more: bool) -> None
             ideation = Ideation.of(home, _begin(home, ideation.request))
         path = home.saved_study(ideation.request.name)
         with _alone(home, ideation.request.name):
-            _write_ideas(home, path, ideation, count, more)
+            _write_ideas(home, path, ideation, count, more, search)
     except KeyboardInterrupt:
         tell("Stopped. The finished calls are kept: add --more to go on.")
         raise SystemExit(130) from None
@@ -116,7 +117,7 @@ def _can_ask() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
 
 
-def _write_ideas(home: Home, path: Path, ideation: Ideation, count: int, more: bool) -> None:
+def _write_ideas(home: Home, path: Path, ideation: Ideation, count: int, more: bool, search: bool) -> None:
     study = open_to_run(home, path)
     if study.shortlist is None:
         raise IdeatraceError(f"{path}: shortlist: `ideate` counts in it; put it back")
@@ -154,6 +155,8 @@ def _write_ideas(home: Home, path: Path, ideation: Ideation, count: int, more: b
             if given == count or barren == PATIENCE or sets == MOST_SETS:
                 break
             sets += 1
+        if search:
+            search_listed(outputs, shortlist, ideas, behind)
     dropped, unusable = shortlist["duplicate_of"].count(), ideas.remove(status="ok")
     if dropped:
         show(f"Dropped so far: {counted(dropped, 'near duplicate')}.")

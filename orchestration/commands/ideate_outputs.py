@@ -10,7 +10,7 @@ import polars as pl
 from ...models.calls import Calls
 from ...report.ideas.bibliography import Bibliography
 from ...report.ideas.markdown import cited_keys, opening, with_entry
-from ...report.ideas.shortlist import PART_NAMES, Entry, entries, with_searches
+from ...report.ideas.shortlist import Entry, entries, names_of_parts, with_searches
 from ...sources.papers.arxiv_snapshot import is_snapshot
 from ...sources.papers.id_lists import is_id_list
 from ...sources.papers.own_entries import OwnFile
@@ -33,7 +33,7 @@ class Outputs:
     ideation: Ideation
     library: EmbeddedLibrary
     notes: Sequence[str] = ()
-    part_names: Sequence[str] = PART_NAMES
+    part_names: Sequence[str] | None = None
 
     @property
     def markdown(self) -> Path:
@@ -53,8 +53,8 @@ class Outputs:
         """`shown` is `shortlist_papers` or, before attribution, `literature_sets`."""
         calls = replace(self.calls, table=IDEA_EMBEDDINGS.name)
         closest = find_closest(self.study, calls, shortlist, ideas, self.library.paper_embeddings)
-        listed = entries(shortlist, ideas, shown, closest, self.library.papers, self.part_names)
-        return with_searches(listed, self.named.searches)
+        names = self.part_names or names_of_parts(self.study.ideas.form)
+        return entries(shortlist, ideas, shown, closest, self.library.papers, names)
 
     def save(self, listed: Sequence[Entry]) -> None:
         """Adds the ideas that the Markdown file lacks, renews the papers of the others, and notes all as shown."""

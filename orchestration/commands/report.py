@@ -14,5 +14,5 @@ def write_reports(home: Home, wanted: str | None) -> None:
     with duckdb_files.reading(home.warehouse) as warehouse:
         published = [name for (name,) in warehouse.execute("select study from studies order by study").fetchall()]
         for name in [study_name(wanted, published)] if wanted else published:
-            write_report(warehouse, name, home.report(name))
+            write_report(warehouse, name, home.report(name), home)
             show(str(home.report(name)))

@@ -2,7 +2,8 @@
 
 from ..elements.layout import Subject
 from .generation import extent, generation_methods, mixed_formats, outcomes_grid, unusable_ideas
-from .shortlist import Entry, listed_entries
+from .marks import IdeateRun, ideate_run
+from .shortlist import Entry, listed_entries, with_searches
 
 SUBJECT = Subject(
     sections={},
@@ -11,4 +12,4 @@ SUBJECT = Subject(
     methods={30: generation_methods},
 )
 
-__all__ = ["SUBJECT", "Entry", "listed_entries", "outcomes_grid"]
+__all__ = ["SUBJECT", "Entry", "IdeateRun", "ideate_run", "listed_entries", "outcomes_grid", "with_searches"]

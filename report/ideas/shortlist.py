@@ -7,14 +7,14 @@ from urllib.parse import quote, urlencode
 
 import polars as pl
 
+from ...models.replies.idea_form import part_names
 from ...sources.fields.identifiers import arxiv_id
-from ...studies.sections.ideas import COMPONENTS
+from ...studies.sections.ideas import COMPONENTS, Form
 from ...warehouse.records.named_papers import Search
 from ..elements.numbers import number
 from ..elements.study_view import StudyView
-from ..elements.wording import listed, spaced
+from ..elements.wording import listed
 
-PART_NAMES = tuple(map(spaced, COMPONENTS))
 CLOSEST_HEADING = "Closest in the library, by similarity"
 
 
@@ -64,7 +64,12 @@ def listed_entries(view: StudyView) -> list[Entry]:
     )
     named = [*view["shortlist_papers"]["paper_id"], *closest["paper_id"]]
     papers = view.query("from papers where study = $study and paper_id in (select unnest($named))", named=named)
-    return entries(view["shortlist"], ideas, view["shortlist_papers"], closest, papers, PART_NAMES)
+    names = names_of_parts(view.section("ideas").get("form", "standard"))
+    return entries(view["shortlist"], ideas, view["shortlist_papers"], closest, papers, names)
+
+
+def names_of_parts(form: Form) -> list[str]:
+    return list(part_names(form).values())
 
 
 def entries(
@@ -73,9 +78,9 @@ def entries(
     shown: pl.DataFrame,
     closest: pl.DataFrame,
     papers: pl.DataFrame,
-    part_names: Sequence[str],
+    names: Sequence[str],
 ) -> list[Entry]:
-    """`shown` is `shortlist_papers` or, before attribution, `literature_sets`."""
+    """`shown` is `shortlist_papers` or, before attribution, `literature_sets`. `names` are those of the parts."""
     attributed = "idea_id" in shown.columns
     named = citable(papers.filter(pl.col("paper_id").is_in([*shown["paper_id"], *closest["paper_id"]])))
     numbered = shortlist.drop_nulls("number").join(ideas.drop("topic"), on="idea_id").sort("topic", "number")
@@ -92,7 +97,7 @@ def entries(
             Entry(
                 *(idea[name] for name in ("idea_id", "topic", "number")),
                 title=one_line(idea["title"]),
-                parts={name: one_line(idea[part]) for name, part in zip(part_names, COMPONENTS, strict=True)},
+                parts={name: one_line(idea[part]) for name, part in zip(names, COMPONENTS, strict=True)},
                 papers=lists,
                 attributed=attributed,
                 closest=[

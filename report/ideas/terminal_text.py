@@ -3,7 +3,7 @@
 import shutil
 import textwrap
 
-from .shortlist import Cited, Entry, PaperLists
+from .shortlist import CLOSEST_HEADING, Cited, Entry, PaperLists
 
 _INDENT, _PAPER_INDENT = " " * 3, " " * 10
 
@@ -15,7 +15,7 @@ def idea_text(entry: Entry) -> str:
 
 def prior_work_text(entry: Entry) -> str:
     """What follows the idea's own text. It ends in an empty line."""
-    return paper_lists(entry.prior_work) + "\n"
+    return paper_lists({CLOSEST_HEADING: entry.closest}) + "\n"
 
 
 def sources_text(entry: Entry) -> str:

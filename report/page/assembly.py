@@ -16,6 +16,7 @@ import vl_convert
 from ...studies.errors import IdeatraceError
 from ...studies.escaping import as_markdown
 from ...studies.shared_files import replacing
+from ...warehouse.home import Home
 from ...warehouse.pilots import pilot_behind
 from ...warehouse.subjects import PILOTED
 from ...warehouse.user_cache import cached
@@ -69,19 +70,19 @@ def summarise(view: StudyView) -> Summary:
     return Summary(outdated, findings(view), caveats(view), list(pilot_banners(view)))
 
 
-def write_report(connection: duckdb.DuckDBPyConnection, study: str, path: Path) -> Summary:
-    """A reader of `path` sees the old report or the new one, never a part."""
+def write_report(connection: duckdb.DuckDBPyConnection, study: str, path: Path, home: Home | None = None) -> Summary:
+    """A reader of `path` sees the old report or the new one, never a part. `home` tells whether `ideate` wrote it."""
     view = StudyView(connection, study)
     if view["studies"].is_empty():
         raise IdeatraceError(f'the warehouse has no study "{study}"; run it first')
     summary = summarise(view)
-    page = render_report(view, summary)
+    page = render_report(view, summary, home and ideas.ideate_run(home, study))
     with replacing(path) as draft:
         draft.write_bytes(page.encode())
     return summary
 
 
-def render_report(view: StudyView, summary: Summary) -> str:
+def render_report(view: StudyView, summary: Summary, run: ideas.IdeateRun | None = None) -> str:
     body, kept = sections(view), kept_parts(view)
     record = view["studies"].row(0, named=True)
     is_pilot = bool(record.get("pilot"))
@@ -96,6 +97,12 @@ def render_report(view: StudyView, summary: Summary) -> str:
     uses_starter = _uses_starter(view)
     scripts = [_vega(), _text("charts.js")] if figures else []
     scripts += [_text("browser.js")] if sample.ideas else []
+    shortlist = kept["ideas"].shortlist if "ideas" in kept else ideas.listed_entries(view)
+    shortlist = ideas.with_searches(shortlist, run.searches if run else {})
+    # The numbers of an outdated list may no longer be those that the command goes by.
+    if not (run and "ideas" not in kept and any(entry.topic == run.topic for entry in shortlist)):
+        run = None
+    scripts += [_text("marks.js")] if run else []
     data = {
         "figures": figures,
         "chartWarnings": chart_warnings(view),
@@ -114,7 +121,8 @@ def render_report(view: StudyView, summary: Summary) -> str:
         banners=[*summary.pilot, *summary.outdated, *[STARTER] * uses_starter],
         findings=summary.findings,
         caveats=[caveat for caveat in summary.caveats if caveat != STARTER or not uses_starter],
-        shortlist=kept["ideas"].shortlist if "ideas" in kept else ideas.listed_entries(view),
+        shortlist=shortlist,
+        run=run,
         outdated_ideas="ideas" in kept,
         sections=body,
         sample=sample,

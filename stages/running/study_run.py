@@ -26,6 +26,7 @@ from ...warehouse.recipe import Recipe
 from ...warehouse.records.ratings import Ratings
 from ...warehouse.rows import FrameRows
 from ...warehouse.storage.lost_stores import require_stores
+from ...warehouse.subjects import IDEATE_PLANS, IDEATE_SEARCHES, Stage
 from ...warehouse.tables.judging import CALIBRATION_VERDICTS
 from ...warehouse.vectors import holds_vectors
 from ...warehouse.working_file import WorkingFile
@@ -207,6 +208,7 @@ class StudyRun:
 def spend_rows(study: Study, ledger: Ledger, recipes: Sequence[Recipe]) -> Iterator[tuple[object, ...]]:
     """The rows of the table `spend`."""
     stages = {recipe.name: recipe.table.stage for recipe in recipes}
+    stages |= dict.fromkeys((IDEATE_SEARCHES, IDEATE_PLANS), Stage.ideas)
     for one in ledger.spend(study.name):
         counts = one.calls, one.batched_calls, one.failed_attempts, one.input_tokens, one.output_tokens
         answered_by = "; ".join(sorted(one.answered_by)) or None

@@ -18,17 +18,28 @@ class Ideation(BaseModel, validate_by_name=True, serialize_by_alias=True):
 
     @classmethod
     def of(cls, home: Home, request: IdeationRequest) -> Self:
-        path = _folder(home) / f"{request.name}.json"
-        return cls._read(path) if path.exists() else cls(request=request)
+        if request.study:
+            raise IdeatraceError("--study: it names the run for --more or --develop; give one of them, or leave it out")
+        return cls.named(home, request.name) or cls(request=request)
 
     @classmethod
-    def latest(cls, home: Home, given: IdeationRequest) -> Self:
+    def named(cls, home: Home, study: str) -> Self | None:
+        path = _folder(home) / f"{study}.json"
+        return cls._read(path) if path.exists() else None
+
+    @classmethod
+    def latest(cls, home: Home, given: IdeationRequest, option: str = "--more") -> Self:
         """The last run that agrees with every option that was given."""
         paths = sorted(_folder(home).glob("*.json"), key=lambda path: -path.stat().st_mtime_ns)
-        if found := next((one for one in map(cls._read, paths) if given.fits(one.request)), None):
+        runs = (cls._read(path) for path in paths if given.study in (None, path.stem))
+        options = given.model_copy(update={"study": None})
+        if found := next((one for one in runs if options.fits(one.request)), None):
             return found
+        if given.study and all(path.stem != given.study for path in paths):
+            advice = "give the command in the folder in which the run was made, or set IDEATRACE_HOME"
+            raise IdeatraceError(f'--study: {home.root} holds no run "{given.study}"; {advice}')
         which = "with this topic and these options " * bool(paths)
-        raise IdeatraceError(f"--more: {home.root} holds no run {which}to go on from; leave it out to begin one")
+        raise IdeatraceError(f"{option}: {home.root} holds no run {which}to go on from; leave it out to begin one")
 
     def save(self, home: Home) -> None:
         with replacing(_folder(home) / f"{self.request.name}.json", alone=True) as draft:

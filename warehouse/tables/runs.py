@@ -96,7 +96,7 @@ SPEND = table(
     "One row per table and model that a study has paid for, in all its runs. A shared result counts for its payer.",
     (
         Column("stage", "VARCHAR", "The table's stage, or `training`."),
-        Column("table_name", "VARCHAR", "The table, or the part of training."),
+        Column("table_name", "VARCHAR", "The table, the part of training, `ideate_plans` or `ideate_searches`."),
         Column("model", "VARCHAR", "The model, the service or the agent."),
         Column("calls", "BIGINT", "The replies received, usable or not. An embedding call is one text."),
         Column("batched_calls", "BIGINT", "Those that came through the Batch API."),

@@ -29,6 +29,21 @@ PATIENCE = 3
 def search_index(
     calls: Calls, services: Services, name: IndexName, search: PriorSearch, queries: Sequence[str]
 ) -> dict[str, SearchResult]:
+    found = {}
+    for query, works in index_works(calls, services, name, search, queries).items():
+        if isinstance(works, list):
+            found[query] = best_hits(query, ((hit_of(work), _is_early(work, search)) for work in works), search.hits)
+        elif works:
+            found[query] = SearchResult(query, failure=works.status, detail=works.detail)
+        else:
+            found[query] = SearchResult(query, failure=PLANNED)
+    return found
+
+
+def index_works(
+    calls: Calls, services: Services, name: IndexName, search: PriorSearch, queries: Sequence[str]
+) -> dict[str, list[Work] | Failure | None]:
+    """Each query's works, as the service ranks them. In a plan, a search still to come has None."""
     # The ledger and plans book a service like a model that costs nothing.
     payee = ModelSpec.model_construct(model=f"service/{name}", label=title_of(name))
     by_key = {digest("search", name, query, search.hits, str(search.before)): query for query in queries}
@@ -51,16 +66,11 @@ def search_index(
                 calls.keep(payee, [Entry(key, HITS.dump_python(works, mode="json"))])
                 in_a_row = []
     calls.report(payee, failures.values(), len(by_key))
-    entries, found = calls.ledger.get(by_key), {}
-    for key, query in by_key.items():
-        if key in entries:
-            ranked = ((hit_of(work), _is_early(work, search)) for work in HITS.validate_python(entries[key].value))
-            found[query] = best_hits(query, ranked, search.hits)
-        elif key in failures:
-            found[query] = SearchResult(query, failure=failures[key].status, detail=failures[key].detail)
-        else:
-            found[query] = SearchResult(query, failure=PLANNED)
-    return found
+    entries = calls.ledger.get(by_key)
+    return {
+        query: HITS.validate_python(entries[key].value) if key in entries else failures.get(key)
+        for key, query in by_key.items()
+    }
 
 
 def _is_early(work: Work, search: PriorSearch) -> bool:

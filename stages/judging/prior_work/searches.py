@@ -75,7 +75,7 @@ def merge_evidence(searches: pl.DataFrame, limit: int) -> pl.DataFrame:
         seen: set[str] = set()
         kept = []
         for (_, number), hit in sorted(ranked.items()):
-            names = _names(hit.title, hit.work_id)
+            names = work_names(hit.title, hit.work_id)
             if not names & seen:
                 kept.append(asdict(hit) | {"idea_id": name, "rank": len(kept) + 1, "number": number})
             seen |= names
@@ -83,7 +83,7 @@ def merge_evidence(searches: pl.DataFrame, limit: int) -> pl.DataFrame:
     return pl.DataFrame(rows, NOVELTY_EVIDENCE.schema)
 
 
-def _names(title: str | None, *ids: str | None) -> set[str]:
+def work_names(title: str | None, *ids: str | None) -> set[str]:
     """A preprint and its published version differ in id."""
     return {name.lower() for name in (title_key(title or ""), *ids) if name}
 
@@ -93,7 +93,7 @@ def _sources(ideas: pl.DataFrame, papers: pl.DataFrame, literature_sets: pl.Data
     shown = ideas.select("idea_id", "set_id").join(literature_sets, on="set_id").join(papers, on="paper_id")
     sources: dict[str, list[set[str]]] = {}
     for name, *paper in shown.select("idea_id", "title", "paper_id", "doi", arxiv=arxiv_id(pl.col("paper_id"))).rows():
-        sources.setdefault(name, []).append(_names(*paper))
+        sources.setdefault(name, []).append(work_names(*paper))
     return sources
 
 
@@ -103,7 +103,7 @@ def _without(found: SearchResult, sources: Sequence[set[str]], limit: int) -> Se
     for hit in found.hits:
         if len(kept) == limit:
             break
-        if own & _names(hit.title, hit.work_id):
+        if own & work_names(hit.title, hit.work_id):
             dropped += 1
         else:
             kept.append(hit)

@@ -34,7 +34,9 @@ BIB = rf"""@preamble{{"\providecommand{{\noopsort}}[1]{{}}"}}
 @misc{{x](javascript:alert(1)), title = {{Bracketed looms}}, author = {{Roe, Al}}, year = 2002}}
 @misc{{unnamed, title = {{Never named}}, year = 2003}}
 """
-HOSTILE = "50% of {a} } \\input{x} & <b>_y_ @someone ^2^ [z](javascript:1) {onclick=alert(1)}"
+SECOND = {"title": "Second", "author": [{"family": "Li"}]}
+ZOTERO = "Key,Item Type,Title,Author"
+HOSTILE = "50% of {a} \\input {x} & <b>_y_ @someone ^2^ [z](javascript:1) {onclick=alert(1)}"
 
 
 class Run:
@@ -83,7 +85,7 @@ def table_run(folder):
             "year": 2020,
         },
         {"title": "The Large Loom", "authors": ["Wei Wang"], "year": 2023, "id": "2301.00001", "venue": "R&D Workshop"},
-        {"title": "Large Cards", "authors": ["Li Wang"], "year": 2023, "id": "2301.00002"},
+        {"title": "Large Cards }", "authors": ["Li Wang"], "year": 2023, "id": "2301.00002"},
         {"title": "織機"},
     ]
     run = Run(folder, "mine.jsonl", "\n".join(map(json.dumps, rows)))
@@ -111,12 +113,12 @@ def test_a_bibtex_library_gives_its_keys_and_its_entries_whole(tmp_path):
     ("file", "content"),
     [
         ("a.ris", "TY  - JOUR\nID  - own_1\nTI  - First\nER  - \nTY  - JOUR\nTI  - Second\nAU  - Li, W.\nER  - \n"),
-        ("a.json", '[{"id": "http://x/1", "citation-key": "own_1", "title": "First"}, {"title": "Second", "author": [{"family": "Li"}]}]'),
-        ("b.json", '[{"id": "own_1", "title": "First"}, {"id": "a b", "title": "Second", "author": [{"family": "Li"}]}]'),
-        ("a.csv", 'Key,Item Type,Title,Author,Extra\nA1,book,,,Citation Key: no\nB2,book,First,,"PMID: 1\nCitation Key: own_1"\nC3,book,Second,"Li, W.",\n'),
-        ("b.csv", "Key,Item Type,Title,Author,Citation Key\nB2,book,First,,own_1\nC3,book,Second,Li,\n"),
+        ("a.json", json.dumps([{"id": "http://x/1", "citation-key": "own_1", "title": "First"}, SECOND])),
+        ("b.json", json.dumps([{"id": "own_1", "title": "First"}, SECOND | {"id": "a b"}])),
+        ("a.csv", f'{ZOTERO},Extra\nA,,,,bibtex: no\nB,,First,,"PMID: 1\nCitation Key: own_1"\nC,,Second,Li,\n'),
+        ("b.csv", f"{ZOTERO},Citation Key\nB2,book,First,,own_1\nC3,book,Second,Li,\n"),
     ],
-)  # fmt: skip
+)
 def test_other_formats_give_their_keys(tmp_path, file, content):
     run = Run(tmp_path, file, content)
     run.outputs.save([run.entry(1)])
@@ -182,5 +184,5 @@ def test_pandoc_resolves_every_key(tmp_path, begin):
     page = subprocess.run(command, cwd=run.page.parent, capture_output=True, encoding="utf-8", check=True).stdout
     assert set(re.findall(r'id="ref-([^"]+)"', page)) == set(run.keys().values())
     assert not re.search(r'<b>|<sup>|<\w[^>]* (?:href="javascript|onclick)', page)
-    expected = "Proceedings on Looms" if begin is bibtex_run else r"50% of {a} } \input{x} &amp;"
+    expected = "Proceedings on Looms" if begin is bibtex_run else r"50% of {a} \input {x} &amp;"
     assert expected in page.partition('id="refs"')[2]

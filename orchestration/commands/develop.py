@@ -1,0 +1,91 @@
+"""`ideatrace ideate --develop`: turns one idea of an earlier run into a plan."""
+
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+import polars as pl
+
+from ...assets.graph import recipes
+from ...models.calls import Calls
+from ...report.ideas.plan import plan_markdown, plan_text
+from ...report.ideas.shortlist import citable, one_line
+from ...report.ideas.terminal_text import wrapped
+from ...stages.ideas import find_closest
+from ...stages.ideate.listing import EmbeddedLibrary
+from ...stages.ideate.plans import NEAREST, write_plan
+from ...stages.running.building import MemoryTables
+from ...studies.errors import IdeatraceError
+from ...studies.ideation import IdeationRequest
+from ...studies.schema import Study
+from ...warehouse.home import Home
+from ...warehouse.ledger import digest
+from ...warehouse.records.ideations import Ideation
+from ...warehouse.tables.ideas import IDEA_EMBEDDINGS
+from ..running import settle_upgrade
+from ..study_files import open_to_run
+from ..terminal import printable, show, tell
+from .ideate import _alone, _calls, _corpus, _library
+from .ideate_outputs import Outputs, read_page
+from .run import run_study
+
+
+def develop_idea(home: Home, request: IdeationRequest, number: int) -> None:
+    ideation = Ideation.latest(home, request, "--develop")
+    path = home.saved_study(ideation.request.name)
+    try:
+        with _alone(home, path.stem):
+            study = open_to_run(home, path)
+            if study.shortlist is None or number > study.shortlist.ideas:
+                raise _no_such_idea(number, study, study.shortlist.ideas if study.shortlist else 0)
+            settle_upgrade(home, study, path)
+            with _calls(home, study) as calls:
+                library = _library(calls, study, *_corpus(home, study, freeze=True, notes=[]))
+                _develop(Outputs(study, calls, ideation, library), number)
+    except KeyboardInterrupt:
+        tell("Stopped. The finished calls are kept: give the same command to go on.")
+        raise SystemExit(130) from None
+    # It publishes what the plan has cost.
+    run_study(home, str(path), None, with_findings=False)
+
+
+def _develop(outputs: Outputs, number: int) -> None:
+    study, calls, library = outputs.study, outputs.calls, outputs.library
+    place, ideas = _listed(study, calls, library, number)
+    idea = ideas.filter(idea_id=place["idea_id"].item()).row(0, named=True)
+    closest = find_closest(
+        study, replace(calls, table=IDEA_EMBEDDINGS.name), place, ideas, library.paper_embeddings, NEAREST
+    )
+    nearest = closest.join(library.papers, on="paper_id").sort("rank")
+    tell(f"Writing a plan for idea {number} of {study.name}.")
+    plan, papers = write_plan(study, calls, idea, nearest), citable(nearest)
+    title = one_line(idea["title"])
+    show(f"{wrapped(title, f'Plan for {number}: ')}\n{plan_text(plan, papers)}\n")
+    body = printable(plan_markdown(plan, papers, outputs.bibliography.key_of))
+    mark = f"<!-- plan {idea['idea_id']} {digest(body)[:8]} -->"
+    page = _page_for(outputs.markdown, number, mark)
+    about = f"A plan for idea {number} on {idea['topic']}."
+    outputs.write(page, read_page(page) or f"{outputs.opening(page, title, [about])}\n{mark}\n\n{body}")
+    show(f"Plan: {page}")
+
+
+def _listed(study: Study, calls: Calls, library: EmbeddedLibrary, number: int) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The idea's row of `shortlist`, and `ideas`. The ledger has every call for them, unless the run was stopped."""
+    tables = MemoryTables(recipes(), study, calls)
+    tables.made |= vars(library)
+    listed = tables.rows("shortlist").filter(topic=study.topics[0]).drop_nulls("number")
+    if calls.problems:
+        raise IdeatraceError(f"{' '.join(dict.fromkeys(calls.problems))}\nThe run is unfinished: go on with --more.")
+    if number > listed.height:
+        raise _no_such_idea(number, study, listed.height)
+    return listed.filter(number=number), tables.rows("ideas")
+
+
+def _no_such_idea(number: int, study: Study, listed: int) -> IdeatraceError:
+    return IdeatraceError(f"--develop: there is no idea {number}; {study.name} lists {listed:,}")
+
+
+def _page_for(markdown: Path, number: int, mark: str) -> Path:
+    """A file that holds another plan, as after a change of the library, is not replaced."""
+    names = (f"{markdown.stem}-plan-{number}{f'-{turn}' * (turn > 1)}.md" for turn in count(1))
+    return next(page for page in map(markdown.with_name, names) if not page.exists() or mark in read_page(page))
