@@ -142,7 +142,7 @@ def _author(name: str) -> str:
 
 def _latex(text: str) -> str:
     """BibTeX counts a brace even after a backslash, so those that do not pair up are spelled out."""
-    plain = as_latex(" ".join("".join(sign if sign.isprintable() else " " for sign in text).split()))
+    plain = as_latex(" ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split()))
     if re.fullmatch(r"(?:[^{}]|\{[^{}]*\})*", text):
         return plain
     return plain.replace(r"\{", r"\textbraceleft{}").replace(r"\}", r"\textbraceright{}")

@@ -49,7 +49,7 @@ def _written(prose: Prose, cite: Callable[[Sequence[int]], str], escaped: Callab
     text = ""
     for part in prose:
         words = escaped(part) if isinstance(part, str) else cite(part)
-        text += words if not words or words[0] in ".,;:!?)" else f" {words}"
+        text += words if not words or words[0] in ".,;:!?)" or text.endswith("(") else f" {words}"
     return text.strip()
 
 

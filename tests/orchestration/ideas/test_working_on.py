@@ -162,7 +162,7 @@ def test_prior_work_comes_from_the_library_and_only_with_search_from_the_service
 
 
 def test_the_services_recorded_replies_become_prior_work(user, indexes, shared_data):
-    [scholars] = recordings(shared_data, "semantic_scholar", "*test_search_paper_min_citation_count__0*")
+    [scholars] = recordings(shared_data, "semantic_scholar", "*test_search_paper__0*")
     lists = [one for one in recordings(shared_data, "openalex") if one.path == "/works" and one.json.get("results")]
     indexes["semantic_scholar"].before = lambda asked: scholars.answer
     indexes["openalex"].before = lambda asked: lists[0].answer
