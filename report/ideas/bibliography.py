@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import count
 from string import ascii_lowercase
 from typing import Any
@@ -19,6 +20,8 @@ from ...studies.escaping import as_latex
 from ...warehouse.records.named_papers import NamedPapers
 
 Paper = Mapping[str, Any]
+# An entry that we wrote, or one to copy from a file.
+Source = str | tuple[BibFile, WrittenEntry]
 _MEETING = re.compile(r"(?i)\b(?:proceedings|conference|workshop|symposium|meeting|findings)\b")
 _INITIALS_LAST = re.compile(r"^([^,.]*[^\W\d_]{2}) ((?:[^\W\d_a-z]\.[ -]?)+)$")
 
@@ -29,6 +32,7 @@ class Bibliography:
     def __init__(self, papers: pl.DataFrame, files: Sequence[OwnFile], named: NamedPapers) -> None:
         self._papers, self._files, self._named = papers, files, named
         self._keys: dict[str, str] = {}
+        self._sources: dict[str, Source | None] = {}
         self._own: dict[str, tuple[OwnFile, int]] = {}
         for file in files:
             for place, key in enumerate(file.records["key"]):
@@ -48,22 +52,17 @@ class Bibliography:
 
     def bibtex(self, keys: Iterable[str], earlier: str) -> str:
         """The entries of those keys that name a paper. What the library lacks is taken from the `earlier` text."""
-        before, made = BibFile.of(earlier), {key: paper_id for paper_id, key in self._named.keys.items()}
+        before = cache(lambda: BibFile.of(earlier))
         texts: dict[str, str] = {}
         copied: list[tuple[BibFile, WrittenEntry]] = []
         for key in keys:
-            file, record = None, None
-            if key.lower() in self._own:
-                file, place = self._own[key.lower()]
-                record = file.records.row(place, named=True)
-            elif key in made and (paper := self._paper(made[key])):
-                file, record = self._record(paper)
-            bib = file.bib if file else None if record else before
-            if bib and (entry := bib.entries[record["row"]] if record else bib.by_key.get(key.lower())):
-                texts.setdefault(key.lower(), bib.copied(entry, key))
-                copied.append((bib, entry))
-            elif record:
-                texts.setdefault(key.lower(), _entry(key, record))
+            source = self._sources[key] = self._sources.get(key) or self._source(key)
+            if not source and (entry := before().by_key.get(key.lower())):
+                source = before(), entry
+            if isinstance(source, tuple):
+                copied.append(source)
+            if source:
+                texts.setdefault(key.lower(), source if isinstance(source, str) else source[0].copied(source[1], key))
         seen = set[int]()
         # The list grows, as a parent may have one of its own. BibTeX needs each after the entries that name it.
         for bib, entry in copied:
@@ -74,6 +73,17 @@ class Bibliography:
                 seen.add(id(parent))
         preambles = dict.fromkeys(preamble for bib, _ in copied for preamble in bib.preambles)
         return "\n".join(f"{text}\n" for text in (*preambles, *texts.values()))
+
+    def _source(self, key: str) -> Source | None:
+        if key.lower() in self._own:
+            file, place = self._own[key.lower()]
+            record = file.records.row(place, named=True)
+        else:
+            paper_id = next((paper_id for paper_id, made in self._named.keys.items() if made == key), None)
+            if not (paper := paper_id and self._paper(paper_id)):
+                return None
+            file, record = self._record(paper)
+        return (file.bib, file.bib.entries[record["row"]]) if file and file.bib else _entry(key, record)
 
     def _paper(self, paper_id: str) -> Paper | None:
         rows = self._papers.filter(paper_id=paper_id).to_dicts() or [
