@@ -17,6 +17,7 @@ from ..stages.ideas import defer_ideas, generators_version, load_imports, requir
 from ..stages.literature.entities import extract_entities
 from ..stages.literature.needs import require_servable
 from ..stages.literature.pools import admitted, paper_texts, pool_topics, rankable_topics
+from ..stages.literature.reranking import rerank_papers
 from ..stages.literature.sets import EmbeddedCorpus, draw_sets, planned_sets
 from ..stages.literature.steering import steer_sets
 from ..studies.functions import version_of
@@ -28,6 +29,7 @@ from ..warehouse.tables.literature import (
     ENTITIES,
     LITERATURE_SETS,
     PAPER_EMBEDDINGS,
+    RERANKED_PAPERS,
     STEERED_SETS,
     TOPIC_EMBEDDINGS,
     TOPIC_POOLS,
@@ -69,17 +71,31 @@ def topic_embeddings(study: Study, calls: Calls, paper_embeddings: Rows) -> Iter
     return embed(calls, required(study.embedder), pl.DataFrame({"topic": study.topics, "text": study.topics}))
 
 
+@table_asset(RERANKED_PAPERS)
+def reranked_papers(
+    study: Study, calls: Calls, papers: pl.DataFrame, paper_embeddings: pl.DataFrame, topic_embeddings: pl.DataFrame
+) -> pl.DataFrame:
+    return rerank_papers(study.retrieval, calls, own_corpus(papers), paper_embeddings, topic_embeddings)
+
+
 @table_asset(TOPIC_POOLS)
-def topic_pools(study: Study, paper_embeddings: pl.DataFrame, topic_embeddings: pl.DataFrame) -> pl.DataFrame:
-    return pool_topics(study.retrieval, paper_embeddings, topic_embeddings)
+def topic_pools(
+    study: Study, paper_embeddings: pl.DataFrame, topic_embeddings: pl.DataFrame, reranked_papers: pl.DataFrame
+) -> pl.DataFrame:
+    return pool_topics(study.retrieval, paper_embeddings, topic_embeddings, reranked_papers)
 
 
 def _plan_entities(
-    study: Study, calls: Calls, papers: pl.DataFrame, paper_embeddings: pl.DataFrame, topic_embeddings: pl.DataFrame
+    study: Study,
+    calls: Calls,
+    papers: pl.DataFrame,
+    paper_embeddings: pl.DataFrame,
+    topic_embeddings: pl.DataFrame,
+    reranked_papers: pl.DataFrame,
 ) -> pl.DataFrame:
     """Until the papers can be ranked, any of them may be in a pool."""
-    if len(topics := rankable_topics(study.retrieval, paper_embeddings, topic_embeddings)):
-        pools = pool_topics(study.retrieval, paper_embeddings, topics)
+    if len(topics := rankable_topics(study.retrieval, paper_embeddings, topic_embeddings, reranked_papers)):
+        pools = pool_topics(study.retrieval, paper_embeddings, topics, reranked_papers)
     elif study.retrieval.entities:
         pools = paper_embeddings.select("paper_id")
     else:
@@ -100,9 +116,10 @@ def _embedded(
     citations: pl.DataFrame,
     paper_embeddings: pl.DataFrame,
     topic_embeddings: pl.DataFrame,
+    reranked_papers: pl.DataFrame,
 ) -> EmbeddedCorpus:
-    topics = rankable_topics(study.retrieval, paper_embeddings, topic_embeddings)
-    return EmbeddedCorpus(own_corpus(papers), citations, paper_embeddings, topics)
+    topics = rankable_topics(study.retrieval, paper_embeddings, topic_embeddings, reranked_papers)
+    return EmbeddedCorpus(own_corpus(papers), citations, paper_embeddings, topics, reranked_papers)
 
 
 Embedded = Annotated[EmbeddedCorpus, _embedded]

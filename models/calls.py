@@ -19,7 +19,7 @@ from ..warehouse.ledger import Account, Entry, Ledger, digest
 from .call_kinds import CallKinds
 from .cluster.connection import Cluster, RemoteModel
 from .identity import Identities
-from .interface import Embedder, Failure, Scorer, Writer
+from .interface import Embedder, Failure, Reranker, Scorer, Writer
 from .loaded import LoadedModels
 from .prices import price_of
 from .served.faults import CallError
@@ -153,6 +153,9 @@ class Calls:
         from .served.embedder import ServedEmbedder
 
         return ServedEmbedder(self.meter(spec))
+
+    def reranker(self, spec: ModelSpec) -> Reranker:
+        return self.loaded.reranker(*self._pinned(spec))
 
     def scorer(self, spec: ModelSpec) -> Scorer:
         return self.loaded.language_model(*self._pinned(spec))

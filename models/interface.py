@@ -178,6 +178,12 @@ class Embedder(Protocol):
         ...
 
 
+class Reranker(Protocol):
+    def rerank(self, pairs: Sequence[tuple[str, str]], keep: Callable[[int, float, int], None]) -> None:
+        """Call `keep(index, logit, tokens read)` for each pair of a topic and a text, as soon as it is scored."""
+        ...
+
+
 # The arguments of `Scorer.attribute`.
 ScoringCall = tuple[ScoredPrompt, Sequence[ScoredPrompt], Sequence[Response], ChatVariables, Measure]
 

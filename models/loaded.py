@@ -5,7 +5,7 @@ from typing import Any
 
 from ..studies.model_spec import ModelSpec
 from .identity import loaded_as
-from .interface import Embedder
+from .interface import Embedder, Reranker
 
 # Takes the model and its hub commit. What it gives may have a `close`.
 Loader = Callable[[ModelSpec, str | None], Any]
@@ -28,7 +28,7 @@ LOADERS: dict[str, Loader] = {"hf": _hf, "vllm": _vllm}
 
 
 class LoadedModels:
-    """Keeps one language model, as the next stage often wants the same, and one embedder.
+    """Keeps one language model, as the next stage often wants the same, one embedder and one reranker.
 
     Nothing is loaded beside a model that takes the GPUs for itself.
     """
@@ -45,6 +45,11 @@ class LoadedModels:
         from .local.embedder import LocalEmbedder
 
         return self._get("embedder", LocalEmbedder, spec, commit)
+
+    def reranker(self, spec: ModelSpec, commit: str | None) -> Reranker:
+        from .local.reranker import LocalReranker
+
+        return self._get("reranker", LocalReranker, spec, commit)
 
     def unload(self, only: str | None = None) -> None:
         if roles := [role for role in self._models if only in (None, role)]:

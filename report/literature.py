@@ -199,6 +199,12 @@ def _methods(view: StudyView) -> Iterator[str]:
     )
     if (least := retrieval.get("least_similarity")) is not None:
         yield f"A pool held only papers with a cosine of at least {least:g} to its topic."
+    if reranker := retrieval.get("reranker"):
+        yield (
+            f"The cross-encoder {described(view, reranker)} scored up to {retrieval['reranked']:,} of each topic's "
+            f"most similar papers, and a pool held only those with a logit of at least {retrieval['least_score']:g} "
+            f"and within {retrieval['score_margin']:g} of the topic's best."
+        )
     # An imported study may name a strategy that this installation lacks.
     known = [STRATEGIES[name] for name in ours if name in STRATEGIES]
     yield from (f"Under {one.name}, {one.description}." for one in known)
@@ -210,6 +216,11 @@ def _methods(view: StudyView) -> Iterator[str]:
     if any("steering" in one.settings for one in known):
         steering = ", ".join(f"{name} {str(value).lower()}" for name, value in retrieval["steering"].items())
         yield f"The steering settings were {steering}."
+    if (marks := retrieval.get("marks")) and any("marks" in one.settings for one in known):
+        yield (
+            f"From set {min(mark['from_set'] for mark in marks):,} on, those sets followed a reader's marks on "
+            f"{counted(len(marks), 'idea')}: towards the papers of liked ideas, and away from those of the others."
+        )
     if needing("entities", strategies):
         named = retrieval["entities"]
         yield f"Entities were {f'named by {described(view, named)}' if named else 'statistical keyphrases'}."

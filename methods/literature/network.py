@@ -31,10 +31,17 @@ class Ranking:
         products = np.einsum("ij,j->i", vectors, topic.astype(np.float64))
         # The last bits depend on the processor, and must not break ties.
         similarity = products.round(10)
-        order = np.argsort(-similarity, kind="stable")
+        return cls._in_order(similarity, np.argsort(-similarity, kind="stable"))
+
+    @classmethod
+    def _in_order(cls, similarity: NDArray[np.float64], order: Indices) -> Self:
         place = np.empty_like(order)
         place[order] = np.arange(len(order))
         return cls(similarity, order, place)
+
+    def led_by(self, chosen: NDArray[np.bool_]) -> Self:
+        """With these papers before all others."""
+        return self._in_order(self.similarity, self.order[np.argsort(~chosen[self.order], kind="stable")])
 
     def best_first(self, papers: Indices) -> list[int]:
         return self.order[np.sort(self.place[papers])].tolist()

@@ -25,7 +25,7 @@ Need = Literal["citations", "citation_counts", "entities", "ideas", "attribution
 # Papers by id, in the order of the prompt, and perhaps with the reason for each.
 Chosen = Sequence[str] | Mapping[str, str]
 FILLER = "filler"
-WITHIN_POOL = ("pool", "candidates", "most_cited", "anchors")
+WITHIN_POOL = ("pool", "candidates", "most_cited", "anchors", "subtopics")
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class Sizes:
     clusters: int
     anchors: int
     entity_matches: int
+    subtopics: int
 
     def within(self, pool: int) -> Self:
         """For a topic whose pool has no more than so many papers."""
@@ -69,6 +70,8 @@ def sizes_for(retrieval: Retrieval, corpus_size: int) -> Sizes:
         clusters=min(retrieval.clusters or shrunk(100), corpus_size),
         anchors=min(anchors, pool),
         entity_matches=retrieval.entity_matches or shrunk(500),
+        # Unlike the others, it does not grow with `sets`, as that would change the earlier sets.
+        subtopics=min(retrieval.candidates or shrunk(100, two_sets), pool),
     )
 
 
@@ -79,7 +82,10 @@ def _fewest(chosen: int, ways: int) -> int:
 
 @dataclass(frozen=True)
 class Topic:
-    """The whole corpus, ranked for a topic. It has entities only if some strategy of the study needs them."""
+    """The whole corpus, ranked for a topic. It has entities only if some strategy of the study needs them.
+
+    `scores` are the reranker's, by the paper's id, for the papers that it passed.
+    """
 
     name: str
     network: Network
@@ -88,6 +94,7 @@ class Topic:
     sizes: Sizes
     entity_index: EntityIndex | None = None
     entities: Sequence[str] = ()
+    scores: Mapping[str, float] = field(default_factory=dict)
     _worked_out: dict[object, Any] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -168,6 +175,7 @@ class Strategy:
         found = list(islice(draws, wanted)) if self.repeats else first_distinct(draws, wanted)
         if len(found) < wanted:
             remedy = f"raise retrieval.{' or retrieval.'.join(self.supply.settings)}" if self.supply else "add papers"
+            remedy += "; a reranker's pool grows with retrieval.reranked and score_margin" * bool(topic.scores)
             raise IdeatraceError(
                 f"retrieval: {self.name} found only {len(found)} of {wanted} distinct sets of {size} "
                 f'papers for "{topic.name}"; lower retrieval.sets or retrieval.papers, or {remedy}'

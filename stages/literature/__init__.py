@@ -2,11 +2,12 @@
 
 from .needs import require_servable
 from .pools import admitted, paper_texts
-from .sets import draw_name, set_for
+from .sets import EmbeddedCorpus, draw_name, set_for
 from .shown_sets import ShownPaper, shown_papers
 from .steering import Feedback, SteeredSet
 
 __all__ = [
+    "EmbeddedCorpus",
     "Feedback",
     "ShownPaper",
     "SteeredSet",

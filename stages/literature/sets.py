@@ -1,7 +1,7 @@
 """The sets that generators are shown."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 
 import numpy as np
@@ -19,7 +19,17 @@ from ...warehouse.tables.literature import LITERATURE_SETS
 from .listed_sets import ListedSets
 from .needs import require_servable
 from .own_strategies import from_function, repeated_sets
-from .pools import admitted, pool_topics, related_count, retrieval_corpus
+from .pools import (
+    NOT_RERANKED,
+    admitted,
+    passing_scores,
+    pool_topics,
+    rankings,
+    related_first,
+    retrieval_corpus,
+    similar_count,
+)
+from .reranking import least_passing
 
 
 def set_id(topic: str, strategy: str, number: int, generator: ModelSpec | None = None, size: int | None = None) -> str:
@@ -48,6 +58,21 @@ class EmbeddedCorpus:
     citations: pl.DataFrame
     paper_embeddings: pl.DataFrame
     topic_embeddings: pl.DataFrame
+    reranked_papers: pl.DataFrame = field(default_factory=NOT_RERANKED.clone)
+
+    def nearest_miss(self, retrieval: Retrieval, topic: str) -> str | None:
+        """Names the best paper that is too far from the topic to join its pool, and what it lacks."""
+        scored = self.reranked_papers.filter(topic=topic).sort("score", "paper_id", descending=[True, False])
+        if len(failed := scored.filter(on_topic=False)):
+            paper, least = failed["paper_id"][0], scored.select(least_passing(retrieval)).item()
+            lack = f"a score of {failed['score'][0]:.1f} from the reranker, and {least:.1f} is needed"
+        else:
+            [(_, ids, ranking)] = rankings(self.paper_embeddings, self.topic_embeddings.filter(topic=topic))
+            if (similar := similar_count(retrieval, ranking)) == len(ids):
+                return None
+            paper, similarity = ids[int(ranking.order[similar])], ranking.similarity[ranking.order[similar]]
+            lack = f"a similarity of {similarity:.2f}, and {retrieval.least_similarity:g} is needed"
+        return f'"{self.papers.filter(paper_id=paper)["title"][0]}" has {lack}'
 
 
 class PaperIndex:
@@ -57,14 +82,24 @@ class PaperIndex:
         require_servable(retrieval, corpus.papers, corpus.citations)
         self._retrieval, topics = retrieval, corpus.topic_embeddings
         self.topics = dict(zip(topics["topic"], as_matrix(topics["embedding"]), strict=True))
-        self.pools = pool_topics(retrieval, corpus.paper_embeddings, topics)
-        for topic in self.topics if retrieval.least_similarity is not None else ():
-            if (related := self.pools.filter(topic=topic).height) < retrieval.papers:
+        self.pools = pool_topics(retrieval, corpus.paper_embeddings, topics, corpus.reranked_papers)
+        self._reranked = corpus.reranked_papers
+        for topic in self.topics if retrieval.reranker or retrieval.least_similarity is not None else ():
+            if (related := self.pools.filter(topic=topic).height) >= retrieval.papers:
+                continue
+            if retrieval.reranker:
+                miss = corpus.nearest_miss(retrieval, topic)
                 raise IdeatraceError(
-                    f'retrieval.least_similarity: the pool of "{topic}" holds {counted(related, "paper")} at '
-                    f"{retrieval.least_similarity:g} or more, and a set needs {retrieval.papers}; "
-                    "lower either, or add papers on the topic"
+                    f'retrieval.reranker: the pool of "{topic}" holds {counted(related, "paper")}, and a set needs '
+                    f"{retrieval.papers}{f'; of the others, {miss}' if miss else ''}. Word the topic briefly and in "
+                    "the reranker's language, add papers on it, lower retrieval.papers or least_score, or raise "
+                    "retrieval.score_margin or reranked"
                 )
+            raise IdeatraceError(
+                f'retrieval.least_similarity: the pool of "{topic}" holds {counted(related, "paper")} at '
+                f"{retrieval.least_similarity:g} or more, and a set needs {retrieval.papers}; "
+                "lower either, or add papers on the topic"
+            )
         self.papers = retrieval_corpus(retrieval, corpus.papers, self.pools)
         if self.papers.height < retrieval.papers:
             raise IdeatraceError(
@@ -80,8 +115,11 @@ class PaperIndex:
         retrieval, ranking = self._retrieval, Ranking.of(self.network.vectors, self.topics[name])
         size = size or retrieval.papers
         sizes = sizes_for(retrieval.of_size(max(size, retrieval.papers)), self._usable)
-        within = sizes.within(related_count(retrieval, ranking))
-        return Topic(name, self.network, ranking, retrieval.of_size(size), within)
+        scores = passing_scores(self._reranked, name)
+        ranking, related = related_first(retrieval, ranking, self.network.ids, scores)
+        if retrieval.reranker and related < size:
+            raise IdeatraceError(f'arms: the pool of "{name}" holds {counted(related, "paper")}, too few for {size}')
+        return Topic(name, self.network, ranking, retrieval.of_size(size), sizes.within(related), scores=scores)
 
 
 def draw_sets(
@@ -114,10 +152,22 @@ def draw_sets(
                 for position, paper in enumerate(choice.items(), 1)
             ]
     sets, papers = pl.DataFrame(rows, schema=LITERATURE_SETS.schema, orient="row"), index.papers
-    if retrieval.pool is None and (pool := index.sizes.pool) < 2000:
+    if retrieval.reranker:
+        notes += (
+            f'The pool of "{topic}" holds {index.pools.filter(topic=topic).height:,} of the '
+            f"{counted(corpus.reranked_papers.filter(topic=topic).height, 'paper')} that the reranker scored."
+            for topic in index.topics
+        )
+    elif retrieval.pool is None and (pool := index.sizes.pool) < 2000:
         notes.append(f"The corpus is small, so each topic's pool holds {pool:,} papers rather than 2,000.")
     for name, one in drawing.items():
         notes += one.notes(Drawn(sets.filter(strategy=name), papers, corpus.citations, index.pools, index.sizes))
+    if any("marks" in one.settings for one in drawing.values()):
+        notes += (
+            f'No paper of the mark on "{mark.idea}" may join a set, so it moves no set.'
+            for mark in retrieval.marks
+            if not index.network.ids.is_in(mark.papers).any()
+        )
     for own in retrieval.own:
         notes += files[own.name].notes(own.name, index.topics) if own.file else ()
         notes += repeated_sets(own.name, sets.filter(strategy=own.name))

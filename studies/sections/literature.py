@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, mod
 
 from ..errors import unknown
 from ..functions import Function
-from ..model_spec import Model
+from ..model_spec import Model, ModelSpec
 from ..section import Count, File, Label, Listed, Section, Text, distinct
 
 PUBLISHED_STRATEGIES = ("none", "semantic", "most_cited", "entity_cocitation", "core_references", "chain")
@@ -91,6 +91,12 @@ def _distinct_names(entries: tuple[str | OwnStrategy, ...]) -> tuple[str | OwnSt
     return entries
 
 
+def _local_reranker(spec: ModelSpec | None) -> ModelSpec | None:
+    if spec and not spec.provider.opens_weights:
+        raise ValueError(f'must be a cross-encoder that runs here: name an hf/ model, not "{spec.model}"')
+    return spec
+
+
 class Retrieval(Section):
     strategies: Annotated[
         tuple[Annotated[str | OwnStrategy, BeforeValidator(_strategy)], ...], AfterValidator(_distinct_names)
@@ -106,6 +112,14 @@ class Retrieval(Section):
     """Lets papers without an abstract take part. They are embedded and shown by their titles."""
     least_similarity: float | None = Field(default=None, ge=-1, le=1)
     """The lowest cosine to its topic that a paper in a pool may have."""
+    reranker: Annotated[Model | None, AfterValidator(_local_reranker)] = None
+    """A cross-encoder, such as `hf/cross-encoder/ms-marco-MiniLM-L6-v2`. Pools hold only papers that it passes."""
+    reranked: Count = Field(default=60, le=10_000)
+    """How many of a topic's most similar papers the `reranker` scores. No other paper joins the pool."""
+    least_score: float = -1.0
+    """The lowest score of the `reranker`, as a logit, that counts as on topic. The default suits that model."""
+    score_margin: float = Field(default=5.0, ge=0)
+    """A paper also counts as off topic if its score is more than this below the topic's best."""
     steering: Annotated[Steering, BeforeValidator(lambda value: {} if value is None else value)] = Steering()
     """How `spread`, `guided` and `guided_similarity` choose their papers."""
     marks: tuple[Mark, ...] = ()
@@ -113,7 +127,7 @@ class Retrieval(Section):
     pool: Count | None = None
     """How many of the papers most similar to a topic make its pool. Left out: 2,000, or fewer on a small corpus."""
     candidates: Count | None = None
-    """Papers that `semantic`, `most_cited` and steering choose from. Left out: 100, or fewer on a small corpus."""
+    """Papers that `semantic`, `most_cited`, `subtopics` and steering choose from. Left out: 100, or fewer."""
     clusters: Count | None = None
     """Clusters that `entity_cocitation` samples from. Left out: 100, or fewer on a small corpus."""
     anchors: Annotated[Count, Field(ge=2)] | None = None

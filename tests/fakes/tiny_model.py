@@ -123,6 +123,26 @@ def _preferences(tokenizer):
     return weights.log()
 
 
+def save_tiny_reranker(folder, seed=0, labels=1):
+    """A BERT cross-encoder, whose scores differ by a few logits from pair to pair."""
+    tokenizer = _wrapped("<s> $A <|im_end|>", model_max_length=EMBEDDER_WINDOW)
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = transformers.BertConfig(
+        vocab_size=len(tokenizer),
+        max_position_embeddings=EMBEDDER_WINDOW,
+        num_labels=labels,
+        initializer_range=1.0,
+        **sizes,
+    )
+    with torch.random.fork_rng():
+        torch.manual_seed(seed)
+        model = transformers.BertForSequenceClassification(config)
+    transformers.logging.disable_progress_bar()
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return Path(folder)
+
+
 def save_tiny_embedder(folder, seed=0):
     """A BERT with mean pooling, whose vectors are nearer for texts that share words."""
     from sentence_transformers import SentenceTransformer

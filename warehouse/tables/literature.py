@@ -30,17 +30,34 @@ TOPIC_EMBEDDINGS = embeddings_table(
     subject="literature",
 )
 
-TOPIC_POOLS = table(
-    "topic_pools",
-    "One row per topic and paper in its pool: the papers most similar to the topic.",
+RERANKED_PAPERS = table(
+    "reranked_papers",
+    "One row per topic and paper that the `reranker` scored: the papers most similar to the topic.",
     (
         *known("topic", "paper_id"),
-        Column("rank", "INTEGER", "The paper's place by similarity, from 1."),
+        Column("reranker", "VARCHAR", "The cross-encoder."),
+        Column("score", "DOUBLE", "Its logit for the topic's name beside the title and abstract."),
+        Column("on_topic", "BOOLEAN", "True at `least_score` or more, and within `score_margin` of the topic's best."),
+    ),
+    key=("topic", "paper_id"),
+    stage=Stage.literature,
+    settings=("retrieval",),
+    models=lambda study: [study.retrieval.reranker],
+    wanted=lambda study: study.draws_literature and study.retrieval.reranker is not None,
+)
+
+TOPIC_POOLS = table(
+    "topic_pools",
+    "One row per topic and paper in its pool: the papers most similar to the topic, less any that are off topic.",
+    (
+        *known("topic", "paper_id"),
+        Column("rank", "INTEGER", "The paper's place in the pool by similarity, from 1."),
         Column("similarity", "DOUBLE", "Cosine similarity of the topic's name to the title and abstract."),
     ),
     key=("topic", "paper_id"),
     stage=Stage.literature,
     settings=("retrieval",),
+    optional=("reranked_papers",),
 )
 
 ENTITIES = table(

@@ -9,6 +9,7 @@ from .most_cited import MOST_CITED
 from .entity_cocitation import ENTITY_COCITATION
 from .core_references import CORE_REFERENCES
 from .chain import CHAIN
+from .subtopics import SUBTOPICS
 from .spread import SPREAD
 from .guided import GUIDED_SIMILARITY, GUIDED
 

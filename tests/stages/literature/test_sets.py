@@ -178,6 +178,7 @@ def test_more_topics_strategies_and_sets_keep_the_earlier_sets(starter, default_
 OTHER_VALUES = {"candidates": 20, "clusters": 9, "anchors": 8, "steering": {"cohesion": 5}, "entity_matches": 9}
 OTHER_VALUES |= {"topic_entities": 1, "paper_entities": 1, "entity_expansion": 0, "entity_cooccurrence": 1}
 OTHER_VALUES |= {"nearest": 1, "shared_citers": 9, "cluster_similarity": 0.3}
+OTHER_VALUES |= {"marks": [{"from_set": 1, "liked": True, "idea": "Attend", "papers": ["1706.03762"]}]}
 
 
 def test_a_strategy_reads_no_setting_that_it_does_not_declare(starter):
