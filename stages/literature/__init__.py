@@ -2,7 +2,7 @@
 
 from .needs import require_servable
 from .pools import admitted, paper_texts
-from .sets import EmbeddedCorpus, draw_name, set_for
+from .sets import EmbeddedCorpus, draw_name, set_for, set_number
 from .shown_sets import ShownPaper, shown_papers
 from .steering import Feedback, SteeredSet
 
@@ -16,5 +16,6 @@ __all__ = [
     "paper_texts",
     "require_servable",
     "set_for",
+    "set_number",
     "shown_papers",
 ]

@@ -37,6 +37,8 @@ class Mark(Section):
     """The idea in brief, as the generator is told it."""
     papers: Annotated[tuple[str, ...], Listed] = ()
     """The ids of the papers nearest to it. The strategy `subtopics` moves towards them, or away."""
+    listed: Count | None = None
+    """How long the shortlist was. Later places go only to ideas from `from_set` on."""
 
 
 class OwnStrategy(Section):
@@ -94,6 +96,8 @@ def _distinct_names(entries: tuple[str | OwnStrategy, ...]) -> tuple[str | OwnSt
 def _local_reranker(spec: ModelSpec | None) -> ModelSpec | None:
     if spec and not spec.provider.opens_weights:
         raise ValueError(f'must be a cross-encoder that runs here: name an hf/ model, not "{spec.model}"')
+    if spec and spec.dtype == "int8":
+        raise ValueError("int8 is for language models; remove `dtype`")
     return spec
 
 
@@ -163,6 +167,10 @@ class Retrieval(Section):
     @property
     def with_literature(self) -> tuple[str, ...]:
         return tuple(name for name in self.names if name != "none")
+
+    def marks_for(self, number: int) -> tuple[Mark, ...]:
+        """Those that this set follows. A later mark of an idea replaces an earlier one."""
+        return tuple({mark.idea: mark for mark in self.marks if mark.from_set <= number}.values())
 
     def of_size(self, papers: int) -> Self:
         return self.model_copy(update={"papers": papers})

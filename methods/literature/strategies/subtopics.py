@@ -72,9 +72,7 @@ def subtopic_sets(topic: Topic, size: int) -> Iterator[Choice]:
     # The liked marks, with the one whose turn is next in front.
     waiting: list[Mark] = []
     for number in count(1):
-        begun = sorted((mark for mark in topic.settings.marks if mark.from_set <= number), key=lambda one: one.from_set)
-        # A reader may change their mind.
-        marks = {mark.idea: mark for mark in begun}.values()
+        marks = topic.settings.marks_for(number)
         liked = [mark for mark in marks if mark.liked and parts.nearness(mark.papers).size]
         waiting = [mark for mark in liked if mark.from_set == number] + [mark for mark in waiting if mark in liked]
         wanted = {paper for mark in liked for paper in mark.papers}
