@@ -77,17 +77,8 @@ class Identities:
         return self._records.has_dtype_in_keys(self._study)
 
     def _usual_dtype(self, spec: ModelSpec) -> str:
-        """On an accelerator, the checkpoint's. vLLM halves one in float32."""
         # A model that cannot be found pins nothing.
-        commit = self.commit(spec)
-        if not (spec.provider.needs_gpus or self._accelerated(spec)):
-            return "float32"
-        stored = _checkpoint_dtype(_config_file(spec, commit))
-        if not spec.provider.needs_gpus:
-            return stored if stored in ("bfloat16", "float16") else "float32"
-        from .local.engine.devices import lacks_bfloat16
-
-        return "float16" if stored == "float16" or lacks_bfloat16() else "bfloat16"
+        return usual_dtype(spec, self.commit(spec), spec.provider.needs_gpus or self._accelerated(spec))
 
     def commit(self, spec: ModelSpec) -> str | None:
         """The hub commit to load; None for a folder."""
@@ -100,6 +91,18 @@ class Identities:
             if self._pin:
                 self._records.pin(self._study, *asked, self._known[asked])
         return self._known[asked]
+
+
+def usual_dtype(spec: ModelSpec, commit: str | None, on_accelerator: bool) -> str:
+    """On an accelerator, the checkpoint's. vLLM halves one in float32."""
+    if not on_accelerator:
+        return "float32"
+    stored = _checkpoint_dtype(_config_file(spec, commit))
+    if not spec.provider.needs_gpus:
+        return stored if stored in ("bfloat16", "float16") else "float32"
+    from .local.engine.devices import lacks_bfloat16
+
+    return "float16" if stored == "float16" or lacks_bfloat16() else "bfloat16"
 
 
 def _hub_commit(spec: ModelSpec) -> str:

@@ -37,7 +37,9 @@ def shape_of(compute: Compute, spec: ModelSpec, nodes: Iterable[dict[str, float]
     """
     sizes = [(int(node.get("CPU", 0)), int(node.get("GPU", 0))) for node in nodes]
     most_gpus, gpus = max((own for _, own in sizes), default=0), compute.gpus
-    if compute.ray != LOCAL and not most_gpus and (asked := _gpus_to_ask_for(compute, spec)):
+    if spec.dtype == "int8":
+        gpus = 0
+    elif compute.ray != LOCAL and not most_gpus and (asked := _gpus_to_ask_for(compute, spec)):
         return compute.workers or 1, compute.cpus or 1, asked
     if gpus is None:
         wanted = spec.tensor_parallel_size if spec.provider.needs_gpus else most_gpus if spec.device_map else 1

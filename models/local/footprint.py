@@ -1,6 +1,7 @@
 """The time and memory that attribution will take, from a model's configuration and this machine's matmul rate."""
 
 import time
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -8,6 +9,7 @@ import torch
 from ...studies.model_spec import ModelSpec
 from .engine.architecture import cache_bytes_per_token
 from .engine.devices import DEFAULT_GB, free_bytes
+from .engine.int8 import Int8Product, linear_layers
 from .engine.widening import widens
 from .loading import device_of, load_skeleton
 
@@ -20,12 +22,15 @@ class Footprint:
         self._spec = spec
         self._model = load_skeleton(spec, revision)
         self.device = device_of(spec)
-        self.dtype = str(self._model.dtype).removeprefix("torch.")
-        self._widened = widens(self._model, self.device)
+        self.dtype = spec.dtype or str(self._model.dtype).removeprefix("torch.")
+        self._widened = self.dtype == "int8" or widens(self._model, self.device)
 
     def bytes_needed(self, longest: int) -> int:
         """The weights, one prompt's cache and the working memory."""
         weights = sum(parameter.nbytes for parameter in self._model.parameters())
+        if self.dtype == "int8":
+            table = self._model.get_input_embeddings().weight
+            weights = table.nbytes + sum(layer.weight.numel() for layer in linear_layers(self._model))
         cache = longest * cache_bytes_per_token(self._model, torch.float32 if self._widened else self._model.dtype)
         return weights + cache + int((self._spec.memory_gb or DEFAULT_GB) * 1e9)
 
@@ -35,9 +40,14 @@ class Footprint:
         return free_bytes(self.device)
 
     def seconds(self, read: int, scored: int, context: float) -> float:
-        rate = EFFICIENCY * matmul_rate(self.device, self._model.dtype)
-        # Widening makes each product twice.
-        return (2 if self._widened else 1) * operations(self._model, read, scored, context) / rate
+        if self.dtype == "int8":
+            rate = int8_rate()
+        elif self._widened and self.device.type == "cpu":
+            rate = matmul_rate(self.device, torch.float32)
+        else:
+            # Widening makes each product twice.
+            rate = matmul_rate(self.device, self._model.dtype) / (2 if self._widened else 1)
+        return operations(self._model, read, scored, context) / (EFFICIENCY * rate)
 
 
 def operations(model: Any, read: int, scored: int, context: float) -> float:
@@ -64,6 +74,17 @@ def matmul_rate(device: torch.device, dtype: torch.dtype, seconds: float = 0.5) 
     if (device.type, dtype) == ("cpu", torch.float32) and torch.backends.mkldnn.is_available():
         blocked = matrix.to_mkldnn()
         products.append(lambda: torch.nn.functional.linear(blocked, blocked))
+    return 2 * size**3 / _least_seconds(products, device, seconds)
+
+
+def int8_rate(seconds: float = 0.5) -> float:
+    """As `matmul_rate`, with the inputs in two parts, as in attribution."""
+    size = 1024
+    product, inputs = Int8Product([torch.nn.Linear(size, size)]), torch.ones(size, size)
+    return 2 * size**3 / _least_seconds([lambda: product(inputs, finely=True)], torch.device("cpu"), seconds)
+
+
+def _least_seconds(products: Sequence[Callable[[], object]], device: torch.device, seconds: float) -> float:
     times: list[float] = []
     while len(times) < 3 * len(products) or sum(times) < seconds:
         start = time.perf_counter()
@@ -71,4 +92,4 @@ def matmul_rate(device: torch.device, dtype: torch.dtype, seconds: float = 0.5) 
         if device.type != "cpu":
             torch.accelerator.synchronize(device)
         times.append(time.perf_counter() - start)
-    return 2 * size**3 / min(times)
+    return min(times)

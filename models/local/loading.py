@@ -58,13 +58,13 @@ def loading(spec: ModelSpec) -> Iterator[None]:
         raise IdeatraceError(f"{spec.model} cannot be loaded: {_cause(error)}") from error
 
 
-def load_causal_model(spec: ModelSpec, revision: str | None) -> tuple[Any, Any]:
-    """The model, on its device, and its tokenizer."""
+def load_causal_model(spec: ModelSpec, revision: str | None, as_stored: bool = False) -> tuple[Any, Any]:
+    """The model, on its device, and its tokenizer. `as_stored`, it has its checkpoint's precision."""
     device = device_of(spec)
     with loading(spec):
         loaded: Any = transformers.AutoModelForCausalLM.from_pretrained(
             source_of(spec),
-            dtype=dtype_of(spec, device),
+            dtype="auto" if as_stored else dtype_of(spec, device),
             device_map=spec.device_map or device,
             output_loading_info=True,
             **_origin(revision),

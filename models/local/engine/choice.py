@@ -131,7 +131,10 @@ class Engines:
     @cached_property
     def _head(self) -> Head | None:
         # In bfloat16, logits near 20 would be rounded to eighths. Their sums stay in float32.
-        return Head.of(self.model, self._forwards, widens(self.model, device_of_inputs(self.model)))
+        device = device_of_inputs(self.model)
+        # A CPU would widen the whole layer for each token that it writes.
+        widened = widens(self.model, device) and (self.budget.widened or device.type == "cuda")
+        return Head.of(self.model, self._forwards, widened)
 
     @cached_property
     def _forwards(self) -> Forwards:

@@ -60,7 +60,8 @@ class Int8Product:
         self._width = layers[0].in_features
         self._rotation = _rotation(math.gcd(self._width, _WIDEST_ROTATION))
         self._levels = levels() or 0
-        self._middle = torch.tensor(self._levels + 1.5)
+        # As tensors, since a number is turned into one at each use.
+        self._most, self._zero = torch.tensor(float(self._levels)), torch.tensor(self._levels + 1, dtype=torch.uint8)
         whole, scales = [], []
         for layer in layers:
             for part in layer.weight.detach().split(max(1, _CACHED_WEIGHTS // self._width)):
@@ -68,28 +69,29 @@ class Int8Product:
                 scales.append(turned.abs().amax(1, keepdim=True).clamp_(min=1e-30).div_(127))
                 whole.append(turned.div_(scales[-1]).round_().to(torch.int8))
         self._packed = _onednn.qlinear_prepack(torch.cat(whole), None)
-        self._scales = torch.cat(scales).flatten() / self._levels
+        self._scales = torch.cat(scales).flatten()
         biases = [torch.zeros(layer.out_features) if layer.bias is None else layer.bias.detach() for layer in layers]
         self._bias = torch.cat(biases).float() if any(layer.bias is not None for layer in layers) else None
 
     def __call__(self, inputs: Tensor, finely: bool = False) -> Tensor:
         """`finely`, the inputs go in as their rounding and what that left, which keeps 14 of their bits or more."""
         turned = self._turned(inputs)
-        rounded, largest = self._rounded(turned)
-        product = _multiply(rounded, self._levels + 1, self._packed, self._scales).mul_(largest)
+        rounded, steps = self._rounded(turned)
+        product = _multiply(rounded, self._levels + 1, self._packed, self._scales).mul_(steps)
         if finely:
             taken = rounded.float().sub_(self._levels + 1)
-            rounded, largest = self._rounded(turned.addcmul_(taken, largest, value=-1 / self._levels))
-            product.addcmul_(_multiply(rounded, self._levels + 1, self._packed, self._scales), largest)
+            rounded, steps = self._rounded(turned.addcmul_(taken, steps, value=-1))
+            product.addcmul_(_multiply(rounded, self._levels + 1, self._packed, self._scales), steps)
         return product if self._bias is None else product.add_(self._bias)
 
     def _turned(self, rows: Tensor) -> Tensor:
         return torch.mm(rows.reshape(-1, len(self._rotation)), self._rotation).view(rows.shape)
 
     def _rounded(self, rows: Tensor) -> tuple[Tensor, Tensor]:
-        """A row of zeros gives any bytes, which its scale of zero cancels."""
-        largest = rows.abs().amax(-1, keepdim=True)
-        return torch.addcdiv(self._middle, rows, largest, value=self._levels).to(torch.uint8), largest
+        """A row of zeros gives any bytes, which its step of zero cancels."""
+        steps = rows.abs().amax(-1, keepdim=True).div_(self._most)
+        # torch rounds to signed bytes five times as fast as to unsigned ones.
+        return torch.div(rows, steps).round_().to(torch.int8).view(torch.uint8).add_(self._zero), steps
 
 
 class _Shared(local):

@@ -13,11 +13,13 @@ from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
 _HALVES = (torch.bfloat16, torch.float16)
+_WIDENED_AT_ONCE = 1 << 21
 
 
 def widens(model: Any, device: torch.device) -> bool:
     """A quantized model's kernels may take only the precision that they were written for."""
-    return device.type == "cuda" and model.dtype in _HALVES and not getattr(model.config, "quantization_config", None)
+    quantized = getattr(model.config, "quantization_config", None)
+    return device.type in ("cuda", "cpu") and model.dtype in _HALVES and not quantized
 
 
 class Widening(TorchFunctionMode):
@@ -31,21 +33,23 @@ class Widening(TorchFunctionMode):
 
 
 def wide_product(inputs: Tensor, weight: Tensor) -> Tensor:
-    """`inputs @ weight`. The inputs go in as their rounding and what that left, since a GPU multiplies halves over
-    ten times as fast as float32. That keeps 16 of their bits or more.
+    """`inputs @ weight`. On a GPU, which multiplies halves over ten times as fast as float32, the inputs go in as their
+    rounding and what that left. That keeps 16 of their bits or more. A CPU widens a few weights at a time.
     """
     if weight.dtype not in _HALVES:
         return inputs.to(weight.dtype) @ weight
     rows = inputs.reshape(-1, inputs.shape[-1])
-    rounded = rows.to(weight.dtype)
-    product = _summed_in_float32(rounded, weight)
-    if rows.dtype != weight.dtype:
-        product += _summed_in_float32(torch.sub(rows, rounded, out=torch.empty_like(rounded)), weight)
+    if rows.is_cuda:
+        rounded = rows.to(weight.dtype)
+        product = torch.mm(rounded, weight, out_dtype=torch.float32)
+        if rows.dtype != weight.dtype:
+            product += torch.mm(
+                torch.sub(rows, rounded, out=torch.empty_like(rounded)), weight, out_dtype=torch.float32
+            )
+    else:
+        rows, parts = rows.float(), weight.split(max(1, _WIDENED_AT_ONCE // len(weight)), 1)
+        product = torch.cat([rows @ part.float() for part in parts], 1)
     return product.view(*inputs.shape[:-1], weight.shape[1])
-
-
-def _summed_in_float32(left: Tensor, right: Tensor) -> Tensor:
-    return torch.mm(left, right, out_dtype=torch.float32) if left.is_cuda else left.float() @ right.float()
 
 
 def _linear(_: Any, input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
