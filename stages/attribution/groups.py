@@ -157,6 +157,7 @@ def written_groups(
 ) -> Iterator[IdeaGroup]:
     """A generator's usable ideas from one set, by the prompt that they answered. A function's have one each."""
     for (topic, last_call), own in ideas.group_by("topic", "last_call", maintain_order=True):
+        prompt = prompt.for_set(own["set_id"][0])
         show, members = partial(prompt.showing, topic), members_of(calls, own)
         if call := last_call and LastCall.model_validate_json(last_call):
             if not call.papers:
@@ -184,6 +185,12 @@ def _imported_groups(
         show = partial(with_sources, prompt) if prompt else partial(usual.showing, topic)
         members = [Member(idea, None) for idea in own.iter_rows(named=True)]
         yield IdeaGroup(None, weights or proxy, bool(proxy and not weights), shown[name], show, members)
+
+
+def listed_groups(groups: Iterable[IdeaGroup], shortlist: pl.DataFrame) -> list[IdeaGroup]:
+    listed = set(shortlist.drop_nulls("number")["idea_id"])
+    narrowed = (group.only(m for m in group.members if m.idea["idea_id"] in listed) for group in groups)
+    return [group for group in narrowed if group.members]
 
 
 def scored_groups(groups: Iterable[IdeaGroup], attributed_ideas: pl.DataFrame) -> list[IdeaGroup]:
