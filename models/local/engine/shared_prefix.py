@@ -1,5 +1,6 @@
 """The fast engine: every token that sequences share is computed once, in reading and in decoding."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,6 +12,7 @@ from torch import Tensor
 from .architecture import device_of_inputs
 from .attention import IMPLEMENTATION, AttentionLayout
 from .devices import MemoryBudget, in_lanes
+from .guesses import guess
 from .head import Head
 from .kernels import AttentionRule, attend, attend_own, hiding
 from .patching import Forwards, ModelPatch
@@ -18,6 +20,10 @@ from .prefixes import CacheBlock, Prefix, RecentPrefixes, prefix_length
 from .protocol import DecodingBatch, Reading, Tokens, common_length
 
 _GROWTH = 64
+# Of a row's given tokens in one step, such as a label's. With its guesses, they must fit in one growth.
+_MOST_AT_ONCE = 16
+# Up to about this many tokens, a step on a CPU takes as long as reading the weights does.
+_FREE_TOKENS = 6
 
 
 @dataclass(eq=False)
@@ -43,6 +49,7 @@ class SharedPrefixEngine:
 
     def __init__(self, model: Any, forwards: Forwards, head: Head, budget: MemoryBudget) -> None:
         self.device = device_of_inputs(model)
+        self.free_tokens = _FREE_TOKENS if self.device.type == "cpu" else 0
         self._model, self._head, self._budget = model, head, budget
         self._layers: int = getattr(model.config.get_text_config(), "num_hidden_layers", 1)
         self._patched = ModelPatch(model, forwards, IMPLEMENTATION, budget.widened)
@@ -163,30 +170,53 @@ def _causal(
 
 @dataclass
 class _Row:
+    """`read` may end in guesses. `ahead` has the logits that follow each of those, by the length read."""
+
     prefix: Prefix
     read: list[int] = field(default_factory=list)
+    ahead: dict[int, Tensor] = field(default_factory=dict)
 
 
 class _Step:
-    """Where each row's new token goes, and what it may see. Layers that are alike share the answers."""
+    """Where each row's new tokens go, and what they may see. Layers that are alike share the answers.
 
-    def __init__(self, offsets: list[int]) -> None:
-        self.rows, self.length = len(offsets), max(offsets) + 1
-        self._offsets, self._level = offsets, min(offsets) == max(offsets)
-        self._known: dict[tuple[int | None, torch.dtype, torch.device], tuple[Tensor, Tensor | None]] = {}
+    To attend, a row with fewer new tokens than another repeats its last.
+    """
 
-    def places_and_mask(self, window: int | None, key: Tensor) -> tuple[Tensor, Tensor | None]:
-        kind = (window, key.dtype, key.device)
+    def __init__(self, places: Sequence[range]) -> None:
+        self.rows, self.length, self.width = len(places), max(own.stop for own in places), max(map(len, places))
+        self.even = all(len(own) == self.width for own in places)
+        self._places = places
+        self._known: dict[tuple[int | None, torch.dtype, torch.device], Tensor | None] = {}
+        self._indices: dict[torch.device, tuple[Tensor, Tensor, Tensor]] = {}
+
+    def indices(self, device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
+        """Of the padded tokens: their places in their rows, and in the pass. Then which of them are no padding."""
+        if device not in self._indices:
+            sizes = torch.tensor([len(own) for own in self._places], device=device)[:, None]
+            columns = torch.arange(self.width, device=device)
+            within = columns.minimum(sizes - 1)
+            places = within + torch.tensor([own.start for own in self._places], device=device)[:, None]
+            tokens = within + sizes.cumsum(0) - sizes
+            real = (columns < sizes).flatten().nonzero().flatten()
+            self._indices[device] = places[:, None, :, None], tokens.flatten(), real
+        return self._indices[device]
+
+    def mask(self, window: int | None, query: Tensor) -> Tensor | None:
+        kind = (window, query.dtype, query.device)
         if kind not in self._known:
-            offsets = torch.tensor(self._offsets, device=key.device).view(-1, 1, 1, 1)
-            distances, reach = offsets - torch.arange(self.length, device=key.device), window or self.length
-            sees_all = self._level and reach >= self.length
-            self._known[kind] = offsets, None if sees_all else hiding((distances >= 0) & (distances < reach), key.dtype)
+            distances = self.indices(query.device)[0] - torch.arange(self.length, device=query.device)
+            visible = ((distances >= 0) & (distances < (window or self.length))).repeat_interleave(query.shape[2], 2)
+            sees_all = all(own.start == self.length - 1 for own in self._places) and self.length <= (window or math.inf)
+            self._known[kind] = None if sees_all else hiding(visible, query.dtype)
         return self._known[kind]
 
 
 class SharedBatch:
-    """The rows' own keys and values lie, in the rows' order, in one tensor per layer, so one call attends for all."""
+    """The rows' own keys and values lie, in the rows' order, in one tensor per layer, so one call attends for all.
+
+    A step of few rows also reads guessed tokens. While a reply follows those, its logits need no further step.
+    """
 
     def __init__(self, engine: SharedPrefixEngine) -> None:
         self._engine = engine
@@ -197,18 +227,40 @@ class SharedBatch:
     def advance(self, rows: Mapping[str, tuple[Tokens, Tokens]]) -> dict[str, Tensor]:
         if list(rows) != list(self._rows):
             self._seat(rows)
-        seated = list(self._rows.values())
-        for row, (_, reply) in zip(seated, rows.values(), strict=True):
-            del row.read[min(common_length(row.read, reply), len(reply) - 1) :]
-            row.read.append(reply[len(row.read)])
-        ends = [prefix_length(row.prefix) + len(row.read) for row in seated]
+        foreseen = {
+            key: row.ahead.pop(len(reply))
+            for (key, row), (_, reply) in zip(self._rows.items(), rows.values(), strict=True)
+            if len(reply) in row.ahead and row.read[: len(reply)] == list(reply)
+        }
+        return foreseen or self._step(rows)
+
+    def _step(self, rows: Mapping[str, tuple[Tokens, Tokens]]) -> dict[str, Tensor]:
+        seated, guesses = list(self._rows.values()), self._engine.free_tokens // len(rows) - 1
+        tokens: list[int] = []
+        places: list[range] = []
+        # For each state whose logits are wanted: its row's key, and the length read.
+        wanted: dict[int, tuple[str, int]] = {}
+        for row, (key, (prompt, reply)) in zip(seated, rows.items(), strict=True):
+            start = min(common_length(row.read, reply), len(reply) - 1)
+            row.read[start:], row.ahead = reply[start : start + _MOST_AT_ONCE], {}
+            if guesses > 0 and len(row.read) == len(reply):
+                row.read += guess([*prompt, *reply], guesses)
+            wanted |= {len(tokens) + at - start: (key, at + 1) for at in range(len(reply) - 1, len(row.read))}
+            places.append(range(start, len(row.read)))
+            tokens += row.read[start:]
+        starts = [prefix_length(row.prefix) for row in seated]
         layout = AttentionLayout(
-            ((row.prefix, range(end - 1, end)) for row, end in zip(seated, ends, strict=True)),
-            partial(self._attend, _Step([len(row.read) - 1 for row in seated])),
+            (
+                (row.prefix, range(at + own.start, at + own.stop))
+                for row, at, own in zip(seated, starts, places, strict=True)
+            ),
+            partial(self._attend, _Step(places)),
         )
-        states = self._engine.forward([row.read[-1] for row in seated], layout)
-        ready = {key: index for index, key in enumerate(rows) if len(seated[index].read) == len(rows[key][1])}
-        return dict(zip(ready, self._engine.logits(states[list(ready.values())]), strict=True)) if ready else {}
+        states = self._engine.forward(tokens, layout)
+        found = self._engine.logits(states[list(wanted)]) if wanted else ()
+        for (key, length), logits in zip(wanted.values(), found, strict=True):
+            self._rows[key].ahead[length] = logits
+        return {key: row.ahead.pop(len(rows[key][1])) for key, row in self._rows.items() if row.ahead}
 
     def _seat(self, rows: Mapping[str, tuple[Tokens, Tokens]]) -> None:
         """Rows that stay take their keys along. New rows start from zeros, because masking does not hide a NaN."""
@@ -226,12 +278,22 @@ class SharedBatch:
     def _attend(
         self, step: _Step, layer: int, query: Tensor, key: Tensor, value: Tensor, scoring: AttentionRule
     ) -> tuple[Tensor, Tensor]:
-        places, mask = step.places_and_mask(scoring.window, key)
-        own = self._room(layer, step, key).narrow(3, 0, step.length)
-        newest = torch.stack((key, value)).transpose(1, 2).unsqueeze(3)
+        places, tokens, real = step.indices(key.device)
+        mask, own = step.mask(scoring.window, query), self._room(layer, step, key).narrow(3, 0, step.length)
+        heads, _, group, width = query.shape
+        newest = torch.stack((key, value))
+        if not step.even:
+            query, newest = query[:, tokens], newest[:, :, tokens]
+        newest = newest.view(2, heads, step.rows, step.width, -1).transpose(1, 2)
         keys, values = own.scatter_(3, places.expand_as(newest), newest).unbind()
-        output, total = attend(query.transpose(0, 1), keys, values, scoring, mask=mask)
-        return output.transpose(0, 1), total.transpose(0, 1)
+        output, total = attend(
+            query.view(heads, step.rows, -1, width).transpose(0, 1), keys, values, scoring, mask=mask
+        )
+        output, total = (
+            output.transpose(0, 1).reshape(heads, -1, group, width),
+            total.transpose(0, 1).reshape(heads, -1, group),
+        )
+        return (output, total) if step.even else (output[:, real], total[:, real])
 
     def _room(self, layer: int, step: _Step, key: Tensor) -> Tensor:
         own = self._own.get(layer)
