@@ -1,6 +1,7 @@
 """The assets of the subject `ideas`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import polars as pl
 
@@ -11,13 +12,13 @@ from ..models.embedding import embed, planned_embeddings
 from ..stages.attribution import plan_steering
 from ..stages.corpus import own_corpus
 from ..stages.ideas.closest_papers import find_closest
-from ..stages.ideas.generation import generate_ideas, generators_version, idea_views, with_stand_ins
+from ..stages.ideas.generation import generate_ideas, generators_version, idea_vectors, idea_views, with_stand_ins
 from ..stages.ideas.generator_checks import check_generators
 from ..stages.ideas.importing import load_imports
 from ..stages.ideas.pilot import places, without_deferred
 from ..stages.ideas.set_papers import describe_papers
 from ..stages.ideas.shortlist import choose_shortlist
-from ..studies.schema import Study
+from ..studies.schema import Study, required
 from ..warehouse.rows import Rows
 from ..warehouse.tables.ideas import (
     CLOSEST_PAPERS,
@@ -87,11 +88,28 @@ def generator_checks(study: Study, notes: list[str], papers: Rows) -> pl.DataFra
     return check_generators(study, own_corpus(papers.select(["published", "source"]))["published"], notes)
 
 
-@table_asset(SHORTLIST)
-def shortlist(
-    study: Study, calls: Calls, ideas: pl.DataFrame, idea_embeddings: Rows, paper_embeddings: pl.DataFrame
+def _plan_shortlist(
+    study: Study, calls: Calls, ideas: pl.DataFrame, papers: pl.DataFrame, literature_sets: pl.DataFrame, paper_embeddings: pl.DataFrame
 ) -> pl.DataFrame:
-    return choose_shortlist(study, calls, ideas, paper_embeddings)
+    """Until every candidate is written and embedded, any of them may be listed."""
+    usable = ideas.filter(status="ok")
+    embedded = idea_vectors(replace(calls, estimates={}), required(study.embedder), usable, ["full"])
+    if len(embedded) == usable.height and not paper_embeddings["embedding"].has_nulls():
+        return choose_shortlist(study, calls, ideas, papers, literature_sets, paper_embeddings)
+    return usable.select("idea_id", number=pl.int_range(1, pl.len() + 1))
+
+
+@table_asset(SHORTLIST, plan=_plan_shortlist)
+def shortlist(
+    study: Study,
+    calls: Calls,
+    ideas: pl.DataFrame,
+    papers: pl.DataFrame,
+    literature_sets: pl.DataFrame,
+    idea_embeddings: Rows,
+    paper_embeddings: pl.DataFrame,
+) -> pl.DataFrame:
+    return choose_shortlist(study, calls, ideas, papers, literature_sets, paper_embeddings)
 
 
 @table_asset(CLOSEST_PAPERS)

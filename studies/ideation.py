@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from datetime import date
 from hashlib import sha256
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +17,14 @@ from .loading import explain
 from .model_spec import named_model
 from .providers import provider_of
 from .schema import Study
+from .sections.ideas import Form
+from .sections.literature import Mark
 from .shared_files import replacing
 
-SMALL_MODEL = "hf/HuggingFaceTB/SmolLM2-360M-Instruct"
-LEAST_SIMILARITY = 0.35
+EMBEDDER, RERANKER = "sentence-transformers/all-MiniLM-L6-v2", "hf/cross-encoder/ms-marco-MiniLM-L6-v2"
 _HEADER = """\
 # Written by `ideatrace ideate`. Edit it as any study, then run it with `ideatrace run` or `ideatrace ideate --more`.
-# `--more` raises retrieval.sets and shortlist.ideas, and leaves the rest as you wrote it.
+# `--more` raises retrieval.sets and shortlist.ideas, adds to retrieval.marks, and leaves the rest as you wrote it.
 """
 _FLAGS = {
     "topics": "TOPIC",
@@ -38,7 +41,7 @@ _FLAGS = {
 
 
 class IdeationRequest(BaseModel, frozen=True):
-    """The options that decide the study. None is an option that was not given."""
+    """The options that decide the study. None is an option that was not given. `context` is the file's text."""
 
     topic: str | None = None
     library: Path | None = None
@@ -51,6 +54,9 @@ class IdeationRequest(BaseModel, frozen=True):
     method: str | None = None
     least_similarity: float | None = None
     fetch_abstracts: bool | None = None
+    context: str | None = None
+    # Part of the name, so that a run of standard ideas is not shown again where testable ones are asked for.
+    form: Form | None = None
     # The name of an earlier run. It decides nothing, and only tells apart the runs that fit the other options.
     study: str | None = Field(default=None, exclude=True)
 
@@ -65,9 +71,8 @@ class IdeationRequest(BaseModel, frozen=True):
         return all(value is None or value == getattr(earlier, name) for name, value in self)
 
 
-def study_settings(request: IdeationRequest, first_day: date, papers: int | None = None) -> dict[str, Any]:
+def study_settings(request: IdeationRequest, model: str, first_day: date) -> dict[str, Any]:
     """A harvest begins on `first_day`, unless the request names another."""
-    model = named_model(request.model or SMALL_MODEL)
     served = provider_of(model).served
     attributed = not served or request.proxy is not None
     if request.since and not request.arxiv:
@@ -82,9 +87,10 @@ def study_settings(request: IdeationRequest, first_day: date, papers: int | None
         "citations": "none",
         "fill_abstracts": bool(request.fetch_abstracts),
     }
-    embedder = {"model": named_model(request.embedder or "sentence-transformers/all-MiniLM-L6-v2")}
+    embedder = {"model": named_model(request.embedder or EMBEDDER)}
     address = {"base_url": request.base_url} if request.base_url else {}
-    proxy = {"proxy": named_model(request.proxy)} if request.proxy else {}
+    proxy = {"proxy": {"model": named_model(request.proxy)}} if request.proxy else {}
+    least = request.least_similarity
     return {
         "name": request.name,
         "seed": 0,
@@ -93,17 +99,19 @@ def study_settings(request: IdeationRequest, first_day: date, papers: int | None
         "embedder": embedder | (address if provider_of(embedder["model"]).served else {}),
         "generators": [{"model": model} | address],
         "retrieval": {
-            "strategies": [request.method or ("guided" if attributed else "guided_similarity")],
+            "strategies": [request.method or "subtopics"],
             "sets": 1,
-            "papers": papers or (4 if provider_of(model).writes_fields else 8),
+            "papers": 3 if provider_of(model).writes_fields else 8,
             "candidates": 100,
-            "least_similarity": LEAST_SIMILARITY if request.least_similarity is None else request.least_similarity,
+            **({"reranker": RERANKER} if least is None else {"least_similarity": least}),
             "limit_to_pools": True,
             "without_abstracts": True,
         },
-        "ideas": {"per_set": 2} | ({"sentences": 1, "top_p": 0.9} if model == SMALL_MODEL else {}),
-        **({"attribution": {"rescore": 0} | proxy} if attributed else {}),
-        "shortlist": {"ideas": 1},
+        "ideas": {"form": request.form, "per_set": 2}
+        | ({"temperature": 0.8, "top_p": 0.9} if provider_of(model).writes_fields else {})
+        | ({"context": request.context} if request.context else {}),
+        **({"attribution": {"listed_only": True, "rescore": 0} | proxy} if attributed else {}),
+        "shortlist": {"ideas": 1, "screen": True},
     }
 
 
@@ -124,13 +132,35 @@ def save_study(path: Path, settings: dict[str, Any]) -> None:
 def raise_count(path: Path, section: str, setting: str, least: int) -> None:
     """Changes that one number in the file, which may have been edited and commented since."""
     text = path.read_text(encoding="utf-8")
-    node = yaml.compose(text)
-    for name in (section, setting):
-        inside = node.value if isinstance(node, yaml.MappingNode) else ()
-        if (node := next((value for key, value in inside if key.value == name), None)) is None:
-            raise IdeatraceError(f"{path}: {section}.{setting}: `ideate` counts in it; put it back")
+    if (found := _settings_of(path, text, section).get(setting)) is None:
+        raise IdeatraceError(f"{path}: {section}.{setting}: `ideate` counts in it; put it back")
+    node = found[1]
     if yaml.safe_load(node.value) < least:
         _write(path, f"{text[: node.start_mark.index]}{least}{text[node.end_mark.index :]}")
+
+
+def save_marks(path: Path, marks: Sequence[Mark]) -> None:
+    """Changes only `retrieval.marks` in the file. Brackets make it the same in any layout of the section."""
+    text = path.read_text(encoding="utf-8")
+    settings = _settings_of(path, text, "retrieval")
+    key, value = settings.get("marks") or next(iter(settings.values()))
+    start, indent = key.start_mark.index, " " * key.start_mark.column
+    rows = (mark.model_dump(mode="json", exclude_none=True) for mark in marks)
+    lines = (yaml.safe_dump(row, default_flow_style=True, sort_keys=False, allow_unicode=True, width=inf) for row in rows)
+    new = "marks: [\n" + "".join(f"{indent}  {line.strip()},\n" for line in lines) + f"{indent}  ]"
+    if "marks" in settings:
+        rest = text[start + len(text[start : value.end_mark.index].rstrip()) :]
+    else:
+        in_braces = text[:start].rstrip().endswith("{")
+        rest = f"{',' * in_braces}\n{indent}{text[start:]}"
+    _write(path, text[:start] + new + rest)
+
+
+def _settings_of(path: Path, text: str, section: str) -> dict[str, tuple[yaml.Node, yaml.Node]]:
+    node = next((value for key, value in yaml.compose(text).value if key.value == section), None)
+    if not (isinstance(node, yaml.MappingNode) and node.value):
+        raise IdeatraceError(f"{path}: {section}: `ideate` counts in it; put it back")
+    return {key.value: (key, value) for key, value in node.value}
 
 
 def _write(path: Path, text: str) -> None:

@@ -1,7 +1,6 @@
 """The fields of an idea, and where each component stands in a reply."""
 
 import re
-from dataclasses import replace
 
 from ...studies.sections.ideas import COMPONENTS, IDEA_FIELDS, RESPONSE, Form
 from ..interface import Field, Span
@@ -18,9 +17,20 @@ def _label(name: str) -> str:
 IDEA_FORM = tuple(Field(name, _label(name), "line" if name == "title" else "sentences") for name in IDEA_FIELDS)
 
 
-TESTABLE_FORM = tuple(
-    replace(field, label=label)
-    for field, label in zip(IDEA_FORM, ("Title", "Gap", "Mechanism", "First experiment", "Refuted if"), strict=True)
+# A small model follows the first words of a sentence where it would not follow an instruction. "Would" keeps it from
+# reporting results that it has made up, and "does not" from naming a success as the refutation.
+TESTABLE_FORM = (
+    Field("motivation", "Gap", "sentences", openings=("These papers", "For example, their methods would fail when")),
+    Field("core_idea", "Mechanism", "sentences", openings=("Instead of", "Concretely, we first", "This should help because")),
+    Field(
+        "approach",
+        "First experiment",
+        "sentences",
+        openings=("We would test it on the", "We would compare it with", "We would measure"),
+    ),
+    Field("validation", "Refuted if", "sentences", openings=("The method does not",)),
+    # Last, so that it names an idea that has been thought of.
+    Field("title", "Title", "line"),
 )
 FORMS: dict[Form, tuple[Field, ...]] = {"standard": IDEA_FORM, "testable": TESTABLE_FORM}
 
@@ -37,8 +47,8 @@ def sources_form(papers: int, form: Form = "standard") -> tuple[Field, ...]:
 
 def citing_form(papers: int, form: Form = "standard") -> tuple[Field, ...]:
     """An idea in which each component is followed by its sources."""
-    title, *components = FORMS[form]
-    return (title, *(field for pair in zip(components, sources_form(papers, form), strict=True) for field in pair))
+    sources = {name: (field,) for name, field in zip(COMPONENTS, sources_form(papers, form), strict=True)}
+    return tuple(one for field in FORMS[form] for one in (field, *sources.get(field.name, ())))
 
 
 def answer_start(text: str) -> int:
@@ -50,8 +60,8 @@ def answer_start(text: str) -> int:
 def field_spans(reply: str, format: str) -> dict[str, list[Span]]:
     if format == TEXT:
         return {RESPONSE: [(answer_start(reply), len(reply))]}
-    # Field by field, only a label can begin a line. In JSON the forms have the same keys.
-    testable = format == "fields" and f"\n{TESTABLE_FORM[1].label}:" in reply
+    # In JSON the forms have the same keys.
+    testable = format == "fields" and reply.startswith(f"{TESTABLE_FORM[0].label}:")
     spans = parse(reply, format, TESTABLE_FORM if testable else IDEA_FORM).spans
     return {name: spans[name] for name in IDEA_FIELDS}
 

@@ -17,8 +17,10 @@ from .idea_prompt import IdeaPrompt
 from .importing import NO_TOPIC, default_prompt, load_imports, with_sources
 from .own_generators import LastCall
 from .pilot import as_pilot, defer_ideas, set_lots
+from .shortlist import in_brief
 
 __all__ = [
+    "in_brief",
     "CLOSEST",
     "NO_TOPIC",
     "Draw",

@@ -1,40 +1,105 @@
-"""A study's first distinct ideas, each with the closest work in the corpus."""
+"""A study's first distinct ideas, and why the others were dropped."""
+
+from collections.abc import Mapping, Sequence
+from textwrap import shorten
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from ...methods.literature.network import Ranking, as_matrix
 from ...methods.matching.titles import title_key
+from ...methods.screening import LEAST_OWN_WORDS, MOST_BORROWED, borrowed, claims_result, own_words
 from ...models.calls import Calls
-from ...studies.schema import Study
+from ...studies.schema import Study, required
+from ...studies.sections.ideas import COMPONENTS
 from ...warehouse.tables.ideas import SHORTLIST
+from ..literature import set_number
 from .generation import idea_vectors
 
+# A cosine this far below that of a duplicate is still too near to an idea that was not liked.
+UNLIKED_MARGIN = 0.1
+_BRIEF_CHARACTERS = 400
+Idea = Mapping[str, Any]
+Vector = NDArray[np.float64]
 
-def choose_shortlist(study: Study, calls: Calls, ideas: pl.DataFrame, paper_embeddings: pl.DataFrame) -> pl.DataFrame:
-    """Ideas are taken set by set, so more sets or a longer list leave the earlier places as they were."""
-    assert study.shortlist and study.embedder
+
+def in_brief(idea: Idea) -> str:
+    """Its title and the first sentence of its core idea."""
+    core = shorten(idea["core_idea"].partition(". ")[0], _BRIEF_CHARACTERS, placeholder="")
+    return f"{' '.join(idea['title'].split()).rstrip('.')}. {core.rstrip('.')}."
+
+
+def _candidates(ideas: pl.DataFrame) -> pl.DataFrame:
+    """Set by set, so that more sets or a longer list leave the earlier places as they were."""
     # An imported idea has no call.
     written = ideas.filter(~pl.col("top_up"), pl.col("call_key").is_not_null(), status="ok")
     number = pl.col("set_id").str.split("/").list.last().cast(pl.Int32)
-    written = written.sort("topic", number, "sample", "strategy", "generator")
-    vectors, corpus = idea_vectors(calls, study.embedder, written, ["full"]), paper_embeddings.sort("paper_id")
+    return written.sort("topic", number, "sample", "strategy", "generator")
+
+
+class _List:
+    """One topic's list, to which ideas are offered in turn."""
+
+    def __init__(self, study: Study, vectors: Mapping[tuple[str, str], Vector]) -> None:
+        self._settings, self._retrieval, self._vectors = required(study.shortlist), study.retrieval, vectors
+        self.ideas: list[Idea] = []
+        self._titles: list[str] = []
+
+    def offer(self, idea: Idea, fault: str | None) -> tuple[int | None, str | None, str | None]:
+        """Its `number`, `dropped` and `duplicate_of`."""
+        number, vector, title = set_number(idea["set_id"]), self._vectors[idea["idea_id"], "full"], title_key(idea["title"])
+        if any(number < mark.from_set and len(self.ideas) >= (mark.listed or np.inf) for mark in self._retrieval.marks):
+            return None, "before_marks", None
+        # Stored vectors have a length of 1 only to seven digits.
+        alike = [
+            1.0 if same == title else round(float(self._vectors[one["idea_id"], "full"] @ vector), 6)
+            for one, same in zip(self.ideas, self._titles, strict=True)
+        ]
+        if max(alike, default=0) >= self._settings.duplicate_similarity:
+            return None, "duplicate", self.ideas[int(np.argmax(alike))]["idea_id"]
+        unliked = {mark.idea for mark in self._retrieval.marks_for(number) if not mark.liked}
+        near = (one for one, cosine in zip(self.ideas, alike, strict=True) if cosine >= self._settings.duplicate_similarity - UNLIKED_MARGIN)
+        if unliked & set(map(in_brief, near)):
+            return None, "like_unliked", None
+        if fault:
+            return None, fault, None
+        self.ideas.append(idea)
+        self._titles.append(title)
+        return len(self.ideas), None, None
+
+
+def _fault(idea: Idea, papers: Sequence[Idea]) -> str | None:
+    texts = (f"{paper['title']}. {paper['abstract'] or ''}" for paper in papers)
+    retitled = title_key(idea["title"]) in {title_key(paper["title"]) for paper in papers}
+    if retitled or borrowed(idea["core_idea"], texts) >= MOST_BORROWED:
+        return "restates_paper"
+    if own_words(idea["core_idea"], [idea["topic"], idea["motivation"]]) < LEAST_OWN_WORDS:
+        return "vague"
+    return "claims_result" if any(claims_result(idea[name]) for name in COMPONENTS[1:]) else None
+
+
+def choose_shortlist(
+    study: Study,
+    calls: Calls,
+    ideas: pl.DataFrame,
+    papers: pl.DataFrame,
+    literature_sets: pl.DataFrame,
+    paper_embeddings: pl.DataFrame,
+) -> pl.DataFrame:
+    settings, written, corpus = required(study.shortlist), _candidates(ideas), paper_embeddings.sort("paper_id")
+    vectors = idea_vectors(calls, required(study.embedder), written, ["full"])
     corpus_vectors, rows = as_matrix(corpus["embedding"]), []
     for (topic,), own in written.group_by("topic", maintain_order=True):
-        listed: dict[str, str] = {}
-        for idea_id, title in own.select("idea_id", "title").iter_rows():
-            if len(listed) == study.shortlist.ideas:
+        listed = _List(study, vectors)
+        for idea in own.iter_rows(named=True):
+            if len(listed.ideas) == settings.ideas:
                 break
-            vector, words = vectors[idea_id, "full"], title_key(title)
-            alike = {
-                one: 1.0 if same == words else float(vectors[one, "full"] @ vector) for one, same in listed.items()
-            }
-            # Stored vectors have a length of 1 only to seven digits.
-            repeated = [one for one in alike if round(alike[one], 6) >= study.shortlist.duplicate_similarity]
-            if not repeated:
-                listed[idea_id] = words
-            ranking = Ranking.of(corpus_vectors, vector.astype(np.float32))
-            closest = corpus["paper_id"][int(ranking.order[0])], ranking.similarity.max()
-            place = (None, max(repeated, key=alike.__getitem__)) if repeated else (len(listed), None)
-            rows.append((idea_id, topic, *place, *closest))
+            ranking = Ranking.of(corpus_vectors, vectors[idea["idea_id"], "full"].astype(np.float32))
+            closest, fault = corpus["paper_id"][int(ranking.order[0])], None
+            if settings.screen:
+                sources = [closest, *literature_sets.filter(set_id=idea["set_id"])["paper_id"]]
+                fault = _fault(idea, papers.filter(pl.col("paper_id").is_in(sources)).to_dicts())
+            rows.append((idea["idea_id"], topic, *listed.offer(idea, fault), closest, ranking.similarity.max()))
     return pl.DataFrame(rows, SHORTLIST.schema, orient="row")

@@ -1,7 +1,7 @@
 """Which papers a model is shown."""
 
 from .needs import require_servable
-from .pools import admitted, paper_texts
+from .pools import admitted, paper_texts, pool_topics
 from .sets import EmbeddedCorpus, draw_name, set_for, set_number
 from .shown_sets import ShownPaper, shown_papers
 from .steering import Feedback, SteeredSet
@@ -14,6 +14,7 @@ __all__ = [
     "admitted",
     "draw_name",
     "paper_texts",
+    "pool_topics",
     "require_servable",
     "set_for",
     "set_number",

@@ -21,7 +21,7 @@ class Shortlist(Section):
     duplicate_similarity: float = Field(default=0.85, gt=0, le=1)
     """An idea is dropped if its cosine to an earlier one reaches this, or if it has the same title."""
     screen: bool = False
-    """Also drops an idea that restates a paper, strays from the topic or says nothing specific."""
+    """Also drops an idea that restates a paper, says nothing specific, or claims a result that nobody has measured."""
 
 
 IDEA_FIELDS = ("title", *COMPONENTS)

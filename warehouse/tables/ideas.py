@@ -115,7 +115,14 @@ SHORTLIST = table(
     "One row per usable idea that was considered for a topic's shortlist, in the order written, until it was full.",
     (
         *known("idea_id", "topic"),
-        Column("number", "INTEGER", "Its place on the list, from 1; null for a near duplicate.", nullable=True),
+        Column("number", "INTEGER", "Its place on the list, from 1; null if it was dropped.", nullable=True),
+        Column(
+            "dropped",
+            "VARCHAR",
+            "Why: `duplicate`; with `screen`, `restates_paper`, `vague` or `claims_result`; "
+            "and with marks, `like_unliked`, or `before_marks` if it was written before them and not listed by then.",
+            nullable=True,
+        ),
         Column("duplicate_of", "VARCHAR", "The listed idea that it repeats.", nullable=True),
         Column("closest_paper_id", "VARCHAR", "The most similar of all the corpus's embedded papers."),
         Column("closest_similarity", "DOUBLE", "The cosine of the whole idea to that paper."),
@@ -124,13 +131,14 @@ SHORTLIST = table(
     rules=(
         Check(
             "listed_or_dropped",
-            "An idea has either a number or an idea that it repeats.",
-            "from shortlist where (number is null) = (duplicate_of is null)",
+            "An idea has either a number or a reason why not, and a duplicate names the idea that it repeats.",
+            """from shortlist where (number is null) = (dropped is null)
+               or (dropped is not distinct from 'duplicate') = (duplicate_of is null)""",
         ),
     ),
     tier="result",
     stage=Stage.ideas,
-    settings=("shortlist", "embedder"),
+    settings=("shortlist", "embedder", "retrieval"),
     wanted=lambda study: study.shortlist is not None,
 )
 
