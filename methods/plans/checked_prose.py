@@ -12,9 +12,10 @@ GAP = "[…]"
 Prose = list[str | tuple[int, ...]]
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\bal\.)(?<!\bvs\.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\b[A-Z]\.)\s+(?![a-z])")
-_NUMBERS = r"\d{1,9}(?:\s*(?:[,;–-]|,? and)\s*\d{1,9})*"
+_NUMBERS = r"[0-9]{1,9}(?:\s*(?:[,;–-]|,? and)\s*[0-9]{1,9})*"
 _PAPER = r"(?i:\b(?:papers?|ref(?:erence)?s?\.?|sources?) #?)"
-_NUMBERED = re.compile(rf"\s*[\[【]\^?{_PAPER}?({_NUMBERS})[\]】]")
+# [0, 1] is an interval.
+_NUMBERED = re.compile(rf"\s*[\[【](?!0, ?\d+\])\^?{_PAPER}?({_NUMBERS})[\]】]")
 _IN_WORDS = re.compile(rf"({_PAPER})({_NUMBERS})\b")
 _YEAR = r"(?:19|20)\d\d[a-z]?\b"
 _ASIDE = re.compile(rf"\s*(?:\([^()]*(?:(?i:\bet\.? al\b)|[^\W\d], {_YEAR})[^()]*\)|\[[^\[\]]*[^\W\d][^\[\]]*\])")
@@ -24,9 +25,10 @@ _ADDRESS = re.compile(
 )
 _QUOTED = re.compile(r"""["“]([^"“”]+)["”]|(?<!\w)['‘]([^'‘’]+)['’](?!\w)""")
 _TOKEN = re.compile(r"[^\W_]+(?:[-/.'’](?![a-z]+\b)[^\W_]+)*\+*")
-_QUANTITY = re.compile(r"[\d.,/-]+(?:[kKMBGTxX%]|[GMT]B|st|nd|rd|th|e-?\d+|m?s|h)?|[A-Za-z]|[HLl]\d|[Tt]op-\w+")
+_QUANTITY = re.compile(r"[\d.,/-]+(?:[kKMBGTxX%]|[GMT]B|st|nd|rd|th|e-?\d+|m?s|h)?|\d+x\d+|[A-Za-z]|[HLl]\d|[Tt]op-\w+")
 # What shows that a sentence's first word is a name.
 _OF_A_NAME = re.compile(
+    r"['’]s | (?:and|&) [A-Z]|, \d{4}|"
     r" (?:show(?:ed|s)|found|proposed|reported|introduced|argued|(?:is|are|serves as|will be) (?:an?|the|our) "
     r"(?:\w+ )?(?:baseline|benchmark|corpus|data ?set))"
 )
@@ -53,6 +55,7 @@ class ProseCheck:
 
     def __call__(self, text: str) -> Prose:
         """A sentence that tells of another work is dropped, and any other unknown name leaves a gap."""
+        self.known += "".join(f"\n{short}" for short in self._abbreviations(f"{self.own} {text}"))
         prose: Prose = []
         for sentence in _SENTENCE_END.split(" ".join(text.split())):
             if (cited := self._with_numbers(sentence)) is None:
@@ -67,9 +70,24 @@ class ProseCheck:
         spelled = r"[\s-]?".join(map(re.escape, re.findall(r"\d+|[^\d\s-]+", name.removesuffix("s"))))
         return bool(re.search(rf"(?<!\w){spelled}s?(?!\w)", self.known, flags))
 
+    def _abbreviations(self, text: str) -> Iterator[str]:
+        """Those that the text defines by words that may stand themselves, as in "bridge entity gate (BEG)"."""
+        for found in re.finditer(r"\(([A-Za-z]{2,12})\)", text):
+            words = re.findall(r"\w+", text[: found.start()])[-len(found[1]) :]
+            for long in (words[start:] for start in range(len(words) - 1)):
+                spelled = "".join(word if word.isupper() else word[0] for word in long)
+                name = " ".join(word for word in long if not word.islower())
+                if spelled.lower() == found[1].lower() and (not name or self._may_stand(name)):
+                    yield found[1]
+
     def _with_numbers(self, sentence: str) -> str | None:
         """With no citations but numbers in brackets; None if it tells of a work by its authors."""
-        sentence = _IN_WORDS.sub(lambda found: f"{found[1]}[{found[2]}]", _NUMBERED.sub(r" [\1]", sentence))
+
+        def bracketed(numbers: str) -> str:
+            return f" [{', '.join(re.findall('[0-9]+', numbers))}]"
+
+        sentence = _NUMBERED.sub(lambda found: bracketed(found[1]), sentence)
+        sentence = _IN_WORDS.sub(lambda found: found[1] + bracketed(found[2]), sentence)
         sentence, asides = _ASIDE.subn("", sentence)
         self.removed += asides
         # The model is shown no authors, so it has any from memory.
