@@ -44,6 +44,7 @@ ARMS: dict[str, dict[str, Any]] = {
     "spread": {},
     "guided_similarity": {},
     "guided": {},
+    "subtopics": {"reranker": "hf/cross-encoder/ms-marco-MiniLM-L6-v2"},
 }
 MEASURES = ("overall", "vendi", "relevance", "seconds")
 LEAST_GAIN, MOST_LOSS = 0.10, 0.05
@@ -79,6 +80,8 @@ def cell_of(study: Study, calls: Calls, corpus: dict[str, pl.DataFrame], file: P
     assert study.embedder
     # Loading is no strategy's cost.
     calls.writer(study.generators[0]), calls.embedder(study.embedder)
+    if study.retrieval.reranker:
+        calls.reranker(study.retrieval.reranker)
     [topic] = embed(calls, study.embedder, pl.DataFrame({"topic": study.topics, "text": study.topics}))
     start = time.process_time()
     try:

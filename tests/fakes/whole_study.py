@@ -42,6 +42,8 @@ def whole_script(body):
 
 def whole_study(folder: Path, server, scorer):
     """`scorer` is the folder of a local model. Without a revision, the server's port would be part of each seed."""
+    from fakes.tiny_model import save_tiny_reranker
+
     server.script = whole_script
 
     def model(name, **settings):
@@ -59,7 +61,7 @@ def whole_study(folder: Path, server, scorer):
         | {"similarity": 5 - at % 3}
         for at, word in enumerate(("speech", "vision", "planning", "robotics"))
     ]
-    strategies = ["none", "semantic", "most_cited", "entity_cocitation", "core_references", "chain"]
+    strategies = ["none", "semantic", "most_cited", "entity_cocitation", "core_references", "chain", "subtopics"]
     return {
         "name": "trial",
         "budget": 1000,
@@ -70,7 +72,7 @@ def whole_study(folder: Path, server, scorer):
         "generators": [model("writer", reports_sources=["after"]), model("newer")],
         "imports": [lines("responses.jsonl", imported)],
         "retrieval": {"strategies": [*strategies, "spread", "guided_similarity", "guided"], "sets": 2, "papers": 2}
-        | {"entities": model("extractor")},
+        | {"entities": model("extractor"), "reranker": f"hf/{save_tiny_reranker(folder / 'cross')}", "least_score": -9},
         "ideas": {"per_set": 1},
         "attribution": {"proxy": f"hf/{scorer}", "shuffles": 2, "shuffled_ideas": 1, "decoy": True},
         "judging": {
