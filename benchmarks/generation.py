@@ -38,13 +38,13 @@ def stock(work: Workload, prompts: Sequence[str], tokens: int) -> float:
     return time.perf_counter() - start
 
 
-def papers_filling(work: Workload, template: IdeaPrompt) -> list[ShownPaper]:
+def papers_filling(work: Workload, template: IdeaPrompt, tokens: int = PROMPT_TOKENS) -> list[ShownPaper]:
     """Real abstracts, the last one cut, that bring the prompt to its length."""
     papers = []
     for title, abstract in work.papers.iter_rows():
         for end in range(1, len(words := abstract.split()) + 1):
             shown = [*papers, ShownPaper(len(papers) + 1, title, " ".join(words[:end]))]
-            if len(work.chat.prompt(template.showing(TOPIC, shown))) >= PROMPT_TOKENS:
+            if len(work.chat.prompt(template.showing(TOPIC, shown))) >= tokens:
                 return shown
         papers = shown
     raise SystemExit("too few papers to fill the prompt")

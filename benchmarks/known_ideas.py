@@ -81,7 +81,9 @@ def known_topics(
     for writer in writers:
         files = {topic: folder / f"ideas-{digest(writer.model, papers[topic], topics[topic])}.json" for topic in topics}
         if missing := [topic for topic, file in files.items() if not file.exists()]:
-            written = _write(writer, {topic: (papers[topic], topics[topic]) for topic in missing})
+            written = write_ideas(
+                LocalModel(writer, None), writer.name, {topic: (papers[topic], topics[topic]) for topic in missing}
+            )
             for topic in missing:
                 files[topic].write_text(json.dumps([asdict(idea) for idea in written[topic]]))
         for topic, file in files.items():
@@ -97,11 +99,12 @@ def _papers(corpus: pl.DataFrame, topic: str, embedder: LocalEmbedder) -> list[t
     return [pool[at] for at in [*twins, *(at for at in range(len(pool)) if at not in twins)][:PAPERS]]
 
 
-def _write(writer: ModelSpec, topics: dict[str, tuple[list[tuple[str, str]], int]]) -> dict[str, list[KnownIdea]]:
-    model, texts = LocalModel(writer, None), {}
-    wanted = {}
+def write_ideas(
+    model: LocalModel, name: str, topics: dict[str, tuple[list[tuple[str, str]], int]], most: int | None = None
+) -> dict[str, list[KnownIdea]]:
+    wanted, texts = {}, {}
     for topic, (papers, sentences) in topics.items():
-        for at, sources in enumerate(WRITTEN_FROM):
+        for at, sources in enumerate(WRITTEN_FROM[:most]):
             reading = "".join(f"\n\nYou have just read this paper.\n{papers[n][0]}\n{papers[n][1]}" for n in sources)
             building = ["", " that builds on it", " that combines the two"][len(sources)]
             prompt = _ASKING.format(topic=topic, reading=reading, building=building)
@@ -113,6 +116,6 @@ def _write(writer: ModelSpec, topics: dict[str, tuple[list[tuple[str, str]], int
         model.answer({key: wanted[place] for key, place in asked.items()}, replies.__setitem__)
         texts |= {asked[k]: r.text for k, r in replies.items() if isinstance(r, Reply) and r.finish == "stop"}
     return {
-        topic: [KnownIdea(writer.name, sources, texts[topic, at]) for at, sources in enumerate(WRITTEN_FROM)]
+        topic: [KnownIdea(name, sources, texts[topic, at]) for at, sources in enumerate(WRITTEN_FROM[:most])]
         for topic in topics
     }

@@ -31,7 +31,7 @@ class Scorers:
 
     spec: ModelSpec
     model: LocalModel
-    embedder: LocalEmbedder
+    embedder: LocalEmbedder | None
     reused: float = 0.0
     known: dict[str, tuple[list[TokenScores], int, float]] = field(default_factory=dict)
 

@@ -24,7 +24,7 @@ _SCHEDULING = frozenset(
 def loaded_as(spec: ModelSpec, commit: str | None) -> object:
     """Equal for two models that one loaded copy can serve."""
     per_call = {"model", "label", "revision", "temperature", "top_p", "max_tokens", "price", "reports_sources"}
-    per_call |= {"function", "files", "arm", "family"}
+    per_call |= {"function", "files", "arm", "family", "int8_on_cpu"}
     return (spec.provider_name, spec.folder or spec.name, commit, spec.model_dump_json(exclude=per_call))
 
 
@@ -96,13 +96,20 @@ class Identities:
 def usual_dtype(spec: ModelSpec, commit: str | None, on_accelerator: bool) -> str:
     """On an accelerator, the checkpoint's. vLLM halves one in float32."""
     if not on_accelerator:
-        return "float32"
+        return "int8" if spec.int8_on_cpu and _takes_int8(spec, commit) else "float32"
     stored = _checkpoint_dtype(_config_file(spec, commit))
     if not spec.provider.needs_gpus:
         return stored if stored in ("bfloat16", "float16") else "float32"
     from .local.engine.devices import lacks_bfloat16
 
     return "float16" if stored == "float16" or lacks_bfloat16() else "bfloat16"
+
+
+def _takes_int8(spec: ModelSpec, commit: str | None) -> bool:
+    from .local.perplexity import fast_precisions
+
+    # A model that training has yet to write has no configuration.
+    return _config_file(spec, commit).exists() and "int8" in fast_precisions(spec, commit)
 
 
 def _hub_commit(spec: ModelSpec) -> str:

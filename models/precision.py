@@ -32,7 +32,7 @@ def fastest_precision(spec: ModelSpec, commit: str | None, texts: Sequence[str],
     if not (texts := [text for text in texts if len(text.split()) > 1]):
         return "float32"
     dtype, ratios = "float32", {}
-    for name, ratio in perplexity_ratios(spec, commit, texts, fast_precisions()):
+    for name, ratio in perplexity_ratios(spec, commit, texts, fast_precisions(spec, commit)):
         ratios[name] = ratio
         if ratio <= MOST_PERPLEXITY:
             dtype = name

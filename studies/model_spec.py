@@ -113,6 +113,8 @@ class ModelSpec(Section):
         | None
     ) = None
     """A local model's precision; `int8` runs on the CPU. Unset, float32 on a CPU and else the checkpoint's."""
+    int8_on_cpu: bool = False
+    """With no `dtype`, takes `int8` where it runs on an Intel or AMD CPU, unless the study has pinned a precision."""
     device: Text | None = None
     """Where it runs, such as `cpu` or `cuda:1`. Unset, CUDA, else MPS, else the CPU."""
     device_map: Annotated[str, one_of("auto", "balanced", "balanced_low_0", "sequential")] | None = None
@@ -244,6 +246,10 @@ class ModelSpec(Section):
     def lacks_address(self) -> str:
         variable = f"set the environment variable {self.provider.url_variable}, or " * bool(self.provider.url_variable)
         return f"the provider of {self.model} has no address of its own; {variable}give its `base_url`"
+
+    @property
+    def may_be_int8(self) -> bool:
+        return self.dtype == "int8" or self.int8_on_cpu
 
     @property
     def thinks(self) -> bool:
@@ -385,7 +391,7 @@ def distinct_models(models: tuple[ModelSpec, ...]) -> tuple[ModelSpec, ...]:
         raise ValueError(f"{error}; give each a different `label`") from None
     seen: dict[str, str] = {}
     for model in models:
-        apart = {"label", "reasoning", "reasoning_tokens", "reasoning_api", *TRANSPORT_SETTINGS}
+        apart = {"label", "int8_on_cpu", "reasoning", "reasoning_tokens", "reasoning_api", *TRANSPORT_SETTINGS}
         first = seen.setdefault(f"{model.model_dump_json(exclude=apart)}{model.reasoning_terms}", model.title)
         if first != model.title:
             raise ValueError(f'"{first}" and "{model.title}" would make the same calls and be counted twice; keep one')

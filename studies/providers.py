@@ -152,7 +152,7 @@ PROVIDERS = {
     "hf": Provider(
         "Runs a model from the Hugging Face hub or a folder through transformers, and alone can attribute and train.",
         in_methods="",
-        settings=frozenset({"dtype", "device", "device_map", "memory_gb", "reasoning_tokens"}),
+        settings=frozenset({"dtype", "int8_on_cpu", "device", "device_map", "memory_gb", "reasoning_tokens"}),
         sampling="hf",
         served=False,
         billed=False,

@@ -296,6 +296,8 @@ class Study(Section):
                 raise ValueError(f"embedder: {embedder.provider_name} only writes and judges; {advice}")
             if embedder.reasoning is not None:
                 raise ValueError(f"embedder: {embedder.title} only embeds; remove its `reasoning`")
+            if embedder.may_be_int8:
+                raise ValueError(f"embedder: int8 is for language models; remove it from {embedder.title}")
             if embedder.batch:
                 raise ValueError(
                     f"embedder: `batch` is for models that write or judge; remove it from {embedder.title}"

@@ -23,21 +23,19 @@ def processor() -> dict[str, Any]:
     return {name: value for name, value in found.items() if value is True or isinstance(value, str)}
 
 
-def fast_precisions() -> list[str]:
-    """Those that beat float32 on this processor, fastest first."""
-    units = processor()
-    needs = {"int8": ("avx2",), "bfloat16": ("avx512_bf16", "amx_bf16", "bf16")}
-    return [name for name, any_of in needs.items() if units.keys() & any_of]
+def fast_precisions(spec: ModelSpec, commit: str | None) -> list[str]:
+    """Those that the model can take and that beat float32 on this processor, fastest first."""
+    units = processor().keys()
+    int8 = "avx2" in units and not obstacle_to_int8(load_skeleton(spec, commit))
+    return ["int8"] * int8 + ["bfloat16"] * bool(units & {"avx512_bf16", "amx_bf16", "bf16"})
 
 
 def perplexity_ratios(
     spec: ModelSpec, commit: str | None, texts: Sequence[str], precisions: Sequence[str]
 ) -> Iterator[tuple[str, float]]:
-    """For each precision that the model can take, in turn: its perplexity over that in float32."""
+    """For each precision in turn, its perplexity over that in float32."""
     spec, exact = spec.model_copy(update={"device": "cpu", "device_map": None}), None
     for name in precisions:
-        if name == "int8" and obstacle_to_int8(load_skeleton(spec, commit)):
-            continue
         if exact is None:
             exact = _loss(*load_causal_model(spec, commit, as_stored=True), texts, widened=True)
         loss = _loss(*load_causal_model(spec.model_copy(update={"dtype": name}), commit), texts, widened=False)

@@ -1,6 +1,7 @@
 """Many replies written at once, each field by field and with random numbers of its own."""
 
 import hashlib
+import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from .engine.protocol import OVERFLOW, Engine, overflowed
 from .thinking import ThinkingDraft
 
 _FIRST_FEW = 32
+_USUAL_NUCLEUS = 128
 
 
 class Sampler:
@@ -31,25 +33,36 @@ class Sampler:
         turns on the rounding that differs between batches. Tokens outside the nucleus come last, likeliest first.
         """
         scores = logits.cpu()
+        first: list[int] = []
         if self._temperature > 0:
             scores = (scores - scores.max()) / self._temperature
-            uniform = torch.rand(len(scores), generator=self._generator).clamp_(min=2**-25)
-            noisy = scores - uniform.log_().neg_().log_()
+            uniform = torch.rand(len(scores), generator=self._generator)
             if self._top_p < 1:
-                inside = scores >= self._least_in_nucleus(scores)
-                noisy = torch.where(inside, noisy, scores + noisy[inside].min() - 1)
-            scores = noisy
-        first = scores.topk(min(_FIRST_FEW, len(scores))).indices.tolist()
-        yield from first
+                inside = (scores >= self._least_in_nucleus(scores)).nonzero().flatten()
+                noisy = _noisy(scores[inside], uniform[inside])
+                first = inside[noisy.topk(min(_FIRST_FEW, len(noisy))).indices].tolist()
+                yield from first
+                scores = (scores + noisy.min() - 1).index_put_((inside,), noisy)
+            else:
+                scores = _noisy(scores, uniform)
+        if not first:
+            first = scores.topk(min(_FIRST_FEW, len(scores))).indices.tolist()
+            yield from first
         yield from (token for token in scores.argsort(descending=True).tolist() if token not in first)
 
     def _least_in_nucleus(self, scores: Tensor) -> Tensor:
         total = scores.logsumexp(0)
-        ranked = scores.topk(min(1024, len(scores))).values
+        # Tokens this unlikely cannot together make up what the nucleus leaves out, so they need no sorting.
+        likely = scores[scores >= total + math.log((1 - self._top_p) / (2 * len(scores)))]
+        ranked = likely.topk(min(_USUAL_NUCLEUS, len(likely))).values
         if (ranked - total).exp().sum() < self._top_p:
-            ranked = scores.sort(descending=True).values
+            ranked = likely.sort(descending=True).values
         short = int(((ranked - total).exp().cumsum(0) < self._top_p).sum())
         return ranked[min(short, len(ranked) - 1)]
+
+
+def _noisy(scores: Tensor, uniform: Tensor) -> Tensor:
+    return scores - uniform.clamp_(min=2**-25).log_().neg_().log_()
 
 
 @dataclass(frozen=True)

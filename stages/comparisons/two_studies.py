@@ -13,7 +13,15 @@ from .pairs import Pair, Side
 from .published import PublishedResults, Settings
 
 # A model's reply, where it gives one, does not depend on these.
-_WITHOUT_BEARING = TRANSPORT_SETTINGS | {"label", "arm", "files", "max_tokens", "context_length", "token_limit_field"}
+_WITHOUT_BEARING = TRANSPORT_SETTINGS | {
+    "label",
+    "arm",
+    "files",
+    "max_tokens",
+    "context_length",
+    "token_limit_field",
+    "int8_on_cpu",
+}
 _Studies = tuple[PublishedResults, PublishedResults]
 
 

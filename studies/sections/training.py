@@ -215,6 +215,9 @@ class Training(CardWriting):
     def require_fit(self, instances: Instances | None, embedder: ModelSpec | None) -> None:
         if instances is None:
             raise ValueError("instances: training needs them; add the section")
+        for role, spec in (("base", self.base), ("monitor.embedder", self.monitor and self.monitor.embedder)):
+            if spec and spec.may_be_int8:
+                raise ValueError(f"training.{role}: int8 is only for models that write, judge or attribute; remove it")
         embedded = [term for term in get_args(Term) if not self.rewards.judged(term)]
         rewarded = [term for name in self.objectives for term in self.rewards.terms(name) if term in embedded]
         if self.grpo and embedder is None and (rewarded or self.monitor):

@@ -21,7 +21,8 @@ topics:
 embedder: hf/sentence-transformers/all-MiniLM-L6-v2
 
 generators:
-  - hf/HuggingFaceTB/SmolLM2-360M-Instruct
+  # On a CPU, 8-bit weights are several times as fast as float32, and very nearly as exact.
+  - {model: hf/HuggingFaceTB/SmolLM2-360M-Instruct, int8_on_cpu: true}
 
 retrieval:
   strategies: [none, semantic, most_cited, entity_cocitation, core_references, chain]
@@ -34,9 +35,10 @@ ideas:
   top_p: 0.9    # keeps a small model on its subject
 
 # Which papers each idea drew on. Leave a section out and its tables stay empty.
-attribution: {}
+attribution:
+  rescore: 0    # for findings, remove this: a sample is then checked in float32
 
 judging:
   # A model this small cannot rate ideas well. Name a larger one for findings.
-  judges: [hf/HuggingFaceTB/SmolLM2-135M-Instruct]
+  judges: [{model: hf/HuggingFaceTB/SmolLM2-135M-Instruct, int8_on_cpu: true}]
   metrics: [quality, local_novelty]

@@ -64,7 +64,7 @@ class AttentionLayout:
             self.positions += positions
 
     def in_window(self, visit: _Visit, window: int | None, grouped: Tensor) -> tuple[int, Tensor | None]:
-        """The first token that any of the visit's queries sees, and a mask if some see less than that."""
+        """The first token that any of the visit's queries sees, and what each sees if some see less than that."""
         if window is None:
             return 0, None
         earliest = [position - window + 1 - visit.offset for position in self.positions[visit.start : visit.end]]
@@ -72,7 +72,7 @@ class AttentionLayout:
         if first >= (length := prefix_length(visit.parts)) or max(earliest) <= first:
             return first, None
         starts = torch.tensor(earliest, device=grouped.device).repeat_interleave(grouped.shape[2])
-        return first, hiding(torch.arange(first, length, device=starts.device) >= starts[:, None], grouped.dtype)
+        return first, torch.arange(first, length, device=starts.device) >= starts[:, None]
 
 
 def _span(tensor: Tensor, start: int, end: int) -> Tensor:
@@ -107,10 +107,11 @@ def _shared_prefix_attention(
     queries = grouped.view(1, key_heads, -1, width)
     output, total = output.reshape(queries.shape), total.reshape(1, key_heads, -1)
     for visit in layout.visits:
-        first, mask = layout.in_window(visit, scoring.window, grouped)
+        first, visible = layout.in_window(visit, scoring.window, grouped)
         if first >= prefix_length(visit.parts):
             continue
         keys, values = visit.held(layer, first)
+        mask = None if visible is None else hiding(visible, keys.dtype)
         asking, mixed, so_far = (_span(t, visit.start * group, visit.end * group) for t in (queries, output, total))
         part, part_total = attend_prefix(asking, keys, values, scoring, mask)
         mixed.lerp_(part, (part_total - so_far).sigmoid_().unsqueeze(-1))

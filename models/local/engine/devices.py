@@ -13,6 +13,7 @@ import torch
 
 from ....studies.errors import IdeatraceError
 from .architecture import activation_bytes_per_token, cache_bytes_per_token, device_of_inputs, is_tested
+from .int8 import precision_of
 
 DEFAULT_GB = 2.0
 _MOST_HALVINGS = 8
@@ -87,6 +88,8 @@ class MemoryBudget:
         self.halvings = 0
         self.widened = widened
         self.dtype: torch.dtype = torch.float32 if widened else model.dtype
+        # The precision of the keys and values that writing reads, where that is not the model's.
+        self.narrow_cache = torch.float16 if precision_of(model) == "int8" and not widened else None
         self.lanes = lanes_for(model)
         self._given = None if gigabytes is None else int(gigabytes * 1e9)
         self._device = device_of_inputs(model)
@@ -113,7 +116,7 @@ class MemoryBudget:
     @property
     def sample_tokens(self) -> int:
         """Of the samples being written, and their prompts."""
-        return self.halved(self.spare_bytes // self._cache_bytes)
+        return self.halved(self.spare_bytes // self._cache_bytes * (2 if self.narrow_cache else 1))
 
     @property
     def pass_tokens(self) -> int:

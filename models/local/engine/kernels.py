@@ -40,7 +40,8 @@ def attend(
     query: Tensor, key: Tensor, value: Tensor, scoring: AttentionRule, causal: bool = False, mask: Tensor | None = None
 ) -> tuple[Tensor, Tensor]:
     """Over [batch, heads, tokens, width]. The caller applies the window, through `mask`."""
-    if scoring.cap is None and query.device.type == "cpu":
+    if scoring.cap is None and query.is_cpu:
+        query = query.to(key.dtype)
         kernel = _aten._scaled_dot_product_flash_attention_for_cpu.default
         output, total = kernel(query, key, value, 0.0, causal, attn_mask=mask, scale=scoring.scale)
         return output.to(total.dtype), total
@@ -54,7 +55,7 @@ def attend_prefix(
 ) -> tuple[Tensor, Tensor]:
     """As `attend`, for a batch of one."""
     large = mask is None and query.shape[2] * key.shape[2] >= _FEWEST_SCORES
-    if large and _packs(query, scoring) and (found := attend_packed(query[0], key[0], value[0], scoring)):
+    if large and _packs(key, scoring) and (found := attend_packed(query[0], key[0], value[0], scoring)):
         return found[0][None], found[1][None]
     return attend(query, key, value, scoring, mask=mask)
 
@@ -103,8 +104,8 @@ def attend_packed(
     return torch.cat(outputs).view(*total.shape, -1).div_(total.unsqueeze(-1)), total.log_()
 
 
-def _packs(query: Tensor, scoring: AttentionRule) -> bool:
-    return scoring.cap is None and (query.device.type, query.dtype) == ("cpu", torch.float32) and packs_faster()
+def _packs(tensor: Tensor, scoring: AttentionRule) -> bool:
+    return scoring.cap is None and (tensor.device.type, tensor.dtype) == ("cpu", torch.float32) and packs_faster()
 
 
 @cache

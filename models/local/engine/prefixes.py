@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Condition
 
+import torch
 from torch import Tensor
 
 from .devices import MemoryBudget
@@ -21,12 +22,12 @@ class CacheBlock:
 
     def __init__(self, length: int) -> None:
         self.length = length
-        self._layers: dict[int, tuple[Tensor, Tensor]] = {}
+        self.layers: dict[int, tuple[Tensor, Tensor]] = {}
         self._changed, self._closed = Condition(), False
 
     def fill(self, layer: int, keys: Tensor, values: Tensor) -> None:
         with self._changed:
-            self._layers[layer] = keys, values
+            self.layers[layer] = keys, values
             self._changed.notify_all()
 
     def close(self) -> None:
@@ -37,8 +38,8 @@ class CacheBlock:
 
     def layer(self, layer: int) -> tuple[Tensor, Tensor]:
         with self._changed:
-            self._changed.wait_for(lambda: self._closed or layer in self._layers)
-            return self._layers[layer]
+            self._changed.wait_for(lambda: self._closed or layer in self.layers)
+            return self.layers[layer]
 
 
 # The tokens before some point, in order: each block, and how many of its leading tokens count.
@@ -47,6 +48,15 @@ Prefix = tuple[tuple[CacheBlock, int], ...]
 
 def prefix_length(prefix: Prefix) -> int:
     return sum(length for _, length in prefix)
+
+
+def joined(prefix: Prefix, dtype: torch.dtype) -> Prefix:
+    """A copy in one block."""
+    whole = CacheBlock(prefix_length(prefix))
+    for layer in prefix[0][0].layers if prefix else ():
+        parts = ([part[:, :, :length].to(dtype) for part in block.layer(layer)] for block, length in prefix)
+        whole.fill(layer, *(torch.cat(pieces, 2) for pieces in zip(*parts, strict=True)))
+    return ((whole, whole.length),) if prefix else ()
 
 
 class RecentPrefixes:

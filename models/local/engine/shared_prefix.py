@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import torch
@@ -16,7 +17,7 @@ from .guesses import guess
 from .head import Head
 from .kernels import AttentionRule, attend, attend_own, hiding
 from .patching import Forwards, ModelPatch
-from .prefixes import CacheBlock, Prefix, RecentPrefixes, prefix_length
+from .prefixes import CacheBlock, Prefix, RecentPrefixes, joined, prefix_length
 from .protocol import DecodingBatch, Reading, Tokens, common_length
 
 _GROWTH = 64
@@ -67,7 +68,7 @@ class SharedPrefixEngine:
         return self._head(states)
 
     def batch(self) -> DecodingBatch:
-        return SharedBatch(self)
+        return SharedBatch(self, self._budget.narrow_cache)
 
     def prefixes(self, prompts: Sequence[Tokens]) -> list[Prefix]:
         segments: list[_Segment] = []
@@ -188,24 +189,29 @@ class _Step:
         self.even = all(len(own) == self.width for own in places)
         self._places = places
         self._known: dict[tuple[int | None, torch.dtype, torch.device], Tensor | None] = {}
-        self._indices: dict[torch.device, tuple[Tensor, Tensor, Tensor]] = {}
+        self._indices: dict[torch.device, tuple[Tensor, ...]] = {}
 
-    def indices(self, device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
-        """Of the padded tokens: their places in their rows, and in the pass. Then which of them are no padding."""
+    def indices(self, device: torch.device) -> tuple[Tensor, ...]:
+        """For each token its row, its place there and its place among the padded; for each of those, its token."""
         if device not in self._indices:
-            sizes = torch.tensor([len(own) for own in self._places], device=device)[:, None]
-            columns = torch.arange(self.width, device=device)
-            within = columns.minimum(sizes - 1)
-            places = within + torch.tensor([own.start for own in self._places], device=device)[:, None]
-            tokens = within + sizes.cumsum(0) - sizes
-            real = (columns < sizes).flatten().nonzero().flatten()
-            self._indices[device] = places[:, None, :, None], tokens.flatten(), real
+            tokens = [
+                (row, at, row * self.width + at - own.start) for row, own in enumerate(self._places) for at in own
+            ]
+            rows, places, among_padded = torch.tensor(tokens, device=device).unbind(1)
+            sizes = [len(own) for own in self._places]
+            padded = [
+                min(end - size + at, end - 1)
+                for size, end in zip(sizes, accumulate(sizes), strict=True)
+                for at in range(self.width)
+            ]
+            self._indices[device] = rows, places, among_padded, torch.tensor(padded, device=device)
         return self._indices[device]
 
     def mask(self, window: int | None, query: Tensor) -> Tensor | None:
         kind = (window, query.dtype, query.device)
         if kind not in self._known:
-            distances = self.indices(query.device)[0] - torch.arange(self.length, device=query.device)
+            _, places, _, padded = self.indices(query.device)
+            distances = places[padded].view(self.rows, 1, -1, 1) - torch.arange(self.length, device=query.device)
             visible = ((distances >= 0) & (distances < (window or self.length))).repeat_interleave(query.shape[2], 2)
             sees_all = all(own.start == self.length - 1 for own in self._places) and self.length <= (window or math.inf)
             self._known[kind] = None if sees_all else hiding(visible, query.dtype)
@@ -218,8 +224,8 @@ class SharedBatch:
     A step of few rows also reads guessed tokens. While a reply follows those, its logits need no further step.
     """
 
-    def __init__(self, engine: SharedPrefixEngine) -> None:
-        self._engine = engine
+    def __init__(self, engine: SharedPrefixEngine, narrow: torch.dtype | None) -> None:
+        self._engine, self._narrow = engine, narrow
         self._rows: dict[str, _Row] = {}
         # For each layer, [keys or values, rows, key heads, tokens, width].
         self._own: dict[int, Tensor] = {}
@@ -256,7 +262,8 @@ class SharedBatch:
             ),
             partial(self._attend, _Step(places)),
         )
-        states = self._engine.forward(tokens, layout)
+        with torch.inference_mode():
+            states = self._engine.forward(tokens, layout)
         found = self._engine.logits(states[list(wanted)]) if wanted else ()
         for (key, length), logits in zip(wanted.values(), found, strict=True):
             self._rows[key].ahead[length] = logits
@@ -272,20 +279,26 @@ class SharedBatch:
         for layer, own in self._own.items():
             self._own[layer] = own[:, sources, :, : length + _GROWTH]
             self._own[layer][:, empty] = 0
-        prefixes = iter(self._engine.prefixes([prompt for key, (prompt, _) in rows.items() if key not in before]))
-        self._rows = {key: self._rows[key] if key in before else _Row(next(prefixes)) for key in rows}
+        prefixes = {tuple(rows[key][0]): row.prefix for key, row in self._rows.items()}
+        unread = list(dict.fromkeys(tuple(prompt) for prompt, _ in rows.values() if tuple(prompt) not in prefixes))
+        # Two at a time keep both lanes busy, and few are held in float32.
+        step = 2 if self._narrow else len(rows)
+        for some in (unread[start : start + step] for start in range(0, len(unread), step)):
+            for prompt, prefix in zip(some, self._engine.prefixes(some), strict=True):
+                prefixes[prompt] = joined(prefix, self._narrow) if self._narrow else prefix
+        self._rows = {key: self._rows.get(key) or _Row(prefixes[tuple(prompt)]) for key, (prompt, _) in rows.items()}
 
     def _attend(
         self, step: _Step, layer: int, query: Tensor, key: Tensor, value: Tensor, scoring: AttentionRule
     ) -> tuple[Tensor, Tensor]:
-        places, tokens, real = step.indices(key.device)
-        mask, own = step.mask(scoring.window, query), self._room(layer, step, key).narrow(3, 0, step.length)
+        rows, places, real, padded = step.indices(key.device)
+        own = self._room(layer, step, key).narrow(3, 0, step.length)
+        query = query.to(own.dtype)
+        mask = step.mask(scoring.window, query)
         heads, _, group, width = query.shape
-        newest = torch.stack((key, value))
-        if not step.even:
-            query, newest = query[:, tokens], newest[:, :, tokens]
-        newest = newest.view(2, heads, step.rows, step.width, -1).transpose(1, 2)
-        keys, values = own.scatter_(3, places.expand_as(newest), newest).unbind()
+        own[:, rows, :, places] = torch.stack((key, value)).permute(2, 0, 1, 3).to(own.dtype)
+        keys, values = own.unbind()
+        query = query if step.even else query[:, padded]
         output, total = attend(
             query.view(heads, step.rows, -1, width).transpose(0, 1), keys, values, scoring, mask=mask
         )
@@ -298,7 +311,7 @@ class SharedBatch:
     def _room(self, layer: int, step: _Step, key: Tensor) -> Tensor:
         own = self._own.get(layer)
         if own is None:
-            own = key.new_zeros(2, step.rows, key.shape[0], 0, key.shape[2])
+            own = key.new_zeros(2, step.rows, key.shape[0], 0, key.shape[2], dtype=self._narrow)
         if own.shape[3] < step.length:
             self._own[layer] = own = torch.nn.functional.pad(own, (0, 0, 0, _GROWTH))
         return own

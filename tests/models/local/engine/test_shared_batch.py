@@ -52,3 +52,17 @@ def test_a_row_that_overflowed_does_not_spoil_the_one_that_takes_its_place():
     found = batch.advance(rows)
     for key, row in rows.items():
         assert_plain(model, row, found[key])
+
+
+@pytest.mark.parametrize("family", ["llama", "gemma2"])
+def test_a_label_takes_one_step_and_a_copied_passage_fewer_than_its_tokens(family):
+    model, prompt = tiny(family), list(range(3, 43))
+    batch, steps = Engines(model).for_length(100).batch(), []
+    model.get_input_embeddings().register_forward_hook(lambda *_: steps.append(1))
+    reply = [90, 91, 92, 93, 94, *prompt[10:26], 95, *prompt[27:30]]
+    assert_plain(model, (prompt, reply[:5]), batch.advance({"": (prompt, reply[:5])})[""])
+    logits = {length: batch.advance({"": (prompt, reply[:length])})[""] for length in range(6, len(reply) + 1)}
+    # The prompt, the label and its check, and then the 20 tokens.
+    assert len(steps) <= 3 + 10
+    for length, found in logits.items():
+        assert_plain(model, (prompt, reply[:length]), found)

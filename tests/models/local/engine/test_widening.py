@@ -1,5 +1,3 @@
-"""What a GPU does with half-precision weights, run on the CPU."""
-
 import numpy as np
 import pytest
 import torch
@@ -9,19 +7,13 @@ from fakes.plain_passes import plain_jsd
 from ideatrace.models.attribution import leave_one_out_jsd
 from ideatrace.models.hf import LocalModel
 from ideatrace.models.interface import Response
-from ideatrace.models.local.engine import choice
-from ideatrace.models.local.engine.widening import wide_product, widens
+from ideatrace.models.local.engine.widening import wide_product
 from ideatrace.models.local.loading import load_causal_model
 from ideatrace.studies.model_spec import ModelSpec
 
 TOKENS = np.random.default_rng(0).integers(3, VOCABULARY, size=70).tolist()
 PROMPT, RESPONSE = TOKENS[:50], TOKENS[50:]
 ABLATED = [PROMPT[9:], PROMPT[:30] + PROMPT[45:]]
-
-
-@pytest.fixture(autouse=True)
-def as_on_a_gpu(monkeypatch):
-    monkeypatch.setattr(choice, "widens", lambda model, _: widens(model, torch.device("cuda")))
 
 
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16], ids=str)
