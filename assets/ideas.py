@@ -89,7 +89,12 @@ def generator_checks(study: Study, notes: list[str], papers: Rows) -> pl.DataFra
 
 
 def _plan_shortlist(
-    study: Study, calls: Calls, ideas: pl.DataFrame, papers: pl.DataFrame, literature_sets: pl.DataFrame, paper_embeddings: pl.DataFrame
+    study: Study,
+    calls: Calls,
+    ideas: pl.DataFrame,
+    papers: pl.DataFrame,
+    literature_sets: pl.DataFrame,
+    paper_embeddings: pl.DataFrame,
 ) -> pl.DataFrame:
     """Until every candidate is written and embedded, any of them may be listed."""
     usable = ideas.filter(status="ok")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib.resources import files
+from itertools import pairwise
 
 from .literature.entities.keyphrases import stop_words
 
@@ -14,7 +15,8 @@ LEAST_OWN_WORDS = 10
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\d_\u3040-\u9fff]{2,}")
 _STEM = 6
 _CLAIM = re.compile(
-    r"\b(?:achieve[sd]|obtain(?:s|ed)|outperform(?:s|ed)|reache[sd]|improve[sd]|f[io]u?nd|show(?:s|ed)?)\b", re.IGNORECASE
+    r"\b(?:achieve[sd]|obtain(?:s|ed)|outperform(?:s|ed)|reache[sd]|improve[sd]|f[io]u?nd|show(?:s|ed)?)\b",
+    re.IGNORECASE,
 )
 _CLAIMANT = re.compile(r"\b(?:we|our)\b", re.IGNORECASE)
 _FIGURE = re.compile(r"\d ?%|\d\.\d")
@@ -35,12 +37,8 @@ def _stems(text: str) -> list[str]:
 def borrowed(mechanism: str, papers: Iterable[str]) -> float:
     """The largest share of its pairs of neighbouring content words that one paper has too."""
 
-    def pairs(text: str) -> set[tuple[str, str]]:
-        stems = _stems(text)
-        return set(zip(stems, stems[1:], strict=False))
-
-    own = pairs(mechanism)
-    return max((len(own & pairs(paper)) for paper in papers), default=0) / max(1, len(own))
+    own = set(pairwise(_stems(mechanism)))
+    return max((len(own.intersection(pairwise(_stems(paper)))) for paper in papers), default=0) / max(1, len(own))
 
 
 def own_words(mechanism: str, said: Sequence[str]) -> int:
@@ -52,5 +50,6 @@ def claims_result(text: str) -> bool:
     """Whether a sentence gives a figure as its writers' finding. No idea has been tried yet."""
     sentences = re.split(r"(?<=[.!?])\s", text)
     return any(
-        all(sign.search(one) for sign in (_CLAIMANT, _CLAIM, _FIGURE)) and not _SUPPOSED.search(one) for one in sentences
+        all(sign.search(one) for sign in (_CLAIMANT, _CLAIM, _FIGURE)) and not _SUPPOSED.search(one)
+        for one in sentences
     )

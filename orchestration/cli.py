@@ -130,13 +130,21 @@ def ideate(
         Path | None, typer.Option(help="Your papers: an export such as BibTeX, or a folder of PDFs.")
     ] = None,
     model: Annotated[
-        str | None, typer.Option(help="PROVIDER/NAME, such as ollama/qwen3:8b. A small local model by default.")
+        str | None,
+        typer.Option(help="PROVIDER/NAME, such as ollama/qwen3:8b. By default a local one, which costs nothing."),
     ] = None,
-    count: Annotated[int, typer.Option("-n", "--ideas", min=1, max=200, help="How many distinct ideas.")] = 10,
+    count: Annotated[int, typer.Option("-n", "--ideas", min=0, max=200, help="How many distinct ideas.")] = 10,
     more: Annotated[bool, typer.Option("--more", help="Go on from the last run that fits the other options.")] = False,
-    method: Annotated[
-        str | None, typer.Option(help="A retrieval strategy. By default guided; guided_similarity without attribution.")
+    like: Annotated[
+        list[str] | None, typer.Option(metavar="NUMBERS", help="With --more: go on from these ideas, as 3 or 3,7.")
     ] = None,
+    unlike: Annotated[
+        list[str] | None, typer.Option(metavar="NUMBERS", help="With --more: keep away from these ideas.")
+    ] = None,
+    context: Annotated[
+        Path | None, typer.Option(help="Your notes, draft or constraints: text, Markdown, LaTeX, Word or PDF.")
+    ] = None,
+    method: Annotated[str | None, typer.Option(help="A retrieval strategy; subtopics by default.")] = None,
     arxiv: Annotated[list[str] | None, typer.Option(help="Harvest this category, such as cs.CL. Repeatable.")] = None,
     since: Annotated[
         datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The harvest's first day; 30 days ago by default.")
@@ -148,7 +156,7 @@ def ideate(
     proxy: Annotated[str | None, typer.Option(help="An open model that attributes a closed one's ideas.")] = None,
     embedder: Annotated[str | None, typer.Option(help="The embedding model; all-MiniLM-L6-v2 by default.")] = None,
     least_similarity: Annotated[
-        float | None, typer.Option(help="Papers less similar to the topic stay out; 0.35 by default.")
+        float | None, typer.Option(help="In place of the reranker: papers less similar to the topic stay out.")
     ] = None,
     search: Annotated[
         bool,
@@ -160,7 +168,9 @@ def ideate(
     study: Annotated[str | None, typer.Option(help="For --more and --develop: the name of the run's study.")] = None,
 ) -> None:
     """Write distinct research ideas from your own papers, each with what it drew on. Needs no study."""
+    from ..sources.documents.notes import read_notes
     from ..studies.ideation import IdeationRequest
+    from .commands.ideate import Order, marks_from
     from .commands.ideate import ideate as write_ideas
 
     request = IdeationRequest(
@@ -175,16 +185,17 @@ def ideate(
         method=method,
         least_similarity=least_similarity,
         fetch_abstracts=fetch_abstracts or None,
+        context=context and read_notes(context.expanduser()),
         study=study,
     )
     if develop:
         from .commands.develop import develop_idea
 
-        if more or search:
+        if more or search or like or unlike:
             raise IdeatraceError("--develop: it writes only a plan; give the options for ideas in another command")
         develop_idea(_home(), request, develop)
     else:
-        write_ideas(_home(), request, count, more, search)
+        write_ideas(_home(), request, Order(count, more, search, marks_from(like or (), unlike or ())))
 
 
 @app.command()

@@ -146,7 +146,9 @@ def save_marks(path: Path, marks: Sequence[Mark]) -> None:
     key, value = settings.get("marks") or next(iter(settings.values()))
     start, indent = key.start_mark.index, " " * key.start_mark.column
     rows = (mark.model_dump(mode="json", exclude_none=True) for mark in marks)
-    lines = (yaml.safe_dump(row, default_flow_style=True, sort_keys=False, allow_unicode=True, width=inf) for row in rows)
+    lines = (
+        yaml.safe_dump(row, default_flow_style=True, sort_keys=False, allow_unicode=True, width=inf) for row in rows
+    )
     new = "marks: [\n" + "".join(f"{indent}  {line.strip()},\n" for line in lines) + f"{indent}  ]"
     if "marks" in settings:
         rest = text[start + len(text[start : value.end_mark.index].rstrip()) :]

@@ -21,7 +21,12 @@ IDEA_FORM = tuple(Field(name, _label(name), "line" if name == "title" else "sent
 # reporting results that it has made up, and "does not" from naming a success as the refutation.
 TESTABLE_FORM = (
     Field("motivation", "Gap", "sentences", openings=("These papers", "For example, their methods would fail when")),
-    Field("core_idea", "Mechanism", "sentences", openings=("Instead of", "Concretely, we first", "This should help because")),
+    Field(
+        "core_idea",
+        "Mechanism",
+        "sentences",
+        openings=("Instead of", "Concretely, we first", "This should help because"),
+    ),
     Field(
         "approach",
         "First experiment",

@@ -12,8 +12,8 @@ from ...report.ideas.plan import plan_markdown, plan_text
 from ...report.ideas.shortlist import citable, one_line
 from ...report.ideas.terminal_text import wrapped
 from ...stages.ideas import find_closest
-from ...stages.ideate.listing import EmbeddedLibrary
 from ...stages.ideate.plans import NEAREST, write_plan
+from ...stages.literature import EmbeddedCorpus
 from ...stages.running.building import MemoryTables
 from ...studies.errors import IdeatraceError
 from ...studies.ideation import IdeationRequest
@@ -25,8 +25,8 @@ from ...warehouse.tables.ideas import IDEA_EMBEDDINGS
 from ..running import settle_upgrade
 from ..study_files import open_to_run
 from ..terminal import printable, show, tell
-from .ideate import _alone, _calls, _corpus, _library
 from .ideate_outputs import Outputs, read_page
+from .ideate_run import alone, calls_of, ranked_library, read_corpus
 from .run import run_study
 
 
@@ -34,13 +34,13 @@ def develop_idea(home: Home, request: IdeationRequest, number: int) -> None:
     ideation = Ideation.latest(home, request, "--develop")
     path = home.saved_study(ideation.request.name)
     try:
-        with _alone(home, path.stem):
+        with alone(home, path.stem):
             study = open_to_run(home, path)
             if study.shortlist is None or number > study.shortlist.ideas:
                 raise _no_such_idea(number, study, study.shortlist.ideas if study.shortlist else 0)
             settle_upgrade(home, study, path)
-            with _calls(home, study) as calls:
-                library = _library(calls, study, *_corpus(home, study, freeze=True, notes=[]))
+            with calls_of(home, study) as calls:
+                library = ranked_library(calls, study, *read_corpus(home, study, freeze=True, notes=[]))
                 _develop(Outputs(study, calls, ideation, library), number)
     except KeyboardInterrupt:
         tell("Stopped. The finished calls are kept: give the same command to go on.")
@@ -69,7 +69,7 @@ def _develop(outputs: Outputs, number: int) -> None:
     show(f"Plan: {page}")
 
 
-def _listed(study: Study, calls: Calls, library: EmbeddedLibrary, number: int) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _listed(study: Study, calls: Calls, library: EmbeddedCorpus, number: int) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The idea's row of `shortlist`, and `ideas`. The ledger has every call for them, unless the run was stopped."""
     tables = MemoryTables(recipes(), study, calls)
     tables.made |= vars(library)

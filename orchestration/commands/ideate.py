@@ -1,180 +1,204 @@
-"""`ideatrace ideate`: writes a study, shows its ideas as they come, and then runs it."""
+"""`ideatrace ideate`: writes a study, shows its ideas as they come and then their sources, and runs it."""
 
-import sys
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from dataclasses import replace
-from datetime import date, timedelta
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
+from math import ceil
 from pathlib import Path
 
 import polars as pl
-import typer
-from filelock import FileLock, Timeout
 
 from ...assets.graph import recipes
-from ...models.calls import Calls
-from ...models.study_calls import study_calls
 from ...report.elements.wording import STARTER
+from ...report.ideas.shortlist import Entry
 from ...report.ideas.terminal_text import idea_text, prior_work_text, sources_text
-from ...stages.corpus.assembly import frozen_corpus
-from ...stages.ideate.listing import EmbeddedLibrary, check_method, embed_library, list_ideas
+from ...stages.ideate.library import count_on_topic
+from ...stages.ideate.listing import Listing, list_ideas
+from ...stages.literature import EmbeddedCorpus
 from ...stages.running.upgrades import may_cost_more, note_run
 from ...studies.errors import IdeatraceError, counted
-from ...studies.ideation import SMALL_MODEL, IdeationRequest, checked, raise_count, save_study, study_settings
-from ...studies.schema import Study
-from ...warehouse.activity import Activity
+from ...studies.ideation import IdeationRequest, raise_count, save_marks
+from ...studies.schema import Study, required
 from ...warehouse.home import Home
-from ...warehouse.ledger import Ledger
 from ...warehouse.records.ideations import Ideation
-from ..progress import watching, watching_library
 from ..study_files import open_to_run
 from ..terminal import show, tell
-from .ideate_outputs import Outputs
+from .ideate_begin import begin
+from .ideate_draft import showing_draft
+from .ideate_outputs import Outputs, read_page
+from .ideate_run import alone, calls_of, ranked_library, read_corpus
 from .ideate_search import search_listed
 from .run import run_study
 
-HARVEST_DAYS = 30
-# So many sets in a row may give nothing new.
+# So many sets in a row may give nothing new, and so no more are written from at once.
 PATIENCE = 5
+CANDIDATES_PER_IDEA = 1.5
 MOST_SETS = MOST_LISTED = 1000
+_DROPPED = {
+    "duplicate": "repeated an earlier idea",
+    "restates_paper": "restated a paper",
+    "vague": "said nothing specific",
+    "claims_result": "claimed a result that nobody has measured",
+    "like_unliked": "came near an idea that you did not like",
+    "before_marks": "came before your marks",
+}
 
 
-def ideate(home: Home, request: IdeationRequest, count: int, more: bool, search: bool = False) -> None:
-    if not (request.topic or more):
+@dataclass(frozen=True)
+class Order:
+    """What one command asks of a run. `marks` says of some ideas, by number, whether they were liked."""
+
+    count: int
+    more: bool = False
+    search: bool = False
+    marks: Mapping[int, bool] = field(default_factory=dict)
+
+
+def marks_from(liked: Sequence[str], unliked: Sequence[str]) -> dict[int, bool]:
+    marks: dict[int, bool] = {}
+    for option, given in (("--like", liked), ("--unlike", unliked)):
+        for text in given:
+            if not re.fullmatch(r"\s*[1-9][0-9]{0,8}([\s,]+[1-9][0-9]{0,8})*[\s,]*", text):
+                raise IdeatraceError(f'{option}: takes the numbers of ideas, as in 5,6, and not "{text}"')
+            for number in map(int, re.findall("[0-9]+", text)):
+                if marks.setdefault(number, option == "--like") != (option == "--like"):
+                    raise IdeatraceError(f"--unlike: idea {number} is under --like too")
+    return marks
+
+
+def ideate(home: Home, request: IdeationRequest, order: Order) -> None:
+    if not order.more and (order.marks or not order.count):
+        raise IdeatraceError(f"{'--like and --unlike go' if order.marks else '-n 0 goes'} with --more")
+    if not (request.topic or order.more):
         raise IdeatraceError('TOPIC: required, as in `ideatrace ideate "Machine translation"`')
-    ideation = Ideation.latest(home, request) if more else Ideation.of(home, request)
-    if len(ideation.shown) * more + count > MOST_LISTED:
+    new = request.model_copy(update={"form": "testable"})
+    ideation = Ideation.latest(home, request) if order.more else Ideation.of(home, new)
+    if len(ideation.shown) * order.more + order.count > MOST_LISTED:
         raise IdeatraceError(f"-n: a list holds at most {MOST_LISTED:,} ideas, and this has {len(ideation.shown):,}")
     try:
         if not home.saved_study(ideation.request.name).exists():
-            ideation = Ideation.of(home, _begin(home, ideation.request))
+            ideation = Ideation.of(home, begin(home, ideation.request))
         path = home.saved_study(ideation.request.name)
-        with _alone(home, ideation.request.name):
-            _write_ideas(home, path, ideation, count, more, search)
+        with alone(home, path.stem):
+            _work_on(home, path, ideation, order)
     except KeyboardInterrupt:
-        tell("Stopped. The finished calls are kept: add --more to go on.")
+        tell("Stopped. The finished calls are kept: --more goes on, and --more -n 0 finishes without new ideas.")
         raise SystemExit(130) from None
-    show(f"Markdown: {home.report(path.stem).with_suffix('.md')}\nStudy: {path}")
     run_study(home, str(path), None, with_findings=False)
 
 
-@contextmanager
-def _alone(home: Home, name: str) -> Iterator[None]:
-    try:
-        held = FileLock(home.lock(f"ideate-{name}")).acquire(blocking=False)
-    except Timeout:
-        raise IdeatraceError(f"another `ideate` is writing {name}; wait for it to end") from None
-    with held:
-        yield
-
-
-@contextmanager
-def _calls(home: Home, study: Study) -> Iterator[Calls]:
-    with closing(Ledger.of(home, study.name)) as ledger:
-        calls = study_calls(home, study, ledger)
-        try:
-            yield calls
-        finally:
-            calls.unload()
-
-
-def _corpus(home: Home, study: Study, freeze: bool, notes: list[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
-    with watching_library() as progress:
-        corpus = frozen_corpus(home, study, progress, freeze)
-        return corpus.papers(notes), corpus.citations([])
-
-
-def _library(calls: Calls, study: Study, papers: pl.DataFrame, citations: pl.DataFrame) -> EmbeddedLibrary:
-    with watching() as watch:
-        mirror = calls.home.internal / "ideate" / f"{study.name}.activity"
-        return embed_library(study, recipes(), replace(calls, activity=Activity(mirror, {}, watch)), papers, citations)
-
-
-def _begin(home: Home, request: IdeationRequest) -> IdeationRequest:
-    """Saves the study, with sets small enough to differ. Gives the request as it then stands."""
-    first_day = date.today() - timedelta(HARVEST_DAYS)
-    study = checked(study_settings(request, first_day))
-    check_method(study)
-    papers, citations = _corpus(home, study, freeze=False, notes=[])
-    bare = papers["abstract"].null_count()
-    question = (
-        f"{bare:,} of {counted(papers.height, 'paper')} have no abstract. Ask arXiv and Semantic Scholar for them?"
-    )
-    if bare and not request.fetch_abstracts and _can_ask() and typer.confirm(question, err=True):
-        request = request.model_copy(update={"fetch_abstracts": True})
-        return request if home.saved_study(request.name).exists() else _begin(home, request)
-    with _calls(home, study) as calls:
-        related = _library(calls, study, papers, citations).related(
-            study.topics[0], study.retrieval.least_similarity or 0
-        )
-    size = min(study.retrieval.papers, related, max(2, related // 2))
-    save_study(home.saved_study(study.name), study_settings(request, first_day, size))
-    return request
-
-
-def _can_ask() -> bool:
-    return sys.stdin.isatty() and sys.stderr.isatty()
-
-
-def _write_ideas(home: Home, path: Path, ideation: Ideation, count: int, more: bool, search: bool) -> None:
+def _work_on(home: Home, path: Path, ideation: Ideation, order: Order) -> None:
     study = open_to_run(home, path)
     if study.shortlist is None:
         raise IdeatraceError(f"{path}: shortlist: `ideate` counts in it; put it back")
+    length = study.shortlist.ideas if ideation.shown else 0
+    if beyond := [number for number in order.marks if number > length]:
+        option = "--like" if order.marks[beyond[0]] else "--unlike"
+        raise IdeatraceError(f"{option}: there is no idea {beyond[0]}; {study.name} lists {length:,}")
     if may_cost_more(home, study, recipes()):
         from ..running import settle_upgrade
 
         settle_upgrade(home, study, path)
     note_run(home, study)
     ideation.save(home)
-    skipped, given, barren = set(ideation.shown if more else ()), 0, 0
-    with _calls(home, study) as calls:
+    with calls_of(home, study) as calls:
         read: list[str] = []
-        library = _library(calls, study, *_corpus(home, study, freeze=True, notes=read))
+        library = ranked_library(calls, study, *read_corpus(home, study, freeze=True, notes=read))
         notes = [*(note for note in read if note.startswith("Left out")), *_notes(study, library)]
         for note in notes:
             tell(f"Note: {note}")
         outputs = Outputs(study, calls, ideation, library, notes)
-        sets = max(1, min(study.retrieval.sets, len(skipped) // study.ideas.per_set))
-        while True:
-            tell(f"Writing from set {sets:,} of papers; {given:,} of {counted(count, 'idea')} so far.")
-            drawn = partial(raise_count, path, "retrieval", "sets", sets)
-            try:
-                ideas, shortlist, behind = list_ideas(study, recipes(), calls, library, sets, drawn)
-            except IdeatraceError as error:
-                raise IdeatraceError(f"{error}\nThe finished calls are kept: add --more to go on.") from None
-            found = outputs.entries(shortlist, ideas, behind)
-            new = [entry for entry in found if entry.idea_id not in skipped][: count - given]
-            for entry in new:
-                raise_count(path, "shortlist", "ideas", entry.number)
-                show("\n".join([idea_text(entry), prior_work_text(entry), sources_text(entry)]))
-                outputs.save([entry])
-                skipped.add(entry.idea_id)
-            given += len(new)
-            barren = 0 if new or sets <= study.retrieval.sets else barren + 1
-            if given == count or barren == PATIENCE or sets == MOST_SETS:
-                break
-            sets += 1
-        if search:
-            search_listed(outputs, shortlist, ideas, behind)
-    dropped, unusable = shortlist["duplicate_of"].count(), ideas.remove(status="ok")
-    if dropped:
-        show(f"Dropped so far: {counted(dropped, 'near duplicate')}.")
-    if unusable.height:
-        show(f"Unusable: {unusable.height:,} of {ideas.height:,} replies; in the first, {unusable['detail'][0]}.")
+        try:
+            if order.marks:
+                _mark(list_ideas(study, recipes(), calls, library, study.retrieval.sets), path, order.marks, length)
+                outputs = replace(outputs, study=open_to_run(home, path))
+            listing, given = _write_ideas(outputs, path, order)
+            _tell_losses(listing, len(given), order.count)
+            show(f"Markdown: {outputs.markdown}\nStudy: {path}\n")
+            if order.search:
+                search_listed(outputs, listing.shortlist, listing.ideas, listing.literature_sets)
+            _show_sources(outputs, listing, given)
+        except IdeatraceError as error:
+            raise IdeatraceError(f"{error}\nThe finished calls are kept: add --more to go on.") from None
+
+
+def _mark(listing: Listing, path: Path, marks: Mapping[int, bool], length: int) -> None:
+    """The page repeats all its marks in each command, so one that stands already is not added again."""
+    if lost := marks.keys() - set(listing.shortlist["number"]):
+        raise IdeatraceError(f"idea {min(lost)} is no longer on the list, as the papers or the study have changed")
+    retrieval = listing.study.retrieval
+    standing = {(mark.idea, mark.liked) for mark in retrieval.marks_for(retrieval.sets + 1)}
+    made = (listing.mark(number, liked, length) for number, liked in marks.items())
+    if new := [mark for mark in made if (mark.idea, mark.liked) not in standing]:
+        save_marks(path, [*retrieval.marks, *new])
+
+
+def _write_ideas(outputs: Outputs, path: Path, order: Order) -> tuple[Listing, list[Entry]]:
+    """The first round has one new set, so that the first idea comes soon."""
+    study, given, barren = outputs.study, list[Entry](), 0
+    sets, step, skipped = study.retrieval.sets, 0, set(outputs.ideation.shown if order.more else ())
+    first = not outputs.ideation.shown
+    while True:
+        drawn = partial(raise_count, path, "retrieval", "sets", sets)
+        if step or first:
+            which = f"sets {sets - step + 1:,} to {sets:,}" if step > 1 else f"set {sets:,}"
+            tell(f"Writing from {which} of papers; {len(given):,} of {counted(order.count, 'idea')} so far.")
+        with showing_draft() as growing:
+            listing = list_ideas(
+                study, recipes(), replace(outputs.calls, growing=growing), outputs.library, sets, drawn
+            )
+        unseen = listing.shortlist.drop_nulls("number").remove(pl.col("idea_id").is_in(skipped))
+        new = outputs.entries(unseen.head(order.count - len(given)), listing.ideas, listing.literature_sets)
+        for entry in new:
+            raise_count(path, "shortlist", "ideas", entry.number)
+            outputs.save([entry])
+            show(f"{idea_text(entry)}\n{prior_work_text(entry)}")
+            skipped.add(entry.idea_id)
+        given += new
+        barren = 0 if new else barren + step
+        if len(given) == order.count or barren >= PATIENCE or sets >= MOST_SETS:
+            return listing, given
+        wanted = ceil((order.count - len(given)) * CANDIDATES_PER_IDEA / study.ideas.per_set)
+        step = min(wanted if given or step or first else 1, PATIENCE - barren, MOST_SETS - sets)
+        sets += step
+
+
+def _tell_losses(listing: Listing, given: int, count: int) -> None:
+    reasons = listing.shortlist["dropped"].drop_nulls().value_counts().sort("count", "dropped", descending=True).rows()
+    if reasons:
+        told = ", ".join(f"{number:,} {_DROPPED[reason]}" for reason, number in reasons)
+        show(f"Of {counted(listing.shortlist.height, 'candidate')} so far, {told}. These were dropped.")
+    if len(unusable := listing.ideas.remove(status="ok")):
+        show(f"Unusable: {len(unusable):,} of {len(listing.ideas):,} replies; in the first, {unusable['detail'][0]}.")
     if given < count:
         show(f"Only {given:,} of {counted(count, 'idea')}: the last sets gave nothing new. --more tries further ones.")
 
 
-def _notes(study: Study, library: EmbeddedLibrary) -> Iterator[str]:
-    papers, least = library.papers, study.retrieval.least_similarity
-    assert study.corpus
-    if any(source.starter for source in study.corpus.sources):
+def _show_sources(outputs: Outputs, listing: Listing, given: list[Entry]) -> None:
+    """An idea at a time where that takes a model. Earlier ideas that an interrupt left without sources get them too."""
+    listed = listing.shortlist.drop_nulls("number").filter(pl.col("idea_id").is_in(outputs.ideation.shown))
+    new, last = {entry.number for entry in given}, max(listed["number"], default=0)
+    if outputs.study.attribution and last:
+        tell("Tracing each idea to the papers that it drew on. The ideas are saved, and Ctrl-C loses none.")
+    done = 0
+    for length in sorted({last, *(new if outputs.study.attribution else ())} - {0}):
+        rows = listed.filter(pl.col("number").is_between(done + 1, length))
+        entries, page = outputs.entries(rows, listing.ideas, listing.attributed(length)), read_page(outputs.markdown)
+        # An idea that the reader has deleted stays so.
+        outputs.save([entry for entry in entries if entry.idea_id in page])
+        for entry in entries:
+            if entry.number in new:
+                show(sources_text(entry))
+        done = length
+
+
+def _notes(study: Study, library: EmbeddedCorpus) -> Iterator[str]:
+    papers, corpus, retrieval = library.papers, required(study.corpus), study.retrieval
+    if any(source.starter for source in corpus.sources):
         yield f"{STARTER} Give your own papers with --library or --arxiv."
-    for topic in study.topics if least is not None else ():
-        yield f'Related to "{topic}": {library.related(topic, least or 0):,} of {counted(papers.height, "paper")}.'
-    if (bare := papers["abstract"].null_count()) and study.retrieval.without_abstracts:
-        offer = "" if study.corpus.fill_abstracts else " --fetch-abstracts asks arXiv and Semantic Scholar for them."
+    for topic in study.topics if retrieval.reranker or retrieval.least_similarity is not None else ():
+        yield f'About "{topic}": {count_on_topic(study, library, topic):,} of {counted(papers.height, "paper")}.'
+    if (bare := papers["abstract"].null_count()) and retrieval.without_abstracts:
+        offer = "" if corpus.fill_abstracts else " --fetch-abstracts asks arXiv and Semantic Scholar for them."
         yield f"Working from titles alone for the {counted(bare, 'paper')} without an abstract.{offer}"
-    if any(generator.model == SMALL_MODEL for generator in study.generators):
-        yield "The default model is very small, and its ideas are rough. Name a stronger one with --model."

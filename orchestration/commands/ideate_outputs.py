@@ -15,7 +15,7 @@ from ...sources.papers.arxiv_snapshot import is_snapshot
 from ...sources.papers.id_lists import is_id_list
 from ...sources.papers.own_entries import OwnFile
 from ...stages.ideas import find_closest
-from ...stages.ideate.listing import EmbeddedLibrary
+from ...stages.literature import EmbeddedCorpus
 from ...studies.schema import Study, required
 from ...studies.shared_files import replacing
 from ...warehouse.records.ideations import Ideation
@@ -31,7 +31,7 @@ class Outputs:
     study: Study
     calls: Calls
     ideation: Ideation
-    library: EmbeddedLibrary
+    library: EmbeddedCorpus
     notes: Sequence[str] = ()
     part_names: Sequence[str] | None = None
 

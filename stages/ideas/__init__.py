@@ -20,7 +20,6 @@ from .pilot import as_pilot, defer_ideas, set_lots
 from .shortlist import in_brief
 
 __all__ = [
-    "in_brief",
     "CLOSEST",
     "NO_TOPIC",
     "Draw",
@@ -35,6 +34,7 @@ __all__ = [
     "idea_sampling",
     "idea_vectors",
     "idea_views",
+    "in_brief",
     "load_imports",
     "require_thinking_mode",
     "scorer_of",

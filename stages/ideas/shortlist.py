@@ -49,7 +49,11 @@ class _List:
 
     def offer(self, idea: Idea, fault: str | None) -> tuple[int | None, str | None, str | None]:
         """Its `number`, `dropped` and `duplicate_of`."""
-        number, vector, title = set_number(idea["set_id"]), self._vectors[idea["idea_id"], "full"], title_key(idea["title"])
+        number, vector, title = (
+            set_number(idea["set_id"]),
+            self._vectors[idea["idea_id"], "full"],
+            title_key(idea["title"]),
+        )
         if any(number < mark.from_set and len(self.ideas) >= (mark.listed or np.inf) for mark in self._retrieval.marks):
             return None, "before_marks", None
         # Stored vectors have a length of 1 only to seven digits.
@@ -60,7 +64,11 @@ class _List:
         if max(alike, default=0) >= self._settings.duplicate_similarity:
             return None, "duplicate", self.ideas[int(np.argmax(alike))]["idea_id"]
         unliked = {mark.idea for mark in self._retrieval.marks_for(number) if not mark.liked}
-        near = (one for one, cosine in zip(self.ideas, alike, strict=True) if cosine >= self._settings.duplicate_similarity - UNLIKED_MARGIN)
+        near = (
+            one
+            for one, cosine in zip(self.ideas, alike, strict=True)
+            if cosine >= self._settings.duplicate_similarity - UNLIKED_MARGIN
+        )
         if unliked & set(map(in_brief, near)):
             return None, "like_unliked", None
         if fault:

@@ -38,11 +38,13 @@ class Listing:
         return tables.rows("shortlist_papers")
 
     def mark(self, number: int, liked: bool, length: int) -> Mark:
-        """On that idea of a list of this length, for the sets to come. It names the set's paper that is most like it."""
+        """On that idea of a list of this length, for the sets to come. It names its set's nearest paper."""
         idea = self.ideas.join(self.shortlist.filter(number=number), on="idea_id", how="semi").head(1)
         calls = replace(self.calls, table=IDEA_EMBEDDINGS.name)
         [vector] = idea_vectors(calls, required(self.study.embedder), idea, ["full"]).values()
-        shown = self.literature_sets.filter(set_id=idea["set_id"].item()).join(self.library.paper_embeddings, "paper_id")
+        shown = self.literature_sets.filter(set_id=idea["set_id"].item()).join(
+            self.library.paper_embeddings, "paper_id"
+        )
         nearest = max(shown.sort("position").to_dicts(), key=lambda paper: vector @ paper["embedding"])
         return Mark(
             from_set=self.study.retrieval.sets + 1,
