@@ -90,6 +90,12 @@ def cache_bytes_per_token(model: Any, dtype: torch.dtype) -> int:
     return 2 * getattr(config, "num_hidden_layers", 1) * key_heads * head_width * dtype.itemsize
 
 
+def heads_per_key(model: Any) -> int:
+    config = model.config.get_text_config()
+    heads = getattr(config, "num_attention_heads", None) or 1
+    return heads // (getattr(config, "num_key_value_heads", None) or heads)
+
+
 def activation_bytes_per_token(model: Any, dtype: torch.dtype) -> int:
     """About what one layer holds at once: three of its inner width for each expert used, and some of its outer."""
     config = model.config.get_text_config()

@@ -4,7 +4,7 @@ import logging
 import math
 import timeit
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import torch
@@ -19,6 +19,7 @@ _MOST_SCORES = 1 << 23
 # What oneDNN takes at a time, so that it stays in a core's cache, and the least that repays its fixed costs.
 _CACHED_SCORES, _FEWEST_SCORES = 150_000, 200_000
 _CAUSAL_TOKENS, _FEWEST_TOKENS = 160, 100
+_MOST_QUERIES_BY_SUMS = 3
 _aten: Any = torch.ops.aten
 
 
@@ -40,6 +41,8 @@ def attend(
     query: Tensor, key: Tensor, value: Tensor, scoring: AttentionRule, causal: bool = False, mask: Tensor | None = None
 ) -> tuple[Tensor, Tensor]:
     """Over [batch, heads, tokens, width]. The caller applies the window, through `mask`."""
+    if scoring.cap is None and not causal and key.is_cpu and key.dtype == torch.float16 and key.stride(3) != 1:
+        return attend_by_sums(query, key, value, scoring, mask)
     if scoring.cap is None and query.is_cpu:
         query = query.to(key.dtype)
         kernel = _aten._scaled_dot_product_flash_attention_for_cpu.default
@@ -119,6 +122,38 @@ def packs_faster() -> bool:
         for kernel, inputs in ((attend, drawn[:, None]), (attend_packed, drawn))
     )
     return packed < 0.9 * flash
+
+
+def laid_out_for(queries: int, keys: Tensor) -> Tensor:
+    """These keys, [..., tokens, width], in the order in memory that suits so many queries a head."""
+    few = queries <= _MOST_QUERIES_BY_SUMS and keys.is_cpu and keys.dtype == torch.float16
+    return keys.mT.contiguous().mT if few else keys
+
+
+def attend_by_sums(
+    query: Tensor, key: Tensor, value: Tensor, scoring: AttentionRule, mask: Tensor | None
+) -> tuple[Tensor, Tensor]:
+    """For few queries to float16 keys on a CPU, where the flash kernel takes twice as long as reading them does."""
+    scores = _weighted_rows((query * scoring.scale).to(key.dtype), key.mT).float()
+    if mask is not None:
+        scores += mask
+    weights = scores.softmax(-1)
+    return _weighted_rows(weights.to(value.dtype), value).float(), scores.amax(-1).sub_(weights.amax(-1).log_())
+
+
+def _weighted_rows(weights: Tensor, rows: Tensor) -> Tensor:
+    """`weights @ rows`, through the kernel for embeddings, which alone sums float16 at the speed of memory."""
+    batch, heads, queries, size = weights.shape
+    indices, offsets = _bags(batch * heads, queries, size)
+    table = rows.reshape(-1, rows.shape[3])
+    sums, *_ = torch.embedding_bag(table, indices, offsets, False, 0, False, weights.reshape(-1), True)
+    return sums.view(batch, heads, queries, -1)
+
+
+@lru_cache(maxsize=64)
+def _bags(matrices: int, queries: int, size: int) -> tuple[Tensor, Tensor]:
+    indices = torch.arange(matrices * size, dtype=torch.int32).view(matrices, 1, size).expand(-1, queries, -1).flatten()
+    return indices, torch.arange(0, len(indices) + 1, size, dtype=torch.int32)
 
 
 def attend_fused(

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from .devices import MemoryBudget
+from .kernels import laid_out_for
 from .protocol import Tokens, common_length
 
 _MOST_PROMPTS = 64
@@ -50,12 +51,13 @@ def prefix_length(prefix: Prefix) -> int:
     return sum(length for _, length in prefix)
 
 
-def joined(prefix: Prefix, dtype: torch.dtype) -> Prefix:
-    """A copy in one block."""
+def joined(prefix: Prefix, dtype: torch.dtype, queries: int) -> Prefix:
+    """A copy in one block, for so many queries a head."""
     whole = CacheBlock(prefix_length(prefix))
     for layer in prefix[0][0].layers if prefix else ():
         parts = ([part[:, :, :length].to(dtype) for part in block.layer(layer)] for block, length in prefix)
-        whole.fill(layer, *(torch.cat(pieces, 2) for pieces in zip(*parts, strict=True)))
+        keys, values = (torch.cat(pieces, 2) for pieces in zip(*parts, strict=True))
+        whole.fill(layer, laid_out_for(queries, keys), values)
     return ((whole, whole.length),) if prefix else ()
 
 

@@ -1,27 +1,26 @@
 """The fast engine: every token that sequences share is computed once, in reading and in decoding."""
 
-import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import accumulate
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from .architecture import device_of_inputs
+from .architecture import device_of_inputs, heads_per_key
 from .attention import IMPLEMENTATION, AttentionLayout
 from .devices import MemoryBudget, in_lanes
 from .guesses import guess
 from .head import Head
-from .kernels import AttentionRule, attend, attend_own, hiding
+from .kernels import AttentionRule, attend_own
 from .patching import Forwards, ModelPatch
 from .prefixes import CacheBlock, Prefix, RecentPrefixes, joined, prefix_length
 from .protocol import DecodingBatch, Reading, Tokens, common_length
+from .reply_cache import ReplyCache, Step
 
-_GROWTH = 64
-# Of a row's given tokens in one step, such as a label's. With its guesses, they must fit in one growth.
+# Of a row's given tokens in one step, such as a label's.
 _MOST_AT_ONCE = 16
 # Up to about this many tokens, a step on a CPU takes as long as reading the weights does.
 _FREE_TOKENS = 6
@@ -50,6 +49,7 @@ class SharedPrefixEngine:
 
     def __init__(self, model: Any, forwards: Forwards, head: Head, budget: MemoryBudget) -> None:
         self.device = device_of_inputs(model)
+        self.heads_per_key = heads_per_key(model)
         self.free_tokens = _FREE_TOKENS if self.device.type == "cpu" else 0
         self._model, self._head, self._budget = model, head, budget
         self._layers: int = getattr(model.config.get_text_config(), "num_hidden_layers", 1)
@@ -178,57 +178,13 @@ class _Row:
     ahead: dict[int, Tensor] = field(default_factory=dict)
 
 
-class _Step:
-    """Where each row's new tokens go, and what they may see. Layers that are alike share the answers.
-
-    To attend, a row with fewer new tokens than another repeats its last.
-    """
-
-    def __init__(self, places: Sequence[range]) -> None:
-        self.rows, self.length, self.width = len(places), max(own.stop for own in places), max(map(len, places))
-        self.even = all(len(own) == self.width for own in places)
-        self._places = places
-        self._known: dict[tuple[int | None, torch.dtype, torch.device], Tensor | None] = {}
-        self._indices: dict[torch.device, tuple[Tensor, ...]] = {}
-
-    def indices(self, device: torch.device) -> tuple[Tensor, ...]:
-        """For each token its row, its place there and its place among the padded; for each of those, its token."""
-        if device not in self._indices:
-            tokens = [
-                (row, at, row * self.width + at - own.start) for row, own in enumerate(self._places) for at in own
-            ]
-            rows, places, among_padded = torch.tensor(tokens, device=device).unbind(1)
-            sizes = [len(own) for own in self._places]
-            padded = [
-                min(end - size + at, end - 1)
-                for size, end in zip(sizes, accumulate(sizes), strict=True)
-                for at in range(self.width)
-            ]
-            self._indices[device] = rows, places, among_padded, torch.tensor(padded, device=device)
-        return self._indices[device]
-
-    def mask(self, window: int | None, query: Tensor) -> Tensor | None:
-        kind = (window, query.dtype, query.device)
-        if kind not in self._known:
-            _, places, _, padded = self.indices(query.device)
-            distances = places[padded].view(self.rows, 1, -1, 1) - torch.arange(self.length, device=query.device)
-            visible = ((distances >= 0) & (distances < (window or self.length))).repeat_interleave(query.shape[2], 2)
-            sees_all = all(own.start == self.length - 1 for own in self._places) and self.length <= (window or math.inf)
-            self._known[kind] = None if sees_all else hiding(visible, query.dtype)
-        return self._known[kind]
-
-
 class SharedBatch:
-    """The rows' own keys and values lie, in the rows' order, in one tensor per layer, so one call attends for all.
-
-    A step of few rows also reads guessed tokens. While a reply follows those, its logits need no further step.
-    """
+    """A step of few rows also reads guessed tokens. While a reply follows those, its logits need no further step."""
 
     def __init__(self, engine: SharedPrefixEngine, narrow: torch.dtype | None) -> None:
         self._engine, self._narrow = engine, narrow
         self._rows: dict[str, _Row] = {}
-        # For each layer, [keys or values, rows, key heads, tokens, width].
-        self._own: dict[int, Tensor] = {}
+        self._own = ReplyCache(narrow)
 
     def advance(self, rows: Mapping[str, tuple[Tokens, Tokens]]) -> dict[str, Tensor]:
         if list(rows) != list(self._rows):
@@ -260,7 +216,7 @@ class SharedBatch:
                 (row.prefix, range(at + own.start, at + own.stop))
                 for row, at, own in zip(seated, starts, places, strict=True)
             ),
-            partial(self._attend, _Step(places)),
+            partial(self._own.attend, Step(places)),
         )
         with torch.inference_mode():
             states = self._engine.forward(tokens, layout)
@@ -270,48 +226,18 @@ class SharedBatch:
         return {key: row.ahead.pop(len(rows[key][1])) for key, row in self._rows.items() if row.ahead}
 
     def _seat(self, rows: Mapping[str, tuple[Tokens, Tokens]]) -> None:
-        """Rows that stay take their keys along. New rows start from zeros, because masking does not hide a NaN."""
         before = {key: index for index, key in enumerate(self._rows)}
         # Those that leave let go of their prompts before any new prompt is read.
         self._rows = {key: row for key, row in self._rows.items() if key in rows}
         length = max((len(row.read) for row in self._rows.values()), default=0)
-        sources, empty = [before.get(key, 0) for key in rows], [key not in before for key in rows]
-        for layer, own in self._own.items():
-            self._own[layer] = own[:, sources, :, : length + _GROWTH]
-            self._own[layer][:, empty] = 0
+        self._own.move([before.get(key) for key in rows], length)
         prefixes = {tuple(rows[key][0]): row.prefix for key, row in self._rows.items()}
-        unread = list(dict.fromkeys(tuple(prompt) for prompt, _ in rows.values() if tuple(prompt) not in prefixes))
+        sharing = Counter(tuple(prompt) for prompt, _ in rows.values())
+        unread = [prompt for prompt in sharing if prompt not in prefixes]
         # Two at a time keep both lanes busy, and few are held in float32.
         step = 2 if self._narrow else len(rows)
         for some in (unread[start : start + step] for start in range(0, len(unread), step)):
             for prompt, prefix in zip(some, self._engine.prefixes(some), strict=True):
-                prefixes[prompt] = joined(prefix, self._narrow) if self._narrow else prefix
+                queries = self._engine.heads_per_key * sharing[prompt]
+                prefixes[prompt] = joined(prefix, self._narrow, queries) if self._narrow else prefix
         self._rows = {key: self._rows.get(key) or _Row(prefixes[tuple(prompt)]) for key, (prompt, _) in rows.items()}
-
-    def _attend(
-        self, step: _Step, layer: int, query: Tensor, key: Tensor, value: Tensor, scoring: AttentionRule
-    ) -> tuple[Tensor, Tensor]:
-        rows, places, real, padded = step.indices(key.device)
-        own = self._room(layer, step, key).narrow(3, 0, step.length)
-        query = query.to(own.dtype)
-        mask = step.mask(scoring.window, query)
-        heads, _, group, width = query.shape
-        own[:, rows, :, places] = torch.stack((key, value)).permute(2, 0, 1, 3).to(own.dtype)
-        keys, values = own.unbind()
-        query = query if step.even else query[:, padded]
-        output, total = attend(
-            query.view(heads, step.rows, -1, width).transpose(0, 1), keys, values, scoring, mask=mask
-        )
-        output, total = (
-            output.transpose(0, 1).reshape(heads, -1, group, width),
-            total.transpose(0, 1).reshape(heads, -1, group),
-        )
-        return (output, total) if step.even else (output[:, real], total[:, real])
-
-    def _room(self, layer: int, step: _Step, key: Tensor) -> Tensor:
-        own = self._own.get(layer)
-        if own is None:
-            own = key.new_zeros(2, step.rows, key.shape[0], 0, key.shape[2], dtype=self._narrow)
-        if own.shape[3] < step.length:
-            self._own[layer] = own = torch.nn.functional.pad(own, (0, 0, 0, _GROWTH))
-        return own

@@ -7,21 +7,22 @@ import torch
 from fakes.families import VOCABULARY, tiny
 from fakes.plain_passes import next_token_probabilities
 from ideatrace.models.local.engine.choice import Engines
+from ideatrace.models.local.engine.shared_prefix import SharedBatch
 
 
-def assert_plain(model, row, logits):
+def assert_plain(model, row, logits, tolerance=1e-4):
     expected = next_token_probabilities(model, row[0] + row[1], [0])[0]
-    np.testing.assert_allclose(logits.softmax(-1), expected, atol=1e-4)
+    np.testing.assert_allclose(logits.softmax(-1), expected, atol=tolerance)
 
 
-@pytest.mark.parametrize("family", ["llama", "gemma2"])
-def test_rows_that_join_leave_move_and_are_cut_back_get_the_logits_of_plain_passes(family):
+@pytest.mark.parametrize(("family", "narrow"), [("llama", None), ("gemma2", None), ("mistral", torch.float16)])
+def test_rows_that_join_leave_move_and_are_cut_back_get_the_logits_of_plain_passes(family, narrow):
     model, chance = tiny(family), random.Random(0)
 
     def tokens(count):
         return chance.choices(range(3, VOCABULARY), k=count)
 
-    prompts, batch = [tokens(20), tokens(31)], Engines(model).for_length(200).batch()
+    prompts, batch = [tokens(20), tokens(31)], SharedBatch(Engines(model).for_length(200), narrow)
     rows, longest = {"lasting": (prompts[0], tokens(1))}, 0
     for step in range(120):
         if chance.random() < 0.15:
@@ -31,7 +32,7 @@ def test_rows_that_join_leave_move_and_are_cut_back_get_the_logits_of_plain_pass
         if chance.random() < 0.1:
             rows = dict(chance.sample(list(rows.items()), len(rows)))
         for key, logits in batch.advance(rows).items():
-            assert_plain(model, rows[key], logits)
+            assert_plain(model, rows[key], logits, 5e-3 if narrow else 1e-4)
             prompt, reply = rows[key]
             longest = max(longest, len(reply))
             rows[key] = prompt, (reply[:-3] if chance.random() < 0.04 else reply) + tokens(1)
