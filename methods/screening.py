@@ -10,7 +10,7 @@ from .literature.entities.keyphrases import stop_words
 
 # Of the mechanism's pairs of content words.
 MOST_BORROWED = 0.4
-LEAST_OWN_WORDS = 10
+_LEAST_OWN_WORDS = 10
 # Chinese and Japanese put no spaces between words, which mostly have two characters.
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\d_\u3040-\u9fff]{2,}")
 _STEM = 6
@@ -41,9 +41,14 @@ def borrowed(mechanism: str, papers: Iterable[str]) -> float:
     return max((len(own.intersection(pairwise(_stems(paper)))) for paper in papers), default=0) / max(1, len(own))
 
 
-def own_words(mechanism: str, said: Sequence[str]) -> int:
-    """How many different words it has that are not the stock of any proposal, nor in the texts `said` before it."""
-    return len(set(_stems(mechanism)) - _stock_stems() - set(_stems(" ".join(said))))
+def is_vague(mechanism: str, said: Sequence[str]) -> bool:
+    """Whether it has few words of its own: not the stock of any proposal, nor in the texts `said` before it.
+
+    Half as many do in a terse text, where they are most of its content words.
+    """
+    stems = _stems(mechanism)
+    own = len(set(stems) - _stock_stems() - set(_stems(" ".join(said))))
+    return own < (_LEAST_OWN_WORDS / 2 if 2 * own > len(stems) else _LEAST_OWN_WORDS)
 
 
 def claims_result(text: str) -> bool:

@@ -132,7 +132,7 @@ def save_study(path: Path, settings: dict[str, Any]) -> None:
 def raise_count(path: Path, section: str, setting: str, least: int) -> None:
     """Changes that one number in the file, which may have been edited and commented since."""
     text = path.read_text(encoding="utf-8")
-    if (found := _settings_of(path, text, section).get(setting)) is None:
+    if (found := _section(path, text, section)[1].get(setting)) is None:
         raise IdeatraceError(f"{path}: {section}.{setting}: `ideate` counts in it; put it back")
     node = found[1]
     if yaml.safe_load(node.value) < least:
@@ -142,7 +142,7 @@ def raise_count(path: Path, section: str, setting: str, least: int) -> None:
 def save_marks(path: Path, marks: Sequence[Mark]) -> None:
     """Changes only `retrieval.marks` in the file. Brackets make it the same in any layout of the section."""
     text = path.read_text(encoding="utf-8")
-    settings = _settings_of(path, text, "retrieval")
+    section, settings = _section(path, text, "retrieval")
     key, value = settings.get("marks") or next(iter(settings.values()))
     start, indent = key.start_mark.index, " " * key.start_mark.column
     rows = (mark.model_dump(mode="json", exclude_none=True) for mark in marks)
@@ -151,18 +151,20 @@ def save_marks(path: Path, marks: Sequence[Mark]) -> None:
     )
     new = "marks: [\n" + "".join(f"{indent}  {line.strip()},\n" for line in lines) + f"{indent}  ]"
     if "marks" in settings:
-        rest = text[start + len(text[start : value.end_mark.index].rstrip()) :]
+        # A collection without brackets is said to end where the next setting begins, past any comment.
+        while isinstance(value, yaml.CollectionNode) and not value.flow_style:
+            value = value.value[-1][1] if isinstance(value, yaml.MappingNode) else value.value[-1]
+        rest = text[value.end_mark.index :]
     else:
-        in_braces = text[:start].rstrip().endswith("{")
-        rest = f"{',' * in_braces}\n{indent}{text[start:]}"
+        rest = f"{',' * bool(section.flow_style)}\n{indent}{text[start:]}"
     _write(path, text[:start] + new + rest)
 
 
-def _settings_of(path: Path, text: str, section: str) -> dict[str, tuple[yaml.Node, yaml.Node]]:
+def _section(path: Path, text: str, section: str) -> tuple[yaml.MappingNode, dict[str, tuple[yaml.Node, yaml.Node]]]:
     node = next((value for key, value in yaml.compose(text).value if key.value == section), None)
     if not (isinstance(node, yaml.MappingNode) and node.value):
         raise IdeatraceError(f"{path}: {section}: `ideate` counts in it; put it back")
-    return {key.value: (key, value) for key, value in node.value}
+    return node, {key.value: (key, value) for key, value in node.value}
 
 
 def _write(path: Path, text: str) -> None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ...methods.literature.network import Ranking, as_matrix
 from ...methods.matching.titles import title_key
-from ...methods.screening import LEAST_OWN_WORDS, MOST_BORROWED, borrowed, claims_result, own_words
+from ...methods.screening import MOST_BORROWED, borrowed, claims_result, is_vague
 from ...models.calls import Calls
 from ...studies.schema import Study, required
 from ...studies.sections.ideas import COMPONENTS
@@ -83,7 +83,7 @@ def _fault(idea: Idea, papers: Sequence[Idea]) -> str | None:
     retitled = title_key(idea["title"]) in {title_key(paper["title"]) for paper in papers}
     if retitled or borrowed(idea["core_idea"], texts) >= MOST_BORROWED:
         return "restates_paper"
-    if own_words(idea["core_idea"], [idea["topic"], idea["motivation"]]) < LEAST_OWN_WORDS:
+    if is_vague(idea["core_idea"], [idea["topic"], idea["motivation"]]):
         return "vague"
     return "claims_result" if any(claims_result(idea[name]) for name in COMPONENTS[1:]) else None
 

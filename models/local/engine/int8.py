@@ -13,7 +13,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-_WIDEST_ROTATION = 64
+_WIDEST_ROTATION, _MOST_BLOCKS = 64, 128
 # Converted at a time, so that their float32 copy stays in a core's cache.
 _CACHED_WEIGHTS = 1 << 18
 # Layers of one module that take the same input.
@@ -53,12 +53,21 @@ def _rotation(size: int) -> Tensor:
     return matrix * signs / math.sqrt(size)
 
 
+@cache
+def _mixing(blocks: int) -> Tensor:
+    """Hartley's transform, a rotation of any size. Within one block, a model's largest inputs still stand out."""
+    angles = torch.outer(*[torch.arange(blocks, dtype=torch.float64)] * 2) * (2 * math.pi / blocks)
+    return ((angles.cos() + angles.sin()) / math.sqrt(blocks)).float()
+
+
 class Int8Product:
     """As linear layers with these weights, [outputs, inputs], whose outputs are laid side by side."""
 
     def __init__(self, layers: Sequence[nn.Linear]) -> None:
         self._width = layers[0].in_features
         self._rotation = _rotation(math.gcd(self._width, _WIDEST_ROTATION))
+        blocks = self._width // len(self._rotation)
+        self._mixing = _mixing(max(size for size in range(1, _MOST_BLOCKS + 1) if blocks % size == 0))
         self._levels = levels() or 0
         # As tensors, since a number is turned into one at each use.
         self._most, self._zero = torch.tensor(float(self._levels)), torch.tensor(self._levels + 1, dtype=torch.uint8)
@@ -85,7 +94,8 @@ class Int8Product:
         return product if self._bias is None else product.add_(self._bias)
 
     def _turned(self, rows: Tensor) -> Tensor:
-        return torch.mm(rows.reshape(-1, len(self._rotation)), self._rotation).view(rows.shape)
+        within = torch.mm(rows.reshape(-1, len(self._rotation)), self._rotation)
+        return torch.matmul(self._mixing, within.view(-1, len(self._mixing), len(self._rotation))).view(rows.shape)
 
     def _rounded(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         """A row of zeros gives any bytes, which its step of zero cancels."""

@@ -49,6 +49,25 @@ def test_a_cut_field_ends_after_its_last_content_word_unless_it_has_a_whole_sent
     assert written(chat, " The" + " very" * 50, field_tokens=20, cut_fields=True)[1] == "length"
 
 
+@pytest.mark.parametrize("ending", [" Models", "\n", None])
+def test_a_field_with_openings_has_one_sentence_for_each(chat, ending):
+    form = (Field("gap", "Gap", "sentences", openings=("The model", "We test")), Field("title", "Title", "line"))
+    draft, end = ReplyDraft(chat, form, Sampling(sentences=1)), chat.tokenizer.eos_token_id
+    for wish in (" fails.", " it.", " Tests"):
+        for token in [*chat.following(wish), chat.following(ending)[0] if ending and "." in wish else end]:
+            draft.take([token])
+    assert (chat.decode(draft.tokens), draft.finish) == ("Gap: The model fails. We test it.\nTitle: Tests", "stop")
+
+
+def test_an_opening_whose_sentence_does_not_end_in_time_is_taken_back(chat):
+    form = (Field("gap", "Gap", "sentences", openings=("The model", "We test", "Then")),)
+    draft = ReplyDraft(chat, form, Sampling(field_tokens=20))
+    for token in [*chat.following(" fails."), chat.tokenizer.eos_token_id, *chat.following(" model" * 50)]:
+        if not draft.finish:
+            draft.take([token])
+    assert (chat.decode(draft.tokens), draft.finish) == ("Gap: The model fails.", "stop")
+
+
 def test_a_field_cannot_be_empty(chat):
     draft = ReplyDraft(chat, FORM, Sampling())
     draft.take([chat.tokenizer.eos_token_id, *chat.following("\n"), *chat.following(" model")])

@@ -29,7 +29,7 @@ IDEAS = [
     {
         "title": f"Protein folding {words}",
         "motivation": f"No paper measures {words} in protein folding.",
-        "core_idea": f"Couple {words} through a penalty on {words}.",
+        "core_idea": f"Couple {words} by an annealed quadratic penalty on torsion angles, contact maps, bond lengths.",
         "approach": f"Fit {words} on 300 proteins, and compare {words} with a baseline.",
         "validation": f"The error of {words} falls by less than 5%.",
     }
@@ -56,7 +56,7 @@ class Researcher:
         )
         (library := lab.folder / "mine.bib").write_text("\n".join(entries), encoding="utf-8")
         self.options = [TOPIC, "--library", library, "--base-url", server.url, "--model", "openai/writer"]
-        self.options += ["--embedder", "openai/embedder", "--method", "semantic"]
+        self.options += ["--embedder", "openai/embedder", "--method", "semantic", "--least-similarity", 0.35]
         self.plan, ideas, lock = completion(json.dumps(PLAN)), cycle(IDEAS), threading.Lock()
 
         def script(body):

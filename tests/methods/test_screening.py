@@ -1,0 +1,51 @@
+import pytest
+
+from ideatrace.methods.screening import MOST_BORROWED, borrowed, claims_result, is_vague
+
+PAPER = (
+    "Sparse routing. We route each token to two experts by a learned gate, and balance the load with an auxiliary loss."
+)
+
+
+def test_a_retold_paper_is_told_from_an_idea_on_its_subject():
+    retold = "Tokens are routed to two experts by learned gates, balancing their load with auxiliary losses."
+    other = "Let each expert bid for tokens in an auction, so that no gate and no auxiliary term is needed."
+    assert borrowed(retold, ["Birds migrate.", PAPER]) >= MOST_BORROWED > borrowed(other, [PAPER])
+    # By hand: of (red, fox), (fox, jump) and (jump, fence), the paper has the first.
+    assert borrowed("The red fox jumps a fence", ["Red foxs sleep on fences"]) == pytest.approx(1 / 3)
+    assert borrowed("", [PAPER]) == borrowed(other, []) == 0
+
+
+@pytest.mark.parametrize(
+    ("mechanism", "specific"),
+    [
+        ("We propose a novel framework that leverages advanced deep learning to improve translation quality.", False),
+        ("Rare words get lost in translation, so we address rare words. " * 9, False),
+        (
+            "Spell rare words from syllables, cache their vectors per document, and copy them through a pointer gate.",
+            True,
+        ),
+        (
+            "Genotype wild finches before and after a drought, and regress beak depth on allele counts at twelve loci.",
+            True,
+        ),
+        ("把罕见词拆成音节，按文档缓存其向量，再用指针门复制到译文里。", True),
+    ],
+)
+def test_a_mechanism_needs_words_of_its_own(mechanism, specific):
+    assert is_vague(mechanism, ["Translation", "Rare words get lost."]) != specific
+
+
+@pytest.mark.parametrize(
+    ("text", "claims"),
+    [
+        ("We use SQuAD. We achieved an F1 of 93.7.", True),
+        ("Our baseline has 80%, while ours achieves 90%.", True),
+        ("We would show a gain of 2.5 points.", False),
+        ("It is refuted if our model achieves under 90%.", False),
+        ("BERT achieves 88.5 there. We compare with it.", False),
+        ("We show each rater 40 pairs.", False),
+    ],
+)
+def test_only_a_figure_given_as_ones_own_finding_is_a_claim(text, claims):
+    assert claims_result(text) == claims
