@@ -31,7 +31,7 @@ TESTABLE_FORM = (
         "approach",
         "First experiment",
         "sentences",
-        openings=("We would test it on the", "We would compare it with", "We would measure"),
+        openings=("We would test it on the", "The baseline would be", "The metric would be"),
     ),
     Field("validation", "Refuted if", "sentences", openings=("The method does not",)),
     # Last, so that it names an idea that has been thought of.
