@@ -1,7 +1,7 @@
 """Whether an idea only restates a paper, says nothing specific, or claims a result, as its words tell."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from itertools import pairwise
@@ -9,7 +9,9 @@ from itertools import pairwise
 from .literature.entities.keyphrases import stop_words
 
 # Of the mechanism's pairs of content words.
-MOST_BORROWED = 0.4
+_MOST_BORROWED = 0.4
+# Of a title's content words, and of the paper's title's.
+_MOST_SHARED = 0.75
 _LEAST_OWN_WORDS = 10
 # Chinese and Japanese put no spaces between words, which mostly have two characters.
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\d_\u3040-\u9fff]{2,}")
@@ -34,11 +36,21 @@ def _stems(text: str) -> list[str]:
     return [word.removesuffix("s")[:_STEM] for word in words]
 
 
-def borrowed(mechanism: str, papers: Iterable[str]) -> float:
-    """The largest share of its pairs of neighbouring content words that one paper has too."""
-
+def borrowed(mechanism: str, paper: str) -> float:
+    """The share of its pairs of neighbouring content words that the paper has too."""
     own = set(pairwise(_stems(mechanism)))
-    return max((len(own.intersection(pairwise(_stems(paper)))) for paper in papers), default=0) / max(1, len(own))
+    return len(own.intersection(pairwise(_stems(paper)))) / max(1, len(own))
+
+
+def restates(title: str, mechanism: str, paper_title: str, abstract: str) -> bool:
+    """Whether it has much the paper's title, takes the name of its method, or tells its mechanism in its words."""
+    own, theirs, paper = set(_stems(title)), set(_stems(paper_title)), f"{paper_title}. {abstract}"
+    name = re.match(r"(\w*[a-z][A-Z]\w*|[A-Z]{4,}): ", title)
+    return (
+        len(own & theirs) >= _MOST_SHARED * max(len(own), len(theirs), 1)
+        or bool(name and re.search(rf"\b{name[1]}\b", paper))
+        or borrowed(mechanism, paper) >= _MOST_BORROWED
+    )
 
 
 def is_vague(mechanism: str, said: Sequence[str]) -> bool:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ...methods.literature.network import Ranking, as_matrix
 from ...methods.matching.titles import title_key
-from ...methods.screening import MOST_BORROWED, borrowed, claims_result, is_vague
+from ...methods.screening import claims_result, is_vague, restates
 from ...models.calls import Calls
 from ...studies.schema import Study, required
 from ...studies.sections.ideas import COMPONENTS
@@ -79,9 +79,7 @@ class _List:
 
 
 def _fault(idea: Idea, papers: Sequence[Idea]) -> str | None:
-    texts = (f"{paper['title']}. {paper['abstract'] or ''}" for paper in papers)
-    retitled = title_key(idea["title"]) in {title_key(paper["title"]) for paper in papers}
-    if retitled or borrowed(idea["core_idea"], texts) >= MOST_BORROWED:
+    if any(restates(idea["title"], idea["core_idea"], paper["title"], paper["abstract"] or "") for paper in papers):
         return "restates_paper"
     if is_vague(idea["core_idea"], [idea["topic"], idea["motivation"]]):
         return "vague"

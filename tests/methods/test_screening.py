@@ -1,19 +1,31 @@
 import pytest
 
-from ideatrace.methods.screening import MOST_BORROWED, borrowed, claims_result, is_vague
+from ideatrace.methods.screening import borrowed, claims_result, is_vague, restates
 
-PAPER = (
-    "Sparse routing. We route each token to two experts by a learned gate, and balance the load with an auxiliary loss."
+TITLE = "Scaling Language Models with Sparse Token Routing"
+ABSTRACT = "TopTwo routes each token to two experts by a learned gate, and balances the load with an auxiliary loss."
+AUCTION = "Let each expert bid for tokens in an auction, so that no gate and no auxiliary term is needed."
+
+
+@pytest.mark.parametrize(
+    ("title", "mechanism", "restated"),
+    [
+        ("Auctions for Sparse Token Routing", AUCTION, False),
+        ("TopBid: Auctions", AUCTION, False),
+        ("Language Models", AUCTION, False),
+        ("Sparse token routing for a language model", AUCTION, True),
+        ("TopTwo: Auctions", AUCTION, True),
+        ("Gates", "Route tokens to two experts by learned gates, balancing their load with an auxiliary loss.", True),
+    ],
 )
+def test_a_retold_paper_is_told_from_an_idea_on_its_subject(title, mechanism, restated):
+    assert restates(title, mechanism, TITLE, ABSTRACT) == restated
 
 
-def test_a_retold_paper_is_told_from_an_idea_on_its_subject():
-    retold = "Tokens are routed to two experts by learned gates, balancing their load with auxiliary losses."
-    other = "Let each expert bid for tokens in an auction, so that no gate and no auxiliary term is needed."
-    assert borrowed(retold, ["Birds migrate.", PAPER]) >= MOST_BORROWED > borrowed(other, [PAPER])
-    # By hand: of (red, fox), (fox, jump) and (jump, fence), the paper has the first.
-    assert borrowed("The red fox jumps a fence", ["Red foxs sleep on fences"]) == pytest.approx(1 / 3)
-    assert borrowed("", [PAPER]) == borrowed(other, []) == 0
+def test_the_borrowed_share_counts_pairs_of_content_words():
+    # Of (red, cat), (cat, jump) and (jump, fence), the paper has the first.
+    assert borrowed("The red cat jumps a fence", "Red cats sleep on fences") == pytest.approx(1 / 3)
+    assert borrowed("", ABSTRACT) == 0
 
 
 @pytest.mark.parametrize(
