@@ -163,7 +163,7 @@ def _doubtful_leaders(view: StudyView, summary: AttributionSummary) -> str | Non
         )
     if row["float32_checked"]:
         text += (
-            " On a sample scored again in float32, another paper led than in half precision in "
+            " On a sample scored again in float32, another paper led than in the scorer's own precision in "
             f"{_of(row['float32_changed'], row['float32_checked'])}."
         )
     return text

@@ -74,7 +74,7 @@ def rescore_sample(
         results = score(replace(calls, estimates=to_come, problems=[]), wanted)
         if lack := _lack_of_memory(calls, list(to_come.values())):
             calls.notes.append(
-                f"{scorer} scored in half precision and was not checked in float32: {lack}. "
+                f"{scorer} scored in a lower precision and was not checked in float32: {lack}. "
                 "To try again, change `attribution.rescore`, or materialize float32_attributions in the UI."
             )
             results = [[Failure("no_memory", lack) if key in to_come else key for key in own] for own in results]

@@ -67,7 +67,7 @@ class Attribution(Section):
     """Also scores an off-topic paper that the generator never saw, which shows how large a score can be by chance.
     `decoy: true` takes the default paper. It costs about one more attribution."""
     rescore: int = Field(default=20, ge=0, strict=True)
-    """Ideas that each half-precision scorer scores again in float32, to count the leaders that change. 0 is none."""
+    """Ideas that each scorer below float32 scores again in float32, to count the leaders that change. 0 is none."""
 
     @model_validator(mode="after")
     def _orders_to_write_from(self) -> Self:

@@ -291,7 +291,7 @@ DECOY_ATTRIBUTIONS = table(
 
 FLOAT32_ATTRIBUTIONS = table(
     "float32_attributions",
-    "One row per sampled idea that was scored in half precision, component and paper: its attribution in float32.",
+    "One row per sampled idea that was scored in a lower precision, component and paper: its attribution in float32.",
     (
         *known("idea_id", "scorer", "proxy", "component", "paper_id", "position"),
         Column("status", "VARCHAR", "`ok`; `no_memory` where the weights do not fit; or why the scorer failed."),
