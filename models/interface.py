@@ -37,6 +37,7 @@ class Field:
     `score` is a whole number from `low` to `high`, and `numbers` is any number of such, or none.
     Only field by field, `title` is a line that a question mark does not end, and `whole` is a written number
     from `low` to `high`. Only in JSON, `references` is a list of numbered works, and is a reply's one field.
+    Field by field, prose with `openings` has one sentence for each, and we write those first words.
     """
 
     name: str
@@ -44,6 +45,7 @@ class Field:
     kind: Literal["line", "sentences", "list", "score", "numbers", "title", "whole", "references"]
     low: int = 0
     high: int = 0
+    openings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -179,6 +181,12 @@ class Writer(Protocol):
 class Embedder(Protocol):
     def embed(self, texts: Sequence[str], keep: Callable[[Sequence[int], Vectors, int], None]) -> None:
         """Call `keep(indices, unit vectors, tokens read)` for each batch, as soon as it ends."""
+        ...
+
+
+class Reranker(Protocol):
+    def rerank(self, pairs: Sequence[tuple[str, str]], keep: Callable[[int, float, int], None]) -> None:
+        """Call `keep(index, logit, tokens read)` for each pair of a topic and a text, as soon as it is scored."""
         ...
 
 

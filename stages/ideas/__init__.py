@@ -1,5 +1,6 @@
 """What the generators wrote."""
 
+from .closest_papers import CLOSEST, find_closest
 from .generation import (
     Draw,
     attributed_topics,
@@ -16,8 +17,10 @@ from .idea_prompt import IdeaPrompt
 from .importing import NO_TOPIC, default_prompt, load_imports, with_sources
 from .own_generators import LastCall
 from .pilot import as_pilot, defer_ideas, set_lots
+from .shortlist import in_brief
 
 __all__ = [
+    "CLOSEST",
     "NO_TOPIC",
     "Draw",
     "IdeaPrompt",
@@ -26,10 +29,12 @@ __all__ = [
     "attributed_topics",
     "default_prompt",
     "defer_ideas",
+    "find_closest",
     "generators_version",
     "idea_sampling",
     "idea_vectors",
     "idea_views",
+    "in_brief",
     "load_imports",
     "require_thinking_mode",
     "scorer_of",
