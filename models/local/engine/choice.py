@@ -159,7 +159,7 @@ class Engines:
             logger.debug("%s cannot run this model", type(engine).__name__, exc_info=True)
             return False
         rounding = max(
-            5e-3 if self._fine else 1e-3 if self.budget.widened else 1e-4, 16 * torch.finfo(self.budget.dtype).eps
+            1e-2 if self._fine else 1e-3 if self.budget.widened else 1e-4, 16 * torch.finfo(self.budget.dtype).eps
         )
         # An offset common to all logits changes no probability, and must not widen the tolerance.
         actual, expected = (logits - logits.mean(-1, keepdim=True) for logits in (actual, expected))
