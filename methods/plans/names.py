@@ -13,12 +13,13 @@ _LIST = rf"{_NAME}(?:(?:, |,? and |,? or )(?:the )?{_NAME})*"
 _DATA = r"(?i:data ?sets?|benchmarks?|corpus|corpora|treebanks?|test sets?)\b"
 _BEFORE_ITS_KIND = re.compile(rf"({_LIST})\)?((?: [a-z-]+){{0,2}}) ({_DATA})")
 _FOR_EXAMPLE = r"(?:such as|including|namely|like|called|named|i\.e\.|e\.g\.)"
-_AFTER_ITS_KIND = re.compile(rf"(?:{_DATA}|\btasks\b)(?:[,:]? \(?{_FOR_EXAMPLE},? |: | \()({_LIST})")
+_AFTER_ITS_KIND = re.compile(rf"(?:{_DATA}|\btasks\b)(?:[,:]? \(?{_FOR_EXAMPLE},? |[:,] | \()({_LIST})")
 _TESTED_ON = re.compile(
     r"(?i:\b(?:experiments?|evaluat\w+|results|accuracy|scores?|performances?|BLEU|F1|state.of.the.art))"
     rf"(?: (?!based|built|rel[iy]|depend|focus)[\w%.-]+){{0,3}}? on (?:both )?(?:the )?({_LIST})"
 )
 _INTRODUCED = re.compile(rf"\b(?:[Ww]e (?:\w+ )?(?:propose|present|introduce|call)|called|named|dubbed) ({_NAME})")
+_PROPOSES = re.compile(r"(?i)\b(?:we|this (?:paper|work)) (?:\w+ )?(?:propose|present|introduce|develop|demonstrate)")
 _NOT_A_METHOD = re.compile(rf"(?i)\b(?:survey|review|overview|tutorial|position paper)\b|{_DATA}")
 
 
@@ -50,6 +51,12 @@ def abbreviations(texts: Iterable[str]) -> set[str]:
 def has_method(title: str) -> bool:
     """Whether a paper may serve as a baseline, as a survey and a data set do not."""
     return not _NOT_A_METHOD.search(title)
+
+
+def contribution(abstract: str) -> str:
+    """The sentence in which a paper says what it proposes, or else its first."""
+    sentences = re.split(r"(?<=[.!?]) (?=[A-Z])", abstract)
+    return next((one for one in sentences if _PROPOSES.search(one)), sentences[0])
 
 
 def method_name(title: str, abstract: str) -> str | None:

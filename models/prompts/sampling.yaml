@@ -27,4 +27,4 @@ suggestions:
 plan:
   openai: {max_tokens: 6000}
   vllm: {max_tokens: 6000}
-  hf: {temperature: 0.5, top_p: 0.9, sentences: 2, field_tokens: 110, cut_fields: true}
+  hf: {temperature: 0.5, top_p: 0.9, field_tokens: 150, cut_fields: true}

@@ -61,7 +61,7 @@ def _lists(plan: Plan) -> Iterator[tuple[str, list[Choice], bool]]:
         if not choices:
             heading += ": the titles and abstracts of the closest papers give none."
         else:
-            heading += " of the closest papers, as the model chose none:" if name in plan.unchosen else ":"
+            heading += ", from the closest papers:" if name in plan.unchosen else ":"
         yield heading, choices, name == "baselines"
 
 
