@@ -10,8 +10,8 @@ from .literature.entities.keyphrases import stop_words
 
 # Of the mechanism's pairs of content words.
 _MOST_BORROWED = 0.4
-# Of a title's content words, and of the paper's title's.
-_MOST_SHARED = 0.75
+# Of a title's content words. One with few may be a mere subject, and so counts as longer.
+_MOST_SHARED, _FEWEST_IN_TITLE = 0.8, 4
 _LEAST_OWN_WORDS = 10
 # Chinese and Japanese put no spaces between words, which mostly have two characters.
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\d_\u3040-\u9fff]{2,}")
@@ -47,7 +47,7 @@ def restates(title: str, mechanism: str, paper_title: str, abstract: str) -> boo
     own, theirs, paper = set(_stems(title)), set(_stems(paper_title)), f"{paper_title}. {abstract}"
     name = re.match(r"(\w*[a-z][A-Z]\w*|[A-Z]{4,}): ", title)
     return (
-        len(own & theirs) >= _MOST_SHARED * max(len(own), len(theirs), 1)
+        len(own & theirs) >= _MOST_SHARED * max(len(own), min(len(theirs), _FEWEST_IN_TITLE), 1)
         or bool(name and re.search(rf"\b{name[1]}\b", paper))
         or borrowed(mechanism, paper) >= _MOST_BORROWED
     )

@@ -37,6 +37,8 @@ TESTABLE_FORM = (
     # Last, so that it names an idea that has been thought of.
     Field("title", "Title", "line"),
 )
+# It goes first where there are notes. A small model keeps to them far better once it has said them itself.
+NOTES_FIELD = Field("notes", "Notes", "sentences", openings=("The researcher says that", "So my idea must"))
 FORMS: dict[Form, tuple[Field, ...]] = {"standard": IDEA_FORM, "testable": TESTABLE_FORM}
 
 
@@ -66,7 +68,7 @@ def field_spans(reply: str, format: str) -> dict[str, list[Span]]:
     if format == TEXT:
         return {RESPONSE: [(answer_start(reply), len(reply))]}
     # In JSON the forms have the same keys.
-    testable = format == "fields" and reply.startswith(f"{TESTABLE_FORM[0].label}:")
+    testable = format == "fields" and f"\n{TESTABLE_FORM[1].label}:" in reply
     spans = parse(reply, format, TESTABLE_FORM if testable else IDEA_FORM).spans
     return {name: spans[name] for name in IDEA_FIELDS}
 

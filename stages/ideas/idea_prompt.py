@@ -6,7 +6,7 @@ from typing import Self
 
 from ...models.interface import Field
 from ...models.prompts import Prompt, pinned_text, singles_out_literature
-from ...models.replies.idea_form import FORMS, citing_form
+from ...models.replies.idea_form import FORMS, NOTES_FIELD, citing_form
 from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
 from ..literature import ShownPaper, set_number
@@ -30,6 +30,7 @@ class IdeaPrompt:
         )
         self._guided = Prompt("guided_idea", study.prompts, generator, ())
         self._marks = study.retrieval.marks_for(0)
+        self._lead = (NOTES_FIELD,) if study.ideas.context and generator.provider.writes_fields else ()
         self.format = self._plain.format
 
     def for_set(self, set_id: str) -> Self:
@@ -41,7 +42,8 @@ class IdeaPrompt:
     def form(self, papers: Sequence[ShownPaper]) -> tuple[Field, ...]:
         cites = self._cites if papers else self._none_cites
         last = max((paper.position for paper in papers), default=self._study.retrieval.papers)
-        return citing_form(last, self._study.ideas.form) if cites else FORMS[self._study.ideas.form]
+        form = self._study.ideas.form
+        return (*self._lead, *(citing_form(last, form) if cites else FORMS[form]))
 
     def showing(
         self, topic: str, papers: Sequence[ShownPaper], literature: bool = True, instructions: str | None = None
