@@ -54,6 +54,8 @@ METHODS: dict[str, dict[str, Any]] = {
     DEFAULT: RERANKED,
     "subtopics, reranked, up to 8 papers": RERANKED | {"papers": 8},
 }
+# `guided` must write ideas to choose its sets, which takes minutes for each topic.
+GUIDED_TOPICS = TOPICS[:5]
 LEAST_SHARE = 0.9
 
 
@@ -82,6 +84,8 @@ def shown_papers(file: Path, home: Home) -> pl.DataFrame:
         shared["paper_embeddings"] = rows(study, "paper_embeddings")
         for topic in TOPICS:
             for method, settings in METHODS.items():
+                if method == "guided" and topic not in GUIDED_TOPICS:
+                    continue
                 pool = rows(study_of(file, topic, method), "topic_pools").height
                 # As `ideate` fits a set to a small pool.
                 size = min(settings["papers"], pool, max(2, pool // 2))
@@ -136,10 +140,8 @@ def main() -> None:
     print(means.write_csv(float_precision=3))
     default = cells.filter(method=DEFAULT)
     for method in (method for method in METHODS if method != DEFAULT):
-        gains = {
-            name: paired_t((default[name] - cells.filter(method=method)[name]).to_numpy())
-            for name in ("share", "coverage")
-        }
+        paired = default.join(cells.filter(method=method), on="topic")
+        gains = {name: paired_t((paired[name] - paired[f"{name}_right"]).to_numpy()) for name in ("share", "coverage")}
         told = (f"{name} {one.value:+.3f} ({one.low or 0:+.3f} to {one.high or 0:+.3f})" for name, one in gains.items())
         print(f"{DEFAULT} against {method}:", "; ".join(told))
     sys.exit(bool(default["hits"].sum() < LEAST_SHARE * default["places"].sum()))
