@@ -17,6 +17,7 @@ from .idea_prompt import IdeaPrompt
 from .importing import NO_TOPIC, default_prompt, load_imports, with_sources
 from .own_generators import LastCall
 from .pilot import as_pilot, defer_ideas, set_lots
+from .shortlist import in_brief
 
 __all__ = [
     "CLOSEST",
@@ -33,6 +34,7 @@ __all__ = [
     "idea_sampling",
     "idea_vectors",
     "idea_views",
+    "in_brief",
     "load_imports",
     "require_thinking_mode",
     "scorer_of",

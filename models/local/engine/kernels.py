@@ -4,7 +4,7 @@ import logging
 import math
 import timeit
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import torch
@@ -19,6 +19,7 @@ _MOST_SCORES = 1 << 23
 # What oneDNN takes at a time, so that it stays in a core's cache, and the least that repays its fixed costs.
 _CACHED_SCORES, _FEWEST_SCORES = 150_000, 200_000
 _CAUSAL_TOKENS, _FEWEST_TOKENS = 160, 100
+_MOST_QUERIES_BY_SUMS = 3
 _aten: Any = torch.ops.aten
 
 
@@ -40,7 +41,10 @@ def attend(
     query: Tensor, key: Tensor, value: Tensor, scoring: AttentionRule, causal: bool = False, mask: Tensor | None = None
 ) -> tuple[Tensor, Tensor]:
     """Over [batch, heads, tokens, width]. The caller applies the window, through `mask`."""
-    if scoring.cap is None and query.device.type == "cpu":
+    if scoring.cap is None and not causal and key.is_cpu and key.dtype == torch.float16 and key.stride(3) != 1:
+        return attend_by_sums(query, key, value, scoring, mask)
+    if scoring.cap is None and query.is_cpu:
+        query = query.to(key.dtype)
         kernel = _aten._scaled_dot_product_flash_attention_for_cpu.default
         output, total = kernel(query, key, value, 0.0, causal, attn_mask=mask, scale=scoring.scale)
         return output.to(total.dtype), total
@@ -54,7 +58,7 @@ def attend_prefix(
 ) -> tuple[Tensor, Tensor]:
     """As `attend`, for a batch of one."""
     large = mask is None and query.shape[2] * key.shape[2] >= _FEWEST_SCORES
-    if large and _packs(query, scoring) and (found := attend_packed(query[0], key[0], value[0], scoring)):
+    if large and _packs(key, scoring) and (found := attend_packed(query[0], key[0], value[0], scoring)):
         return found[0][None], found[1][None]
     return attend(query, key, value, scoring, mask=mask)
 
@@ -103,8 +107,8 @@ def attend_packed(
     return torch.cat(outputs).view(*total.shape, -1).div_(total.unsqueeze(-1)), total.log_()
 
 
-def _packs(query: Tensor, scoring: AttentionRule) -> bool:
-    return scoring.cap is None and (query.device.type, query.dtype) == ("cpu", torch.float32) and packs_faster()
+def _packs(tensor: Tensor, scoring: AttentionRule) -> bool:
+    return scoring.cap is None and (tensor.device.type, tensor.dtype) == ("cpu", torch.float32) and packs_faster()
 
 
 @cache
@@ -118,6 +122,38 @@ def packs_faster() -> bool:
         for kernel, inputs in ((attend, drawn[:, None]), (attend_packed, drawn))
     )
     return packed < 0.9 * flash
+
+
+def laid_out_for(queries: int, keys: Tensor) -> Tensor:
+    """These keys, [..., tokens, width], in the order in memory that suits so many queries a head."""
+    few = queries <= _MOST_QUERIES_BY_SUMS and keys.is_cpu and keys.dtype == torch.float16
+    return keys.mT.contiguous().mT if few else keys
+
+
+def attend_by_sums(
+    query: Tensor, key: Tensor, value: Tensor, scoring: AttentionRule, mask: Tensor | None
+) -> tuple[Tensor, Tensor]:
+    """For few queries to float16 keys on a CPU, where the flash kernel takes twice as long as reading them does."""
+    scores = _weighted_rows((query * scoring.scale).to(key.dtype), key.mT).float()
+    if mask is not None:
+        scores += mask
+    weights = scores.softmax(-1)
+    return _weighted_rows(weights.to(value.dtype), value).float(), scores.amax(-1).sub_(weights.amax(-1).log_())
+
+
+def _weighted_rows(weights: Tensor, rows: Tensor) -> Tensor:
+    """`weights @ rows`, through the kernel for embeddings, which alone sums float16 at the speed of memory."""
+    batch, heads, queries, size = weights.shape
+    indices, offsets = _bags(batch * heads, queries, size)
+    table = rows.reshape(-1, rows.shape[3])
+    sums, *_ = torch.embedding_bag(table, indices, offsets, False, 0, False, weights.reshape(-1), True)
+    return sums.view(batch, heads, queries, -1)
+
+
+@lru_cache(maxsize=64)
+def _bags(matrices: int, queries: int, size: int) -> tuple[Tensor, Tensor]:
+    indices = torch.arange(matrices * size, dtype=torch.int32).view(matrices, 1, size).expand(-1, queries, -1).flatten()
+    return indices, torch.arange(0, len(indices) + 1, size, dtype=torch.int32)
 
 
 def attend_fused(

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Condition
 
+import torch
 from torch import Tensor
 
 from .devices import MemoryBudget
+from .kernels import laid_out_for
 from .protocol import Tokens, common_length
 
 _MOST_PROMPTS = 64
@@ -21,12 +23,12 @@ class CacheBlock:
 
     def __init__(self, length: int) -> None:
         self.length = length
-        self._layers: dict[int, tuple[Tensor, Tensor]] = {}
+        self.layers: dict[int, tuple[Tensor, Tensor]] = {}
         self._changed, self._closed = Condition(), False
 
     def fill(self, layer: int, keys: Tensor, values: Tensor) -> None:
         with self._changed:
-            self._layers[layer] = keys, values
+            self.layers[layer] = keys, values
             self._changed.notify_all()
 
     def close(self) -> None:
@@ -37,8 +39,8 @@ class CacheBlock:
 
     def layer(self, layer: int) -> tuple[Tensor, Tensor]:
         with self._changed:
-            self._changed.wait_for(lambda: self._closed or layer in self._layers)
-            return self._layers[layer]
+            self._changed.wait_for(lambda: self._closed or layer in self.layers)
+            return self.layers[layer]
 
 
 # The tokens before some point, in order: each block, and how many of its leading tokens count.
@@ -47,6 +49,16 @@ Prefix = tuple[tuple[CacheBlock, int], ...]
 
 def prefix_length(prefix: Prefix) -> int:
     return sum(length for _, length in prefix)
+
+
+def joined(prefix: Prefix, dtype: torch.dtype, queries: int) -> Prefix:
+    """A copy in one block, for so many queries a head."""
+    whole = CacheBlock(prefix_length(prefix))
+    for layer in prefix[0][0].layers if prefix else ():
+        parts = ([part[:, :, :length].to(dtype) for part in block.layer(layer)] for block, length in prefix)
+        keys, values = (torch.cat(pieces, 2) for pieces in zip(*parts, strict=True))
+        whole.fill(layer, laid_out_for(queries, keys), values)
+    return ((whole, whole.length),) if prefix else ()
 
 
 class RecentPrefixes:
