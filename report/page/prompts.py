@@ -8,6 +8,7 @@ from jinja2 import TemplateError
 
 from ...methods.literature.strategies import needing
 from ...models.prompts import compiled, singles_out_literature
+from ...studies.sections.ideas import TEMPLATES
 from ...studies.sections.judging import BUILT_IN
 from ..elements.layout import Subject
 from ..elements.study_view import StudyView
@@ -31,6 +32,8 @@ class UsedPrompt:
 def used_prompts(view: StudyView, only: str | None = None) -> list[UsedPrompt]:
     """Those of `only` one subject, or of all whose results are current."""
     settings, pinned = view.settings, view.settings.get("templates", {})
+    if (template := TEMPLATES[view.section("ideas").get("form", "standard")]) in pinned:
+        pinned = pinned | {"idea": pinned[template]}
     entries = view.section("judging").get("metrics", ())
     rubrics = {entry["name"]: entry.get("rubric") for entry in entries if isinstance(entry, dict)}
     files = settings.get("prompts", {}) | {name: file for name, file in rubrics.items() if file}
@@ -50,6 +53,8 @@ def _names(view: StudyView) -> Iterator[tuple[str, str]]:
     judging, retrieval = view.section("judging"), view.section("retrieval")
     if generators := view.settings.get("generators") or ():
         yield from (("ideas", _idea_prompt(spec.get("arm"))) for spec in generators)
+        if view.section("ideas").get("context") or retrieval.get("marks"):
+            yield "ideas", "guided_idea"
     if retrieval.get("entities") and needing("entities", view.strategies):
         yield "literature", "entities"
     if any("after" in spec.get("reports_sources", ()) for spec in generators):

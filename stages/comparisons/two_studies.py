@@ -9,6 +9,7 @@ import polars as pl
 from ...studies.errors import IdeatraceError, first_few, joined
 from ...studies.model_spec import TRANSPORT_SETTINGS
 from ...studies.providers import provider_of
+from ...studies.sections.ideas import TEMPLATES
 from .pairs import Pair, Side
 from .published import PublishedResults, Settings
 
@@ -177,6 +178,8 @@ def _rubric(study: PublishedResults, metric: str) -> tuple[str, dict[str, Any]]:
 
 def _prompt(settings: Settings, name: str, file: str | None = None) -> str | None:
     file = file or settings["prompts"].get(name)
+    if name == "idea":
+        name = TEMPLATES[settings["ideas"].get("form", "standard")]
     return settings.get("own_templates", {}).get(file, file) if file else settings["templates"].get(name)
 
 

@@ -9,6 +9,7 @@ from ...models.prompts import Prompt, pinned_text, singles_out_literature
 from ...models.replies.idea_form import FORMS, NOTES_FIELD, citing_form
 from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
+from ...studies.sections.ideas import TEMPLATES
 from ..literature import ShownPaper, set_number
 
 
@@ -21,7 +22,7 @@ class IdeaPrompt:
 
     def __init__(self, study: Study, generator: ModelSpec) -> None:
         self._study, self._cites, form = study, "during" in generator.reports_sources, study.ideas.form
-        name = "idea" if form == "standard" else "testable_idea"
+        name = TEMPLATES[form]
         self._none_cites = self._cites and not singles_out_literature(pinned_text(name, study.prompts))
         file = (generator.arm and generator.arm.prompt) or study.prompts.idea
         self._plain = Prompt(name, study.prompts, generator, FORMS[form], file)

@@ -13,6 +13,7 @@ RESPONSE = "response"
 # In characters: what the default model of `ideate` can read beside its papers.
 LONGEST_CONTEXT = 20_000
 Form = Literal["standard", "testable"]
+TEMPLATES: dict[Form, str] = {"standard": "idea", "testable": "testable_idea"}
 
 
 class Shortlist(Section):

@@ -124,6 +124,7 @@ def test_a_closed_model_gives_ideas_with_similar_papers_and_more_goes_on(lab, se
     ]
     assert numbers(text) == [1, 2, 3, 4, 5, 6] and re.findall(r"(?m)^[56]\. (.*)", second.out) == titles
     report = lab.home.report(study.stem).read_text(encoding="utf-8")
+    assert "one specific weakness" in report and "Draw on prior work" not in report
     for page in (MarkdownIt().render(text), report.partition('<section id="shortlist">')[2].partition("</section>")[0]):
         assert "<script>" not in page and "&lt;script&gt;" in page and "**bold**" in page
         assert all(
