@@ -1,16 +1,20 @@
 """How a precision changes a model's perplexity, measured with no float32 copy of the model."""
 
 import math
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
+from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
 from ...studies.model_spec import ModelSpec
+from .chat_tokens import ChatTokens
 from .engine.architecture import context_length
 from .engine.int8 import obstacle_to_int8
 from .engine.patching import ModelPatch
+from .engine.protocol import common_length
 from .loading import load_causal_model, load_skeleton
 
 # Enough that the ratio's standard error is about a quarter of the 2% allowed.
@@ -43,16 +47,18 @@ def perplexity_ratios(
 
 
 def _loss(model: Any, tokenizer: Any, texts: Sequence[str], widened: bool) -> float:
-    """In nats a token. One pass takes all the texts, so that each weight is read once."""
-    rows, longest = [], min(_TOKENS_PER_TEXT, context_length(model.config) or _TOKENS_PER_TEXT)
-    for text in texts:
-        if sum(map(len, rows)) < _TOKENS and len(rows) < 2 * _TOKENS // _TOKENS_PER_TEXT:
-            rows.append(torch.tensor(tokenizer.encode(text)[:longest]))
-    tokens = pad_sequence(rows, batch_first=True, padding_value=-1)
+    """In nats a token, of each text as a user's message. One pass takes them all, so that each weight is read once.
+
+    A model's first few tokens are its most easily upset, and in use they are always those of its chat template.
+    """
+    chat = ChatTokens(tokenizer)
+    opening = (prompt := chat.prompt("a"))[: common_length(prompt, chat.prompt("0"))]
+    longest = min(_TOKENS_PER_TEXT, (context_length(model.config) or sys.maxsize) - len(opening))
+    rows: list[list[int]] = []
+    for text in texts[: 2 * _TOKENS // _TOKENS_PER_TEXT]:
+        if sum(map(len, rows)) < _TOKENS:
+            rows.append(tokenizer.encode(text, add_special_tokens=False)[:longest])
+    tokens = pad_sequence([torch.tensor(opening + row) for row in rows], batch_first=True, padding_value=-1)
     with ModelPatch(model, {}, widened=widened)():
-        logits = model(input_ids=tokens.clamp(min=0), use_cache=False).logits
-    return float(
-        torch.nn.functional.cross_entropy(
-            logits[:, :-1].flatten(0, 1).float(), tokens[:, 1:].flatten(), ignore_index=-1
-        )
-    )
+        logits = model(input_ids=tokens.clamp(min=0), use_cache=False).logits[:, len(opening) : -1]
+    return float(cross_entropy(logits.flatten(0, 1).float(), tokens[:, len(opening) + 1 :].flatten(), ignore_index=-1))

@@ -34,8 +34,13 @@ def in_dtype(spec, dtype):
 def test_the_ratio_is_that_of_transformers_own_loss(spec):
     def loss(dtype):
         model, tokenizer = load_causal_model(in_dtype(spec, dtype), None)
-        rows = [torch.tensor([tokenizer.encode(text)]) for text in TEXTS[:3]]
-        return sum(model(row, labels=row).loss * (row.numel() - 1) for row in rows) / sum(r.numel() - 1 for r in rows)
+        opening, total, count = tokenizer.encode("<|im_start|>user\n"), 0, 0
+        for text in TEXTS[:3]:
+            own = tokenizer.encode(text, add_special_tokens=False)
+            labels = torch.tensor([[-100] * (len(opening) + 1) + own[1:]])
+            total += model(torch.tensor([opening + own]), labels=labels).loss * (len(own) - 1)
+            count += len(own) - 1
+        return total / count
 
     [(name, ratio)] = perplexity.perplexity_ratios(spec, None, TEXTS[:3], ["int8"])
     assert (name, ratio) == ("int8", pytest.approx(math.exp(loss("int8") - loss("float32")), abs=1e-3))
