@@ -11,6 +11,10 @@ class DiskFullError(IdeatraceError):
     """It stops every model, since no result could be kept."""
 
 
+class TooFewSetsError(IdeatraceError):
+    """The papers do not give as many distinct sets as are asked for."""
+
+
 def unknown(word: str, valid: Iterable[str]) -> str:
     """Words for a mistaken name: the nearest valid spelling, or all of them when none is near."""
     from rapidfuzz import fuzz, process

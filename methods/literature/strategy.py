@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
-from ...studies.errors import IdeatraceError
+from ...studies.errors import TooFewSetsError
 from ...studies.sections.literature import Retrieval
 from .network import EntityIndex, Network, Ranking
 
@@ -176,7 +176,7 @@ class Strategy:
         if len(found) < wanted:
             remedy = f"raise retrieval.{' or retrieval.'.join(self.supply.settings)}" if self.supply else "add papers"
             remedy += "; a reranker's pool grows with retrieval.reranked and score_margin" * bool(topic.scores)
-            raise IdeatraceError(
+            raise TooFewSetsError(
                 f"retrieval: {self.name} found only {len(found)} of {wanted} distinct sets of {size} "
                 f'papers for "{topic.name}"; lower retrieval.sets or retrieval.papers, or {remedy}'
             )

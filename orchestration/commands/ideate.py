@@ -17,7 +17,7 @@ from ...stages.ideate.library import count_on_topic
 from ...stages.ideate.listing import Listing, list_ideas
 from ...stages.literature import EmbeddedCorpus
 from ...stages.running.upgrades import may_cost_more, note_run
-from ...studies.errors import IdeatraceError, counted
+from ...studies.errors import IdeatraceError, TooFewSetsError, counted
 from ...studies.ideation import IdeationRequest, raise_count, save_marks
 from ...studies.schema import Study, required
 from ...warehouse.home import Home
@@ -138,16 +138,24 @@ def _write_ideas(outputs: Outputs, path: Path, order: Order) -> tuple[Listing, l
     """The first round has one new set, so that the first idea comes soon."""
     study, given, barren = outputs.study, list[Entry](), 0
     sets, step, skipped = study.retrieval.sets, 0, set(outputs.ideation.shown if order.more else ())
-    first = not outputs.ideation.shown
-    while True:
-        drawn = partial(raise_count, path, "retrieval", "sets", sets)
+    first, most_sets = not outputs.ideation.shown, MOST_SETS
+
+    def begin_round(sets: int, step: int) -> None:
+        raise_count(path, "retrieval", "sets", sets)
         if step or first:
             which = f"sets {sets - step + 1:,} to {sets:,}" if step > 1 else f"set {sets:,}"
             tell(f"Writing from {which} of papers; {len(given):,} of {counted(order.count, 'idea')} so far.")
-        with showing_draft() as growing:
-            listing = list_ideas(
-                study, recipes(), replace(outputs.calls, growing=growing), outputs.library, sets, drawn
-            )
+
+    while True:
+        try:
+            with showing_draft() as growing:
+                calls = replace(outputs.calls, growing=growing)
+                listing = list_ideas(study, recipes(), calls, outputs.library, sets, partial(begin_round, sets, step))
+        except TooFewSetsError:
+            if not step:
+                raise
+            most_sets, sets, step = sets - 1, sets - 1, step - 1
+            continue
         unseen = listing.shortlist.drop_nulls("number").remove(pl.col("idea_id").is_in(skipped))
         new = outputs.entries(unseen.head(order.count - len(given)), listing.ideas, listing.literature_sets)
         for entry in new:
@@ -157,10 +165,10 @@ def _write_ideas(outputs: Outputs, path: Path, order: Order) -> tuple[Listing, l
             skipped.add(entry.idea_id)
         given += new
         barren = 0 if new else barren + step
-        if len(given) == order.count or barren >= PATIENCE or sets >= MOST_SETS:
+        if len(given) == order.count or barren >= PATIENCE or sets >= most_sets:
             return listing, given
         wanted = ceil((order.count - len(given)) * CANDIDATES_PER_IDEA / study.ideas.per_set)
-        step = min(wanted if given or step or first else 1, PATIENCE - barren, MOST_SETS - sets)
+        step = min(wanted if given or step or first else 1, PATIENCE - barren, most_sets - sets)
         sets += step
 
 
@@ -172,7 +180,7 @@ def _tell_losses(listing: Listing, given: int, count: int) -> None:
     if len(unusable := listing.ideas.remove(status="ok")):
         show(f"Unusable: {len(unusable):,} of {len(listing.ideas):,} replies; in the first, {unusable['detail'][0]}.")
     if given < count:
-        show(f"Only {given:,} of {counted(count, 'idea')}: the last sets gave nothing new. --more tries further ones.")
+        show(f"Only {given:,} of {counted(count, 'idea')}: no further set gave anything new. --more tries again.")
 
 
 def _show_sources(outputs: Outputs, listing: Listing, given: list[Entry]) -> None:

@@ -6,7 +6,7 @@ import polars as pl
 
 from ...methods.literature.strategies import STRATEGIES, needing
 from ...methods.literature.strategy import WITHIN_POOL, sizes_for
-from ...studies.errors import IdeatraceError, counted
+from ...studies.errors import IdeatraceError, TooFewSetsError, counted
 from ...studies.schema import Study
 from ...studies.sections.literature import Retrieval
 from .listed_sets import ListedSets
@@ -67,7 +67,7 @@ def _require_room(retrieval: Retrieval, names: list[str], usable: int, total: in
     wanted = f"{sets} distinct {'set' if sets == 1 else 'sets'} of {counted(size, 'paper')}"
     distinct = 1 if all(one.repeats for one in strategies) else sets
     if comb(usable, size) < distinct or any(usable < one.least_corpus(retrieval) for one in strategies):
-        raise IdeatraceError(
+        raise TooFewSetsError(
             f"corpus: {usable:,} of its {total:,} papers have an abstract, too few for {wanted}; "
             "add papers with abstracts, set corpus.fill_abstracts or retrieval.without_abstracts, "
             "or lower retrieval.sets or retrieval.papers"
@@ -76,7 +76,7 @@ def _require_room(retrieval: Retrieval, names: list[str], usable: int, total: in
     for one in strategies:
         if (supply := one.supply) and supply.most_sets(available := getattr(sizes, supply.size), size) < sets:
             limit = "pool" if available == retrieval.pool and supply.size in WITHIN_POOL else supply.settings[0]
-            raise IdeatraceError(
+            raise TooFewSetsError(
                 f"retrieval.{limit}: {one.name} cannot draw {wanted} from {available:,} {supply.settings[0]}; "
                 f"raise retrieval.{limit}, add papers, or lower retrieval.sets"
             )

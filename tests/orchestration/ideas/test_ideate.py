@@ -192,6 +192,12 @@ def test_a_library_with_one_related_paper_is_enough(lab, server, options, untabl
     assert numbers(ended.out) == [1, 2, 3] and not any("Protein" in prompt_of(b) for b in server.received("idea"))
 
 
+def test_a_method_that_runs_out_of_sets_gives_the_ideas_that_it_has(lab, server, options, untabled):
+    scripted_titles(server, SUBJECTS)
+    ended = ideate(lab, "Tapestry weaving", *options, "--model", "openai/writer", "--method", "semantic")
+    assert numbers(ended.out) == [1, 2] and "Only 2 of 10 ideas" in ended.out and "sets 2" not in ended.err
+
+
 def test_candidates_that_restate_a_paper_say_nothing_or_claim_a_result_give_way(lab, server, options):
     scripted_titles(server, ["One", "Two"])
     ideate(lab, TOPIC, *options, "--model", "openai/writer", "-n", 2)
