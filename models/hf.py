@@ -62,15 +62,18 @@ class LocalModel:
                 keep(key, failure)
             else:
                 fitting.append(call)
-        calls: defaultdict[Engine, dict[str, Sample | JudgeCall]] = defaultdict(dict)
+        calls: defaultdict[tuple[Engines, Engine], dict[str, Sample | JudgeCall]] = defaultdict(dict)
         # Longest first, so that an unknown architecture is checked once.
         for call in sorted(fitting, key=lambda call: -call.most_tokens):
-            calls[self._engines.within_memory(partial(self._engines.for_length, call.most_tokens))][call.key] = call
-        for engine, own in calls.items():
-            self._finish(engine, own, keep, growing)
+            # Inputs of 8 bits would add noise to a score that is read from probabilities.
+            engines = self._scoring if isinstance(call, JudgeCall) and self._spec.dtype == "int8" else self._engines
+            calls[engines, engines.within_memory(partial(engines.for_length, call.most_tokens))][call.key] = call
+        for (engines, engine), own in calls.items():
+            self._finish(engines, engine, own, keep, growing)
 
     def _finish(
         self,
+        engines: Engines,
         engine: Engine,
         calls: dict[str, Sample | JudgeCall],
         keep: Callable[[str, Reply | Failure], None],
@@ -83,13 +86,13 @@ class LocalModel:
             del calls[key]
 
         def the_rest() -> None:
-            budget = self._engines.budget
+            budget = engines.budget
             samples = [call for call in calls.values() if isinstance(call, Sample)]
             batch_size = budget.halved(min(self._spec.batch_size or self._spec.provider.batch_size, len(samples)))
             write(engine, samples, done, batch_size, budget.sample_tokens, growing)
             judge(engine, [call for call in calls.values() if isinstance(call, JudgeCall)], done)
 
-        self._engines.within_memory(the_rest)
+        engines.within_memory(the_rest)
 
     @cached_property
     def _scoring(self) -> Engines:

@@ -36,9 +36,11 @@ ideas:
 
 # Which papers each idea drew on. Leave a section out and its tables stay empty.
 attribution:
-  rescore: 0    # for findings, remove this: a sample is then checked in float32
+  # The slowest stage. For findings, remove both: all ideas are then attributed, and a sample is checked in float32.
+  per_set: 1
+  rescore: 0
 
 judging:
   # A model this small cannot rate ideas well. Name a larger one for findings.
-  judges: [{model: hf/HuggingFaceTB/SmolLM2-135M-Instruct, int8_on_cpu: true}]
+  judges: [hf/HuggingFaceTB/SmolLM2-135M-Instruct]
   metrics: [quality, local_novelty]
