@@ -10,18 +10,18 @@ from .literature.entities.keyphrases import stop_words
 
 # Of the mechanism's pairs of content words.
 _MOST_BORROWED = 0.4
-# Of a title's content words. One with few may be a mere subject, and so counts as longer.
-_MOST_SHARED, _FEWEST_IN_TITLE = 0.8, 4
+# Of a title's content words beyond the topic's. One with few may be a mere subject, and so counts as longer.
+_MOST_SHARED, _FEWEST_IN_TITLE = 0.8, 3
 _LEAST_OWN_WORDS = 10
 # Chinese and Japanese put no spaces between words, which mostly have two characters.
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\d_\u3040-\u9fff]{2,}")
 _STEM = 6
+# A figure that follows a name, as in "Llama 3.1", is a version.
 _CLAIM = re.compile(
-    r"\b(?:achieve[sd]|obtain(?:s|ed)|outperform(?:s|ed)|reache[sd]|improve[sd]|f[io]u?nd|show(?:s|ed)?)\b",
-    re.IGNORECASE,
+    r"\b(?:achieve[sd]|obtain(?:s|ed)|outperform(?:s|ed)|reache[sd]|improve[sd]|found|showed)\b"
+    r".*\b[a-z]+ (?:\d+ ?%|\d+\.\d)|\b(?:achieve[sd]|obtain(?:s|ed)|reache[sd]) (?:\d+ ?%|\d+\.\d)"
 )
-_CLAIMANT = re.compile(r"\b(?:we|our)\b", re.IGNORECASE)
-_FIGURE = re.compile(r"\d ?%|\d\.\d")
+_CLAIMANT = re.compile(r"\b(?:we|ours?)\b", re.IGNORECASE)
 _SUPPOSED = re.compile(r"\b(?:would|will|should|if|whether|expect\w*|predict\w*|hypothes\w+|aim\w*)\b", re.IGNORECASE)
 
 
@@ -42,9 +42,10 @@ def borrowed(mechanism: str, paper: str) -> float:
     return len(own.intersection(pairwise(_stems(paper)))) / max(1, len(own))
 
 
-def restates(title: str, mechanism: str, paper_title: str, abstract: str) -> bool:
+def restates(topic: str, title: str, mechanism: str, paper_title: str, abstract: str) -> bool:
     """Whether it has much the paper's title, takes the name of its method, or tells its mechanism in its words."""
-    own, theirs, paper = set(_stems(title)), set(_stems(paper_title)), f"{paper_title}. {abstract}"
+    own, theirs = (set(_stems(one)) - set(_stems(topic)) for one in (title, paper_title))
+    paper = f"{paper_title}. {abstract}"
     name = re.match(r"(\w*[a-z][A-Z]\w*|[A-Z]{4,}): ", title)
     return (
         len(own & theirs) >= _MOST_SHARED * max(len(own), min(len(theirs), _FEWEST_IN_TITLE), 1)
@@ -66,7 +67,4 @@ def is_vague(mechanism: str, said: Sequence[str]) -> bool:
 def claims_result(text: str) -> bool:
     """Whether a sentence gives a figure as its writers' finding. No idea has been tried yet."""
     sentences = re.split(r"(?<=[.!?])\s", text)
-    return any(
-        all(sign.search(one) for sign in (_CLAIMANT, _CLAIM, _FIGURE)) and not _SUPPOSED.search(one)
-        for one in sentences
-    )
+    return any(_CLAIMANT.search(one) and _CLAIM.search(one) and not _SUPPOSED.search(one) for one in sentences)

@@ -24,7 +24,7 @@ from .shared_files import replacing
 EMBEDDER, RERANKER = "sentence-transformers/all-MiniLM-L6-v2", "hf/cross-encoder/ms-marco-MiniLM-L6-v2"
 _HEADER = """\
 # Written by `ideatrace ideate`. Edit it as any study, then run it with `ideatrace run` or `ideatrace ideate --more`.
-# `--more` raises retrieval.sets and shortlist.ideas, adds to retrieval.marks, and leaves the rest as you wrote it.
+# `ideate` changes retrieval.sets, retrieval.marks and shortlist.ideas, and leaves the rest as you wrote it.
 """
 _FLAGS = {
     "topics": "TOPIC",
@@ -129,14 +129,14 @@ def save_study(path: Path, settings: dict[str, Any]) -> None:
     _write(path, _HEADER + yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))
 
 
-def raise_count(path: Path, section: str, setting: str, least: int) -> None:
+def set_count(path: Path, section: str, setting: str, count: int, only_raise: bool = True) -> None:
     """Changes that one number in the file, which may have been edited and commented since."""
     text = path.read_text(encoding="utf-8")
     if (found := _section(path, text, section)[1].get(setting)) is None:
         raise IdeatraceError(f"{path}: {section}.{setting}: `ideate` counts in it; put it back")
     node = found[1]
-    if yaml.safe_load(node.value) < least:
-        _write(path, f"{text[: node.start_mark.index]}{least}{text[node.end_mark.index :]}")
+    if (now := yaml.safe_load(node.value)) < count or (now > count and not only_raise):
+        _write(path, f"{text[: node.start_mark.index]}{count}{text[node.end_mark.index :]}")
 
 
 def save_marks(path: Path, marks: Sequence[Mark]) -> None:

@@ -4,20 +4,13 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-import polars as pl
-
-from ...assets.graph import recipes
-from ...models.calls import Calls
 from ...report.ideas.plan import plan_markdown, plan_text
 from ...report.ideas.shortlist import citable, one_line
 from ...report.ideas.terminal_text import wrapped
 from ...stages.ideas import find_closest
 from ...stages.ideate.plans import NEAREST, write_plan
-from ...stages.literature import EmbeddedCorpus
-from ...stages.running.building import MemoryTables
 from ...studies.errors import IdeatraceError
 from ...studies.ideation import IdeationRequest
-from ...studies.schema import Study
 from ...warehouse.home import Home
 from ...warehouse.ledger import digest
 from ...warehouse.records.ideations import Ideation
@@ -26,7 +19,7 @@ from ..running import settle_upgrade
 from ..study_files import open_to_run
 from ..terminal import printable, show, tell
 from .ideate_outputs import Outputs, read_page
-from .ideate_run import alone, calls_of, ranked_library, read_corpus
+from .ideate_run import alone, calls_of, list_as_shown, ranked_library, read_corpus
 from .run import run_study
 
 
@@ -36,8 +29,8 @@ def develop_idea(home: Home, request: IdeationRequest, number: int) -> None:
     try:
         with alone(home, path.stem):
             study = open_to_run(home, path)
-            if study.shortlist is None or number > study.shortlist.ideas:
-                raise _no_such_idea(number, study, study.shortlist.ideas if study.shortlist else 0)
+            if study.shortlist is None:
+                raise IdeatraceError(f"{path}: shortlist: `ideate` counts in it; put it back")
             settle_upgrade(home, study, path)
             with calls_of(home, study) as calls:
                 library = ranked_library(calls, study, *read_corpus(home, study, freeze=True, notes=[]))
@@ -51,7 +44,8 @@ def develop_idea(home: Home, request: IdeationRequest, number: int) -> None:
 
 def _develop(outputs: Outputs, number: int) -> None:
     study, calls, library = outputs.study, outputs.calls, outputs.library
-    place, ideas = _listed(study, calls, library, number)
+    listing = list_as_shown(outputs, {number: "--develop"})
+    place, ideas = listing.shortlist.filter(number=number).head(1), listing.ideas
     idea = ideas.filter(idea_id=place["idea_id"].item()).row(0, named=True)
     closest = find_closest(
         study, replace(calls, table=IDEA_EMBEDDINGS.name), place, ideas, library.paper_embeddings, NEAREST
@@ -67,22 +61,6 @@ def _develop(outputs: Outputs, number: int) -> None:
     about = f"A plan for idea {number} on {idea['topic']}."
     outputs.write(page, read_page(page) or f"{outputs.opening(page, title, [about])}\n{mark}\n\n{body}")
     show(f"Plan: {page}")
-
-
-def _listed(study: Study, calls: Calls, library: EmbeddedCorpus, number: int) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The idea's row of `shortlist`, and `ideas`. The ledger has every call for them, unless the run was stopped."""
-    tables = MemoryTables(recipes(), study, calls)
-    tables.made |= vars(library)
-    listed = tables.rows("shortlist").filter(topic=study.topics[0]).drop_nulls("number")
-    if calls.problems:
-        raise IdeatraceError(f"{' '.join(dict.fromkeys(calls.problems))}\nThe run is unfinished: go on with --more.")
-    if number > listed.height:
-        raise _no_such_idea(number, study, listed.height)
-    return listed.filter(number=number), tables.rows("ideas")
-
-
-def _no_such_idea(number: int, study: Study, listed: int) -> IdeatraceError:
-    return IdeatraceError(f"--develop: there is no idea {number}; {study.name} lists {listed:,}")
 
 
 def _page_for(markdown: Path, number: int, mark: str) -> Path:

@@ -18,7 +18,7 @@ from ...stages.ideate.listing import Listing, list_ideas
 from ...stages.literature import EmbeddedCorpus
 from ...stages.running.upgrades import may_cost_more, note_run
 from ...studies.errors import IdeatraceError, TooFewSetsError, counted
-from ...studies.ideation import IdeationRequest, raise_count, save_marks
+from ...studies.ideation import IdeationRequest, save_marks, set_count
 from ...studies.schema import Study, required
 from ...warehouse.home import Home
 from ...warehouse.records.ideations import Ideation
@@ -27,7 +27,7 @@ from ..terminal import show, tell
 from .ideate_begin import begin
 from .ideate_draft import showing_draft
 from .ideate_outputs import Outputs, read_page
-from .ideate_run import alone, calls_of, ranked_library, read_corpus
+from .ideate_run import alone, calls_of, list_as_shown, ranked_library, read_corpus
 from .ideate_search import search_listed
 from .run import run_study
 
@@ -92,10 +92,6 @@ def _work_on(home: Home, path: Path, ideation: Ideation, order: Order) -> None:
     study = open_to_run(home, path)
     if study.shortlist is None:
         raise IdeatraceError(f"{path}: shortlist: `ideate` counts in it; put it back")
-    length = study.shortlist.ideas if ideation.shown else 0
-    if beyond := [number for number in order.marks if number > length]:
-        option = "--like" if order.marks[beyond[0]] else "--unlike"
-        raise IdeatraceError(f"{option}: there is no idea {beyond[0]}; {study.name} lists {length:,}")
     if may_cost_more(home, study, recipes()):
         from ..running import settle_upgrade
 
@@ -109,10 +105,11 @@ def _work_on(home: Home, path: Path, ideation: Ideation, order: Order) -> None:
         for note in notes:
             tell(f"Note: {note}")
         outputs = Outputs(study, calls, ideation, library, notes)
+        if order.marks or not order.count:
+            options = {number: "--like" if liked else "--unlike" for number, liked in order.marks.items()}
+            _mark(list_as_shown(outputs, options), path, order.marks, study.shortlist.ideas)
+            outputs = replace(outputs, study=open_to_run(home, path))
         try:
-            if order.marks:
-                _mark(list_ideas(study, recipes(), calls, library, study.retrieval.sets), path, order.marks, length)
-                outputs = replace(outputs, study=open_to_run(home, path))
             listing, given = _write_ideas(outputs, path, order)
             _tell_losses(listing, len(given), order.count)
             show(f"Markdown: {outputs.markdown}\nStudy: {path}\n")
@@ -125,8 +122,6 @@ def _work_on(home: Home, path: Path, ideation: Ideation, order: Order) -> None:
 
 def _mark(listing: Listing, path: Path, marks: Mapping[int, bool], length: int) -> None:
     """The page repeats all its marks in each command, so one that stands already is not added again."""
-    if lost := marks.keys() - set(listing.shortlist["number"]):
-        raise IdeatraceError(f"idea {min(lost)} is no longer on the list, as the papers or the study have changed")
     retrieval = listing.study.retrieval
     standing = {(mark.idea, mark.liked) for mark in retrieval.marks_for(retrieval.sets + 1)}
     made = (listing.mark(number, liked, length) for number, liked in marks.items())
@@ -141,7 +136,7 @@ def _write_ideas(outputs: Outputs, path: Path, order: Order) -> tuple[Listing, l
     first, most_sets = not outputs.ideation.shown, MOST_SETS
 
     def begin_round(sets: int, step: int) -> None:
-        raise_count(path, "retrieval", "sets", sets)
+        set_count(path, "retrieval", "sets", sets)
         if step or first:
             which = f"sets {sets - step + 1:,} to {sets:,}" if step > 1 else f"set {sets:,}"
             tell(f"Writing from {which} of papers; {len(given):,} of {counted(order.count, 'idea')} so far.")
@@ -159,7 +154,7 @@ def _write_ideas(outputs: Outputs, path: Path, order: Order) -> tuple[Listing, l
         unseen = listing.shortlist.drop_nulls("number").remove(pl.col("idea_id").is_in(skipped))
         new = outputs.entries(unseen.head(order.count - len(given)), listing.ideas, listing.literature_sets)
         for entry in new:
-            raise_count(path, "shortlist", "ideas", entry.number)
+            set_count(path, "shortlist", "ideas", entry.number)
             outputs.save([entry])
             show(f"{idea_text(entry)}\n{prior_work_text(entry)}")
             skipped.add(entry.idea_id)

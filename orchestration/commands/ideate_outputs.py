@@ -33,7 +33,6 @@ class Outputs:
     ideation: Ideation
     library: EmbeddedCorpus
     notes: Sequence[str] = ()
-    part_names: Sequence[str] | None = None
 
     @property
     def markdown(self) -> Path:
@@ -53,7 +52,7 @@ class Outputs:
         """`shown` is `shortlist_papers` or, before attribution, `literature_sets`."""
         calls = replace(self.calls, table=IDEA_EMBEDDINGS.name)
         closest = find_closest(self.study, calls, shortlist, ideas, self.library.paper_embeddings)
-        names = self.part_names or names_of_parts(self.study.ideas.form)
+        names = names_of_parts(self.study.ideas.form)
         return entries(shortlist, ideas, shown, closest, self.library.papers, names)
 
     def save(self, listed: Sequence[Entry]) -> None:
@@ -65,9 +64,7 @@ class Outputs:
         for entry in with_searches(listed, self.named.searches):
             text = with_entry(text, entry, key_of, printable)
         self.write(self.markdown, text)
-        if new := [entry.idea_id for entry in listed if entry.idea_id not in self.ideation.shown]:
-            self.ideation.shown += new
-            self.ideation.save(self.calls.home)
+        self.ideation.note(self.calls.home, {entry.number: entry.idea_id for entry in listed})
 
     @staticmethod
     def opening(page: Path, title: str, notes: Sequence[str]) -> str:

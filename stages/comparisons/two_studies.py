@@ -9,7 +9,8 @@ import polars as pl
 from ...studies.errors import IdeatraceError, first_few, joined
 from ...studies.model_spec import TRANSPORT_SETTINGS
 from ...studies.providers import provider_of
-from ...studies.sections.ideas import TEMPLATES
+from ...studies.sections.ideas import TEMPLATES, Ideas
+from ...studies.sections.literature import Retrieval
 from .pairs import Pair, Side
 from .published import PublishedResults, Settings
 
@@ -203,9 +204,11 @@ def _other_settings(pair: Pair, studies: _Studies) -> Iterator[str]:
         yield "the embedder that retrieves"
     if _prompt(first, "idea") != _prompt(second, "idea"):
         yield "the prompt for an idea"
-    for section in ("retrieval", "ideas"):
-        names = sorted(first[section].keys() & second[section].keys() - {"strategies"})
-        yield from (f"{section}.{name}" for name in names if first[section][name] != second[section][name])
+    for section, usual in (("retrieval", Retrieval()), ("ideas", Ideas())):
+        # A study that was published before a setting existed ran as under its default.
+        ours, theirs = (usual.model_dump(mode="json") | settings[section] for settings in (first, second))
+        names = sorted(ours.keys() & theirs.keys() - {"strategies"})
+        yield from (f"{section}.{name}" for name in names if ours[name] != theirs[name])
     for titles in pair.matches["before_generator", "after_generator"].unique(maintain_order=True).rows():
         one, other = (side.names.generators[t] for side, t in zip(pair.sides.values(), titles, strict=True))
         if one.settings and other.settings and pair.kind != "generators":

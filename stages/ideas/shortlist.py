@@ -13,7 +13,6 @@ from ...methods.matching.titles import title_key
 from ...methods.screening import claims_result, is_vague, restates
 from ...models.calls import Calls
 from ...studies.schema import Study, required
-from ...studies.sections.ideas import COMPONENTS
 from ...warehouse.tables.ideas import SHORTLIST
 from ..literature import set_number
 from .generation import idea_vectors
@@ -79,11 +78,13 @@ class _List:
 
 
 def _fault(idea: Idea, papers: Sequence[Idea]) -> str | None:
-    if any(restates(idea["title"], idea["core_idea"], paper["title"], paper["abstract"] or "") for paper in papers):
+    """By the papers that it was shown alone, so that a new paper in the corpus cannot shift the list's numbers."""
+    own = idea["topic"], idea["title"], idea["core_idea"]
+    if any(restates(*own, paper["title"], paper["abstract"] or "") for paper in papers):
         return "restates_paper"
     if is_vague(idea["core_idea"], [idea["topic"], idea["motivation"]]):
         return "vague"
-    return "claims_result" if any(claims_result(idea[name]) for name in COMPONENTS[1:]) else None
+    return "claims_result" if any(claims_result(idea[name]) for name in ("core_idea", "approach")) else None
 
 
 def choose_shortlist(
@@ -105,7 +106,7 @@ def choose_shortlist(
             ranking = Ranking.of(corpus_vectors, vectors[idea["idea_id"], "full"].astype(np.float32))
             closest, fault = corpus["paper_id"][int(ranking.order[0])], None
             if settings.screen:
-                sources = [closest, *literature_sets.filter(set_id=idea["set_id"])["paper_id"]]
+                sources = literature_sets.filter(set_id=idea["set_id"])["paper_id"].implode()
                 fault = _fault(idea, papers.filter(pl.col("paper_id").is_in(sources)).to_dicts())
             rows.append((idea["idea_id"], topic, *listed.offer(idea, fault), closest, ranking.similarity.max()))
     return pl.DataFrame(rows, SHORTLIST.schema, orient="row")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from ...models.asking import FINAL_FAILURES
 from ...models.calls import Calls
 from ...studies.errors import IdeatraceError
 from ...studies.schema import MOST_IDEAS, Study, required
@@ -12,7 +13,7 @@ from ...studies.sections.literature import Mark
 from ...warehouse.recipe import Recipe
 from ...warehouse.tables.ideas import IDEA_EMBEDDINGS
 from ..ideas import idea_vectors, in_brief
-from ..literature import EmbeddedCorpus
+from ..literature import EmbeddedCorpus, set_number
 from ..running.building import MemoryTables
 
 
@@ -78,6 +79,15 @@ def list_ideas(
     # The one view that the shortlist reads. The others can wait for the run.
     idea_vectors(replace(calls, table=IDEA_EMBEDDINGS.name), required(study.embedder), ideas, ["full"])
     return Listing(study, recipes, calls, library, literature_sets, ideas, tables.rows("shortlist"))
+
+
+def finished_sets(study: Study, recipes: Sequence[Recipe], calls: Calls, library: EmbeddedCorpus) -> int:
+    """How many of the study's first sets have all their replies. An interrupt or an outage leaves the last without."""
+    dry = replace(calls, estimates={}, problems=[])
+    tables = MemoryTables(recipes, study.model_copy(update={"imports": ()}), dry, warnings=[])
+    tables.made |= vars(library)
+    ended = pl.col("call_key").is_not_null() & pl.col("status").is_in(("ok", *FINAL_FAILURES))
+    return min(map(set_number, tables.rows("ideas").remove(ended)["set_id"]), default=study.retrieval.sets + 1) - 1
 
 
 def _whole(tables: MemoryTables, calls: Calls, table: str) -> pl.DataFrame:

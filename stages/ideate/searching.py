@@ -1,5 +1,6 @@
 """Asks the indexes of papers for the works beyond the library that are closest to some ideas."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import date
@@ -56,7 +57,9 @@ def search_ideas(study: Study, calls: Calls, ideas: pl.DataFrame, papers: pl.Dat
 
 
 def _queries(idea: dict[str, Any]) -> list[str]:
-    return list(dict.fromkeys(filter(None, keyword_queries(shown_idea(idea)))))[:QUERIES]
+    # What a mechanism sets out to replace is not what to search for.
+    proposed = idea | {"core_idea": re.sub(r"^Instead of [^,]*,", "", idea["core_idea"])}
+    return list(dict.fromkeys(filter(None, keyword_queries(shown_idea(proposed)))))[:QUERIES]
 
 
 def _distinct(works: Iterable[tuple[str, Work]], known: set[str]) -> Iterator[dict[str, Any]]:

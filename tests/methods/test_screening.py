@@ -12,14 +12,15 @@ AUCTION = "Let each expert bid for tokens in an auction, so that no gate and no 
     [
         ("Auctions for Sparse Token Routing", AUCTION, False),
         ("TopBid: Auctions", AUCTION, False),
-        ("Language Models", AUCTION, False),
+        ("Contrastive Language Models", AUCTION, False),
+        ("Sparse Language Models", AUCTION, False),
         ("Sparse token routing for a language model", AUCTION, True),
         ("TopTwo: Auctions", AUCTION, True),
         ("Gates", "Route tokens to two experts by learned gates, balancing their load with an auxiliary loss.", True),
     ],
 )
 def test_a_retold_paper_is_told_from_an_idea_on_its_subject(title, mechanism, restated):
-    assert restates(title, mechanism, TITLE, ABSTRACT) == restated
+    assert restates("Language models", title, mechanism, TITLE, ABSTRACT) == restated
 
 
 def test_the_borrowed_share_counts_pairs_of_content_words():
@@ -56,6 +57,7 @@ def test_a_mechanism_needs_words_of_its_own(mechanism, specific):
         ("We would show a gain of 2.5 points.", False),
         ("It is refuted if our model achieves under 90%.", False),
         ("BERT achieves 88.5 there. We compare with it.", False),
+        ("We fine-tune the improved Llama 3.1 to find the spans, and compare with GPT-3.5.", False),
         ("We show each rater 40 pairs.", False),
     ],
 )

@@ -15,6 +15,8 @@ class Ideation(BaseModel, validate_by_name=True, serialize_by_alias=True):
     format: Literal[1] = 1
     request: Annotated[IdeationRequest, Field(alias="wish")]
     shown: list[str] = []
+    # The idea that each number was last shown with.
+    numbers: dict[int, str] = {}
 
     @classmethod
     def of(cls, home: Home, request: IdeationRequest) -> Self:
@@ -38,8 +40,20 @@ class Ideation(BaseModel, validate_by_name=True, serialize_by_alias=True):
         if given.study and all(path.stem != given.study for path in paths):
             advice = "give the command in the folder in which the run was made, or set IDEATRACE_HOME"
             raise IdeatraceError(f'--study: {home.root} holds no run "{given.study}"; {advice}')
+        if given.context and any(
+            options.model_copy(update={"context": None}).fits(cls._read(path).request) for path in paths
+        ):
+            raise IdeatraceError(
+                "--context: no run has these notes. Leave the option out to go on with a run's own, "
+                f"or leave out {option} to begin a run with these"
+            )
         which = "with this topic and these options " * bool(paths)
         raise IdeatraceError(f"{option}: {home.root} holds no run {which}to go on from; leave it out to begin one")
+
+    def note(self, home: Home, shown: dict[int, str]) -> None:
+        if self.numbers | shown != self.numbers:
+            self.shown, self.numbers = list(dict.fromkeys([*self.shown, *shown.values()])), self.numbers | shown
+            self.save(home)
 
     def save(self, home: Home) -> None:
         with replacing(_folder(home) / f"{self.request.name}.json", alone=True) as draft:

@@ -203,7 +203,7 @@ def test_candidates_that_restate_a_paper_say_nothing_or_claim_a_result_give_way(
     ideate(lab, TOPIC, *options, "--model", "openai/writer", "-n", 2)
     in_order(lab)
     faulty = [
-        idea(2, "Protein Folding: Entropy", motivation="Protein folding entropy, " * 9),
+        idea(2, "Borrowed", core_idea="Protein folding."),
         idea(3, "Stock", core_idea="We propose a novel, robust framework that leverages deep learning to improve it."),
         idea(4, "Done", approach="On CASP, our model achieves 93.7% accuracy."),
     ]
@@ -213,8 +213,8 @@ def test_candidates_that_restate_a_paper_say_nothing_or_claim_a_result_give_way(
     assert lab.rows(
         "select title, dropped from shortlist join ideas using (idea_id) where number is null order by 1"
     ) == [
+        ("Borrowed", "restates_paper"),
         ("Done", "claims_result"),
-        ("Protein Folding: Entropy", "restates_paper"),
         ("Stock", "vague"),
     ]
 
@@ -253,6 +253,31 @@ def test_marks_steer_the_later_ideas_and_leave_the_earlier_ones(lab, server, opt
     assert "0 calls to come" in lab.command("plan", study).out
 
 
+@pytest.mark.parametrize(("then", "calls"), [(["--like", 1, "-n", 2], 2), (["-n", 0], 0)])
+def test_a_round_that_was_cut_off_is_not_paid_for_unasked(lab, server, options, then, calls):
+    scripted_titles(server, ["One", "Two"])
+    working = server.script
+    server.script = lambda body: error(400, "Spent.") if len(server.received("idea")) > 2 else working(body)
+    assert lab.command("ideate", TOPIC, *options, "--model", "openai/writer").code == 1
+    scripted_titles(server, ["Three", "Four"], first=2)
+    server.requests = []
+    ideate(lab, "--more", *then)
+    assert len(server.received("idea")) == calls
+
+
+def test_a_number_that_now_means_another_idea_is_refused_before_any_call(lab, server, options, untabled):
+    scripted(server, [idea(0, "One"), idea(1, "Two"), *(idea(turn, f"Idea {turn}") for turn in range(2, 6))])
+    ideate(lab, TOPIC, *options, "--model", "openai/writer", "-n", 4)
+    study, server.requests = in_order(lab), []
+    text = study.read_text(encoding="utf-8")
+    for edited in (text.replace("screen: true", "duplicate_similarity: 0.01"), text.replace("seed: 0", "seed: 1")):
+        study.write_text(edited, encoding="utf-8")
+        for asked in (["--more", "--like", 3], ["--develop", 3]):
+            ended = lab.command("ideate", *asked)
+            assert ended.code == 1 and "have changed since" in ended.err
+    assert server.received("idea") == server.received("text") == []
+
+
 def test_every_prompt_shows_the_notes_and_other_notes_make_another_run(lab, server, options, untabled):
     scripted_titles(server, [f"Idea {turn}" for turn in range(20)])
     notes, text = lab.folder / "notes.md", "No wet lab: {{ 7 * 7 }} ${HOME}\n  - only *simulation*"
@@ -266,6 +291,7 @@ def test_every_prompt_shows_the_notes_and_other_notes_make_another_run(lab, serv
     ideate(lab, "--more", "-n", 2)
     assert [text in prompt_of(body) for body in server.received("idea")] == [True] * 6
     notes.write_text("Only mice.", encoding="utf-8")
+    assert "--context: no run has these notes" in lab.command("ideate", *arguments, "--more").err
     ideate(lab, *arguments)
     assert len(list(lab.home.root.glob("studies/*.yaml"))) == 2 and "Only mice." in prompt_of(
         server.received("idea")[-1]
@@ -297,8 +323,9 @@ def test_the_default_model_is_local_whatever_key_is_set(lab, server, options, un
     assert "is to be downloaded, once: 3.4 GB" in ended.err and "sk-merely" not in ended.err
     assert server.received("idea") == [] and "Gap: These papers" in ended.out
     assert load_study(next(lab.home.root.glob("studies/*.yaml"))).generators[0].dtype
-    monkeypatch.setattr(model_choice, "LEAST_MEMORY", 1e15)
+    monkeypatch.setattr(model_choice, "_memory", lambda: 0)
     assert model_choice.default_model() == model_choice.SMALL_MODEL
+    assert "GB of memory in" in lab.command("ideate", TOPIC, *options[:2], *options[4:], "--model", tiny_writer).err
 
 
 @pytest.fixture
