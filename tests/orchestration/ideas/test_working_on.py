@@ -175,7 +175,6 @@ def test_the_services_recorded_replies_become_prior_work(user, indexes, shared_d
 def test_a_plan_names_only_what_its_papers_do_and_is_paid_for_once(user, lab, server):
     (notes := lab.folder / "notes.txt").write_text("One laptop.", encoding="utf-8")
     user.begin("--context", notes)
-    study = lab.home.saved_study(user.name)
     ended = user.ideate("--develop", 2, tables=True)
     [asked] = map(prompt_of, server.received("text"))
     [(title,)] = lab.rows("select title from shortlist join ideas using (idea_id) where number = 2")
