@@ -21,7 +21,7 @@ topics:
 embedder: hf/sentence-transformers/all-MiniLM-L6-v2
 
 generators:
-  # On a CPU, 8-bit weights are several times as fast as float32, and very nearly as exact.
+  # On a CPU, 8-bit weights write faster than float32, in a quarter of the memory.
   - {model: hf/HuggingFaceTB/SmolLM2-360M-Instruct, int8_on_cpu: true}
 
 retrieval:
@@ -36,7 +36,7 @@ ideas:
 
 # Which papers each idea drew on. Leave a section out and its tables stay empty.
 attribution:
-  # The slowest stage. For findings, remove both: all ideas are then attributed, and a sample is checked in float32.
+  # The slowest stage. For findings, remove both: all ideas are then attributed, with controls and a check in float32.
   per_set: 1
   rescore: 0
 
