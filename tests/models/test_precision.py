@@ -6,8 +6,10 @@ from pydantic import ValidationError
 
 from fakes.tiny_model import training_text
 from ideatrace.models import precision
+from ideatrace.models.cluster.actors import shape_of
 from ideatrace.models.downloads import hub_download_bytes
 from ideatrace.models.hf import LocalModel
+from ideatrace.models.identity import Identities
 from ideatrace.models.interface import Request, Response, Sampling
 from ideatrace.models.local import perplexity
 from ideatrace.models.local.embedder import LocalEmbedder
@@ -15,8 +17,11 @@ from ideatrace.models.local.footprint import Footprint
 from ideatrace.models.local.loading import load_causal_model
 from ideatrace.models.precision import fastest_precision
 from ideatrace.models.replies.idea_form import IDEA_FORM
+from ideatrace.studies.compute import Compute
 from ideatrace.studies.errors import IdeatraceError
 from ideatrace.studies.model_spec import ModelSpec
+from ideatrace.studies.schema import Study
+from ideatrace.warehouse.records.studies import Records
 
 TEXTS = [line for line in training_text() if len(line) > 90][:40]
 
@@ -115,3 +120,21 @@ def test_a_folder_and_a_cached_model_have_nothing_to_download(spec, tmp_path, mo
     assert hub_download_bytes(ModelSpec(model="hf/a/b"), commit) == 320
     (snapshot / "model-1.safetensors").touch()
     assert hub_download_bytes(ModelSpec(model="hf/a/b"), commit) == hub_download_bytes(spec) == 0
+
+
+@pytest.mark.skipif("avx2" not in perplexity.processor(), reason="needs an Intel or AMD CPU")
+def test_int8_on_cpu_yields_to_an_accelerator_and_to_what_a_study_has_pinned(spec, tmp_path):
+    records, asking = Records(tmp_path / "records.sqlite"), spec.model_copy(update={"int8_on_cpu": True})
+    before = Identities(records, "old").of(spec)
+    assert Identities(records, "old").of(asking) == before
+    assert Identities(records, "new").of(asking) == before | {"dtype": "int8"}
+    assert Identities(records, "on a gpu", accelerated=lambda _: True).of(asking) == before
+
+
+def test_a_study_refuses_int8_for_its_embedder():
+    with pytest.raises(ValidationError, match="int8 is for language models"):
+        Study(name="a", embedder={"model": "hf/a/b", "int8_on_cpu": True})
+
+
+def test_a_worker_in_int8_takes_no_gpu():
+    assert shape_of(Compute(ray="auto"), ModelSpec(model="hf/a/b", dtype="int8"), [{"CPU": 8, "GPU": 2}])[2] == 0
