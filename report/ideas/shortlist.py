@@ -1,5 +1,6 @@
 """The shortlist for a reader: each idea with the papers that it was shown, and its closest prior work."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -88,10 +89,10 @@ def entries(
     for idea in numbered.to_dicts():
         if attributed:
             own = shown.filter(idea_id=idea["idea_id"]).sort("evidence", "similarity", descending=True)
-            lists = _under_headings(own.to_dicts(), named)
+            lists = _under_headings(own.to_dicts(), _as_called(idea, own, named))
         else:
             own = shown.filter(set_id=idea["set_id"]).sort("position")
-            lists = {"It was shown": [named[paper_id] for paper_id in own["paper_id"]]}
+            lists = {"It was shown": list(_as_called(idea, own, named).values())}
         nearest = closest.filter(idea_id=idea["idea_id"]).sort("rank").select("paper_id", "similarity").rows()
         found.append(
             Entry(
@@ -109,6 +110,16 @@ def entries(
             )
         )
     return found
+
+
+def _as_called(idea: Mapping[str, Any], shown: pl.DataFrame, named: Mapping[str, Cited]) -> dict[str, Cited]:
+    """The papers that it was shown. A reader has not seen the prompt, so is told which one a "[2]" means."""
+    cited = re.findall(r"\[[\d, ]+\]|[Pp]apers? \d+", " ".join(idea[part] for part in COMPONENTS))
+    numbers = set(map(int, re.findall(r"\d{1,3}", " ".join(cited))))
+    return {
+        paper_id: replace(named[paper_id], remark=f"its paper [{position}]" * (position in numbers))
+        for paper_id, position in shown.select("paper_id", "position").iter_rows()
+    }
 
 
 def with_searches(shortlist: Iterable[Entry], searches: Mapping[str, Search]) -> list[Entry]:

@@ -192,6 +192,13 @@ def test_a_library_with_one_related_paper_is_enough(lab, server, options, untabl
     assert numbers(ended.out) == [1, 2, 3] and not any("Protein" in prompt_of(b) for b in server.received("idea"))
 
 
+def test_a_paper_that_an_idea_calls_by_its_number_is_named(lab, server, options, untabled):
+    scripted(server, [idea(turn, f"Idea {turn}", approach="As in [2], but larger.") for turn in range(2)])
+    ended = ideate(lab, TOPIC, *options, "--model", "openai/writer", "-n", 1)
+    [second] = re.findall(r"(?m)^\[2\] (.*)", prompt_of(server.received("idea")[0]))
+    assert re.findall(r"\d  (.*) \(2021\), its paper \[(\d)\]", ended.out) == [(second, "2")]
+
+
 def test_a_method_that_runs_out_of_sets_gives_the_ideas_that_it_has(lab, server, options, untabled):
     scripted_titles(server, SUBJECTS)
     ended = ideate(lab, "Tapestry weaving", *options, "--model", "openai/writer", "--method", "semantic")
