@@ -8,6 +8,8 @@ from .parsing import parse
 
 # The format of an imported response that is plain text, with no fields.
 TEXT = "text"
+# How an idea may name a paper of its prompt.
+_PAPER_NUMBERS = re.compile(r"(?:[Pp]apers? )?\[\d[\d, ]*\]|\b[Pp]apers? \d{1,2}\b")
 
 
 def _label(name: str) -> str:
@@ -56,6 +58,15 @@ def citing_form(papers: int, form: Form = "standard") -> tuple[Field, ...]:
     """An idea in which each component is followed by its sources."""
     sources = {name: (field,) for name, field in zip(COMPONENTS, sources_form(papers, form), strict=True)}
     return tuple(one for field in FORMS[form] for one in (field, *sources.get(field.name, ())))
+
+
+def paper_numbers(text: str) -> set[int]:
+    return set(map(int, re.findall(r"\d{1,3}", " ".join(_PAPER_NUMBERS.findall(text)))))
+
+
+def without_paper_numbers(text: str) -> str:
+    """For another prompt, in which those numbers would mean other papers."""
+    return _PAPER_NUMBERS.sub("earlier work", text)
 
 
 def answer_start(text: str) -> int:

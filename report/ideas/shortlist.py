@@ -1,6 +1,5 @@
 """The shortlist for a reader: each idea with the papers that it was shown, and its closest prior work."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,7 +7,7 @@ from urllib.parse import quote, urlencode
 
 import polars as pl
 
-from ...models.replies.idea_form import part_names
+from ...models.replies.idea_form import paper_numbers, part_names
 from ...sources.fields.identifiers import arxiv_id
 from ...studies.sections.ideas import COMPONENTS, Form
 from ...warehouse.records.named_papers import Search
@@ -114,8 +113,7 @@ def entries(
 
 def _as_called(idea: Mapping[str, Any], shown: pl.DataFrame, named: Mapping[str, Cited]) -> dict[str, Cited]:
     """The papers that it was shown. A reader has not seen the prompt, so is told which one a "[2]" means."""
-    cited = re.findall(r"\[[\d, ]+\]|[Pp]apers? \d+", " ".join(idea[part] for part in COMPONENTS))
-    numbers = set(map(int, re.findall(r"\d{1,3}", " ".join(cited))))
+    numbers = paper_numbers(" ".join(idea[part] for part in COMPONENTS))
     return {
         paper_id: replace(named[paper_id], remark=f"its paper [{position}]" * (position in numbers))
         for paper_id, position in shown.select("paper_id", "position").iter_rows()

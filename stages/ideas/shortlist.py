@@ -12,6 +12,7 @@ from ...methods.literature.network import Ranking, as_matrix
 from ...methods.matching.titles import title_key
 from ...methods.screening import claims_result, is_vague, restates
 from ...models.calls import Calls
+from ...models.replies.idea_form import without_paper_numbers
 from ...studies.schema import Study, required
 from ...warehouse.tables.ideas import SHORTLIST
 from ..literature import set_number
@@ -26,7 +27,7 @@ Vector = NDArray[np.float64]
 
 def in_brief(idea: Idea) -> str:
     """Its title and the first sentence of its core idea."""
-    core = shorten(idea["core_idea"].partition(". ")[0], _BRIEF_CHARACTERS, placeholder="")
+    core = shorten(without_paper_numbers(idea["core_idea"]).partition(". ")[0], _BRIEF_CHARACTERS, placeholder="")
     return f"{' '.join(idea['title'].split()).rstrip('.')}. {core.rstrip('.')}."
 
 

@@ -13,7 +13,7 @@ from ...models.asking import ask, sampling_for
 from ...models.calls import Calls
 from ...models.interface import Field, Request
 from ...models.prompts import Prompt, usual_sampling
-from ...models.replies.idea_form import part_names
+from ...models.replies.idea_form import part_names, without_paper_numbers
 from ...studies.errors import IdeatraceError
 from ...studies.schema import Study
 from ...warehouse.subjects import IDEATE_PLANS
@@ -63,7 +63,7 @@ def write_plan(study: Study, calls: Calls, idea: Mapping[str, Any], nearest: pl.
     """
     generator = next(one for one in study.generators if one.title == idea["generator"])
     chooses = not generator.provider.writes_fields
-    parts = {label: idea[name] for name, label in part_names(study.ideas.form).items()}
+    parts = {label: without_paper_numbers(idea[name]) for name, label in part_names(study.ideas.form).items()}
     own, context = " ".join(parts.values()), study.ideas.context
     texts = nearest.select("title", pl.col("abstract").fill_null(""), "paper_id").rows()
     plain = abbreviations(abstract for _, abstract, _ in texts)

@@ -30,7 +30,7 @@ IDEAS = [
         "title": f"Protein folding {words}",
         "motivation": f"No paper measures {words} in protein folding.",
         "core_idea": f"Couple {words} by an annealed quadratic penalty on torsion angles, contact maps, bond lengths.",
-        "approach": f"Fit {words} on 300 proteins, and compare {words} with a baseline.",
+        "approach": f"Fit {words} on 300 proteins, and compare {words} with the baseline of [2].",
         "validation": f"The error of {words} falls by less than 5%.",
     }
     for words in WORDS
@@ -178,6 +178,7 @@ def test_a_plan_names_only_what_its_papers_do_and_is_paid_for_once(user, lab, se
     ended = user.ideate("--develop", 2, tables=True)
     [asked] = map(prompt_of, server.received("text"))
     [(title,)] = lab.rows("select title from shortlist join ideas using (idea_id) where number = 2")
+    assert "the baseline of earlier work." in asked
     assert "One laptop." in asked and f"Title: {title}" in asked and f"Plan for 2: {title}" in ended.out
     keys = [f"k{list(ABSTRACTS).index(name)}" for name in re.findall(r"(?m)^\[\d\] (.*)", asked)]
     page = user.read("-plan-2.md")
