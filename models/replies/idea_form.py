@@ -8,6 +8,8 @@ from .parsing import parse
 
 # The format of an imported response that is plain text, with no fields.
 TEXT = "text"
+# The most characters of notes that a reply begins with.
+_QUOTED = 500
 # How an idea may name a paper of its prompt.
 _PAPER_NUMBERS = re.compile(r"(?:[Pp]apers? )?\[\d[\d, ]*\]|\b[Pp]apers? \d{1,2}\b")
 
@@ -39,9 +41,15 @@ TESTABLE_FORM = (
     # Last, so that it names an idea that has been thought of.
     Field("title", "Title", "line"),
 )
-# It goes first where there are notes. A small model keeps to them far better once it has said them itself.
-NOTES_FIELD = Field("notes", "Notes", "sentences", openings=("The researcher says that", "So my idea must"))
 FORMS: dict[Form, tuple[Field, ...]] = {"standard": IDEA_FORM, "testable": TESTABLE_FORM}
+
+
+def notes_field(notes: str) -> Field:
+    """It goes first. A small model keeps to notes far better once its own reply holds them, if they are short."""
+    plain = " ".join(re.sub(r"[^\w.,;%()'/+-]|_", " ", notes).split())
+    opening = f"The researcher wrote ({plain}) So my idea must"
+    openings = (opening,) if len(plain) <= _QUOTED else ("The researcher's notes say that", "So my idea must")
+    return Field("notes", "Notes", "sentences", openings=openings)
 
 
 def part_names(form: Form) -> dict[str, str]:

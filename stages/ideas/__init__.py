@@ -17,7 +17,7 @@ from .idea_prompt import IdeaPrompt
 from .importing import NO_TOPIC, default_prompt, load_imports, with_sources
 from .own_generators import LastCall
 from .pilot import as_pilot, defer_ideas, set_lots
-from .shortlist import in_brief
+from .shortlist import first_sentence, in_brief
 
 __all__ = [
     "CLOSEST",
@@ -30,6 +30,7 @@ __all__ = [
     "default_prompt",
     "defer_ideas",
     "find_closest",
+    "first_sentence",
     "generators_version",
     "idea_sampling",
     "idea_vectors",

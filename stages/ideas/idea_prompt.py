@@ -6,7 +6,7 @@ from typing import Self
 
 from ...models.interface import Field
 from ...models.prompts import Prompt, pinned_text, singles_out_literature
-from ...models.replies.idea_form import FORMS, NOTES_FIELD, citing_form
+from ...models.replies.idea_form import FORMS, citing_form, notes_field
 from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
 from ...studies.sections.ideas import TEMPLATES
@@ -31,7 +31,9 @@ class IdeaPrompt:
         )
         self._guided = Prompt("guided_idea", study.prompts, generator, ())
         self._marks = study.retrieval.marks_for(0)
-        self._lead = (NOTES_FIELD,) if study.ideas.context and generator.provider.writes_fields else ()
+        self._lead = (
+            (notes_field(notes),) if (notes := study.ideas.context) and generator.provider.writes_fields else ()
+        )
         self.format = self._plain.format
 
     def for_set(self, set_id: str) -> Self:
@@ -54,6 +56,6 @@ class IdeaPrompt:
         prompt = self._citing if cites else self._plain
         text = prompt.render(topic=topic, literature=literature, papers=papers, cites=cites)
         if (context := self._study.ideas.context) or self._marks:
-            liked, unliked = ([mark.idea for mark in self._marks if mark.liked == one] for one in (True, False))
-            text = self._guided.render(request=text, context=context, liked=liked, unliked=unliked)
+            liked, unliked = ([mark for mark in self._marks if mark.liked == one] for one in (True, False))
+            text = self._guided.render(request=text, context=context, liked=liked, unliked=unliked, format=self.format)
         return f"{text}\n\n{instructions}" if instructions else text

@@ -25,10 +25,12 @@ Idea = Mapping[str, Any]
 Vector = NDArray[np.float64]
 
 
+def first_sentence(text: str) -> str:
+    return shorten(without_paper_numbers(text).partition(". ")[0], _BRIEF_CHARACTERS, placeholder="").rstrip(".") + "."
+
+
 def in_brief(idea: Idea) -> str:
-    """Its title and the first sentence of its core idea."""
-    core = shorten(without_paper_numbers(idea["core_idea"]).partition(". ")[0], _BRIEF_CHARACTERS, placeholder="")
-    return f"{' '.join(idea['title'].split()).rstrip('.')}. {core.rstrip('.')}."
+    return f"{' '.join(idea['title'].split()).rstrip('.')}. {first_sentence(idea['core_idea'])}"
 
 
 def _candidates(ideas: pl.DataFrame) -> pl.DataFrame:
@@ -63,13 +65,15 @@ class _List:
         ]
         if max(alike, default=0) >= self._settings.duplicate_similarity:
             return None, "duplicate", self.ideas[int(np.argmax(alike))]["idea_id"]
-        unliked = {mark.idea for mark in self._retrieval.marks_for(number) if not mark.liked}
-        near = (
-            one
+        verdicts = {mark.idea: mark.liked for mark in self._retrieval.marks_for(number)}
+        least = self._settings.duplicate_similarity - UNLIKED_MARGIN
+        near = [
+            (cosine, verdicts.get(in_brief(one)))
             for one, cosine in zip(self.ideas, alike, strict=True)
-            if cosine >= self._settings.duplicate_similarity - UNLIKED_MARGIN
-        )
-        if unliked & set(map(in_brief, near)):
+            if cosine >= least
+        ]
+        # A liked idea that is nearer still speaks for it.
+        if (marked := [pair for pair in near if pair[1] is not None]) and not max(marked)[1]:
             return None, "like_unliked", None
         if fault:
             return None, fault, None

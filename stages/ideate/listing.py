@@ -12,7 +12,7 @@ from ...studies.schema import MOST_IDEAS, Study, required
 from ...studies.sections.literature import Mark
 from ...warehouse.recipe import Recipe
 from ...warehouse.tables.ideas import IDEA_EMBEDDINGS
-from ..ideas import idea_vectors, in_brief
+from ..ideas import first_sentence, idea_vectors, in_brief
 from ..literature import EmbeddedCorpus, set_number
 from ..running.building import MemoryTables
 
@@ -51,6 +51,7 @@ class Listing:
             from_set=self.study.retrieval.sets + 1,
             liked=liked,
             idea=in_brief(idea.row(0, named=True)),
+            problem=first_sentence(idea["motivation"].item()) if liked else None,
             papers=(nearest["paper_id"],),
             listed=length,
         )

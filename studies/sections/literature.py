@@ -35,6 +35,8 @@ class Mark(Section):
     """Whether later ideas are to go on from this one, or to keep away from it."""
     idea: Text
     """The idea in brief, as the generator is told it."""
+    problem: Text | None = None
+    """The problem that it addresses. An `hf` model is told only this, and only of a liked idea."""
     papers: Annotated[tuple[str, ...], Listed] = ()
     """The ids of the papers nearest to it. The strategy `subtopics` moves towards them, or away."""
     listed: Count | None = None
