@@ -46,7 +46,8 @@ FORMS: dict[Form, tuple[Field, ...]] = {"standard": IDEA_FORM, "testable": TESTA
 
 def notes_field(notes: str) -> Field:
     """It goes first. A small model keeps to notes far better once its own reply holds them, if they are short."""
-    plain = " ".join(re.sub(r"[^\w.,;%()'/+-]|_", " ", notes).split())
+    # Without what a reply may not hold, such as Markdown or a label.
+    plain = " ".join(re.sub(r"[*`|_#:]", " ", "".join(one if one.isprintable() else " " for one in notes)).split())
     opening = f"The researcher wrote ({plain}) So my idea must"
     openings = (opening,) if len(plain) <= _QUOTED else ("The researcher's notes say that", "So my idea must")
     return Field("notes", "Notes", "sentences", openings=openings)
