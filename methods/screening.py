@@ -16,6 +16,7 @@ _LEAST_OWN_WORDS = 10
 # Chinese and Japanese put no spaces between words, which mostly have two characters.
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\d_\u3040-\u9fff]{2,}")
 _STEM = 6
+_PLACEHOLDER = re.compile(r"(?i)[(\[<](?:insert|add|describe|your) [^()\[\]<>]{0,40}(?:details?|here)[)\]>]")
 # A figure that follows a name, as in "Llama 3.1", is a version.
 _CLAIM = re.compile(
     r"\b(?:achieve[sd]|obtain(?:s|ed)|outperform(?:s|ed)|reache[sd]|improve[sd]|found|showed)\b"
@@ -57,11 +58,13 @@ def restates(topic: str, title: str, mechanism: str, paper_title: str, abstract:
 def is_vague(mechanism: str, said: Sequence[str]) -> bool:
     """Whether it has few words of its own: not the stock of any proposal, nor in the texts `said` before it.
 
-    Half as many do in a terse text, where they are most of its content words.
+    Half as many do in a terse text, where they are most of its content words. None do beside a placeholder.
     """
     stems = _stems(mechanism)
     own = len(set(stems) - _stock_stems() - set(_stems(" ".join(said))))
-    return own < (_LEAST_OWN_WORDS / 2 if 2 * own > len(stems) else _LEAST_OWN_WORDS)
+    return bool(_PLACEHOLDER.search(mechanism)) or own < (
+        _LEAST_OWN_WORDS / 2 if 2 * own > len(stems) else _LEAST_OWN_WORDS
+    )
 
 
 def claims_result(text: str) -> bool:

@@ -33,6 +33,7 @@ def test_the_borrowed_share_counts_pairs_of_content_words():
     ("mechanism", "specific"),
     [
         ("We propose a novel framework that leverages advanced deep learning to improve translation quality.", False),
+        ("Spell words from syllables, cache their vectors and copy by a pointer gate (insert details).", False),
         ("Rare words get lost in translation, so we address rare words. " * 9, False),
         (
             "Spell rare words from syllables, cache their vectors per document, and copy them through a pointer gate.",
