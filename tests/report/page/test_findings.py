@@ -131,7 +131,7 @@ def test_the_doubts_count_the_leaders_that_fail_each_check(found):
     text = text_of(found, "Doubtful leaders")
     assert read("runner-up in # (# of # components)", text)[1:] == [checks["near_tie"].sum(), len(checks)]
     assert read("did not clear it in # (# of", text)[1] == checks["below_floor"].sum()
-    assert read("half precision in # (# of", text)[1] == (checks["float32_leader"] != checks["paper_id"]).sum()
+    assert read("own precision in # (# of", text)[1] == (checks["float32_leader"] != checks["paper_id"]).sum()
 
 
 def test_a_direction_is_taken_only_from_an_interval():
