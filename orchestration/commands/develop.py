@@ -1,25 +1,20 @@
 """`ideatrace ideate --develop`: turns one idea of an earlier run into a plan."""
 
-from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 from ...report.ideas.plan import plan_markdown, plan_text
 from ...report.ideas.shortlist import citable, one_line
 from ...report.ideas.terminal_text import wrapped
-from ...stages.ideas import find_closest
 from ...stages.ideate.plans import NEAREST, write_plan
-from ...studies.errors import IdeatraceError
 from ...studies.ideation import IdeationRequest
 from ...warehouse.home import Home
 from ...warehouse.ledger import digest
 from ...warehouse.records.ideations import Ideation
-from ...warehouse.tables.ideas import IDEA_EMBEDDINGS
 from ..running import settle_upgrade
-from ..study_files import open_to_run
 from ..terminal import printable, show, tell
 from .ideate_outputs import Outputs, read_page
-from .ideate_run import alone, calls_of, list_as_shown, ranked_library, read_corpus
+from .ideate_run import alone, calls_of, list_as_shown, open_study, ranked_library, read_corpus
 from .run import run_study
 
 
@@ -28,9 +23,7 @@ def develop_idea(home: Home, request: IdeationRequest, number: int) -> None:
     path = home.saved_study(ideation.request.name)
     try:
         with alone(home, path.stem):
-            study = open_to_run(home, path)
-            if study.shortlist is None:
-                raise IdeatraceError(f"{path}: shortlist: `ideate` counts in it; put it back")
+            study = open_study(home, path)
             settle_upgrade(home, study, path)
             with calls_of(home, study) as calls:
                 library = ranked_library(calls, study, *read_corpus(home, study, freeze=True, notes=[]))
@@ -47,10 +40,7 @@ def _develop(outputs: Outputs, number: int) -> None:
     listing = list_as_shown(outputs, {number: "--develop"})
     place, ideas = listing.shortlist.filter(number=number).head(1), listing.ideas
     idea = ideas.filter(idea_id=place["idea_id"].item()).row(0, named=True)
-    closest = find_closest(
-        study, replace(calls, table=IDEA_EMBEDDINGS.name), place, ideas, library.paper_embeddings, NEAREST
-    )
-    nearest = closest.join(library.papers, on="paper_id").sort("rank")
+    nearest = outputs.closest(place, ideas, NEAREST).join(library.papers, on="paper_id").sort("rank")
     tell(f"Writing a plan for idea {number} of {study.name}.")
     plan, papers = write_plan(study, calls, idea, nearest), citable(nearest)
     title = one_line(idea["title"])

@@ -22,12 +22,11 @@ from ...studies.ideation import IdeationRequest, save_marks, set_count
 from ...studies.schema import Study, required
 from ...warehouse.home import Home
 from ...warehouse.records.ideations import Ideation
-from ..study_files import open_to_run
 from ..terminal import show, tell
 from .ideate_begin import begin
 from .ideate_draft import showing_draft
-from .ideate_outputs import Outputs, read_page
-from .ideate_run import alone, calls_of, list_as_shown, ranked_library, read_corpus
+from .ideate_outputs import Outputs
+from .ideate_run import alone, calls_of, list_as_shown, open_study, ranked_library, read_corpus
 from .ideate_search import search_listed
 from .run import run_study
 
@@ -89,9 +88,7 @@ def ideate(home: Home, request: IdeationRequest, order: Order) -> None:
 
 
 def _work_on(home: Home, path: Path, ideation: Ideation, order: Order) -> None:
-    study = open_to_run(home, path)
-    if study.shortlist is None:
-        raise IdeatraceError(f"{path}: shortlist: `ideate` counts in it; put it back")
+    study = open_study(home, path)
     if may_cost_more(home, study, recipes()):
         from ..running import settle_upgrade
 
@@ -107,8 +104,8 @@ def _work_on(home: Home, path: Path, ideation: Ideation, order: Order) -> None:
         outputs = Outputs(study, calls, ideation, library, notes)
         if order.marks or not order.count:
             options = {number: "--like" if liked else "--unlike" for number, liked in order.marks.items()}
-            _mark(list_as_shown(outputs, options), path, order.marks, study.shortlist.ideas)
-            outputs = replace(outputs, study=open_to_run(home, path))
+            _mark(list_as_shown(outputs, options), path, order.marks, required(study.shortlist).ideas)
+            outputs = replace(outputs, study=open_study(home, path))
         try:
             listing, given = _write_ideas(outputs, path, order)
             _tell_losses(listing, len(given), order.count)
@@ -187,9 +184,8 @@ def _show_sources(outputs: Outputs, listing: Listing, given: list[Entry]) -> Non
     done = 0
     for length in sorted({last, *(new if outputs.study.attribution else ())} - {0}):
         rows = listed.filter(pl.col("number").is_between(done + 1, length))
-        entries, page = outputs.entries(rows, listing.ideas, listing.attributed(length)), read_page(outputs.markdown)
-        # An idea that the reader has deleted stays so.
-        outputs.save([entry for entry in entries if entry.idea_id in page])
+        entries = outputs.entries(rows, listing.ideas, listing.attributed(length))
+        outputs.renew(entries)
         for entry in entries:
             if entry.number in new:
                 show(sources_text(entry))

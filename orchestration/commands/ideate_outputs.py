@@ -14,7 +14,7 @@ from ...report.ideas.shortlist import Entry, entries, names_of_parts, with_searc
 from ...sources.papers.arxiv_snapshot import is_snapshot
 from ...sources.papers.id_lists import is_id_list
 from ...sources.papers.own_entries import OwnFile
-from ...stages.ideas import find_closest
+from ...stages.ideas import CLOSEST, find_closest
 from ...stages.literature import EmbeddedCorpus
 from ...studies.schema import Study, required
 from ...studies.shared_files import replacing
@@ -48,12 +48,14 @@ class Outputs:
         own = [OwnFile.read(file) for file in files if file and not (is_id_list(file) or is_snapshot(file))]
         return Bibliography(self.library.papers, own, self.named)
 
+    def closest(self, shortlist: pl.DataFrame, ideas: pl.DataFrame, most: int = CLOSEST) -> pl.DataFrame:
+        calls = replace(self.calls, table=IDEA_EMBEDDINGS.name)
+        return find_closest(self.study, calls, shortlist, ideas, self.library.paper_embeddings, most)
+
     def entries(self, shortlist: pl.DataFrame, ideas: pl.DataFrame, shown: pl.DataFrame) -> list[Entry]:
         """`shown` is `shortlist_papers` or, before attribution, `literature_sets`."""
-        calls = replace(self.calls, table=IDEA_EMBEDDINGS.name)
-        closest = find_closest(self.study, calls, shortlist, ideas, self.library.paper_embeddings)
         names = names_of_parts(self.study.ideas.form)
-        return entries(shortlist, ideas, shown, closest, self.library.papers, names)
+        return entries(shortlist, ideas, shown, self.closest(shortlist, ideas), self.library.papers, names)
 
     def save(self, listed: Sequence[Entry]) -> None:
         """Adds the ideas that the Markdown file lacks, renews the papers of the others, and notes all as shown."""
@@ -65,6 +67,11 @@ class Outputs:
             text = with_entry(text, entry, key_of, printable)
         self.write(self.markdown, text)
         self.ideation.note(self.calls.home, {entry.number: entry.idea_id for entry in listed})
+
+    def renew(self, listed: Sequence[Entry]) -> None:
+        """As `save`, but an idea that the reader has deleted stays so."""
+        page = read_page(self.markdown)
+        self.save([entry for entry in listed if entry.idea_id in page])
 
     @staticmethod
     def opening(page: Path, title: str, notes: Sequence[str]) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 from filelock import FileLock, Timeout
@@ -21,6 +22,7 @@ from ...warehouse.activity import Activity
 from ...warehouse.home import Home
 from ...warehouse.ledger import Ledger
 from ..progress import watching, watching_library
+from ..study_files import open_to_run
 from .ideate_outputs import Outputs
 
 
@@ -32,6 +34,13 @@ def alone(home: Home, name: str) -> Iterator[None]:
         raise IdeatraceError(f"another `ideate` is writing {name}; wait for it to end") from None
     with held:
         yield
+
+
+def open_study(home: Home, path: Path) -> Study:
+    study = open_to_run(home, path)
+    if study.shortlist is None:
+        raise IdeatraceError(f"{path}: shortlist: `ideate` counts in it; put it back")
+    return study
 
 
 @contextmanager

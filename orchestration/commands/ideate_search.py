@@ -12,7 +12,7 @@ from ...stages.judging.prior_work.queries import KEYWORDS
 from ...studies.errors import counted
 from ...studies.services import title_of
 from ..terminal import show, tell
-from .ideate_outputs import Outputs, read_page
+from .ideate_outputs import Outputs
 
 
 def search_listed(outputs: Outputs, shortlist: pl.DataFrame, ideas: pl.DataFrame, shown: pl.DataFrame) -> None:
@@ -32,9 +32,8 @@ def search_listed(outputs: Outputs, shortlist: pl.DataFrame, ideas: pl.DataFrame
         home.finished_run(name).unlink(missing_ok=True)
     outputs.named.searches |= searches
     outputs.named.save(home, name)
-    entries, page = with_searches(outputs.entries(given, ideas, shown), searches), read_page(outputs.markdown)
-    # An idea that the reader has deleted stays so.
-    outputs.save([entry for entry in entries if entry.idea_id in page])
+    entries = with_searches(outputs.entries(given, ideas, shown), searches)
+    outputs.renew(entries)
     for entry in entries:
         show(found_text(entry))
     for problem in calls.problems:

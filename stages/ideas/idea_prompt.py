@@ -10,6 +10,7 @@ from ...models.replies.idea_form import FORMS, citing_form, notes_field
 from ...studies.model_spec import ModelSpec
 from ...studies.schema import Study
 from ...studies.sections.ideas import TEMPLATES
+from ...studies.sections.literature import Mark
 from ..literature import ShownPaper, set_number
 
 
@@ -18,7 +19,7 @@ def idea_kind(papers: Sequence[ShownPaper]) -> str:
 
 
 class IdeaPrompt:
-    """The same for every strategy, but for the papers. The researcher's notes come before it, and their marks after."""
+    """The same for every strategy, but for the papers. `guided_idea` adds a researcher's notes and marks to it."""
 
     def __init__(self, study: Study, generator: ModelSpec) -> None:
         self._study, self._cites, form = study, "during" in generator.reports_sources, study.ideas.form
@@ -30,7 +31,7 @@ class IdeaPrompt:
             Prompt(name, study.prompts, generator, citing_form(1, form), file) if self._cites else self._plain
         )
         self._guided = Prompt("guided_idea", study.prompts, generator, ())
-        self._marks = study.retrieval.marks_for(0)
+        self._marks: Sequence[Mark] = ()
         self._lead = (
             (notes_field(notes),) if (notes := study.ideas.context) and generator.provider.writes_fields else ()
         )
